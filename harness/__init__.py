@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from harness.documents import TextField as TextField
     from harness.documents import indicator_matrix as indicator_matrix
     from harness.errors import HarnessError as HarnessError
+    from harness.explaining import Explainer as Explainer
+    from harness.explaining import Explanation as Explanation
+    from harness.explaining import Span as Span
     from harness.labels import LabelSpace as LabelSpace
     from harness.metrics.outside import evaluate as evaluate
     from harness.metrics.ranking import ranking_metrics as ranking_metrics
@@ -51,6 +54,7 @@ _EXPORTS = {
     "data.dataset": "Dataset load_dataset",
     "documents": "TEXT_FIELDS Document Split TextField indicator_matrix",
     "errors": "HarnessError",
+    "explaining": "Explainer Explanation Span",
     "labels": "LabelSpace",
     "metrics.outside": "evaluate",
     "metrics.ranking": "ranking_metrics",

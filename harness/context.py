@@ -18,6 +18,7 @@ from harness.metrics.names import Metrics
 
 if TYPE_CHECKING:
     from harness.backbones import Backbone
+    from harness.runs.checkpoint import Checkpoint
     from harness.runs.reuse import ReusedRun
 
 T = TypeVar("T")
@@ -35,7 +36,10 @@ class Notes:
     """What an approach reports about its work, for the run's record."""
 
     metrics: dict[str, float] = field(default_factory=dict)
+    # Whether the run's time leaves out work that the cache saved it.
     warm_cache: bool = False
+    # Cache entries that know their cost: what each took earlier, or 0 if this run made it.
+    cached_seconds: dict[str, float] = field(default_factory=dict)
     reused_runs: dict[str, ReusedRun] = field(default_factory=dict)
 
 
@@ -49,11 +53,13 @@ class Context:
     # A folder for work that later runs can reuse. None while a saved model labels new documents.
     cache: Path | None = None
     chosen_backbone: Backbone | None = None
-    on_epoch: Callable[[Mapping[str, float]], Metrics] | None = None
+    on_epoch: Callable[[Mapping[str, float], bool], Metrics] | None = None
     open_run: Callable[[str], ReusedRun] | None = None
     # Under --force, `cached` computes anew, since the code may have changed under the same key.
     refresh: bool = False
     notes: Notes = field(default_factory=Notes)
+    # Where a training loop keeps its state, so that a stopped run can go on. None outside a run.
+    checkpoint: Checkpoint | None = None
 
     @property
     def backbone(self) -> Backbone:
@@ -79,13 +85,14 @@ class Context:
         """Keep figures of your own in the record and in MLflow."""
         self.notes.metrics |= _finite(values)
 
-    def end_epoch(self, **losses: float) -> Metrics:
+    def end_epoch(self, *, validate: bool = True, **losses: float) -> Metrics:
         """Report an epoch's losses. The harness scores the approach as it now stands.
 
-        Returns the validation figures, and never those of the test split.
+        Returns the validation figures, and never those of the test split. Without `validate`,
+        nothing is scored.
         """
         checked = _finite(losses)
-        return self.on_epoch(checked) if self.on_epoch else {}
+        return self.on_epoch(checked, validate) if self.on_epoch else {}
 
     def finished_run(self, name: str) -> ReusedRun:
         """Another run on the same data. Its time and training size then count as this run's too."""

@@ -44,7 +44,9 @@ class Part(Config):
     def create(self, context: Context) -> Approach[Any]:
         """An unfitted instance. Its epochs are not the outer approach's, so none is reported."""
         kind = load_approach(self.approach)
-        return kind(kind.config_type(**self.config), replace(context, on_epoch=None))
+        return kind(
+            kind.config_type(**self.config), replace(context, on_epoch=None, checkpoint=None)
+        )
 
 
 def score_densely(approach: Approach[Any], documents: Sequence[Document]) -> np.ndarray:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness.data.jsonl import read_lines
 from harness.data.rows import document_id, identifier
 from harness.errors import HarnessError
+from harness.explaining import Explanation
 
 
 class PredictedLabel(NamedTuple):
@@ -24,8 +25,10 @@ class Prediction(NamedTuple):
     id: str
     labels: list[PredictedLabel]
 
-    def to_line(self) -> str:
-        return json.dumps({"id": self.id, "labels": [label._asdict() for label in self.labels]})
+    def to_line(self, explanations: Sequence[Explanation] = ()) -> str:
+        more = {found.label: {"explanation": found.to_json()} for found in explanations}
+        labels = [label._asdict() | more.get(label.id, {}) for label in self.labels]
+        return json.dumps({"id": self.id, "labels": labels})
 
 
 def read_predictions(path: Path) -> Iterator[tuple[str, Prediction]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -29,6 +28,7 @@ from harness import (
 from harness.neural import (
     Precision,
     TrainingConfig,
+    announce_cost,
     load_tokenizer,
     load_trained,
     save_trained,
@@ -93,24 +93,14 @@ class QaMultianswer(Approach[QaConfig]):
 
     def _announce_cost(self, training: list[Window], held: list[Window]) -> None:
         states, frozen = self.network.states, self.network.encoder.frozen_layers
-        probe = [window.sequence for window in training[:8]]
-        started = time.perf_counter()
-        for sequence in probe:
-            states.compute([sequence])
-        layer_tokens = max(frozen, 1) * sum(len(sequence.ids) for sequence in probe)
-        pace = (time.perf_counter() - started) / layer_tokens
+        pace = states.pace([window.sequence for window in training])
         missing = states.missing([window.sequence for window in training + held])
         # A training step costs about four forward passes.
         epoch = 4 * sum(map(len, training)) + sum(map(len, held))
         work = frozen * sum(len(sequence.ids) for sequence in missing)
         work += self.config.trainable_layers * self.config.epochs * epoch
-        minutes = pace * work / 60
-        cheaper = " For less, use --backbone minilm-l6 or --recipe demo." if minutes > 10 else ""
-        self.context.log(
-            f"Training should take about {max(minutes, 1):.0f} min and add "
-            f"{states.bytes_for(missing) / 1e9:.1f} GB to the cache. Scoring the test split and "
-            f"the open protocol comes on top.{cheaper}"
-        )
+        cheaper = "--backbone minilm-l6 or --recipe demo"
+        announce_cost(self.context, pace * work, states.bytes_for(missing), cheaper)
 
     def tag(self, questions: Sequence[Question]) -> list[TaggedList]:
         windows = [self._windows(question) for question in questions]

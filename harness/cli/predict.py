@@ -1,9 +1,10 @@
 """`harness predict`."""
 
 import sys
-from itertools import chain
+from collections.abc import Sequence
+from itertools import chain, tee
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -22,6 +23,12 @@ def predict(
     top_k: Annotated[
         int, typer.Option(min=0, help="Labels to give, besides all selected ones. 0 gives all.")
     ] = 10,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show what counted for each label.")
+    ] = False,
+    explain_method: Annotated[
+        str | None, typer.Option(help="For trans_aslcb: attention, rollout or saliency.")
+    ] = None,
     form: Annotated[Literal["table", "jsonl", "csv"], typer.Option("--format")] = "table",
     backbone: Annotated[str | None, typer.Option(help="The run's backbone, if it moved.")] = None,
     device: DeviceOption = "auto",
@@ -40,18 +47,42 @@ def predict(
     if opened.record.synthetic:
         log.info("This run was trained on synthetic data.")
     model = harness.load_model(opened, backbone=backbone, device=device)
-    predictions = model.predict(chain([first], documents), top_k or None)
+    explain = explain or explain_method is not None
+    if explain:
+        model.explain(first, [], explain_method)  # A refusal must come before any output.
+    scored, explained = tee(chain([first], documents))
+    answers = (
+        (
+            found,
+            model.explain(document, [label.id for label in found.labels], explain_method)
+            if explain
+            else [],
+        )
+        for found, document in zip(model.predict(scored, top_k or None), explained, strict=True)
+    )
     if form == "jsonl":
-        for prediction in predictions:
-            print(prediction.to_line())
+        for prediction, explanations in answers:
+            print(prediction.to_line(explanations))
     elif form == "csv":
-        rows = ((found.id, *label) for found in predictions for label in found.labels)
-        write_csv(chain([("id", "label", "name", "score", "selected")], rows), sys.stdout)
+        header = ["id", "label", "name", "score", "selected", *["evidence"] * explain]
+        rows = (
+            (found.id, *row) for found, why in answers for row in _with_evidence(found.labels, why)
+        )
+        write_csv(chain([header], rows), sys.stdout)
     else:
-        for prediction in predictions:
+        header = ["Label", "Name", "Score", "Selected", *["Evidence"] * explain]
+        for prediction, explanations in answers:
             cells = [
                 [label.id, label.name or "", f"{label.score:.4f}", "yes" if label.selected else ""]
                 for label in prediction.labels
             ]
-            header = ["Label", "Name", "Score", "Selected"]
-            print_table(Table(header, cells, f"Document {prediction.id}"))
+            print_table(
+                Table(header, _with_evidence(cells, explanations), f"Document {prediction.id}")
+            )
+
+
+def _with_evidence(
+    rows: Sequence[Sequence[Any]], explanations: Sequence["harness.Explanation"]
+) -> list[list[Any]]:
+    evidence = [[" | ".join(found.strongest())] for found in explanations] or [[]] * len(rows)
+    return [[*row, *words] for row, words in zip(rows, evidence, strict=True)]

@@ -1,20 +1,35 @@
 """Neural building blocks for plugins. Importing this imports torch."""
 
 from harness.neural.batches import TokenSequence, length_sorted_batches, pad
+from harness.neural.cost import ReadingCost, announce_cost
 from harness.neural.embedding import Embedder
-from harness.neural.encoder import SplitEncoder, load_encoder, load_tokenizer
+from harness.neural.encoder import Encoder, SplitEncoder, load_encoder, load_tokenizer
 from harness.neural.frozen import FrozenStates, Precision
+from harness.neural.losses import LossConfig, MultiLabelLoss, class_balanced_weights
 from harness.neural.precision import autocast
-from harness.neural.training import TrainingConfig, load_trained, save_trained, train_epochs
+from harness.neural.reader import SegmentReader
+from harness.neural.segments import Segment, SegmentTokenizer
+from harness.neural.training import Phase, TrainingConfig, train_epochs
+from harness.neural.weights import load_trained, save_trained
 
 __all__ = [
     "Embedder",
+    "Encoder",
     "FrozenStates",
+    "LossConfig",
+    "MultiLabelLoss",
+    "Phase",
     "Precision",
+    "ReadingCost",
+    "Segment",
+    "SegmentReader",
+    "SegmentTokenizer",
     "SplitEncoder",
     "TokenSequence",
     "TrainingConfig",
+    "announce_cost",
     "autocast",
+    "class_balanced_weights",
     "length_sorted_batches",
     "load_encoder",
     "load_tokenizer",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 import torch
 import transformers
@@ -61,6 +61,36 @@ def load_encoder(backbone: Backbone) -> Any:
     return model.eval()
 
 
+class Encoder(nn.Module):
+    """A whole backbone. It is frozen, and has no dropout, until its weights ask for gradients."""
+
+    def __init__(self, backbone: Backbone) -> None:
+        super().__init__()
+        self.model = load_encoder(backbone).requires_grad_(False)
+        self.width: int = self.model.config.hidden_size
+        self.max_positions: int = self.model.config.max_position_embeddings
+        self.frozen_layers: int = self.model.config.num_hidden_layers
+        self.revision = backbone.revision
+        self._has_segments = getattr(self.model.config, "type_vocab_size", 0) > 1
+
+    @property
+    def is_frozen(self) -> bool:
+        return not any(weights.requires_grad for weights in self.model.parameters())
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.model.train(mode and not self.is_frozen)
+        return self
+
+    def encode(self, ids: torch.Tensor, segments: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        extra = {"token_type_ids": segments} if self._has_segments else {}
+        return self.model(input_ids=ids, attention_mask=mask, **extra).last_hidden_state
+
+    @torch.no_grad()
+    def frozen(self, ids: torch.Tensor, segments: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return self.encode(ids, segments, mask)
+
+
 class _GivenStates(nn.Module):
     """Stands where the embeddings were, so that the upper layers start from given states."""
 
@@ -68,24 +98,19 @@ class _GivenStates(nn.Module):
         return inputs_embeds
 
 
-class SplitEncoder(nn.Module):
+class SplitEncoder(Encoder):
     """A BERT-like encoder whose embeddings and lower layers are frozen and never drop out.
 
     Both halves stay transformers models, so masks and attention kernels remain the library's.
     """
 
     def __init__(self, backbone: Backbone, trainable_layers: int) -> None:
-        super().__init__()
-        model = load_encoder(backbone)
-        depth = model.config.num_hidden_layers
+        super().__init__(backbone)
+        depth = self.frozen_layers
         if trainable_layers > depth:
             raise HarnessError(f"{backbone.name} has {depth} layers, not {trainable_layers}.")
-        self.width: int = model.config.hidden_size
-        self.max_positions: int = model.config.max_position_embeddings
-        self.frozen_layers: int = depth - trainable_layers
-        self.revision = backbone.revision
-        self._has_segments = getattr(model.config, "type_vocab_size", 0) > 1
-        self.lower, self.upper = model, copy.deepcopy(model)
+        self.frozen_layers = depth - trainable_layers
+        self.upper = copy.deepcopy(self.model).requires_grad_(True)
         try:
             self._cut(depth)
         except (AssertionError, AttributeError, RuntimeError, TypeError, ValueError) as error:
@@ -95,29 +120,18 @@ class SplitEncoder(nn.Module):
 
     def _cut(self, depth: int) -> None:
         ids = torch.arange(5, 10)[None]
-        whole = self.lower(input_ids=ids).last_hidden_state
+        segments, mask = torch.zeros_like(ids), torch.ones_like(ids)
+        whole = self.frozen(ids, segments, mask)
         (path,) = (
             name
-            for name, module in self.lower.named_modules()
+            for name, module in self.model.named_modules()
             if isinstance(module, nn.ModuleList) and len(module) == depth
         )
-        del self.lower.get_submodule(path)[self.frozen_layers :]
+        del self.model.get_submodule(path)[self.frozen_layers :]
         del self.upper.get_submodule(path)[: self.frozen_layers]
-        self.lower.requires_grad_(False)
         self.upper.embeddings = _GivenStates()
-        mask = torch.ones_like(ids)
-        halves = self(self.frozen(ids, torch.zeros_like(ids), mask), mask)
+        halves = self(self.frozen(ids, segments, mask), mask)
         torch.testing.assert_close(halves, whole, rtol=1e-3, atol=1e-4)
-
-    def train(self, mode: bool = True) -> SplitEncoder:
-        super().train(mode)
-        self.lower.eval()
-        return self
-
-    @torch.no_grad()
-    def frozen(self, ids: torch.Tensor, segments: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        extra = {"token_type_ids": segments} if self._has_segments else {}
-        return self.lower(input_ids=ids, attention_mask=mask, **extra).last_hidden_state
 
     def forward(self, states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         """The final token states, from the output of `frozen`."""

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import hashlib
 import shutil
+import time
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import safetensors.numpy
+import torch
 
 from harness.context import Context
 from harness.errors import HarnessError
 from harness.files import atomic, digest
 from harness.neural.batches import TokenSequence, length_sorted_batches, pad
-from harness.neural.encoder import SplitEncoder
+from harness.neural.encoder import Encoder
 from harness.neural.precision import autocast, compute_type
 
 Precision = Literal["float32", "float16"]
@@ -27,43 +30,51 @@ class FrozenStates:
 
     The folder is keyed by weights, depth, precisions and library version, and the file by the
     tokens, which stand for text, tokenizer and length limit. No seed affects these states.
+    A file also holds the time that it took, which every run that reads it counts as its own.
     With no `context.cache`, states are computed each time.
     """
 
     def __init__(
-        self, encoder: SplitEncoder, context: Context, stored_as: Precision, mixed: bool
+        self, encoder: Encoder, context: Context, stored_as: Precision, mixed: bool
     ) -> None:
         self._encoder, self._context = encoder, context
         self._stored_as, self._mixed = stored_as, mixed
         key = [encoder.revision, encoder.frozen_layers, stored_as, version("transformers")]
-        key.append(str(compute_type(context.device, mixed)))
-        self._folder = context.cache / "states" / digest(key) if context.cache else None
-        self._written: set[Path] = set()
+        self._key = digest([*key, str(compute_type(context.device, mixed))])
+        self._folder = context.cache / "states" / self._key if context.cache else None
 
-    def _path(self, sequence: TokenSequence) -> Path | None:
-        if self._folder is None:
-            return None
-        name = hashlib.sha256(np.array(sequence, "<i8").tobytes()).hexdigest()[:32]
-        return self._folder / name[:2] / f"{name}.npy"
+    def _name(self, sequence: TokenSequence) -> str:
+        content = self._key.encode() + np.array(sequence, "<i8").tobytes()
+        return hashlib.sha256(content).hexdigest()[:32]
+
+    def _path(self, name: str) -> Path:
+        assert self._folder is not None
+        return self._folder / f"{name[:2]}/{name}.safetensors"
 
     def missing(self, sequences: Sequence[TokenSequence]) -> list[TokenSequence]:
         """The distinct sequences that are not on disk yet."""
-        paths = {self._path(sequence): sequence for sequence in sequences}
-        return [sequence for path, sequence in paths.items() if path and not path.exists()]
+        named = {self._name(sequence): sequence for sequence in sequences} if self._folder else {}
+        return [sequence for name, sequence in named.items() if not self._path(name).exists()]
 
     def bytes_for(self, sequences: Sequence[TokenSequence]) -> int:
         tokens = sum(len(sequence.ids) for sequence in sequences)
         return tokens * self._encoder.width * np.dtype(self._stored_as).itemsize
 
+    def pace(self, sequences: Sequence[TokenSequence]) -> float:
+        """Seconds for a token in one layer, tried on the first few sequences."""
+        probe = sequences[: 8 if self._context.device == "cpu" else 64]
+        self.compute(probe[:1])  # The first call also sets up the kernels.
+        started = time.perf_counter()
+        for batch in length_sorted_batches([len(s.ids) for s in probe], self._context.device):
+            self.compute([probe[position] for position in batch])
+        work = max(self._encoder.frozen_layers, 1) * sum(len(s.ids) for s in probe)
+        return (time.perf_counter() - started) / work
+
     def prepare(self, sequences: Sequence[TokenSequence]) -> None:
         """Compute and store what is missing, after checking that the disk can hold it."""
-        if self._folder is None or not (missing := self.missing(sequences)):
+        if not (missing := self.missing(sequences)):
             return
-        self._folder.mkdir(parents=True, exist_ok=True)
-        needed, free = (
-            self.bytes_for(missing) + _RESERVE_BYTES,
-            shutil.disk_usage(self._folder).free,
-        )
+        needed, free = self.bytes_for(missing) + _RESERVE_BYTES, self._free_bytes()
         if needed > free:
             raise HarnessError(
                 f"Frozen states need {needed / 1e9:.1f} GB and {self._folder} has "
@@ -74,22 +85,20 @@ class FrozenStates:
             self.get([missing[position] for position in batch])
 
     def get(self, sequences: Sequence[TokenSequence]) -> list[np.ndarray]:
-        """The states of one batch, tokens by width, in float32."""
-        paths = [self._path(sequence) for sequence in sequences]
+        """The states of each sequence, tokens by width, in float32."""
         found = {
             position: states
-            for position, path in enumerate(paths)
-            if (states := self._read(path, len(sequences[position].ids))) is not None
+            for position, sequence in enumerate(sequences)
+            if (states := self._read(sequence)) is not None
         }
-        if absent := [position for position in range(len(sequences)) if position not in found]:
-            computed = self.compute([sequences[position] for position in absent])
-            for position, states in zip(absent, computed, strict=True):
-                found[position] = states
-                if (path := paths[position]) and self._has_room():
-                    with atomic(path) as draft:
-                        np.save(draft, states)
-                    self._written.add(path)
-        return [found[position].astype(np.float32, copy=False) for position in range(len(paths))]
+        absent = [position for position in range(len(sequences)) if position not in found]
+        lengths = [len(sequences[position].ids) for position in absent]
+        for batch in length_sorted_batches(lengths, self._context.device):
+            positions = [absent[place] for place in batch]
+            computed = self._compute_and_store([sequences[position] for position in positions])
+            found |= dict(zip(positions, computed, strict=True))
+        # torch widens half precision several times faster than numpy.
+        return [torch.from_numpy(found[p]).float().numpy() for p in range(len(sequences))]
 
     def compute(self, sequences: Sequence[TokenSequence]) -> list[np.ndarray]:
         """The states of one batch, rounded as they would be stored, without the cache."""
@@ -98,24 +107,37 @@ class FrozenStates:
         segments, _ = pad([sequence.segments for sequence in sequences], device)
         with autocast(device, self._mixed):
             states = self._encoder.frozen(ids, segments, mask)
-        rounded = states.float().cpu().numpy().astype(self._stored_as, copy=False)
+        rounded = states.to("cpu", getattr(torch, self._stored_as)).numpy()
         return [row[: len(s.ids)] for row, s in zip(rounded, sequences, strict=True)]
 
-    def _has_room(self) -> bool:
-        """States met only in scoring are not worth filling the disk that the result needs."""
+    def _compute_and_store(self, sequences: Sequence[TokenSequence]) -> list[np.ndarray]:
+        started = time.perf_counter()
+        computed = self.compute(sequences)
+        token_seconds = (time.perf_counter() - started) / sum(map(len, computed))
+        # States met only in scoring are not worth filling the disk that the result needs.
+        if self._folder and self._free_bytes() > _RESERVE_BYTES:
+            for name, states in zip(map(self._name, sequences), computed, strict=True):
+                entry = {"states": states, "seconds": np.array([token_seconds * len(states)])}
+                with atomic(self._path(name)) as draft:
+                    draft.write_bytes(safetensors.numpy.save(entry))
+                self._context.notes.cached_seconds.setdefault(name, 0)
+        return computed
+
+    def _free_bytes(self) -> int:
         assert self._folder is not None
         self._folder.mkdir(parents=True, exist_ok=True)
-        return shutil.disk_usage(self._folder).free > _RESERVE_BYTES
+        return shutil.disk_usage(self._folder).free
 
-    def _read(self, path: Path | None, length: int) -> np.ndarray | None:
-        if path is None:
+    def _read(self, sequence: TokenSequence) -> np.ndarray | None:
+        if self._folder is None:
             return None
+        name = self._name(sequence)
         try:
-            states = np.load(path)
-        except (OSError, ValueError, EOFError):  # Absent or damaged: either way, compute it.
+            entry = safetensors.numpy.load(self._path(name).read_bytes())
+            states, seconds = entry["states"], entry["seconds"].item()
+        except (OSError, KeyError, safetensors.SafetensorError):  # Absent or damaged: compute it.
             return None
-        if states.shape != (length, self._encoder.width):
+        if states.shape != (len(sequence.ids), self._encoder.width):
             return None
-        if path not in self._written:
-            self._context.notes.warm_cache = True
+        self._context.notes.cached_seconds.setdefault(name, seconds)
         return states

@@ -3,95 +3,200 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
 from pydantic import Field
-from safetensors.torch import load_file, save_file
 from torch import nn
 from transformers import get_linear_schedule_with_warmup
 
 from harness.config import Config
 from harness.context import Context
 from harness.errors import HarnessError
+from harness.metrics.names import Metrics
 from harness.neural.precision import compute_type
+from harness.neural.weights import trainable
+
+BatchLosses = Callable[[np.ndarray], Iterable[torch.Tensor]]
 
 
 class TrainingConfig(Config):
-    """AdamW with a linear decay. The last epoch is the result."""
+    """AdamW, with a linear warm-up and then a linear decay."""
 
     epochs: int = Field(default=6, ge=1)
     batch_size: int = Field(default=8, ge=1)
+    accumulation_steps: int = Field(default=1, ge=1)  # Batches to one update.
     learning_rate: float = Field(default=2e-5, gt=0)
     weight_decay: float = Field(default=0.01, ge=0)
     warmup_share: float = Field(default=0, ge=0, le=1)
-    max_gradient_norm: float = Field(default=1, gt=0)
+    max_gradient_norm: float | None = Field(default=1, gt=0)
     mixed_precision: bool = True  # On CUDA only.
+    keep: Literal["last", "best"] = "last"
+    # The validation figure that picks the best epoch. By default, the protocol's headline.
+    best_by: Literal["RP@5", "nDCG@5", "P@1", "micro-F1", "macro-F1", "relaxed/F1"] | None = None
+    validate_every: int = Field(default=1, ge=1)  # The last epoch is always validated.
 
 
-def _trainable(model: nn.Module) -> dict[str, nn.Parameter]:
-    return {name: weights for name, weights in model.named_parameters() if weights.requires_grad}
+class Phase(NamedTuple):
+    """Epochs with an optimiser and a schedule of their own. Weights not named here are frozen."""
+
+    epochs: int
+    rates: Sequence[tuple[Sequence[nn.Parameter], float]]
+
+
+class _Updater:
+    """The optimiser of one phase."""
+
+    def __init__(self, phase: Phase, steps: int, config: TrainingConfig, device: str) -> None:
+        self.parameters = [p for parameters, _ in phase.rates for p in parameters]
+        groups = [
+            {
+                "params": [p for p in parameters if (p.ndim > 1) == matrices],
+                "lr": rate,
+                "weight_decay": config.weight_decay * matrices,
+            }
+            for parameters, rate in phase.rates
+            for matrices in (True, False)
+        ]
+        self.optimizer = torch.optim.AdamW(groups, fused=True)
+        warmup = int(config.warmup_share * steps)
+        self.schedule = get_linear_schedule_with_warmup(self.optimizer, warmup, steps)
+        half = compute_type(device, config.mixed_precision) == torch.float16
+        self.scaler = torch.GradScaler("cuda", enabled=half)
+        self._largest_norm = config.max_gradient_norm
+
+    def update(self, losses: Iterable[torch.Tensor]) -> float:
+        total = 0.0
+        for loss in losses:
+            self.scaler.scale(loss).backward()
+            total += loss.item()
+        if self._largest_norm:
+            self.scaler.unscale_(self.optimizer)
+            nn.utils.clip_grad_norm_(self.parameters, self._largest_norm)
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+        self.schedule.step()
+        self.optimizer.zero_grad()
+        return total
+
+    def state(self) -> list[Any]:
+        return [part.state_dict() for part in (self.optimizer, self.schedule, self.scaler)]
+
+    def load(self, states: list[Any]) -> None:
+        for part, state in zip((self.optimizer, self.schedule, self.scaler), states, strict=True):
+            part.load_state_dict(state)
+
+
+@dataclass
+class _Progress:
+    """What a checkpoint holds. Random numbers are seeded anew each epoch, so they need no place."""
+
+    epoch: int = 0
+    weights: dict[str, torch.Tensor] = field(default_factory=dict)
+    updater: list[Any] = field(default_factory=list)
+    best_epoch: int = 0
+    best_figure: float = -math.inf
+    best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
 
 
 def train_epochs(
     model: nn.Module,
     examples: int,
-    batch_losses: Callable[[np.ndarray], Iterable[torch.Tensor]],
+    batch_losses: BatchLosses,
     config: TrainingConfig,
     context: Context,
+    phases: Sequence[Phase] | None = None,
 ) -> None:
-    """Train on shuffled batches, and report to the context after each epoch.
+    """Train on shuffled batches. After each epoch, report to the context and keep a checkpoint.
 
     `batch_losses` gets the positions of a batch's examples and yields parts that add up to the
-    batch's loss. So a batch can be run in pieces of like length and still make one update.
+    batch's mean loss. So a batch can be run in pieces of like length and still make one update.
+    It should draw any random numbers from torch.
     """
-    parameters = list(_trainable(model).values())
-    optimizer = torch.optim.AdamW(
-        [
-            {"params": [p for p in parameters if p.ndim > 1], "weight_decay": config.weight_decay},
-            {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0},
-        ],
-        lr=config.learning_rate,
-        fused=True,
-    )
-    steps = config.epochs * math.ceil(examples / config.batch_size)
-    schedule = get_linear_schedule_with_warmup(optimizer, int(config.warmup_share * steps), steps)
-    half = compute_type(context.device, config.mixed_precision) == torch.float16
-    scaler = torch.GradScaler("cuda", enabled=half)
-    rng = np.random.default_rng(context.seed)
-    for epoch in range(1, config.epochs + 1):
-        model.train()
-        cuts = range(config.batch_size, examples, config.batch_size)
-        batches = np.split(rng.permutation(examples), cuts)
-        total = 0.0
-        for batch in context.track(batches, f"Epoch {epoch} of {config.epochs}"):
-            for loss in batch_losses(batch):
-                scaler.scale(loss).backward()
-                total += loss.item()
-            if not math.isfinite(total):
-                raise HarnessError(
-                    f"The loss stopped being finite in epoch {epoch}. Lower learning_rate."
-                )
-            scaler.unscale_(optimizer)
-            nn.utils.clip_grad_norm_(parameters, config.max_gradient_norm)
-            scaler.step(optimizer)
-            scaler.update()
-            schedule.step()
-            optimizer.zero_grad()
-        model.eval()
-        context.end_epoch(train_loss=total / len(batches))
-
-
-def save_trained(model: nn.Module, path: Path) -> None:
-    """Save what training changed. The frozen weights stay with the backbone."""
-    save_file({name: p.detach().cpu().contiguous() for name, p in _trainable(model).items()}, path)
-
-
-def load_trained(model: nn.Module, path: Path) -> None:
-    weights = load_file(path)
-    if weights.keys() != _trainable(model).keys():
-        raise HarnessError(f"{path} does not hold the trained layers of this model.")
-    model.load_state_dict(weights, strict=False)
+    trained = trainable(model)
+    phases = phases or [Phase(config.epochs, [(list(trained.values()), config.learning_rate)])]
+    epochs, updates = sum(phase.epochs for phase in phases), _updates(examples, config)
+    read = partial(torch.load, map_location="cpu", weights_only=True)
+    progress = _Progress(**(context.checkpoint and context.checkpoint.restore(read)) or {})
+    model.load_state_dict(progress.weights, strict=False)
+    end = 0
+    for phase in phases:
+        start, end = end, end + phase.epochs
+        updater = _Updater(phase, phase.epochs * updates, config, context.device)
+        _train_only(updater.parameters, model)
+        if start < progress.epoch < end:
+            updater.load(progress.updater)
+        for epoch in range(max(start, progress.epoch) + 1, end + 1):
+            model.train()
+            loss = _train_epoch(epoch, epochs, examples, batch_losses, updater, config, context)
+            model.eval()
+            due = epoch == epochs or epoch % config.validate_every == 0
+            figure = _figure(context.end_epoch(validate=due, train_loss=loss), config)
+            progress.epoch, progress.updater = epoch, updater.state()
+            progress.weights = {
+                name: p.detach().to("cpu", copy=True) for name, p in trained.items()
+            }
+            if figure is not None and figure > progress.best_figure:
+                progress.best_epoch, progress.best_figure = epoch, figure
+                progress.best_weights = progress.weights
+            if context.checkpoint:
+                context.checkpoint.save(partial(torch.save, vars(progress)))
+    _train_only(trained.values(), model)
     model.eval()
+    if progress.best_weights:
+        model.load_state_dict(progress.best_weights, strict=False)
+        context.log_metrics(best_epoch=progress.best_epoch)
+
+
+def _updates(examples: int, config: TrainingConfig) -> int:
+    return math.ceil(examples / (config.batch_size * config.accumulation_steps))
+
+
+def _train_only(parameters: Iterable[nn.Parameter], model: nn.Module) -> None:
+    model.requires_grad_(False)
+    for weights in parameters:
+        weights.requires_grad_(True)
+
+
+def _train_epoch(
+    epoch: int,
+    epochs: int,
+    examples: int,
+    batch_losses: BatchLosses,
+    updater: _Updater,
+    config: TrainingConfig,
+    context: Context,
+) -> float:
+    rng = np.random.default_rng([context.seed, epoch])
+    torch.manual_seed(int(rng.integers(2**31)))
+    groups = _cut(rng.permutation(examples), config.batch_size * config.accumulation_steps)
+    total = 0.0
+    for group in context.track(groups, f"Epoch {epoch} of {epochs}"):
+        total += updater.update(
+            loss * (len(batch) / len(group))
+            for batch in _cut(group, config.batch_size)
+            for loss in batch_losses(batch)
+        )
+        if not math.isfinite(total):
+            raise HarnessError(
+                f"The loss stopped being finite in epoch {epoch}. Lower learning_rate."
+            )
+    return total / len(groups)
+
+
+def _cut(positions: np.ndarray, size: int) -> list[np.ndarray]:
+    return np.split(positions, range(size, len(positions), size))
+
+
+def _figure(validation: Metrics, config: TrainingConfig) -> float | None:
+    """The figure by which epochs compete, if they do."""
+    if config.keep == "last" or not validation:
+        return None
+    name = config.best_by or ("relaxed/F1" if "relaxed/F1" in validation else "RP@5")
+    if name not in validation:
+        raise HarnessError(f"This approach's epochs have no {name}. Set best_by to null.")
+    return validation[name]

@@ -112,6 +112,15 @@ class Meter:
             self.stages[self._current] = self.stages.get(self._current, 0) + now - self._since
         self._current, self._since = stage, now
 
+    def stages_so_far(self) -> dict[str, float]:
+        self._switch(self._current)
+        return dict(self.stages)
+
+    def go_on_from(self, stages: dict[str, float], peak_bytes: int) -> None:
+        """Count on from an earlier process's times, in place of this one's so far."""
+        self._switch(self._current)
+        self.stages, self.peak_bytes = dict(stages), max(self.peak_bytes, peak_bytes)
+
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
         """A stage inside another pauses the outer one, so that the times add up."""

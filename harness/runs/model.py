@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,7 +17,8 @@ from harness.backbones import Backbone, resolve_backbone
 from harness.config import validate
 from harness.context import Context
 from harness.documents import Document
-from harness.errors import HarnessError
+from harness.errors import HarnessError, unknown
+from harness.explaining import Explainer, Explanation
 from harness.files import read_json, write_json
 from harness.labels import LabelSpace
 from harness.metrics.names import ProtocolName
@@ -55,6 +56,7 @@ def save_model(
 class Model:
     approach: Approach[Any]
     threshold: float
+    name: str = ""  # Of the approach.
 
     def predict(self, documents: Iterable[Document], top: int | None = 10) -> Iterator[Prediction]:
         """The `top` best labels of each document, and any further ones that are selected.
@@ -74,6 +76,21 @@ class Model:
                     for rank, (column, score) in enumerate(ranking[: depths[row]])
                 ]
                 yield Prediction(document.id, found)
+
+    def explain(
+        self, document: Document, labels: Sequence[str], method: str | None = None
+    ) -> list[Explanation]:
+        """What counted for each of these label ids. Each approach has a default method."""
+        explainer, columns = self.approach, self.approach.labels.column
+        if not isinstance(explainer, Explainer):
+            raise HarnessError(f"{self.name or 'This approach'} gives no explanations.")
+        method = method or explainer.explanation_methods[0]
+        if method not in explainer.explanation_methods:
+            raise unknown("explanation method", method, explainer.explanation_methods)
+        if strangers := [label for label in labels if label not in columns]:
+            raise HarnessError(f"This model has no label with the id {strangers[0]!r}.")
+        wanted = [columns[label] for label in labels]
+        return explainer.explain(document, wanted, method) if wanted else []
 
 
 def _rankings(scores: Scores, depth: int) -> Iterator[list[tuple[int, float]]]:
@@ -122,7 +139,7 @@ def load_model(
         )
         approach = kind(config, context)
         approach.load(folder / "approach")
-        return Model(approach, saved["thresholds"]["open"])
+        return Model(approach, saved["thresholds"]["open"], saved["approach"])
     except _DAMAGED as error:
         raise HarnessError(
             f"The model in {folder} is damaged ({error!r}). Repeat its run with --force."

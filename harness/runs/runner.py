@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from harness.context import Context
+from harness.context import Context, Notes
 from harness.data.dataset import Dataset, load_dataset
 from harness.data.names import SplitName
 from harness.documents import Split
@@ -24,6 +24,7 @@ from harness.metrics.frequency import LabelFrequency
 from harness.metrics.names import HEADLINE, Metrics
 from harness.progress import log
 from harness.runs import machine
+from harness.runs.checkpoint import Checkpoint
 from harness.runs.judging import Judge
 from harness.runs.model import save_model
 from harness.runs.plan import Plan, make_plan
@@ -85,11 +86,14 @@ def run(
         else:
             draft = folder.with_name(f".partial-{folder.name}")
             remove(draft)
+            if force:
+                remove(_checkpoint_folder(draft))
             try:
                 finished = Run(folder, _carry_out(plan, data, identity, folder.name, draft, force))
                 if earlier:
                     log.warning("%s", _comparison(earlier, finished))
                 _publish(draft, folder)
+                remove(_checkpoint_folder(draft))
             finally:
                 remove(draft)
         if mlflow:
@@ -125,6 +129,10 @@ def _run_name(plan: Plan, data: Dataset, identity: Identity) -> str:
     return "-".join(re.sub(r"[^A-Za-z0-9_-]", "_", part)[:40] for part in parts if part)
 
 
+def _checkpoint_folder(draft: Path) -> Path:
+    return draft.with_name(draft.name.replace(".partial-", ".checkpoint-", 1))
+
+
 def _earlier_run(folder: Path) -> Run | None:
     if not (folder / RECORD).exists():
         return None
@@ -149,11 +157,12 @@ def _carry_out(
         *(name, len(train), len(validation), len(test), len(data.labels)),
     )
     history: list[Metrics] = []
+    notes = Notes()
 
-    def on_epoch(losses: Mapping[str, float]) -> Metrics:
+    def on_epoch(losses: Mapping[str, float], validate: bool) -> Metrics:
+        names: tuple[SplitName, ...] = ("validation", "test")
         with meter.stage("epoch_figures"):
-            both = plan.settings.test_each_epoch
-            figures = judge.after_epoch(("validation", "test") if both else ("validation",))
+            figures = judge.after_epoch(names[: 1 + identity.test_each_epoch]) if validate else {}
         entry: Metrics = {"epoch": len(history) + 1, **losses}
         entry |= {
             f"{s}/{key}": value for s, found in figures.items() for key, value in found.items()
@@ -162,7 +171,7 @@ def _carry_out(
         shown = [*losses, *(f"validation/{k}" for k in ("loss", "strict/F1", *HEADLINE.values()))]
         line = ", ".join(f"{key} {entry[key]:.4f}" for key in shown if entry.get(key) is not None)
         log.info("Epoch %d: %s", len(history), line)
-        return figures["validation"]
+        return figures.get("validation", {})
 
     context = Context(
         data.labels,
@@ -173,6 +182,8 @@ def _carry_out(
         on_epoch,
         partial(ReusedRun.open, results=draft.parent, user=identity),
         refresh=force,
+        notes=notes,
+        checkpoint=Checkpoint(_checkpoint_folder(draft), history, meter, notes),
     )
     approach = plan.approach_type(plan.config, context)
     evaluator = Evaluator(data.labels, LabelFrequency.of(data.splits["train"]))
@@ -186,7 +197,9 @@ def _carry_out(
             thresholds = {found.protocol: found.threshold for found in judge.evaluations}
             save_model(draft / MODEL, approach, identity, thresholds)
             np.savez_compressed(draft / STATISTICS, allow_pickle=False, **judge.statistics)
-    reused = [found.record for found in context.notes.reused_runs.values()]
+    reused = [found.record for found in notes.reused_runs.values()]
+    if earlier_seconds := sum(notes.cached_seconds.values()):
+        meter.stages["cached_states"] = earlier_seconds
     if reused:
         meter.stages["reused_runs"] = sum(found.seconds for found in reused)
     # Samples nest, so the largest one holds every document that any part saw.
@@ -204,10 +217,10 @@ def _carry_out(
         split_sizes={split: len(documents) for split, documents in data.splits.items()},
         evaluations=judge.evaluations,
         history=history,
-        approach_metrics=context.notes.metrics,
+        approach_metrics=notes.metrics,
         seconds=round(sum(meter.stages.values()), 2),
         stage_seconds={stage: round(seconds, 2) for stage, seconds in meter.stages.items()},
-        warm_cache=context.notes.warm_cache or any(found.warm_cache for found in reused),
+        warm_cache=notes.warm_cache or any(found.warm_cache for found in reused),
         peak_memory_bytes=meter.peak_bytes,
         hardware=Hardware(**machine.hardware(plan.device)),
         packages=machine.package_versions(),

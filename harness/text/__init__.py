@@ -1,6 +1,7 @@
-"""Sparse text features for plugins."""
+"""Text cleaning and sparse text features for plugins."""
 
 from harness.text.arrays import group_maxima
+from harness.text.cleaning import clean
 from harness.text.names import Mentions, NameMatcher, rarity
 from harness.text.neighbours import DocumentIndex, nearest, votes
 from harness.text.tfidf import TEXT_AND_TITLE, Tfidf, TfidfBlock, unit_rows
@@ -13,6 +14,7 @@ __all__ = [
     "NameMatcher",
     "Tfidf",
     "TfidfBlock",
+    "clean",
     "document_words",
     "group_maxima",
     "nearest",

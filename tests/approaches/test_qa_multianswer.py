@@ -76,7 +76,7 @@ def fitted(demo, tiny_bert):
 def test_only_the_last_layer_learns(fitted):
     before, encoder = load_encoder(fitted.context.backbone), fitted.network.encoder
     original = before.state_dict()
-    assert all(torch.equal(v, original[k]) for k, v in encoder.lower.state_dict().items())
+    assert all(torch.equal(v, original[k]) for k, v in encoder.model.state_dict().items())
     last = (model.encoder.layer[-1].output.dense.weight for model in (before, encoder.upper))
     assert not torch.equal(*last)
 
@@ -100,7 +100,7 @@ def test_it_learns_and_a_warm_cache_changes_no_figure(tiny_bert):
     changes |= {"sample.validation": 30, "sample.test": 30}
     options = {"backbone": tiny_bert, "recipe": "demo", "overrides": changes, "force": True}
     cold, warm = (run_demo("qa_multianswer", **options).record for _ in range(2))
-    assert (cold.warm_cache, warm.warm_cache) == (False, True)
+    assert ["cached_states" in run.stage_seconds for run in (cold, warm)] == [False, True]
     assert (cold.evaluations, cold.history) == (warm.evaluations, warm.history)
     assert cold.history[-1]["train_loss"] < 0.85 * cold.history[0]["train_loss"]
     assert cold.history[-1]["test/relaxed/F1"] == cold.metrics()["relaxed/F1"] > 0.3

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file
 
 from harness import Context
 from harness.backbones import resolve_backbone
@@ -31,20 +32,20 @@ def test_cached_and_uncached_forward_passes_agree(demo, tiny_bert, layers):
     encoder.train()  # Dropout must not reach the cache.
     states.prepare(SEQUENCES)
     encoder, states, context = frozen_states(demo, tiny_bert, layers)
-    del encoder.lower  # So these states can only come from the disk.
+    del encoder.model  # So these states can only come from the disk.
     cached = encoder(*pad(states.get(SEQUENCES), "cpu"))
     whole = load_encoder(resolve_backbone(str(tiny_bert)))
     for found, (ids, segments) in zip(cached, SEQUENCES, strict=True):
         expected = whole(torch.tensor(ids)[None], token_type_ids=torch.tensor(segments)[None])
         torch.testing.assert_close(found[: len(ids)], expected[0][0], atol=1e-5, rtol=1e-4)
-    assert context.notes.warm_cache
+    assert [seconds > 0 for seconds in context.notes.cached_seconds.values()] == [True] * 3
 
 
 def test_no_stale_entry_is_reused(demo, tiny_bert, tmp_path):
     _, states, context = frozen_states(demo, tiny_bert)
     states.prepare(SEQUENCES[:1])
     states.get(SEQUENCES[:1])
-    assert not context.notes.warm_cache
+    assert list(context.notes.cached_seconds.values()) == [0]  # It is in the run's own time.
     ids, segments = SEQUENCES[0]
     changed = [(ids + 1, segments), (ids, 1 - segments), (ids[:-1], segments[:-1])]
     assert len(states.missing([SEQUENCES[0], *(TokenSequence(*c) for c in changed)])) == 3
@@ -56,10 +57,10 @@ def test_no_stale_entry_is_reused(demo, tiny_bert, tmp_path):
 def test_a_damaged_entry_is_computed_again(demo, tiny_bert):
     _, states, _ = frozen_states(demo, tiny_bert)
     (expected,) = states.get(SEQUENCES[:1])
-    (path,) = Path("cache").rglob("*.npy")
+    (path,) = Path("cache").rglob("*.safetensors")
     path.write_bytes(path.read_bytes()[:200])
     np.testing.assert_array_equal(states.get(SEQUENCES[:1])[0], expected)
-    np.testing.assert_array_equal(np.load(path), expected)
+    np.testing.assert_array_equal(load_file(path)["states"], expected)
 
 
 def test_batches_hold_everything_once_and_waste_little():

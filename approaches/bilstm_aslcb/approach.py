@@ -1,0 +1,108 @@
+"""Embed each document once, and train the network on the vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import Field
+
+from approaches.bilstm_aslcb.network import BilstmAttention
+from harness import Approach, Document, Split
+from harness.neural import (
+    Encoder,
+    LossConfig,
+    MultiLabelLoss,
+    Precision,
+    ReadingCost,
+    Segment,
+    SegmentReader,
+    TrainingConfig,
+    announce_cost,
+    autocast,
+    load_trained,
+    pad,
+    save_trained,
+    train_epochs,
+)
+
+
+class BilstmConfig(TrainingConfig):
+    segment: Segment = Segment(fields=("title", "recitals"), max_tokens=128)
+    # Tokens pooled into each step of the sequence. None pools them all, as the report does.
+    chunk_tokens: int | None = Field(default=None, ge=1)
+    state_precision: Precision = "float32"
+    units: int = Field(default=512, ge=1)  # In each direction.
+    dropout: float = Field(default=0.3, ge=0, lt=1)
+    loss: LossConfig = LossConfig(beta=0.999, gamma_negative=2, margin=0.05)
+    epochs: int = Field(default=60, ge=1)
+    batch_size: int = Field(default=128, ge=1)
+    learning_rate: float = Field(default=1e-3, gt=0)
+    warmup_share: float = Field(default=0.1, ge=0, le=1)
+    max_gradient_norm: float | None = Field(default=None, gt=0)
+
+
+class BilstmAslcb(Approach[BilstmConfig]):
+    @classmethod
+    def uses_backbone(cls, config: BilstmConfig) -> bool:
+        return True
+
+    def _build(self) -> None:
+        config, context = self.config, self.context
+        self.encoder = Encoder(context.backbone).to(context.device)
+        self.reader = SegmentReader(
+            self.encoder, context, config.segment, config.state_precision, config.mixed_precision
+        )
+        torch.manual_seed(context.seed)
+        self.network = BilstmAttention(
+            self.encoder.width, config.units, len(self.labels), config.dropout
+        ).to(context.device)
+        self._validation: dict[Document, np.ndarray] = {}  # These are scored after every epoch.
+
+    def _vectors(self, documents: Sequence[Document]) -> list[np.ndarray]:
+        if all(document in self._validation for document in documents):
+            return [self._validation[document] for document in documents]
+        return self.reader.pooled(self.reader.sequences(documents), self.config.chunk_tokens)
+
+    def _logits(self, vectors: Sequence[np.ndarray]) -> torch.Tensor:
+        with autocast(self.context.device, self.config.mixed_precision):
+            return self.network(*pad(vectors, self.context.device)).float()
+
+    def fit(self, train: Split, validation: Split) -> None:
+        self._build()
+        self.config.segment.require_text(train.documents)
+        self._announce_cost(train, validation)
+        vectors = self._vectors([*train.documents, *validation.documents])
+        self._validation = dict(zip(validation.documents, vectors[len(train) :], strict=True))
+        loss = MultiLabelLoss(self.config.loss, train.label_counts).to(self.context.device)
+
+        def batch_losses(batch: np.ndarray) -> Iterator[torch.Tensor]:
+            logits = self._logits([vectors[row] for row in batch])
+            gold = torch.from_numpy(train.gold[batch].toarray()).to(logits.device)
+            yield loss(logits, gold).sum() / len(batch)
+
+        train_epochs(self.network, len(train), batch_losses, self.config, self.context)
+
+    def _announce_cost(self, train: Split, validation: Split) -> None:
+        config, network = self.config, self.network
+        documents = [*train.documents, *validation.documents]
+        cost = ReadingCost.of(documents, [self.reader], self.encoder)
+        steps = cost.tokens_each / (config.chunk_tokens or cost.tokens_each)
+        products = network.output.weight.numel()
+        products += round(steps * sum(weights.numel() for weights in network.lstm.parameters()))
+        passes = config.epochs * (3 * len(train) + len(validation) / config.validate_every)
+        seconds = cost.uncached_seconds + passes * products * cost.product_seconds
+        announce_cost(self.context, seconds, cost.uncached_bytes, "--sample 5000")
+
+    @torch.no_grad()
+    def score(self, documents: Sequence[Document]) -> np.ndarray:
+        return self._logits(self._vectors(documents)).sigmoid().cpu().numpy()
+
+    def save(self, folder: Path) -> None:
+        save_trained(self.network, folder / "network.safetensors")
+
+    def load(self, folder: Path) -> None:
+        self._build()
+        load_trained(self.network, folder / "network.safetensors")

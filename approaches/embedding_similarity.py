@@ -1,0 +1,49 @@
+"""The ASLCB report's untrained baseline: the cosine of document and label name."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from harness import Approach, Config, Document, Split
+from harness.neural import Embedder, Encoder, Precision, Segment, SegmentReader
+from harness.text import clean
+
+
+class SimilarityConfig(Config):
+    segment: Segment = Segment(fields=("title", "recitals"), max_tokens=128)
+    state_precision: Precision = "float32"
+    mixed_precision: bool = True  # On CUDA only.
+
+
+class EmbeddingSimilarity(Approach[SimilarityConfig]):
+    reads_training_split = False
+
+    @classmethod
+    def uses_backbone(cls, config: SimilarityConfig) -> bool:
+        return True
+
+    def _build(self) -> None:
+        config, context = self.config, self.context
+        encoder = Encoder(context.backbone).to(context.device)
+        self.reader = SegmentReader(
+            encoder, context, config.segment, config.state_precision, config.mixed_precision
+        )
+
+    def fit(self, train: Split, validation: Split) -> None:
+        self._build()
+        self.config.segment.require_text(validation.documents)
+        embedder = Embedder(self.context, self.config.segment.max_tokens)
+        self.names = embedder.embed([clean(name) for name in self.labels.names])
+
+    def score(self, documents: Sequence[Document]) -> np.ndarray:
+        return np.concatenate(self.reader.pooled(self.reader.sequences(documents))) @ self.names.T
+
+    def save(self, folder: Path) -> None:
+        np.save(folder / "names.npy", self.names)
+
+    def load(self, folder: Path) -> None:
+        self._build()
+        self.names = np.load(folder / "names.npy")

@@ -1,0 +1,58 @@
+"""One multi-label loss: BCE, class-balanced, asymmetric, or both together (ASLCB)."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import nn
+from torch.nn.functional import logsigmoid, softplus
+
+from harness.config import Config
+
+
+class LossConfig(Config):
+    """With all at 0 this is plain binary cross-entropy."""
+
+    beta: float = Field(default=0, ge=0, lt=1)  # Class balance (Cui et al., CVPR 2019).
+    # The asymmetric loss (Ridnik et al., ICCV 2021).
+    gamma_positive: float = Field(default=0, ge=0)
+    gamma_negative: float = Field(default=0, ge=0)
+    margin: float = Field(default=0, ge=0, lt=1)
+
+
+def class_balanced_weights(counts: np.ndarray, beta: float) -> np.ndarray:
+    """One over each label's effective number of examples, scaled so that the smallest is 1."""
+    effective = 1 - beta ** np.maximum(counts, 1).astype(np.float64)
+    return effective.max() / effective
+
+
+class MultiLabelLoss(nn.Module):
+    label_weights: torch.Tensor
+
+    def __init__(self, config: LossConfig, counts: np.ndarray) -> None:
+        super().__init__()
+        self.config = config
+        weights = torch.tensor(class_balanced_weights(counts, config.beta), dtype=torch.float32)
+        self.register_buffer("label_weights", weights, persistent=False)
+
+    def forward(
+        self, logits: torch.Tensor, gold: torch.Tensor, columns: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        """The loss of each logit. `columns` names their labels, where they are not all labels."""
+        logits = logits.float()  # In half precision, probabilities reach 0 and 1 far too soon.
+        positives = gold.nonzero(as_tuple=True)
+        losses = self._negative(logits).index_put(positives, self._positive(logits[positives]))
+        return losses * (self.label_weights if columns is None else self.label_weights[columns])
+
+    def _positive(self, logits: torch.Tensor) -> torch.Tensor:
+        # (1 - p) ** gamma by way of its logarithm, since a root has no finite slope at 0.
+        return torch.exp(self.config.gamma_positive * logsigmoid(-logits)) * softplus(-logits)
+
+    def _negative(self, logits: torch.Tensor) -> torch.Tensor:
+        gamma, margin = self.config.gamma_negative, self.config.margin
+        if not margin:
+            entropy = softplus(logits)
+            return torch.exp(gamma * logsigmoid(logits)) * entropy if gamma else entropy
+        shifted = (logits.sigmoid() - margin).clamp(0, 1 - 1e-7)
+        return shifted.clamp(min=1e-9) ** gamma * -torch.log1p(-shifted)

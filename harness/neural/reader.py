@@ -1,0 +1,50 @@
+"""Read documents through a frozen backbone, by way of the shared cache of token states."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from harness.context import Context
+from harness.documents import Document
+from harness.neural.batches import TokenSequence
+from harness.neural.encoder import Encoder
+from harness.neural.frozen import FrozenStates, Precision
+from harness.neural.segments import Segment, SegmentTokenizer
+
+_SEQUENCES_AT_ONCE = 256
+
+
+class SegmentReader:
+    """One segment of each document, as tokens, token states or pooled vectors."""
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        context: Context,
+        segment: Segment,
+        stored_as: Precision,
+        mixed: bool,
+    ) -> None:
+        self.tokenizer = SegmentTokenizer(context.backbone, segment, encoder.max_positions)
+        self.states = FrozenStates(encoder, context, stored_as, mixed)
+
+    def sequences(self, documents: Sequence[Document]) -> list[TokenSequence]:
+        return self.tokenizer.sequences(documents)
+
+    def pooled(
+        self, sequences: Sequence[TokenSequence], chunk_tokens: int | None = None
+    ) -> list[np.ndarray]:
+        """For each sequence, the mean state of each chunk of tokens, scaled to length 1.
+
+        With no `chunk_tokens` there is one chunk, which gives the usual sentence embedding.
+        """
+        self.states.prepare(sequences)
+        vectors = []
+        for start in range(0, len(sequences), _SEQUENCES_AT_ONCE):
+            for states in self.states.get(sequences[start : start + _SEQUENCES_AT_ONCE]):
+                size = chunk_tokens or len(states)
+                sums = np.array([states[n : n + size].sum(0) for n in range(0, len(states), size)])
+                vectors.append(sums / np.linalg.norm(sums, axis=1, keepdims=True))
+        return vectors

@@ -1,0 +1,88 @@
+"""Cut documents into the token sequences that a backbone reads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from harness.backbones import Backbone
+from harness.config import Config
+from harness.documents import Document, TextField
+from harness.errors import HarnessError
+from harness.neural.batches import TokenSequence
+from harness.neural.encoder import load_tokenizer
+from harness.text.cleaning import clean, origins
+
+# A token's field, and its start and end there. None for a special token.
+Place = tuple[TextField, int, int] | None
+_DOCUMENTS_AT_ONCE = 1000
+
+
+class Segment(Config):
+    """Cleaned fields, one after another, cut at `max_tokens` with the special tokens counted."""
+
+    fields: tuple[TextField, ...] = Field(min_length=1)
+    max_tokens: int = Field(ge=3)
+    separated: bool = False  # Whether [SEP] stands between the fields.
+
+    def require_text(self, documents: Sequence[Document]) -> None:
+        """Refuse a corpus that keeps its text in other fields, since nothing could be learned."""
+        if not any(document.join(self.fields) for document in documents):
+            raise HarnessError(
+                f"No document has a {' or '.join(self.fields)}. Set the segment's fields to "
+                "those that hold the text, such as [body]."
+            )
+
+
+class SegmentTokenizer:
+    def __init__(self, backbone: Backbone, segment: Segment, max_positions: int) -> None:
+        if segment.max_tokens > max_positions:
+            raise HarnessError(
+                f"{backbone.name} reads {max_positions} tokens at most. Lower max_tokens."
+            )
+        self._tokenizer, self.segment = load_tokenizer(backbone), segment
+        self._first, self._separator = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
+        if self._first is None or self._separator is None:
+            raise HarnessError(f"{backbone.name} has no [CLS] and [SEP]. Use a BERT-like encoder.")
+
+    def sequences(self, documents: Sequence[Document]) -> list[TokenSequence]:
+        found = []
+        for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
+            batch = documents[start : start + _DOCUMENTS_AT_ONCE]
+            by_field = [
+                self._tokenize([getattr(document, field) for document in batch])["input_ids"]
+                for field in self.segment.fields
+            ]
+            for fields in zip(*by_field, strict=True):
+                ids = np.array(self._joined(fields, self._first, self._separator))
+                found.append(TokenSequence(ids, np.zeros_like(ids)))
+        return found
+
+    def places(self, document: Document) -> list[Place]:
+        """Where each token of the document's sequence stands in the text as it was given."""
+        fields = []
+        for field in self.segment.fields:
+            text = getattr(document, field)
+            (offsets,) = self._tokenize([text], return_offsets_mapping=True)["offset_mapping"]
+            spans = origins(text).tolist()
+            fields.append(
+                [(field, spans[a][0], spans[b - 1][1]) if b > a else None for a, b in offsets]
+            )
+        return self._joined(fields, None, None)
+
+    def _tokenize(self, texts: Sequence[str], **options: bool) -> Any:
+        # A word makes at least one token, so later words need no tokenizing.
+        most = self.segment.max_tokens
+        heads = [" ".join(clean(text).split(" ", most)[:most]) for text in texts]
+        return self._tokenizer(
+            heads, add_special_tokens=False, split_special_tokens=True, verbose=False, **options
+        )
+
+    def _joined(self, fields: Sequence[list[Any]], first: Any, separator: Any) -> list[Any]:
+        tokens = [first, *fields[0]]
+        for field in fields[1:]:
+            tokens += [separator, *field] if self.segment.separated else field
+        return [*tokens[: self.segment.max_tokens - 1], separator]

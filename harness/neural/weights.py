@@ -1,0 +1,27 @@
+"""Save and load the weights that training changes. Frozen ones stay with the backbone."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from harness.errors import HarnessError
+
+
+def trainable(model: nn.Module) -> dict[str, nn.Parameter]:
+    return {name: weights for name, weights in model.named_parameters() if weights.requires_grad}
+
+
+def save_trained(model: nn.Module, path: Path) -> None:
+    save_file({name: p.detach().cpu().contiguous() for name, p in trainable(model).items()}, path)
+
+
+def load_trained(model: nn.Module, path: Path) -> None:
+    weights = load_file(path)
+    expected = {name: p.shape for name, p in trainable(model).items()}
+    if {name: p.shape for name, p in weights.items()} != expected:
+        raise HarnessError(f"{path} does not hold the trained layers of this model.")
+    model.load_state_dict(weights, strict=False)
+    model.eval()
