@@ -20,6 +20,8 @@ lint: $(READY)
 
 leaderboard: $(READY)
 	$(BIN)/harness leaderboard --format markdown > results/LEADERBOARD.md
+	for name in aslcb-report multi-answer-paper; do \
+	  $(BIN)/harness report $$name --format markdown > results/$$name.md; done
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -15,6 +15,12 @@ open:
   - method: BERT-LWAN
     source: LibMultiLabel's example for EUR-Lex-57k
     metrics: {P@1: 89.98, P@5: 67.85, RP@5: 78.47, nDCG@5: 80.98, micro-F1: 72.78, macro-F1: 26.20}
+  - method: Trans-ASLCB
+    source: The ASLCB report
+    metrics: {P@1: 88.10, nDCG@5: 76.08, micro-F1: 63.94}
+  - method: BiLSTM-ASLCB
+    source: The ASLCB report
+    metrics: {P@1: 88.93, nDCG@5: 75.53, micro-F1: 64.49}
 gold-subdomains:
   - method: Multi-answer, legal-bert-fp
     source: The multi-answer paper, on its own sample of 362 acts

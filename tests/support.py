@@ -56,7 +56,7 @@ def write_jsonl(path, rows):
     return path
 
 
-def build_tiny_bert(folder, seed=0, old_style=False):
+def build_tiny_bert(folder, seed=0, old_style=False, position_scale=1):
     """A random BERT of three layers that knows the demo's words and spells out all others."""
     import torch
     from transformers import BertConfig, BertForPreTraining, BertModel
@@ -78,7 +78,9 @@ def build_tiny_bert(folder, seed=0, old_style=False):
     folder.mkdir(parents=True)
     (folder / "vocab.txt").write_text("\n".join(vocabulary))
     if not old_style:
-        BertModel(config).save_pretrained(folder)
+        model = BertModel(config)
+        model.embeddings.position_embeddings.weight.data *= position_scale
+        model.save_pretrained(folder)
         return folder
     # As in 2020: pre-training heads, gamma and beta, the old pickle format and no model type.
     weights = {

@@ -36,6 +36,7 @@ class BilstmConfig(TrainingConfig):
     state_precision: Precision = "float32"
     units: int = Field(default=512, ge=1)  # In each direction.
     dropout: float = Field(default=0.3, ge=0, lt=1)
+    bias_start: float = 0  # Added to the random first bias of each output.
     loss: LossConfig = LossConfig(beta=0.999, gamma_negative=2, margin=0.05)
     epochs: int = Field(default=60, ge=1)
     batch_size: int = Field(default=128, ge=1)
@@ -57,7 +58,7 @@ class BilstmAslcb(Approach[BilstmConfig]):
         )
         torch.manual_seed(context.seed)
         self.network = BilstmAttention(
-            self.encoder.width, config.units, len(self.labels), config.dropout
+            self.encoder.width, config.units, len(self.labels), config.dropout, config.bias_start
         ).to(context.device)
         self._validation: dict[Document, np.ndarray] = {}  # These are scored after every epoch.
 

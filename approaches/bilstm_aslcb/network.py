@@ -8,7 +8,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 
 class BilstmAttention(nn.Module):
-    def __init__(self, width: int, units: int, labels: int, dropout: float) -> None:
+    def __init__(self, width: int, units: int, labels: int, dropout: float, bias: float) -> None:
         super().__init__()
         self.lstm = nn.LSTM(width, units, batch_first=True, bidirectional=True)
         self.attention = nn.Sequential(
@@ -16,6 +16,7 @@ class BilstmAttention(nn.Module):
         )
         self.dropout = nn.Dropout(dropout)
         self.output = nn.Linear(2 * units, labels)
+        self.output.bias.data += bias
 
     def forward(self, vectors: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         """Logits, from documents by steps by width."""

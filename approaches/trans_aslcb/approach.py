@@ -125,7 +125,7 @@ class TransAslcb(Approach[TransConfig]):
         """Each token's share, among the tokens that stand for text."""
         network = self.network
         places = [place for r in network.readers for place in r.tokenizer.places(document)]
-        texts = {place[0]: getattr(document, place[0]) for place in places if place}
+        texts = {str(place[0]): getattr(document, place[0]) for place in places if place}
         weights = METHODS[method](network, network.tokenize([document])[0], list(columns))
         explanations = []
         for column, row in zip(columns, weights.tolist(), strict=True):
@@ -135,7 +135,7 @@ class TransAslcb(Approach[TransConfig]):
                     summed[place] += weight
             total = sum(summed.values()) or 1
             spans = [Span(*place, weight / total) for place, weight in summed.items()]
-            explanations.append(Explanation(self.labels.ids[column], method, spans, dict(texts)))
+            explanations.append(Explanation(self.labels.ids[column], method, spans, texts))
         return explanations
 
     def save(self, folder: Path) -> None:

@@ -53,7 +53,7 @@ class AttentionHead(nn.Module):
         self, states: torch.Tensor, mask: torch.Tensor, columns: list[int] | None = None
     ) -> torch.Tensor:
         """Weights as documents by queries by tokens."""
-        queries = self.queries
+        queries: torch.Tensor = self.queries
         if columns is not None:
             queries = queries[columns if self.label_wise else [0] * len(columns)]
         return (queries @ states.mT + _padding(mask)).softmax(-1)

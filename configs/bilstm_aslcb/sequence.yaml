@@ -3,6 +3,7 @@ backbone: minilm-l12
 
 chunk_tokens: 16
 units: 256
+bias_start: -3
 epochs: 20
 learning_rate: 5.0e-3
 keep: best

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from eurovoc import ThesaurusError
-from harness.cli import data, evaluate, leaderboard, listing, predict, run, thesaurus
+from harness.cli import data, evaluate, leaderboard, listing, predict, report, run, thesaurus
 from harness.errors import HarnessError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(leaderboard.leaderboard)
+app.command()(report.report)
 app.command()(evaluate.evaluate)
 app.command()(predict.predict)
 app.command("list")(listing.list_things)

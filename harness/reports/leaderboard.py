@@ -56,17 +56,23 @@ class Entry:
         }
 
 
-def ranked_tables(results: Path) -> list[list[Entry]]:
-    """Real data before synthetic, whole test splits before samples, and the best row first."""
+def read_records(results: Path) -> list[Record]:
+    """Every record that can be read. A damaged one is left out, with a warning."""
     if not results.is_dir():
         raise HarnessError(f"There is no results folder {results}. `harness run` makes one.")
-    tables = defaultdict(list)
+    records = []
     for folder in run_folders(results):
         try:
-            record = Run.open(folder).record
+            records.append(Run.open(folder).record)
         except HarnessError as error:
             log.warning("Left out: %s", error)
-            continue
+    return records
+
+
+def ranked_tables(results: Path) -> list[list[Entry]]:
+    """Real data before synthetic, whole test splits before samples, and the best row first."""
+    tables = defaultdict(list)
+    for record in read_records(results):
         for entry in (
             Entry(record, found) for found in record.evaluations if found.split == "test"
         ):

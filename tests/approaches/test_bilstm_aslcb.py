@@ -14,7 +14,7 @@ from tests.support import run_demo, write_jsonl
 @pytest.fixture
 def network():
     torch.manual_seed(0)
-    return BilstmAttention(width=6, units=4, labels=3, dropout=0)
+    return BilstmAttention(width=6, units=4, labels=3, dropout=0, bias=0)
 
 
 def test_the_shortcut_for_one_vector_is_the_whole_network(network):
@@ -42,12 +42,13 @@ def test_an_ablation_differs_from_paper_in_its_loss_alone(ablation):
     assert [key for key, value in paper if getattr(other, key) != value] == ["loss"]
 
 
-@pytest.mark.parametrize("recipe", ["paper", "sequence"])
-def test_it_learns(recipe, tiny_bert):
-    changes = {"epochs": 30, "learning_rate": 0.03, "units": 32, "batch_size": 64}
-    changes |= {"validate_every": 30, "dropout": 0}
-    run = run_demo("bilstm_aslcb", recipe=recipe, backbone=tiny_bert, overrides=changes)
-    assert run.metrics["RP@5"] > 0.5
+@pytest.mark.parametrize("chunk_tokens", [None, 4])
+def test_it_learns(chunk_tokens, tiny_bert):
+    changes = {"epochs": 25, "validate_every": 25, "learning_rate": 0.1, "batch_size": 64}
+    changes |= {"units": 32, "dropout": 0, "bias_start": -1, "loss.beta": 0}
+    changes |= {"segment.fields": ["title"], "chunk_tokens": chunk_tokens}
+    run = run_demo("bilstm_aslcb", backbone=tiny_bert, overrides=changes)
+    assert run.metrics["RP@5"] > 0.5  # The commonest labels alone give a third.
 
 
 def test_the_recipes_share_one_encoding_and_each_counts_its_time(tiny_bert, monkeypatch):

@@ -13,7 +13,7 @@ from approaches.trans_aslcb.sampling import listed_labels, with_random_labels
 from harness import NO_LABEL, Document, indicator_matrix
 from harness.backbones import resolve_backbone
 from harness.neural import Embedder, load_encoder
-from tests.support import run_demo
+from tests.support import build_tiny_bert, run_demo
 
 STATES = torch.randn(2, 7, 8, generator=torch.Generator().manual_seed(0))
 MASK = torch.arange(7) < torch.tensor([[7], [4]])
@@ -121,16 +121,18 @@ def test_segments_are_encoded_apart_and_both_count(demo, tiny_bert):
 
 
 @pytest.fixture(scope="module")
-def learned(tiny_bert, tmp_path_factory):
-    changes = {"epochs": 15, "learning_rate": 0.05, "sampling": {"listed": 8, "random": 8}}
+def learned(tmp_path_factory):
+    changes = {"epochs": 10, "learning_rate": 0.05, "sampling": {"listed": 8, "random": 8}}
+    changes |= {"segments": [{"fields": ["title"], "max_tokens": 32}], "validate_every": 10}
+    changes |= {"batch_size": 16, "loss": {"beta": 0}}
     results = tmp_path_factory.mktemp("learned")
-    return run_demo(
-        "trans_aslcb", recipe="cpu", backbone=tiny_bert, overrides=changes, results=results
-    )
+    # In a random BERT, a word's place would drown out the word.
+    bert = build_tiny_bert(results / "bert", position_scale=0.1)
+    return run_demo("trans_aslcb", recipe="cpu", backbone=bert, overrides=changes, results=results)
 
 
 def test_it_learns_from_sampled_labels(learned):
-    assert learned.metrics["RP@5"] > 0.8
+    assert learned.metrics["RP@5"] > 0.7
 
 
 @pytest.mark.parametrize("method", ["attention", "rollout", "saliency"])

@@ -8,6 +8,7 @@ import pytest
 import harness
 from harness.data.export import export_splits
 from harness.reports.layout import leaderboard_markdown
+from harness.reports.papers import report_markdown, report_tables
 from harness.reports.tables import Table, markdown, print_table, write_csv
 from tests.support import REPOSITORY, run_demo
 
@@ -65,3 +66,30 @@ def test_the_committed_leaderboard_follows_from_the_records():
             Path("kept", path.parent.name).mkdir(parents=True)
             Path("kept", path.parent.name, path.name).write_bytes(path.read_bytes())
     assert leaderboard_markdown(Path("kept")) == page
+    for name in ("aslcb-report", "multi-answer-paper"):
+        assert report_markdown(name, Path("kept")) == (results / f"{name}.md").read_text("utf-8")
+
+
+def pose_as(run, **changes):
+    """Rewrite a toy run's record, since the real runs take hours."""
+    path = run.folder / "result.json"
+    real = {"dataset": "eurlex57k", "recipe": "paper", "overrides": {}, "seed": 0}
+    path.write_text(json.dumps(json.loads(path.read_text()) | real | changes))
+
+
+def test_a_papers_table_has_each_epoch_and_no_number_for_what_was_not_run(cli):
+    form = {"approach": "sequence_classifier", "task": "domains"}
+    runs = [run_demo("epochs", sample=size, seed=n) for n, size in enumerate(["z95", "z95", 50])]
+    pose_as(runs[0], backbone="bert-base", **form)
+    pose_as(runs[1], backbone="legal-bert-fp", overrides={"epochs": 2}, **form)
+    pose_as(runs[2], backbone="legal-bert-sc", **form)
+    tables = report_tables("multi-answer-paper", Path("results"))
+    first, second, paper, *others = tables[4].rows
+    f1 = f"{100 * runs[0].record.history[1]['validation/micro-F1']:.2f}"
+    assert first[:3] == ["bert-base", "epoch 1", "50.00"]
+    assert (second[1], second[2], second[4]) == ("epoch 2", "25.00", f1)
+    assert (paper[1], paper[6]) == ("paper, last epoch", "42.41")
+    ours = [row for row in others + tables[0].rows if row[1] != "paper, last epoch"]
+    assert {"".join(row[2:]) for row in ours} == {"not run"}
+    assert "Table 10" in cli("report", "multi-answer-paper").out
+    assert "aslcb-report" in cli("report", "aslcb").err

@@ -1,0 +1,91 @@
+"""A publication's tables, filled from run records, with its own figures beside ours."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from harness.config import Config, read_yaml, validate
+from harness.errors import unknown
+from harness.locations import CONFIGS
+from harness.metrics.names import Metrics
+from harness.reports.leaderboard import read_records
+from harness.reports.tables import Table, markdown
+from harness.runs.record import Record
+
+NOT_RUN = "not run"
+
+
+class _Row(Config):
+    name: str | None = None  # By default, the backbone's.
+    run: dict[str, str]
+    published: tuple[float, ...] | None = None
+
+
+class _Layout(Config):
+    title: str
+    source: str
+    by_epoch: bool = False
+    run: dict[str, str]
+    columns: dict[str, str]
+    rows: tuple[_Row, ...]
+
+
+class _Report(Config):
+    title: str
+    tables: tuple[_Layout, ...]
+
+
+def _read(name: str) -> _Report:
+    paths = {path.stem: path for path in (CONFIGS / "reports").glob("*.yaml")}
+    if name not in paths:
+        raise unknown("report", name, paths)
+    return validate(_Report, read_yaml(paths[name]), name)
+
+
+def _newest(records: Sequence[Record], wanted: dict[str, str]) -> Record | None:
+    """Only the recipe as it is shipped, on the real corpus, may stand beside a publication."""
+    settings = {"dataset": "eurlex57k", "task": "concepts", "seed": 0, "overrides": {}} | wanted
+    settings["sample"] = dict.fromkeys(("train", "validation", "test"), wanted["sample"])
+    matching = (r for r in records if all(getattr(r, key) == v for key, v in settings.items()))
+    return max(matching, key=lambda record: record.finished, default=None)
+
+
+def _figure(metric: str, percent: float | None) -> str:
+    return "n/a" if percent is None else f"{percent:.{3 if metric == 'hamming' else 2}f}"
+
+
+def _cells(layout: _Layout, row: _Row, record: Record | None) -> Iterator[list[str]]:
+    metrics = list(layout.columns.values())
+
+    def measured(figures: Metrics) -> list[str]:
+        values = map(figures.get, metrics)
+        return [_figure(m, value and 100 * value) for m, value in zip(metrics, values, strict=True)]
+
+    if record is None:
+        yield ["ours", NOT_RUN, *[""] * (len(metrics) - 1)]
+    elif layout.by_epoch:
+        yield from ([f"epoch {entry['epoch']:.0f}", *measured(entry)] for entry in record.history)
+    else:
+        yield ["ours", *measured(record.metrics())]
+    if row.published:
+        whose = f"{layout.source}, last epoch" if layout.by_epoch else layout.source
+        yield [whose, *map(_figure, metrics, row.published)]
+
+
+def report_tables(name: str, results: Path) -> list[Table]:
+    layouts, records, tables = _read(name).tables, read_records(results), []
+    for layout in layouts:
+        rows = [
+            [row.name or row.run["backbone"], *cells]
+            for row in layout.rows
+            for cells in _cells(layout, row, _newest(records, layout.run | row.run))
+        ]
+        tables.append(Table(["Model", "Figures", *layout.columns], rows, layout.title))
+    return tables
+
+
+def report_markdown(name: str, results: Path) -> str:
+    made_by = f"Made by `harness report {name} --format markdown`. All figures are in percent."
+    heading = f"# {_read(name).title}\n\n{made_by}\n"
+    return "\n".join([heading, *map(markdown, report_tables(name, results))])
