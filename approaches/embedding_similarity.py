@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import Approach, Config, Document, Split
+from harness import Approach, Config, Document, Split, require_text
 from harness.neural import Embedder, Encoder, Precision, Segment, SegmentReader
 from harness.text import clean
 
@@ -34,7 +34,7 @@ class EmbeddingSimilarity(Approach[SimilarityConfig]):
 
     def fit(self, train: Split, validation: Split) -> None:
         self._build()
-        self.config.segment.require_text(validation.documents)
+        require_text(validation.documents, self.config.segment.fields, "segment.fields")
         embedder = Embedder(self.context, self.config.segment.max_tokens)
         self.names = embedder.embed([clean(name) for name in self.labels.names])
 

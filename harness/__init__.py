@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from harness.documents import Split as Split
     from harness.documents import TextField as TextField
     from harness.documents import indicator_matrix as indicator_matrix
+    from harness.documents import require_text as require_text
     from harness.errors import HarnessError as HarnessError
     from harness.explaining import Explainer as Explainer
     from harness.explaining import Explanation as Explanation
@@ -52,7 +53,7 @@ _EXPORTS = {
     "config": "Config",
     "context": "Context",
     "data.dataset": "Dataset load_dataset",
-    "documents": "TEXT_FIELDS Document Split TextField indicator_matrix",
+    "documents": "TEXT_FIELDS Document Split TextField indicator_matrix require_text",
     "errors": "HarnessError",
     "explaining": "Explainer Explanation Span",
     "labels": "LabelSpace",

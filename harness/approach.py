@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, get_args, runtime_checkable
 
 from harness.config import Config, ConfigT
 from harness.documents import Document, Split
@@ -29,6 +29,8 @@ class Approach(ABC, Generic[ConfigT]):
     documents_per_batch: ClassVar[int] = 1000
     # False where all training happened in the runs that it builds on, whose size then counts.
     reads_training_split: ClassVar[bool] = True
+    # True where every label gets a probability. Each epoch then records their cross-entropy.
+    gives_probabilities: ClassVar[bool] = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -60,3 +62,10 @@ class Approach(ABC, Generic[ConfigT]):
     @abstractmethod
     def load(self, folder: Path) -> None:
         """Read what `save` wrote."""
+
+
+@runtime_checkable
+class TwoStages(Protocol):
+    """An approach that builds on a router or on candidates can have those scored alone too."""
+
+    def score_first_stage(self, documents: Sequence[Document]) -> Scores: ...

@@ -10,6 +10,8 @@ from typing import Literal, get_args
 import numpy as np
 from scipy import sparse
 
+from harness.errors import HarnessError
+
 TextField = Literal["title", "header", "recitals", "body", "attachments"]
 TEXT_FIELDS: tuple[TextField, ...] = get_args(TextField)
 
@@ -70,6 +72,17 @@ class Split:
         """The documents at these positions."""
         positions = np.asarray(rows, dtype=np.intp)
         return Split([self.documents[row] for row in positions], self.gold[positions])
+
+
+def require_text(
+    documents: Sequence[Document], fields: Sequence[TextField], setting: str = "fields"
+) -> None:
+    """Refuse a corpus that keeps its text in other fields, since nothing could be learned."""
+    if not any(document.join(fields) for document in documents):
+        raise HarnessError(
+            f"No document has a {' or '.join(fields)}. Set {setting} to the fields that hold the "
+            "text, such as [body]."
+        )
 
 
 def indicator_matrix(rows: Sequence[Iterable[int]], width: int) -> sparse.csr_array:

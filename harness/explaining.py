@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from harness.documents import Document
+from harness.documents import TEXT_FIELDS, Document
 
 
 class Span(NamedTuple):
@@ -42,7 +42,8 @@ class Explanation(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         spans = [span._asdict() | {"text": self.text_of(span)} for span in self.spans]
-        return {"method": self.method, "spans": spans}
+        texts = {name: text for name, text in self.texts.items() if name not in TEXT_FIELDS}
+        return {"method": self.method, "spans": spans} | ({"texts": texts} if texts else {})
 
 
 @runtime_checkable

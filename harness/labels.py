@@ -37,6 +37,20 @@ class LabelSpace:
         return category_lists(self.thesaurus, self.level) if self.thesaurus else []
 
     @cached_property
+    def list_number(self) -> dict[Term, int]:
+        """The place in `lists` of each heading."""
+        return {found.heading: number for number, found in enumerate(self.lists)}
+
+    @cached_property
+    def first_listing(self) -> dict[int, tuple[int, int]]:
+        """By `category_column`: the first list that holds the term, and its place there."""
+        listings: dict[int, tuple[int, int]] = {}
+        for number, found in enumerate(self.lists):
+            for place, term in enumerate(found.categories):
+                listings.setdefault(self.category_column[term.id], (number, place))
+        return listings
+
+    @cached_property
     def category_column(self) -> dict[str, int]:
         """`column`, continued over the listed terms that are no labels."""
         listed = {term.id for found in self.lists for term in found.categories}

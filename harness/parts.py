@@ -14,7 +14,7 @@ from harness.config import Config, validate
 from harness.context import Context
 from harness.documents import Document
 from harness.registry import load_approach
-from harness.runs.score_store import score_batch
+from harness.runs.score_store import score_in_batches
 from harness.scores import dense_scores
 
 
@@ -51,6 +51,4 @@ class Part(Config):
 
 def score_densely(approach: Approach[Any], documents: Sequence[Document]) -> np.ndarray:
     """Another approach's checked scores, with NO_SCORE where it gives none."""
-    size = approach.documents_per_batch
-    batches = (documents[start : start + size] for start in range(0, len(documents), size))
-    return np.concatenate([dense_scores(score_batch(approach, batch)) for batch in batches])
+    return np.concatenate([dense_scores(found) for found in score_in_batches(approach, documents)])

@@ -10,7 +10,7 @@ import torch
 from pydantic import Field
 
 from approaches.bilstm_aslcb.network import BilstmAttention
-from harness import Approach, Document, Split
+from harness import Approach, Document, Split, require_text
 from harness.neural import (
     Encoder,
     LossConfig,
@@ -73,7 +73,7 @@ class BilstmAslcb(Approach[BilstmConfig]):
 
     def fit(self, train: Split, validation: Split) -> None:
         self._build()
-        self.config.segment.require_text(train.documents)
+        require_text(train.documents, self.config.segment.fields, "segment.fields")
         self._announce_cost(train, validation)
         vectors = self._vectors([*train.documents, *validation.documents])
         self._validation = dict(zip(validation.documents, vectors[len(train) :], strict=True))

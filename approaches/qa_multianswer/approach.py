@@ -1,4 +1,4 @@
-"""Train the tagger on pairs that have an answer, and reach all labels through a router."""
+"""Train the tagger on category lists, and reach all labels through a router or candidates."""
 
 from __future__ import annotations
 
@@ -6,133 +6,207 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
-from pydantic import Field
+from scipy.special import expit
+from scipy.stats import rankdata
 
-from approaches.qa_multianswer.network import TokenClassifier
-from approaches.qa_multianswer.router import Router, RouterConfig
-from approaches.qa_multianswer.windows import Window, WindowBuilder
+from approaches.qa_multianswer.candidates import candidate_questions
+from approaches.qa_multianswer.config import CandidatesConfig, QaConfig
+from approaches.qa_multianswer.lessons import Lesson, out_of_fold, tagger_rows, variants
+from approaches.qa_multianswer.lists import AnswerCounts, Asked, columns_of, log_odds
+from approaches.qa_multianswer.router import Router
+from approaches.qa_multianswer.tagger import ListTagger
+from eurovoc import CategoryList
 from harness import (
+    NO_LABEL,
     NO_SCORE,
     Approach,
     Document,
+    Explanation,
     HarnessError,
     Question,
+    Span,
     Split,
     TaggedList,
-    TextField,
-    category_scores,
     gold_pairs,
+    require_text,
+    score_densely,
     top_k,
 )
-from harness.neural import (
-    Precision,
-    TrainingConfig,
-    announce_cost,
-    load_tokenizer,
-    load_trained,
-    save_trained,
-    train_epochs,
-)
+from harness.neural import load_trained, save_trained
 
-
-class QaConfig(TrainingConfig):
-    fields: tuple[TextField, ...] = Field(default=("title",), min_length=1)
-    max_length: int = Field(default=512, ge=16)
-    max_title_tokens: int = Field(default=256, ge=1)
-    trainable_layers: int = Field(default=1, ge=1)
-    state_precision: Precision = "float32"
-    router: RouterConfig = RouterConfig()
+# A question of the open protocol: the document's row, and the chance that its list is right.
+_Routed = tuple[int, Asked, float]
 
 
 class QaMultianswer(Approach[QaConfig]):
+    explanation_methods = ("lists",)
+
     @classmethod
     def uses_backbone(cls, config: QaConfig) -> bool:
         return True
 
-    def _build(self) -> None:
-        config = self.config
+    def fit(self, train: Split, validation: Split) -> None:
+        config, context = self.config, self.context
         if not self.labels.lists:
             raise HarnessError("qa_multianswer needs a taxonomy. Name one in dataset.yaml.")
-        self.network = TokenClassifier(
-            self.context, config.trainable_layers, config.state_precision, config.mixed_precision
-        )
-        if config.max_length > (most := self.network.encoder.max_positions):
-            raise HarnessError(f"This backbone reads {most} tokens at most. Lower max_length.")
-        tokenizer = load_tokenizer(self.context.backbone)
-        self.builder = WindowBuilder(tokenizer, config.max_length, config.max_title_tokens)
-
-    def _windows(self, question: Question) -> list[Window]:
-        text = question.document.join(self.config.fields)
-        return self.builder.windows(text, question.choices)
-
-    def fit(self, train: Split, validation: Split) -> None:
-        self._build()
-        if not any(document.join(self.config.fields) for document in train.documents):
+        require_text(train.documents, config.fields, "fields and router.features.fields")
+        self.tagger = ListTagger(config, context)
+        self.counts = AnswerCounts.of(train, self.labels)
+        rows, rng = tagger_rows(train, config), np.random.default_rng(context.seed)
+        whole = [*self._gold_lessons(train.take(rows)), *self._empty_lessons(train, rows)]
+        lessons = [list(variants(lesson, config, rng, may_cut=True)) for lesson in whole]
+        if config.candidates:
+            cut = self._candidate_lessons(train, rows, validation, config.candidates)
+            lessons += [list(variants(lesson, config, rng, may_cut=False)) for lesson in cut]
+        if not lessons:
             raise HarnessError(
-                f"No training document has a {' or '.join(self.config.fields)}. Name another "
-                "field: --set fields=[body] --set router.features.fields=[body]."
+                "None of the tagger's documents has a label. Raise tagger_documents."
             )
-        pairs = gold_pairs(train, self.labels)
-        windows = [self._windows(pair.question) for pair in pairs]
-        tags = [self.builder.list_tokens(p.question.choices).tags(p.answers) for p in pairs]
-        training = [window for found in windows for window in found]
-        held = [w for p in gold_pairs(validation, self.labels) for w in self._windows(p.question)]
-        self.context.log_metrics(train_pairs=len(pairs), train_windows=len(training))
-        self._announce_cost(training, held)
-        self.network.states.prepare([window.sequence for window in training + held])
-        self.router = Router.fit(self.config.router, train, self.labels, self.context.seed)
+        questions = (pair.question for pair in gold_pairs(validation, self.labels))
+        # A validation split that is mostly there for `open` is not worth encoding beforehand.
+        held = [] if config.candidates else [self._asked(q.document, q.choices) for q in questions]
+        self.tagger.fit(lessons, held)
+        if config.candidates:
+            self.source = config.candidates.create(context)
+            self.source.fit(train, validation)
+        else:
+            self.router = Router.fit(config.router, train, self.labels, context.seed)
 
-        def batch_losses(batch: np.ndarray) -> Iterator[torch.Tensor]:
-            return self.network.losses(
-                [window for pair in batch for window in windows[pair]],
-                [window.labels(tags[pair]) for pair in batch for window in windows[pair]],
-            )
+    def _asked(
+        self, document: Document, choices: CategoryList, own_answers: np.ndarray | None = None
+    ) -> Asked:
+        if self.config.prior:
+            return Asked(document, choices, self.counts.prior(choices, own_answers))
+        return Asked(document, choices, np.zeros(len(choices.categories), np.float32))
 
-        train_epochs(self.network, len(pairs), batch_losses, self.config, self.context)
+    def _gold_lessons(self, own: Split) -> Iterator[Lesson]:
+        for pair in gold_pairs(own, self.labels):
+            document, choices = pair.question.document, pair.question.choices
+            yield Lesson(self._asked(document, choices, pair.answers), pair.answers)
 
-    def _announce_cost(self, training: list[Window], held: list[Window]) -> None:
-        states, frozen = self.network.states, self.network.encoder.frozen_layers
-        pace = states.pace([window.sequence for window in training])
-        missing = states.missing([window.sequence for window in training + held])
-        # A training step costs about four forward passes.
-        epoch = 4 * sum(map(len, training)) + sum(map(len, held))
-        work = frozen * sum(len(sequence.ids) for sequence in missing)
-        work += self.config.trainable_layers * self.config.epochs * epoch
-        cheaper = "--backbone minilm-l6 or --recipe demo"
-        announce_cost(self.context, pace * work, states.bytes_for(missing), cheaper)
+    def _empty_lessons(self, train: Split, rows: np.ndarray) -> Iterator[Lesson]:
+        """The lists that the router would wrongly ask."""
+        if not self.config.hard_negatives:
+            return
+
+        def route(rest: Split, documents: Sequence[Document]) -> np.ndarray:
+            router = Router.fit(self.config.router, rest, self.labels, self.context.seed)
+            return router.probabilities(documents)
+
+        chances = out_of_fold(train, rows, route)
+        chances[self.labels.lists_with_answers(train.gold[rows]).nonzero()] = NO_SCORE
+        for row, numbers in zip(rows, top_k(chances, self.config.hard_negatives), strict=True):
+            for number in numbers[numbers != NO_LABEL]:
+                asked = self._asked(train.documents[row], self.labels.lists[number])
+                yield Lesson(asked, np.zeros(len(asked.shifts), bool))
+
+    def _candidate_lessons(
+        self, train: Split, rows: np.ndarray, validation: Split, config: CandidatesConfig
+    ) -> Iterator[Lesson]:
+        def rank(rest: Split, documents: Sequence[Document]) -> np.ndarray:
+            source = config.create(self.context)
+            source.fit(rest, validation)
+            starts = range(0, len(documents), size := source.documents_per_batch)
+            batches = (score_densely(source, documents[n : n + size]) for n in starts)
+            return np.concatenate([top_k(scores, config.top) for scores in batches])
+
+        ranked = out_of_fold(train, rows, rank)
+        right = [np.isin(r, train.columns_of(row)) for row, r in zip(rows, ranked, strict=True)]
+        by_rank = log_odds(np.sum(right, axis=0), np.sum(ranked != NO_LABEL, axis=0))
+        self.rank_shifts = by_rank * np.float32(self.config.prior)
+        for row, ranking in zip(rows, ranked, strict=True):
+            document, gold = train.documents[row], train.columns_of(row)
+            for asked in candidate_questions(
+                document, ranking, self.rank_shifts, config, self.labels
+            ):
+                yield Lesson(asked, np.isin(columns_of(asked.choices, self.labels), gold))
 
     def tag(self, questions: Sequence[Question]) -> list[TaggedList]:
-        windows = [self._windows(question) for question in questions]
-        chances = iter(self.network.probabilities([w for found in windows for w in found]))
-        return [
-            TaggedList(
-                self.builder.list_tokens(question.choices).offsets,
-                np.concatenate([next(chances) for _ in found]),
-            )
-            for question, found in zip(questions, windows, strict=True)
+        return self.tagger.tag([self._asked(q.document, q.choices) for q in questions])
+
+    def _route(self, documents: Sequence[Document]) -> tuple[list[_Routed], np.ndarray]:
+        """The questions of the open protocol, and the scores of labels that none asks about."""
+        if config := self.config.candidates:
+            scores = score_densely(self.source, documents)
+            routed = [
+                (row, asked, 1.0)
+                for row, best in enumerate(top_k(scores, config.top))
+                for asked in candidate_questions(
+                    documents[row], best, self.rank_shifts, config, self.labels
+                )
+            ]
+            # The source's order goes on below the candidates.
+            below = -rankdata(-scores, "dense", axis=1).astype(np.float32)
+            return routed, np.where(scores > NO_SCORE, below, np.float32(NO_SCORE))
+        chances = self.router.probabilities(documents)
+        routed = [
+            (row, self._asked(documents[row], self.labels.lists[number]), chances[row, number])
+            for row, best in enumerate(top_k(chances, self.config.router.lists))
+            for number in best[best != NO_LABEL]
         ]
+        return routed, np.full((len(documents), len(self.labels)), NO_SCORE, np.float32)
 
     def score(self, documents: Sequence[Document]) -> np.ndarray:
         """The chance that a list holds an answer, times the tagger's chance for the category."""
-        routed = self.router.probabilities(documents)
-        best = top_k(routed, min(self.config.router.lists, len(self.labels.lists)))
-        asked = [(row, number) for row, numbers in enumerate(best) for number in numbers]
-        questions = [Question(documents[row], self.labels.lists[number]) for row, number in asked]
-        columns_of = self.labels.category_column
-        scores = np.full((len(documents), len(columns_of)), NO_SCORE, np.float32)
-        for (row, number), tagged in zip(asked, self.tag(questions), strict=True):
-            choices = self.labels.lists[number]
-            columns = [columns_of[term.id] for term in choices.categories]
-            found = routed[row, number] * category_scores(choices, tagged)
-            scores[row, columns] = np.maximum(scores[row, columns], found)
+        routed, scores = self._route(documents)
+        tagged = self.tagger.category_scores([asked for _, asked, _ in routed])
+        for (row, asked, chance), found in zip(routed, tagged, strict=True):
+            columns = columns_of(asked.choices, self.labels)
+            known = columns < len(self.labels)
+            np.maximum.at(scores[row], columns[known], chance * found[known])
+        return scores
+
+    def score_first_stage(self, documents: Sequence[Document]) -> np.ndarray:
+        """The candidates' own scores, or the router's with training counts for the tagger."""
+        if self.config.candidates:
+            return score_densely(self.source, documents)
+        chances = self.router.probabilities(documents)
+        scores = np.zeros((len(documents), len(self.labels.category_column)), np.float32)
+        for number, choices in enumerate(self.labels.lists):
+            columns = columns_of(choices, self.labels)
+            found = chances[:, [number]] * expit(self.counts.prior(choices))
+            scores[:, columns] = np.maximum(scores[:, columns], found)
         return scores[:, : len(self.labels)]
 
+    def explain(self, document: Document, columns: Sequence[int], method: str) -> list[Explanation]:
+        """The asked lists that hold the label. Its span is given, and any other that was tagged."""
+        questions = [asked for _, asked, _ in self._route([document])[0]]
+        answers = list(zip(questions, self.tagger.category_scores(questions), strict=True))
+        explanations = []
+        for term in (self.labels.terms[column] for column in columns):
+            spans, texts = [], {}
+            for choices, chances in (
+                (a.choices, c) for a, c in answers if term in a.choices.categories
+            ):
+                texts[source := f"list: {choices.heading.name}"] = choices.text
+                spans += [
+                    Span(source, *span, float(chance))
+                    for listed, span, chance in zip(
+                        choices.categories, choices.spans, chances, strict=True
+                    )
+                    if chance >= 0.5 or listed == term
+                ]
+            explanations.append(Explanation(term.id, method, spans, texts))
+        return explanations
+
     def save(self, folder: Path) -> None:
-        save_trained(self.network, folder / "tagger.safetensors")
-        self.router.save(folder)
+        save_trained(self.tagger.network, folder / "tagger.safetensors")
+        np.savez(folder / "counts.npz", lists=self.counts.of_lists, terms=self.counts.of_terms)
+        if self.config.candidates:
+            np.save(folder / "rank_shifts.npy", self.rank_shifts)
+            (folder / "source").mkdir()
+            self.source.save(folder / "source")
+        else:
+            self.router.save(folder)
 
     def load(self, folder: Path) -> None:
-        self._build()
-        load_trained(self.network, folder / "tagger.safetensors")
-        self.router = Router.load(self.config.router, folder)
+        self.tagger = ListTagger(self.config, self.context)
+        load_trained(self.tagger.network, folder / "tagger.safetensors")
+        with np.load(folder / "counts.npz") as stored:
+            self.counts = AnswerCounts(self.labels, stored["lists"], stored["terms"])
+        if self.config.candidates:
+            self.rank_shifts = np.load(folder / "rank_shifts.npy")
+            self.source = self.config.candidates.create(self.context)
+            self.source.load(folder / "source")
+        else:
+            self.router = Router.load(self.config.router, folder)

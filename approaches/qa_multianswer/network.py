@@ -8,24 +8,25 @@ import numpy as np
 import torch
 from torch import nn
 
+from approaches.qa_multianswer.config import QaConfig
 from approaches.qa_multianswer.windows import IGNORED, Window
 from harness import Context
 from harness.neural import (
     FrozenStates,
-    Precision,
     SplitEncoder,
     autocast,
     length_sorted_batches,
     pad,
 )
 
+_NEVER = -1e4
+
 
 class TokenClassifier(nn.Module):
-    def __init__(
-        self, context: Context, trainable_layers: int, stored_as: Precision, mixed: bool
-    ) -> None:
+    def __init__(self, config: QaConfig, context: Context) -> None:
         super().__init__()
-        self.encoder = SplitEncoder(context.backbone, trainable_layers)
+        self.encoder = SplitEncoder(context.backbone, config.trainable_layers)
+        self.encoder.require_positions(config.max_length, "max_length")
         torch.manual_seed(context.seed)
         # Dropout and first weights are those of transformers' BertForTokenClassification.
         self.dropout = nn.Dropout(0.1)
@@ -33,16 +34,27 @@ class TokenClassifier(nn.Module):
         nn.init.normal_(self.classifier.weight, std=0.02)
         nn.init.zeros_(self.classifier.bias)
         self.to(context.device).eval()
-        self.states = FrozenStates(self.encoder, context, stored_as, mixed)
-        self._context, self._mixed = context, mixed
+        self._context, self._mixed = context, config.mixed_precision
+        self.states = FrozenStates(self.encoder, context, config.state_precision, self._mixed)
+        self._pooled = config.pooling == "category"
 
     def forward(self, windows: Sequence[Window]) -> torch.Tensor:
-        """Logits of O and I-CONCEPT: windows by tokens by 2."""
+        """The log-odds of I-CONCEPT against O: windows by tokens."""
         device = self._context.device
         states, mask = pad(self.states.get([window.sequence for window in windows]), device)
         with autocast(device, self._mixed):
             final = self.encoder(states, mask)
-        return self.classifier(self.dropout(final.float()))
+        outside, inside = self.classifier(self.dropout(final.float())).unbind(-1)
+        odds = self._category_means(inside - outside, windows) if self._pooled else inside - outside
+        return odds + pad([window.spread(window.shifts, 0) for window in windows], device)[0]
+
+    def _category_means(self, odds: torch.Tensor, windows: Sequence[Window]) -> torch.Tensor:
+        # Group 0 holds the tokens of no category, which can then never be tagged.
+        numbered = [w.spread(np.arange(1, len(w.shifts) + 1), 0) for w in windows]
+        groups, _ = pad(numbered, self._context.device)
+        means = odds.new_zeros(len(odds), int(groups.max()) + 1)
+        means = means.scatter_reduce(1, groups, odds, "mean", include_self=False)
+        return means.gather(1, groups).masked_fill(groups == 0, _NEVER)
 
     def _batches(self, windows: Sequence[Window]) -> list[list[int]]:
         return length_sorted_batches([len(window) for window in windows], self._context.device)
@@ -55,8 +67,8 @@ class TokenClassifier(nn.Module):
         for batch in self._batches(windows):
             logits = self([windows[position] for position in batch])
             targets, _ = pad([labels[p] for p in batch], self._context.device, IGNORED)
-            loss = nn.functional.cross_entropy(
-                logits.flatten(0, 1), targets.flatten(), ignore_index=IGNORED, reduction="sum"
+            loss = nn.functional.binary_cross_entropy_with_logits(
+                logits[targets != IGNORED], targets[targets != IGNORED].float(), reduction="sum"
             )
             yield loss / counted
 
@@ -65,7 +77,7 @@ class TokenClassifier(nn.Module):
         """The chance of I-CONCEPT for the list tokens that each window answers for."""
         found = {}
         for batch in self._context.track(self._batches(windows), "Tagging"):
-            chances = self([windows[position] for position in batch]).softmax(-1)[..., 1].cpu()
+            chances = self([windows[position] for position in batch]).sigmoid().cpu()
             for position, row in zip(batch, chances.numpy(), strict=True):
                 found[position] = row[windows[position].of_input].copy()
         return [found[position] for position in range(len(windows))]

@@ -7,18 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from pydantic import Field
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
-from harness import Config, Document, LabelSpace, Split
-from harness.text import Tfidf, TfidfBlock
-
-
-class RouterConfig(Config):
-    lists: int = Field(default=5, ge=1)  # How many the tagger is asked for each document.
-    features: TfidfBlock = TfidfBlock(fields=("title",), max_terms=50_000)
-    cost: float = Field(default=30, gt=0)
+from approaches.qa_multianswer.config import RouterConfig
+from harness import Document, LabelSpace, Split
+from harness.text import Tfidf
 
 
 @dataclass(frozen=True)

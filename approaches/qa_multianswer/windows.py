@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,26 +24,36 @@ class ListTokens:
     offsets: np.ndarray
     categories: np.ndarray
 
-    def tags(self, answers: np.ndarray) -> np.ndarray:
-        """1 (I-CONCEPT) on the tokens of the answers, 0 (O) on the rest."""
-        return ((self.categories != NO_CATEGORY) & answers[self.categories]).astype(np.int64)
-
 
 @dataclass(frozen=True)
 class Window:
     """One input: the title, then the list's heading and a run of whole categories."""
 
     sequence: TokenSequence
-    of_list: slice  # Which of the list's tokens this window answers for,
-    of_input: slice  # and where they stand in `sequence`.
+    of_input: slice  # Where the list tokens that this window answers for stand in `sequence`.
+    categories: np.ndarray  # The category of each of those tokens.
+    shifts: np.ndarray  # By category of the whole list: what is added to its tokens' logits.
 
     def __len__(self) -> int:
         return len(self.sequence.ids)
 
-    def labels(self, list_tags: np.ndarray) -> np.ndarray:
-        """The training labels. Title, special tokens and a repeated heading are ignored."""
+    def spread(self, by_category: np.ndarray, elsewhere: float) -> np.ndarray:
+        """A value for each token of the input: its category's, or `elsewhere`."""
+        values = np.full(len(self), elsewhere, by_category.dtype)
+        inside = self.categories != NO_CATEGORY
+        values[self.of_input][inside] = by_category[self.categories[inside]]
+        return values
+
+    def labels(self, answers: np.ndarray, by_category: bool = False) -> np.ndarray:
+        """1 (I-CONCEPT) on the answers' tokens and 0 (O) on the list's others.
+
+        Title, special tokens and a repeated heading are ignored. With `by_category`, so is all
+        but the first token of each category.
+        """
         labels = np.full(len(self), IGNORED)
-        labels[self.of_input] = list_tags[self.of_list]
+        tags = self.spread(answers.astype(np.int64), 0)[self.of_input]
+        first = (np.diff(self.categories, prepend=NO_CATEGORY) != 0) & (self.categories >= 0)
+        labels[self.of_input] = np.where(first, tags, IGNORED) if by_category else tags
         return labels
 
 
@@ -50,7 +61,8 @@ class WindowBuilder:
     def __init__(self, tokenizer: Any, max_length: int, max_title_tokens: int) -> None:
         self._tokenizer = tokenizer
         self._max_title_tokens = max_title_tokens
-        self._lists: dict[CategoryList, ListTokens] = {}
+        # The thesaurus's lists come again and again, but a cut or shuffled one hardly twice.
+        self.list_tokens = lru_cache(maxsize=1024)(self._list_tokens)
         # A sample pair shows where this tokenizer puts its special tokens.
         sample = tokenizer("a", "a", return_token_type_ids=True)
         parts = sample.sequence_ids()
@@ -66,15 +78,13 @@ class WindowBuilder:
             text, add_special_tokens=False, return_offsets_mapping=True, split_special_tokens=True
         )
 
-    def list_tokens(self, choices: CategoryList) -> ListTokens:
-        if choices not in self._lists:
-            tokens = self._tokenize(choices.text)
-            offsets = np.array(tokens["offset_mapping"])
-            categories = token_categories(choices, offsets)
-            self._lists[choices] = ListTokens(np.array(tokens["input_ids"]), offsets, categories)
-        return self._lists[choices]
+    def _list_tokens(self, choices: CategoryList) -> ListTokens:
+        tokens = self._tokenize(choices.text)
+        offsets = np.array(tokens["offset_mapping"])
+        categories = token_categories(choices, offsets).astype(np.int32)
+        return ListTokens(np.array(tokens["input_ids"]), offsets, categories)
 
-    def windows(self, title: str, choices: CategoryList) -> list[Window]:
+    def windows(self, title: str, choices: CategoryList, shifts: np.ndarray) -> list[Window]:
         """Windows of about equal length that hold each of the list's tokens once."""
         title_ids = self._tokenize(title)["input_ids"][: self._max_title_tokens]
         tokens = self.list_tokens(choices)
@@ -95,11 +105,15 @@ class WindowBuilder:
             even = start + left / math.ceil(left / room)
             stop = int(fitting[min(int(np.searchsorted(fitting, even)), len(fitting) - 1)])
             listed = [*tokens.ids[:heading], *tokens.ids[start:stop]]
-            windows.append(self._window(title_ids, listed, 0 if start == heading else start, stop))
+            categories = tokens.categories[0 if start == heading else start : stop]
+            sequence, end = self._sequence(title_ids, listed)
+            windows.append(Window(sequence, slice(end - len(categories), end), categories, shifts))
             start = stop
         return windows
 
-    def _window(self, title: list[int], listed: list[int], start: int, stop: int) -> Window:
+    def _sequence(self, title: list[int], listed: list[int]) -> tuple[TokenSequence, int]:
+        """The pair with its special tokens, and where the list ends in it."""
+
         def fill(sample: list[int], first: list[int], second: list[int]) -> np.ndarray:
             between = sample[self._first.stop : self._second.start]
             before, after = sample[: self._first.start], sample[self._second.stop :]
@@ -111,7 +125,4 @@ class WindowBuilder:
             [self._segments[self._first.start]] * len(title),
             [self._segments[self._second.start]] * len(listed),
         )
-        end = len(ids) - len(self._ids[self._second.stop :])
-        return Window(
-            TokenSequence(ids, segments), slice(start, stop), slice(end - stop + start, end)
-        )
+        return TokenSequence(ids, segments), len(ids) - len(self._ids[self._second.stop :])

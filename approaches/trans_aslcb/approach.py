@@ -13,7 +13,7 @@ from approaches.trans_aslcb.config import TransConfig
 from approaches.trans_aslcb.explain import METHODS
 from approaches.trans_aslcb.network import FusedNetwork, Segments
 from approaches.trans_aslcb.sampling import listed_labels, with_random_labels
-from harness import Approach, Document, Explanation, Span, Split
+from harness import Approach, Document, Explanation, Span, Split, require_text
 from harness.neural import (
     Embedder,
     MultiLabelLoss,
@@ -38,7 +38,8 @@ class TransAslcb(Approach[TransConfig]):
     def fit(self, train: Split, validation: Split) -> None:
         config, device = self.config, self.context.device
         network = self.network = FusedNetwork(config, self.context)
-        config.segments[0].require_text(train.documents)
+        fields = [field for segment in config.segments for field in segment.fields]
+        require_text(train.documents, fields, "segments")
         self._announce_cost(train, validation)
         self._start_from_names()
         tokens = network.tokenize([*train.documents, *validation.documents])

@@ -53,9 +53,8 @@ def run(
     validation = record.metrics("validation")
     rows = [
         [found.protocol, name, figure(validation, name), figure(found.metrics, name)]
-        for found in record.evaluations
-        if (found.split, found.sample) == ("test", record.sample["test"])
-        for name in columns_of(found)
+        for found in record.own_evaluations()
+        for name in columns_of(record, found)
     ]
     marks = [f"{split} sample {size}" for split, size in record.sample.items() if size != "full"]
     marks = ["synthetic"] * record.synthetic + marks

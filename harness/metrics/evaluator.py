@@ -15,7 +15,7 @@ from harness.metrics.frequency import LabelFrequency
 from harness.metrics.names import Metrics
 from harness.metrics.open_protocol import OpenTally
 from harness.metrics.thresholds import SELECT_NOTHING, best_threshold
-from harness.scores import Scores, row_of_entries, scores_at, select
+from harness.scores import Scores, dense_scores, row_of_entries, scores_at, select
 from harness.tagging import GoldPair, TaggedList, category_scores
 
 # Batches of consecutive documents. Choosing a threshold goes through them twice.
@@ -70,6 +70,15 @@ class Evaluator:
         for scores, gold in _with_gold(batches, split, rows):
             tally.add(scores, select(scores, threshold), gold)
         return Verdict(tally.metrics(), tally.per_document(), tally.depths())
+
+    def cross_entropy(self, batches: Batches, split: Split) -> float:
+        """The mean over documents and labels, of scores that are probabilities."""
+        total = 0.0
+        for scores, gold in _with_gold(batches, split):
+            chances = dense_scores(scores, 0)
+            likelihood = np.where(gold.toarray() > 0, chances, 1 - chances)
+            total -= np.log(likelihood.clip(1e-12)).sum(dtype=np.float64)
+        return float(total / (len(split) * len(self.labels)))
 
     def list_threshold(self, batches: Batches, split: Split) -> float:
         def listed(gold: sparse.csr_array) -> sparse.csr_array:

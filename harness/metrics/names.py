@@ -9,6 +9,8 @@ HEADLINE: dict[ProtocolName, str] = {"open": "RP@5", "gold-subdomains": "relaxed
 Metrics: TypeAlias = dict[str, float | None]
 
 CUTOFFS = (1, 3, 5, 10)
+# The sample of all test documents that have a label of the zero group.
+ZERO_SHOT = "zero-shot"
 GROUPS = ("frequent", "few", "zero")
 
 DESCRIPTIONS = {
@@ -22,7 +24,11 @@ DESCRIPTIONS = {
     "macro-F1-present, macro-F1-train": "Macro-F1 over the labels in this split, or in training",
     "PS-F1": "Micro-F1 with each label's counts weighted by inverse propensity",
     "hamming, subset-accuracy": "Share of wrong decisions; share of documents with none wrong",
+    "pair-accuracy": "Share of right (document, label) decisions, which is 1 - hamming",
+    "first-stage/*": "Ranking figures of a router or of candidates alone",
     "hierarchical-*": "P, R and F1 after adding every label's ancestors",
     "strict/*": "P, R, F1 and token accuracy of tagged spans in the category lists",
     "relaxed/*": "The same after widening to whole categories. relaxed/F1 is the second headline",
+    "zero/relaxed/*": "With measure.zero_shot: relaxed P, R and F1 among the unseen labels",
+    "flips/*": "With measure.flips: share of picks, and of lists, that change with the order",
 }

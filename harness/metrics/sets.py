@@ -39,6 +39,7 @@ class SetTally:
         figures["PS-F1"] = pooled("", *(self.by_label * frequency.inverse_propensity))["F1"]
         wrong = documents[1] + documents[2] - 2 * documents[0]
         figures["hamming"] = mean(wrong / len(gold))
+        figures["pair-accuracy"] = mean(1 - wrong / len(gold))
         figures["subset-accuracy"] = mean(wrong == 0)
         for group, columns in frequency.groups.items():
             f1 = pooled("", *self.by_label[:, columns])["F1"]

@@ -1,7 +1,8 @@
 """Neural building blocks for plugins. Importing this imports torch."""
 
 from harness.neural.batches import TokenSequence, length_sorted_batches, pad
-from harness.neural.cost import ReadingCost, announce_cost
+from harness.neural.classifier import FineTuningConfig, SequenceNetwork
+from harness.neural.cost import ReadingCost, announce_cost, tuning_cost
 from harness.neural.embedding import Embedder
 from harness.neural.encoder import Encoder, SplitEncoder, load_encoder, load_tokenizer
 from harness.neural.frozen import FrozenStates, Precision
@@ -15,6 +16,7 @@ from harness.neural.weights import load_trained, save_trained
 __all__ = [
     "Embedder",
     "Encoder",
+    "FineTuningConfig",
     "FrozenStates",
     "LossConfig",
     "MultiLabelLoss",
@@ -24,6 +26,7 @@ __all__ = [
     "Segment",
     "SegmentReader",
     "SegmentTokenizer",
+    "SequenceNetwork",
     "SplitEncoder",
     "TokenSequence",
     "TrainingConfig",
@@ -37,4 +40,5 @@ __all__ = [
     "pad",
     "save_trained",
     "train_epochs",
+    "tuning_cost",
 ]

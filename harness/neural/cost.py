@@ -2,16 +2,58 @@
 
 from __future__ import annotations
 
+import statistics
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import torch
+
 from harness.context import Context
 from harness.documents import Document
-from harness.neural.encoder import Encoder
+from harness.neural.batches import TokenSequence
+from harness.neural.encoder import Encoder, SplitEncoder
+from harness.neural.frozen import FrozenStates
 from harness.neural.reader import SegmentReader
+from harness.neural.training import TrainingConfig
 
 _PROBED_DOCUMENTS = 128
 _LONG_SECONDS = 600
+
+
+def _layer_products(encoder: Encoder) -> int:
+    """The multiplications of one token in one layer, with a quarter more for all else."""
+    return 15 * encoder.width**2
+
+
+def _product_seconds(encoder: Encoder) -> float:
+    """What one multiplication takes in a matrix product, on the encoder's device."""
+    device = next(encoder.parameters()).device
+    size = 512 if device.type == "cpu" else 4096
+    matrix, times = torch.ones(size, size, device=device), []
+    for _ in range(7):
+        started = time.perf_counter()
+        (matrix @ matrix)[0, 0].item()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times) / size**3
+
+
+def tuning_cost(
+    states: FrozenStates,
+    encoder: SplitEncoder,
+    training: Sequence[TokenSequence],
+    validation: Sequence[TokenSequence],
+    config: TrainingConfig,
+    share_each_epoch: float = 1,
+) -> tuple[float, float]:
+    """The seconds and the bytes of cache that training the upper layers should take."""
+    missing = states.missing([*training, *validation])
+    trained, held, new = (sum(len(s.ids) for s in part) for part in (training, validation, missing))
+    # A training step costs about four forward passes.
+    epoch = 4 * trained * share_each_epoch + held / config.validate_every
+    layer_tokens = encoder.frozen_layers * new + encoder.trainable_layers * config.epochs * epoch
+    seconds = layer_tokens * _layer_products(encoder) * _product_seconds(encoder)
+    return seconds, states.bytes_for(missing)
 
 
 @dataclass(frozen=True)
@@ -36,23 +78,23 @@ class ReadingCost:
             tokens += sum(len(sequence.ids) for sequence in sequences)
             missing_tokens += sum(len(sequence.ids) for sequence in missing)
             missing_bytes += reader.states.bytes_for(missing)
-        pace, scale = reader.states.pace(sequences), len(documents) / len(probe)
-        token_seconds = pace * encoder.frozen_layers * scale
+        pace, scale = _product_seconds(encoder), len(documents) / len(probe)
+        token_seconds = pace * _layer_products(encoder) * encoder.frozen_layers * scale
         return cls(
             tokens / len(probe),
             tokens * token_seconds,
             missing_tokens * token_seconds,
             missing_bytes * scale,
-            pace / (12 * encoder.width**2),  # The multiplications of one token in one layer.
+            pace,
         )
 
 
 def announce_cost(context: Context, seconds: float, cache_bytes: float, cheaper: str) -> None:
     """Log the estimate, and if it is long, how to get a `cheaper` run."""
     hours = seconds / 3600
-    time = f"{hours:.0f} hours" if hours >= 2 else f"{max(seconds / 60, 1):.0f} min"
+    length = f"{hours:.0f} hours" if hours >= 2 else f"{max(seconds / 60, 1):.0f} min"
     advice = f" For less, use {cheaper}." if seconds > _LONG_SECONDS else ""
     context.log(
-        f"Training should take about {time} and add {cache_bytes / 1e9:.1f} GB to the cache. "
+        f"Training should take about {length} and add {cache_bytes / 1e9:.1f} GB to the cache. "
         f"The final scoring comes on top.{advice}"
     )

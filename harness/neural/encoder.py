@@ -42,16 +42,27 @@ def load_tokenizer(backbone: Backbone) -> Any:
         )
 
 
-def load_encoder(backbone: Backbone) -> Any:
-    """The encoder in float32, without its pooler. Missing weights are an error, never random."""
+def _load(backbone: Backbone) -> tuple[Any, Any]:
     with _loading(backbone):
-        model, report = transformers.AutoModel.from_pretrained(
+        return transformers.AutoModel.from_pretrained(
             backbone.folder,
             config=_config(backbone),
             dtype=torch.float32,
             output_loading_info=True,
             trust_remote_code=False,
         )
+
+
+def load_pooler(backbone: Backbone) -> nn.Module:
+    """The layer over [CLS]: pre-trained where the backbone has one, and else new."""
+    model, _ = _load(backbone)
+    width, dense = model.config.hidden_size, getattr(getattr(model, "pooler", None), "dense", None)
+    return nn.Sequential(dense or nn.Linear(width, width), nn.Tanh())
+
+
+def load_encoder(backbone: Backbone) -> Any:
+    """The encoder in float32, without its pooler. Missing weights are an error, never random."""
+    model, report = _load(backbone)
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise HarnessError(
             f"The weights in {backbone.folder} lack {len(missing)} tensors, such as {missing[0]}."
@@ -72,6 +83,12 @@ class Encoder(nn.Module):
         self.frozen_layers: int = self.model.config.num_hidden_layers
         self.revision = backbone.revision
         self._has_segments = getattr(self.model.config, "type_vocab_size", 0) > 1
+
+    def require_positions(self, tokens: int, setting: str) -> None:
+        if tokens > self.max_positions:
+            raise HarnessError(
+                f"This backbone reads {self.max_positions} tokens at most. Lower {setting}."
+            )
 
     @property
     def is_frozen(self) -> bool:
@@ -104,9 +121,11 @@ class SplitEncoder(Encoder):
     Both halves stay transformers models, so masks and attention kernels remain the library's.
     """
 
-    def __init__(self, backbone: Backbone, trainable_layers: int) -> None:
+    def __init__(self, backbone: Backbone, trainable_layers: int | None) -> None:
+        """With None, all layers are trained."""
         super().__init__(backbone)
         depth = self.frozen_layers
+        self.trainable_layers = trainable_layers = trainable_layers or depth
         if trainable_layers > depth:
             raise HarnessError(f"{backbone.name} has {depth} layers, not {trainable_layers}.")
         self.frozen_layers = depth - trainable_layers

@@ -41,7 +41,9 @@ class FrozenStates:
         self._stored_as, self._mixed = stored_as, mixed
         key = [encoder.revision, encoder.frozen_layers, stored_as, version("transformers")]
         self._key = digest([*key, str(compute_type(context.device, mixed))])
-        self._folder = context.cache / "states" / self._key if context.cache else None
+        self._folder: Path | None = None
+        if context.cache and encoder.frozen_layers:  # Embeddings alone are quicker than a disk.
+            self._folder = context.cache / "states" / self._key
 
     def _name(self, sequence: TokenSequence) -> str:
         content = self._key.encode() + np.array(sequence, "<i8").tobytes()
@@ -59,16 +61,6 @@ class FrozenStates:
     def bytes_for(self, sequences: Sequence[TokenSequence]) -> int:
         tokens = sum(len(sequence.ids) for sequence in sequences)
         return tokens * self._encoder.width * np.dtype(self._stored_as).itemsize
-
-    def pace(self, sequences: Sequence[TokenSequence]) -> float:
-        """Seconds for a token in one layer, tried on the first few sequences."""
-        probe = sequences[: 8 if self._context.device == "cpu" else 64]
-        self.compute(probe[:1])  # The first call also sets up the kernels.
-        started = time.perf_counter()
-        for batch in length_sorted_batches([len(s.ids) for s in probe], self._context.device):
-            self.compute([probe[position] for position in batch])
-        work = max(self._encoder.frozen_layers, 1) * sum(len(s.ids) for s in probe)
-        return (time.perf_counter() - started) / work
 
     def prepare(self, sequences: Sequence[TokenSequence]) -> None:
         """Compute and store what is missing, after checking that the disk can hold it."""

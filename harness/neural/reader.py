@@ -27,7 +27,8 @@ class SegmentReader:
         stored_as: Precision,
         mixed: bool,
     ) -> None:
-        self.tokenizer = SegmentTokenizer(context.backbone, segment, encoder.max_positions)
+        encoder.require_positions(segment.max_tokens, "max_tokens")
+        self.tokenizer = SegmentTokenizer(context.backbone, segment)
         self.states = FrozenStates(encoder, context, stored_as, mixed)
 
     def sequences(self, documents: Sequence[Document]) -> list[TokenSequence]:

@@ -28,21 +28,9 @@ class Segment(Config):
     max_tokens: int = Field(ge=3)
     separated: bool = False  # Whether [SEP] stands between the fields.
 
-    def require_text(self, documents: Sequence[Document]) -> None:
-        """Refuse a corpus that keeps its text in other fields, since nothing could be learned."""
-        if not any(document.join(self.fields) for document in documents):
-            raise HarnessError(
-                f"No document has a {' or '.join(self.fields)}. Set the segment's fields to "
-                "those that hold the text, such as [body]."
-            )
-
 
 class SegmentTokenizer:
-    def __init__(self, backbone: Backbone, segment: Segment, max_positions: int) -> None:
-        if segment.max_tokens > max_positions:
-            raise HarnessError(
-                f"{backbone.name} reads {max_positions} tokens at most. Lower max_tokens."
-            )
+    def __init__(self, backbone: Backbone, segment: Segment) -> None:
         self._tokenizer, self.segment = load_tokenizer(backbone), segment
         self._first, self._separator = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
         if self._first is None or self._separator is None:

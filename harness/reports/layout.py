@@ -7,14 +7,18 @@ from pathlib import Path
 
 from harness.config import read_yaml
 from harness.locations import CONFIGS
-from harness.metrics.names import Metrics, ProtocolName
+from harness.metrics.names import ZERO_SHOT, Metrics, ProtocolName
 from harness.reports.leaderboard import Entry, ranked_tables
 from harness.reports.tables import Table, markdown, percent
-from harness.runs.record import Evaluation
+from harness.runs.record import Evaluation, Record
 
 COLUMNS: dict[ProtocolName, tuple[str, ...]] = {
     "open": ("RP@5", "nDCG@5", "P@1", "micro-F1", "PSP@5", "macro-F1", "few/RP@5", "zero/RP@5"),
     "gold-subdomains": ("relaxed/F1", "relaxed/P", "relaxed/R", "strict/F1"),
+}
+_ZERO_SHOT_COLUMNS: dict[ProtocolName, tuple[str, ...]] = {
+    "open": ("zero/RP@5", "RP@5"),
+    "gold-subdomains": ("zero/relaxed/F1", "zero/relaxed/P", "zero/relaxed/R", "relaxed/F1"),
 }
 _LEGEND = (
     "Test figures in percent. Brackets hold a 95% interval. Time covers fitting and all scoring "
@@ -22,10 +26,17 @@ _LEGEND = (
 )
 
 
-def columns_of(evaluation: Evaluation) -> list[str]:
-    """A sample holds a handful of documents with unseen labels, too few to show a figure for."""
-    whole = evaluation.sample == "full"
-    return [name for name in COLUMNS[evaluation.protocol] if whole or not name.startswith("zero/")]
+def columns_of(record: Record, evaluation: Evaluation) -> list[str]:
+    """The figures worth showing for one evaluation."""
+    protocol = evaluation.protocol
+    if evaluation.sample == ZERO_SHOT:
+        return list(_ZERO_SHOT_COLUMNS[protocol])
+    columns = list(COLUMNS[protocol])
+    if protocol == "open" and record.task == "domains":
+        columns[4:] = ["subset-accuracy", "pair-accuracy"]  # As in the multi-answer paper.
+    elif protocol == "open" and evaluation.sample != "full":
+        columns.remove("zero/RP@5")  # A sample holds too few documents with unseen labels.
+    return columns + [name for name in ["first-stage/RP@5"] if name in evaluation.metrics]
 
 
 def figure(metrics: Metrics, name: str) -> str:
@@ -41,9 +52,12 @@ def duration(seconds: float) -> str:
 
 def measured(entries: list[Entry], most_metrics: int | None = None) -> Table:
     record, evaluation = entries[0].record, entries[0].evaluation
-    columns, whole = columns_of(evaluation)[:most_metrics], record.split_sizes["test"]
-    documents = f"all {whole:,}"
-    if evaluation.sample != "full":
+    named = (name for entry in entries for name in columns_of(entry.record, entry.evaluation))
+    columns = list(dict.fromkeys(named))[:most_metrics]
+    documents = f"all {record.split_sizes['test']:,}"
+    if evaluation.sample == ZERO_SHOT:
+        documents = f"the {evaluation.documents:,} zero-shot"
+    elif evaluation.sample != "full":
         kind = "z95 sample" if evaluation.sample == "z95" else "sample"
         documents = f"{kind} of {evaluation.documents:,}"
     name = f"{record.dataset} (synthetic)" if record.synthetic else record.dataset

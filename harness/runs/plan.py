@@ -16,6 +16,7 @@ from harness.metrics.names import ProtocolName
 from harness.recipes import apply_overrides, read_recipe
 from harness.registry import load_approach
 from harness.runs.machine import resolve_device
+from harness.runs.measures import Measures
 
 
 class RunSettings(Config):
@@ -28,6 +29,7 @@ class RunSettings(Config):
     # A protocol that is not named here gets its threshold from validation.
     thresholds: dict[ProtocolName, float | None] = {}  # noqa: RUF012  # pydantic copies it
     test_each_epoch: bool = False
+    measure: Measures = Measures()
 
 
 @dataclass(frozen=True)

@@ -37,10 +37,12 @@ class Identity(_Stored):
     test_each_epoch: bool
     seed: int
     device_type: str  # A GPU computes in another precision.
+    measure: dict[str, Any] = {}  # The recipe's further measurements, if any.
 
     @property
     def hash(self) -> str:
-        return digest(self.model_dump(mode="json", include=set(Identity.model_fields)))[:10]
+        names = set(Identity.model_fields) - (set() if self.measure else {"measure"})
+        return digest(self.model_dump(mode="json", include=names))[:10]
 
 
 class Evaluation(_Stored):
@@ -89,10 +91,17 @@ class Record(Identity):
     commit: str | None
     finished: str
 
+    def own_evaluations(self, split: SplitName = "test") -> list[Evaluation]:
+        """Each protocol's figures on the run's own sample, which come before any other view."""
+        first: dict[ProtocolName, Evaluation] = {}
+        for found in self.evaluations:
+            if found.split == split:
+                first.setdefault(found.protocol, found)
+        return list(first.values())
+
     def metrics(self, split: SplitName = "test") -> Metrics:
         """The figures of both protocols on the run's own sample of a split."""
-        own = (e for e in self.evaluations if (e.split, e.sample) == (split, self.sample[split]))
-        return {name: value for evaluation in own for name, value in evaluation.metrics.items()}
+        return {k: v for found in self.own_evaluations(split) for k, v in found.metrics.items()}
 
 
 def check_format(content: Any, path: Path) -> None:

@@ -14,13 +14,9 @@ from filelock import FileLock
 
 from harness.context import Context, Notes
 from harness.data.dataset import Dataset, load_dataset
-from harness.data.names import SplitName
-from harness.documents import Split
 from harness.errors import HarnessError
 from harness.files import remove, write_json
 from harness.locations import cache_folder
-from harness.metrics.evaluator import Evaluator
-from harness.metrics.frequency import LabelFrequency
 from harness.metrics.names import HEADLINE, Metrics
 from harness.progress import log
 from harness.runs import machine
@@ -120,6 +116,7 @@ def _identity(plan: Plan, data: Dataset, seed: int) -> Identity:
         test_each_epoch=plan.settings.test_each_epoch,
         seed=seed,
         device_type=plan.device.partition(":")[0],
+        measure=plan.settings.measure.model_dump(exclude_defaults=True),
     )
 
 
@@ -160,9 +157,8 @@ def _carry_out(
     notes = Notes()
 
     def on_epoch(losses: Mapping[str, float], validate: bool) -> Metrics:
-        names: tuple[SplitName, ...] = ("validation", "test")
         with meter.stage("epoch_figures"):
-            figures = judge.after_epoch(names[: 1 + identity.test_each_epoch]) if validate else {}
+            figures = judge.after_epoch() if validate else {}
         entry: Metrics = {"epoch": len(history) + 1, **losses}
         entry |= {
             f"{s}/{key}": value for s, found in figures.items() for key, value in found.items()
@@ -186,9 +182,7 @@ def _carry_out(
         checkpoint=Checkpoint(_checkpoint_folder(draft), history, meter, notes),
     )
     approach = plan.approach_type(plan.config, context)
-    evaluator = Evaluator(data.labels, LabelFrequency.of(data.splits["train"]))
-    held: dict[SplitName, Split] = {"validation": validation, "test": test}
-    judge = Judge(approach, evaluator, held, sizes, identity.fixed_thresholds, meter)
+    judge = Judge(approach, data, identity, meter)
     with meter.watching_memory():
         with meter.stage("fit"):
             approach.fit(train, validation)

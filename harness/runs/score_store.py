@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,16 +16,23 @@ from harness.files import read_json, write_json
 from harness.progress import track
 from harness.scores import Scores, checked_scores
 
+Scorer = Callable[[Sequence[Document]], Scores]
 
-def score_batch(approach: Approach[Any], documents: Sequence[Document]) -> Scores:
+
+def score_batch(
+    approach: Approach[Any], documents: Sequence[Document], score: Scorer | None = None
+) -> Scores:
+    """The checked result of `approach.score`, or of another of its ways to score."""
     shape = (len(documents), len(approach.labels))
-    return checked_scores(approach.score(documents), shape, type(approach).__name__)
+    return checked_scores((score or approach.score)(documents), shape, type(approach).__name__)
 
 
-def score_in_batches(approach: Approach[Any], documents: Sequence[Document]) -> Iterator[Scores]:
+def score_in_batches(
+    approach: Approach[Any], documents: Sequence[Document], score: Scorer | None = None
+) -> Iterator[Scores]:
     size = approach.documents_per_batch
     for start in track(range(0, len(documents), size), "Scoring"):
-        yield score_batch(approach, documents[start : start + size])
+        yield score_batch(approach, documents[start : start + size], score)
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def _points(record: Record) -> list[tuple[str, float | None, int]]:
         *((f"approach/{name}", value, 0) for name, value in record.approach_metrics.items()),
     ]
     for found in record.evaluations:
-        own = found.sample == record.sample[found.split]
+        own = found in record.own_evaluations(found.split)
         prefix = found.split if own else f"{found.split}-{found.sample}"
         points += [(f"{prefix}/{name}", value, 0) for name, value in found.metrics.items()]
     for epoch, figures in enumerate(record.history, 1):

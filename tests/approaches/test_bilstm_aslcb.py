@@ -55,7 +55,6 @@ def test_the_recipes_share_one_encoding_and_each_counts_its_time(tiny_bert, monk
     options = {"backbone": tiny_bert, "sample": 20}
     first = run_demo("bilstm_aslcb", overrides={"epochs": 1}, **options).record
     assert "cached_states" not in first.stage_seconds
-    monkeypatch.setattr("harness.neural.FrozenStates.pace", lambda *_: 0)
     monkeypatch.delattr(Encoder, "frozen")
     later = [
         run_demo(approach, recipe=recipe, overrides={"epochs": 1}, **options).record

@@ -15,9 +15,13 @@ def tokenizer(tiny_bert):
     return load_tokenizer(resolve_backbone(str(tiny_bert)))
 
 
+def windows_of(builder, title, choices):
+    return builder.windows(title, choices, np.zeros(len(choices.categories), np.float32))
+
+
 def labelled(builder, title, choices, answers):
-    tags = builder.list_tokens(choices).tags(np.array(answers))
-    return [(w.sequence.ids, w.labels(tags)) for w in builder.windows(title, choices)]
+    found = windows_of(builder, title, choices)
+    return [(window.sequence.ids, window.labels(np.array(answers))) for window in found]
 
 
 def test_real_pair_counts(real):
@@ -40,7 +44,7 @@ def test_the_papers_example(real, tokenizer):
 
 def test_one_window_is_what_the_tokenizer_makes_of_the_pair(demo, tokenizer):
     choices = demo.labels.lists[0]
-    (window,) = WindowBuilder(tokenizer, 512, 256).windows("Rules on wheat", choices)
+    (window,) = windows_of(WindowBuilder(tokenizer, 512, 256), "Rules on wheat", choices)
     expected = tokenizer("Rules on wheat", choices.text, return_token_type_ids=True)
     assert window.sequence.ids.tolist() == expected["input_ids"]
     assert window.sequence.segments.tolist() == expected["token_type_ids"]
@@ -57,11 +61,11 @@ def test_a_comma_inside_a_name_is_tagged_with_it(demo, tokenizer):
 def test_long_lists_split_between_categories_and_lose_none(real, tokenizer):
     builder = WindowBuilder(tokenizer, 200, 30)
     for choices in real.labels.lists:
-        tokens, windows = builder.list_tokens(choices), builder.windows("long " * 99, choices)
+        tokens, windows = builder.list_tokens(choices), windows_of(builder, "long " * 99, choices)
         assert max(map(len, windows)) <= 200
         answered = np.concatenate([w.sequence.ids[w.of_input] for w in windows])
         assert answered.tolist() == tokens.ids.tolist()
-        held = [set(tokens.categories[w.of_list]) - {-1} for w in windows]
+        held = [set(w.categories) - {-1} for w in windows]
         assert sum(map(len, held)) == len(choices.categories)
 
 
@@ -74,7 +78,7 @@ def fitted(demo, tiny_bert):
 
 
 def test_only_the_last_layer_learns(fitted):
-    before, encoder = load_encoder(fitted.context.backbone), fitted.network.encoder
+    before, encoder = load_encoder(fitted.context.backbone), fitted.tagger.network.encoder
     original = before.state_dict()
     assert all(torch.equal(v, original[k]) for k, v in encoder.model.state_dict().items())
     last = (model.encoder.layer[-1].output.dense.weight for model in (before, encoder.upper))
@@ -84,15 +88,14 @@ def test_only_the_last_layer_learns(fitted):
 def test_the_loss_in_pieces_is_the_loss_of_one_padded_batch(demo, fitted):
     windows, labels = [], []
     for pair in harness.gold_pairs(demo.split("train", 6), demo.labels):
-        tags = fitted.builder.list_tokens(pair.question.choices).tags(pair.answers)
-        found = fitted.builder.windows(pair.question.document.title, pair.question.choices)
-        windows, labels = windows + found, labels + [window.labels(tags) for window in found]
-    pieces = list(fitted.network.losses(windows, labels))
-    logits, targets = fitted.network(windows), pad(labels, "cpu", IGNORED)[0]
+        question = pair.question
+        found = windows_of(fitted.tagger.builder, question.document.title, question.choices)
+        windows, labels = windows + found, labels + [w.labels(pair.answers) for w in found]
+    network = fitted.tagger.network
+    pieces, odds = list(network.losses(windows, labels)), network(windows)
+    logits, targets = torch.stack([0 * odds, odds], dim=1), pad(labels, "cpu", IGNORED)[0]
     assert len(pieces) > 1
-    torch.testing.assert_close(
-        sum(pieces), torch.nn.functional.cross_entropy(logits.transpose(1, 2), targets)
-    )
+    torch.testing.assert_close(sum(pieces), torch.nn.functional.cross_entropy(logits, targets))
 
 
 def test_it_learns_and_a_warm_cache_changes_no_figure(tiny_bert):

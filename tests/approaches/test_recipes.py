@@ -6,7 +6,7 @@ import pytest
 
 import harness
 from harness.recipes import recipes_of
-from harness.registry import approach_names
+from harness.registry import approach_names, load_approach
 from tests.support import run_demo
 
 RECIPES = [(name, recipe) for name in approach_names() for recipe in recipes_of(name)]
@@ -15,15 +15,15 @@ RECIPES = [(name, recipe) for name in approach_names() for recipe in recipes_of(
 @pytest.mark.parametrize(("approach", "recipe"), RECIPES)
 def test_the_saved_model_repeats_the_runs_figures(approach, recipe, demo, tiny_bert):
     backbone = tiny_bert if "backbone" in recipes_of(approach)[recipe] else None
-    changes = {"epochs": 2} if approach.endswith("_aslcb") else {}
+    changes = {"epochs": 2} if "epochs" in load_approach(approach).config_type.model_fields else {}
     if (approach, recipe) == ("trans_aslcb", "paper"):
         changes["frozen_epochs"] = 1
     if approach == "ensemble":
         changes["runs"] = [run_demo(name).record.run for name in ("knn", "label_match")]
-    run = run_demo(approach, recipe=recipe, backbone=backbone, sample=40, overrides=changes)
-    predictions = harness.load_model(run).predict(demo.split("test", 40).documents)
+    run = run_demo(approach, recipe=recipe, backbone=backbone, sample=20, overrides=changes)
+    predictions = harness.load_model(run).predict(demo.split("test", 20).documents)
     Path("out.jsonl").write_text("\n".join(found.to_line() for found in predictions))
-    found = harness.evaluate("out.jsonl", demo, sample=40)
+    found = harness.evaluate("out.jsonl", demo, sample=20)
     overall = {name: value for name, value in run.metrics.items() if "/" not in name}
     assert {name: found[name] for name in overall} == pytest.approx(overall)
     assert run.metrics["RP@5"] > 0

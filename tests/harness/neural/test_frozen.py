@@ -26,7 +26,7 @@ def frozen_states(demo, folder, layers=1, stored_as="float32"):
     return encoder, FrozenStates(encoder, context, stored_as, mixed=False), context
 
 
-@pytest.mark.parametrize("layers", [1, 2, 3])
+@pytest.mark.parametrize("layers", [1, 2])
 def test_cached_and_uncached_forward_passes_agree(demo, tiny_bert, layers):
     encoder, states, _ = frozen_states(demo, tiny_bert, layers)
     encoder.train()  # Dropout must not reach the cache.

@@ -3,11 +3,12 @@ import pytest
 from harness import Document, HarnessError
 from harness.backbones import resolve_backbone
 from harness.neural import Segment, SegmentTokenizer, load_tokenizer
+from tests.support import run_demo
 
 
 def reading(folder, **settings):
     segment = Segment(fields=("title", "body"), **settings)
-    return SegmentTokenizer(resolve_backbone(str(folder)), segment, 512)
+    return SegmentTokenizer(resolve_backbone(str(folder)), segment)
 
 
 @pytest.mark.parametrize("most", [3, 5, 6, 9, 512])
@@ -34,4 +35,5 @@ def test_places_point_into_the_text_as_given(tiny_bert):
 
 def test_more_tokens_than_the_backbone_reads_are_refused(tiny_bert):
     with pytest.raises(HarnessError, match="512 tokens at most"):
-        reading(tiny_bert, max_tokens=513)
+        changes = {"segment.max_tokens": 513}
+        run_demo("embedding_similarity", backbone=tiny_bert, overrides=changes)

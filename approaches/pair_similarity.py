@@ -1,0 +1,59 @@
+"""Read each (title, label name) pair, and say whether the two belong together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from harness import Approach, Document, HarnessError, Split, require_text
+from harness.neural import (
+    FineTuningConfig,
+    SequenceNetwork,
+    TokenSequence,
+    load_trained,
+    save_trained,
+)
+
+
+class PairConfig(FineTuningConfig):
+    epochs: int = Field(default=3, ge=1)
+    # Each label costs one pass of the backbone for each document.
+    max_labels: int = Field(default=200, ge=1)
+
+
+class PairSimilarity(Approach[PairConfig]):
+    gives_probabilities = True
+    documents_per_batch = 100
+
+    @classmethod
+    def uses_backbone(cls, config: PairConfig) -> bool:
+        return True
+
+    def _pairs(self, documents: Sequence[Document]) -> list[TokenSequence]:
+        names = [name.lower() for name in self.labels.names]
+        repeated = [document for document in documents for _ in names]
+        return self.network.tokenize(repeated, names * len(documents))
+
+    def fit(self, train: Split, validation: Split) -> None:
+        if len(self.labels) > self.config.max_labels:
+            raise HarnessError(
+                f"pair_similarity would read each document {len(self.labels):,} times, once for "
+                "each label. Use --task domains, or raise max_labels."
+            )
+        require_text(train.documents, self.config.fields)
+        self.network = SequenceNetwork(self.config, self.context, 1)
+        targets = train.gold.reshape(-1, 1).tocsr()
+        self.network.fit(self._pairs(train.documents), targets, self._pairs(validation.documents))
+
+    def score(self, documents: Sequence[Document]) -> np.ndarray:
+        return self.network.probabilities(self._pairs(documents)).reshape(len(documents), -1)
+
+    def save(self, folder: Path) -> None:
+        save_trained(self.network, folder / "network.safetensors")
+
+    def load(self, folder: Path) -> None:
+        self.network = SequenceNetwork(self.config, self.context, 1)
+        load_trained(self.network, folder / "network.safetensors")

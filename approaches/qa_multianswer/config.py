@@ -1,0 +1,45 @@
+"""The settings of qa_multianswer. The defaults are the paper's."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from harness import Config, Part
+from harness.neural import FineTuningConfig
+from harness.text import TfidfBlock
+
+
+class RouterConfig(Config):
+    lists: int = Field(default=5, ge=1)  # How many the tagger is asked for each document.
+    features: TfidfBlock = TfidfBlock(fields=("title",), max_terms=50_000)
+    cost: float = Field(default=30, gt=0)
+
+
+class CandidatesConfig(Part):
+    """Under `open`, ask only about this approach's best labels. It takes the router's place."""
+
+    top: int = Field(default=20, ge=1)
+    # One list of all candidates, so that the title is read once and not for each subdomain.
+    merged: bool = True
+
+
+class QaConfig(FineTuningConfig):
+    max_title_tokens: int = Field(default=256, ge=1)
+    router: RouterConfig = RouterConfig()
+    candidates: CandidatesConfig | None = None
+    # The tagger learns from this many documents. Router, candidates and priors use them all.
+    tagger_documents: int | None = Field(default=None, ge=1)
+    # With `category`, the mean of a category's token logits is trained and scored as one.
+    pooling: Literal["token", "category"] = "token"
+    # Add to each category's logit how often it was the answer in training.
+    prior: bool = False
+    # Random orders made of each training list, of which each epoch draws one. 0 shuffles nothing.
+    training_orders: int = Field(default=0, ge=0)
+    # Orders that scoring averages over. The first is the list's own.
+    scoring_orders: int = Field(default=1, ge=1)
+    # For each training document, the router's likeliest lists that hold no answer.
+    hard_negatives: int = Field(default=0, ge=0)
+    # Cut a training list to its answers and this many wrong categories, drawn at random.
+    training_categories: int | None = Field(default=None, ge=1)

@@ -1,0 +1,82 @@
+"""Train the network on lessons, and put questions to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+
+from approaches.qa_multianswer.config import QaConfig
+from approaches.qa_multianswer.lessons import Lesson
+from approaches.qa_multianswer.lists import Asked
+from approaches.qa_multianswer.network import TokenClassifier
+from approaches.qa_multianswer.windows import Window, WindowBuilder
+from harness import NO_CATEGORY, Context, TaggedList, category_scores
+from harness.neural import announce_cost, load_tokenizer, train_epochs, tuning_cost
+
+
+class ListTagger:
+    def __init__(self, config: QaConfig, context: Context) -> None:
+        self.network = TokenClassifier(config, context)
+        tokenizer = load_tokenizer(context.backbone)
+        self.builder = WindowBuilder(tokenizer, config.max_length, config.max_title_tokens)
+        self._config, self._context = config, context
+
+    def windows(self, asked: Asked) -> list[Window]:
+        text = asked.document.join(self._config.fields)
+        return self.builder.windows(text, asked.choices, asked.shifts)
+
+    def labelled_windows(self, lesson: Lesson) -> list[tuple[Window, np.ndarray]]:
+        by_category = self._config.pooling == "category"
+        return [(w, w.labels(lesson.answers, by_category)) for w in self.windows(lesson.asked)]
+
+    def fit(self, lessons: Sequence[Sequence[Lesson]], held: Sequence[Asked]) -> None:
+        """Each lesson comes in one or more forms. `held` is what validation will ask."""
+        config, context, network = self._config, self._context, self.network
+        examples = [[self.labelled_windows(form) for form in forms] for forms in lessons]
+        training = [w.sequence for forms in examples for form in forms for w, _ in form]
+        validation = [window.sequence for asked in held for window in self.windows(asked)]
+        share = len(examples) / sum(map(len, examples))
+        context.log_metrics(train_pairs=len(examples), train_windows=round(len(training) * share))
+        cost = tuning_cost(network.states, network.encoder, training, validation, config, share)
+        announce_cost(context, *cost, "--backbone minilm-l6 or --recipe demo")
+        network.states.prepare(training + validation)
+
+        def batch_losses(batch: np.ndarray) -> Iterator[torch.Tensor]:
+            drawn = (examples[n][int(torch.randint(len(examples[n]), ()))] for n in batch)
+            return network.losses(*zip(*(part for form in drawn for part in form), strict=True))
+
+        train_epochs(network, len(examples), batch_losses, config, context)
+
+    def tag(self, questions: Sequence[Asked]) -> list[TaggedList]:
+        if self._config.scoring_orders == 1:
+            return self._tag_once(questions)
+        # Tokens cannot be followed from order to order, so each gets its category's mean.
+        tagged = []
+        for asked, scores in zip(questions, self.category_scores(questions), strict=True):
+            tokens = self.builder.list_tokens(asked.choices)
+            chances = np.where(tokens.categories == NO_CATEGORY, 0, scores[tokens.categories])
+            tagged.append(TaggedList(tokens.offsets, chances))
+        return tagged
+
+    def category_scores(self, questions: Sequence[Asked]) -> list[np.ndarray]:
+        """Each category's chance, as the mean over the orders."""
+        count = self._config.scoring_orders
+        orders = [(n, order) for n, asked in enumerate(questions) for order in asked.orders(count)]
+        forms = [questions[number].pick(order) for number, order in orders]
+        scores = [np.zeros(len(asked.shifts), np.float32) for asked in questions]
+        for (number, order), form, tagged in zip(orders, forms, self._tag_once(forms), strict=True):
+            scores[number][order] += category_scores(form.choices, tagged) / count
+        return scores
+
+    def _tag_once(self, questions: Sequence[Asked]) -> list[TaggedList]:
+        windows = [self.windows(asked) for asked in questions]
+        chances = iter(self.network.probabilities([w for found in windows for w in found]))
+        return [
+            TaggedList(
+                self.builder.list_tokens(asked.choices).offsets,
+                np.concatenate([next(chances) for _ in found]),
+            )
+            for asked, found in zip(questions, windows, strict=True)
+        ]

@@ -1,0 +1,35 @@
+"""The usual BERT baseline: one output for each label, on the [CLS] token."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from harness import Approach, Document, Split, require_text
+from harness.neural import FineTuningConfig, SequenceNetwork, load_trained, save_trained
+
+
+class SequenceClassifier(Approach[FineTuningConfig]):
+    gives_probabilities = True
+
+    @classmethod
+    def uses_backbone(cls, config: FineTuningConfig) -> bool:
+        return True
+
+    def fit(self, train: Split, validation: Split) -> None:
+        require_text(train.documents, self.config.fields)
+        self.network = SequenceNetwork(self.config, self.context, len(self.labels))
+        sequences, held = (self.network.tokenize(s.documents) for s in (train, validation))
+        self.network.fit(sequences, train.gold, held)
+
+    def score(self, documents: Sequence[Document]) -> np.ndarray:
+        return self.network.probabilities(self.network.tokenize(documents))
+
+    def save(self, folder: Path) -> None:
+        save_trained(self.network, folder / "network.safetensors")
+
+    def load(self, folder: Path) -> None:
+        self.network = SequenceNetwork(self.config, self.context, len(self.labels))
+        load_trained(self.network, folder / "network.safetensors")
