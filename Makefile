@@ -19,9 +19,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 leaderboard: $(READY)
-	$(BIN)/harness leaderboard --format markdown > results/LEADERBOARD.md
-	for name in aslcb-report multi-answer-paper; do \
-	  $(BIN)/harness report $$name --format markdown > results/$$name.md; done
+	$(BIN)/python benchmarks/publish.py
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import Field
 from scipy import sparse
 
-from harness import Approach, Config, Document, Split
+from harness import Approach, Config, Document, Search, Split
 from harness.text import TEXT_AND_TITLE, DocumentIndex, TfidfBlock, nearest, votes
 
 # Similarities held at once, which bounds memory whatever the size of the training split.
@@ -21,7 +21,15 @@ class KnnConfig(Config):
     power: float = Field(default=4, gt=0)  # A neighbour's vote weighs its cosine to this power.
 
 
+SEARCH_SPACE = {
+    "neighbours": Search(low=5, high=200, log=True),
+    "power": Search(low=0.5, high=16, log=True),
+}
+
+
 class Knn(Approach[KnnConfig]):
+    search_space = SEARCH_SPACE
+
     def fit(self, train: Split, validation: Split) -> None:
         self.index = DocumentIndex.fit(self.config.features, train.documents)
         self.gold = train.gold

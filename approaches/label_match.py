@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from harness import NO_SCORE, TEXT_FIELDS, Approach, Config, Document, Split, TextField
+from harness import NO_SCORE, TEXT_FIELDS, Approach, Config, Document, Search, Split, TextField
 from harness.text import NameMatcher, rarity
 
 
@@ -24,7 +24,14 @@ class LabelMatchConfig(Config):
     embedded_tokens: int = Field(default=128, ge=4, le=512)
 
 
+SEARCH_SPACE = {
+    key: Search(low=0.01, high=4, log=True) for key in ("text_phrase", "title_words", "text_words")
+}
+
+
 class LabelMatch(Approach[LabelMatchConfig]):
+    search_space = SEARCH_SPACE
+
     @classmethod
     def uses_backbone(cls, config: LabelMatchConfig) -> bool:
         return config.embedding > 0

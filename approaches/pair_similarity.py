@@ -10,6 +10,7 @@ from pydantic import Field
 
 from harness import Approach, Document, HarnessError, Split, require_text
 from harness.neural import (
+    FINE_TUNING_SEARCH,
     FineTuningConfig,
     SequenceNetwork,
     TokenSequence,
@@ -25,6 +26,7 @@ class PairConfig(FineTuningConfig):
 
 
 class PairSimilarity(Approach[PairConfig]):
+    search_space = FINE_TUNING_SEARCH
     gives_probabilities = True
     documents_per_batch = 100
 

@@ -8,10 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from harness import Approach, Document, Split, require_text
-from harness.neural import FineTuningConfig, SequenceNetwork, load_trained, save_trained
+from harness.neural import (
+    FINE_TUNING_SEARCH,
+    FineTuningConfig,
+    SequenceNetwork,
+    load_trained,
+    save_trained,
+)
 
 
 class SequenceClassifier(Approach[FineTuningConfig]):
+    search_space = FINE_TUNING_SEARCH
     gives_probabilities = True
 
     @classmethod

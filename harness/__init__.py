@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from harness.approach import Approach as Approach
+    from harness.benching import bench as bench
     from harness.config import Config as Config
     from harness.context import Context as Context
     from harness.data.dataset import Dataset as Dataset
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
     from harness.scores import dense_scores as dense_scores
     from harness.scores import ranked_places as ranked_places
     from harness.scores import top_k as top_k
+    from harness.search import Search as Search
+    from harness.significance.comparison import compare as compare
     from harness.tagging import NO_CATEGORY as NO_CATEGORY
     from harness.tagging import GoldPair as GoldPair
     from harness.tagging import Question as Question
@@ -46,10 +49,12 @@ if TYPE_CHECKING:
     from harness.tagging import category_scores as category_scores
     from harness.tagging import gold_pairs as gold_pairs
     from harness.tagging import token_categories as token_categories
+    from harness.tuning.study import tune as tune
 
 # Imported on first use, so that `harness --help` starts at once.
 _EXPORTS = {
     "approach": "Approach",
+    "benching": "bench",
     "config": "Config",
     "context": "Context",
     "data.dataset": "Dataset load_dataset",
@@ -65,8 +70,11 @@ _EXPORTS = {
     "runs.record": "Run",
     "runs.runner": "run",
     "scores": "NO_LABEL NO_SCORE Scores dense_scores ranked_places top_k",
+    "search": "Search",
+    "significance.comparison": "compare",
     "tagging": "NO_CATEGORY GoldPair Question TaggedList Tagger category_scores gold_pairs "
     "token_categories",
+    "tuning.study": "tune",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, get_args, runtime_checkable
 
 from harness.config import Config, ConfigT
 from harness.documents import Document, Split
 from harness.scores import Scores
+from harness.search import Search
 
 if TYPE_CHECKING:
     from harness.context import Context
@@ -26,6 +27,8 @@ class Approach(ABC, Generic[ConfigT]):
     config_type: ClassVar[type[Config]] = Config
     # Raise it when the same config starts to give other results, so that old runs are not reused.
     version: ClassVar[str] = "1"
+    # The settings that `harness tune` varies, by their dotted keys.
+    search_space: Mapping[str, Search] = {}
     documents_per_batch: ClassVar[int] = 1000
     # False where all training happened in the runs that it builds on, whose size then counts.
     reads_training_split: ClassVar[bool] = True

@@ -52,7 +52,8 @@ def apply_overrides(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> 
     """Set dotted keys, such as `router.lists`, in a copy of nested values."""
     changed = copy.deepcopy(dict(values))
     for key, value in overrides.items():
-        *parents, last = key.split(".")
+        # The keys of `search` are dotted paths themselves.
+        *parents, last = key.split(".", 1 if key.startswith("search.") else -1)
         section = changed
         for parent in parents:
             if section.get(parent) is None:

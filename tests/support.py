@@ -1,8 +1,11 @@
 """Builders and toy plugins that several test modules share."""
 
 import json
+import os
 import re
+import signal
 import string
+import time
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -12,7 +15,7 @@ import harness
 from harness.data.demo import demo_corpus, demo_thesaurus
 
 REPOSITORY = Path(__file__).parents[1]
-TOY_PLUGINS = {"names": "tests.support:Names", "epochs": "tests.support:Epochs"}
+TOY_PLUGINS = {name.lower(): f"tests.support:{name}" for name in ("Names", "Epochs", "Gated")}
 
 
 class NamesConfig(harness.Config):
@@ -127,3 +130,31 @@ def write_xml_export(folder, thesaurus):
     ]
     write("uf_en", ("DESCRIPTEUR_ID", "UF"), others)
     return folder
+
+
+class GatedConfig(NamesConfig):
+    fault: str | None = None
+    # Each fit adds its process id to this file, and then waits for as long as FILE.hold exists.
+    diary: str | None = None
+
+
+class Gated(Names, harness.Approach[GatedConfig]):
+    """Can be watched, held up and made to fail."""
+
+    search_space = {"bonus": harness.Search(low=0.01, high=3, log=True)}  # noqa: RUF012
+
+    def fit(self, train, validation):
+        if self.config.diary:
+            with Path(self.config.diary).open("a") as diary:
+                print(os.getpid(), file=diary)
+            while Path(f"{self.config.diary}.hold").exists():
+                time.sleep(0.05)
+        if self.config.fault == "crash":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if self.config.fault == "raise":
+            raise ZeroDivisionError("made up")
+        super().fit(train, validation)
+
+
+def diary_of(name):
+    return Path(name).read_text().split() if Path(name).exists() else []

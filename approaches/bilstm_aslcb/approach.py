@@ -10,8 +10,10 @@ import torch
 from pydantic import Field
 
 from approaches.bilstm_aslcb.network import BilstmAttention
-from harness import Approach, Document, Split, require_text
+from harness import Approach, Document, Search, Split, require_text
 from harness.neural import (
+    LOSS_SEARCH,
+    OPTIMISER_SEARCH,
     Encoder,
     LossConfig,
     MultiLabelLoss,
@@ -45,7 +47,18 @@ class BilstmConfig(TrainingConfig):
     max_gradient_norm: float | None = Field(default=None, gt=0)
 
 
+SEARCH_SPACE = {
+    **OPTIMISER_SEARCH,
+    **LOSS_SEARCH,
+    "learning_rate": Search(low=3e-4, high=3e-2, log=True),
+    "dropout": Search(low=0, high=0.5),
+    "bias_start": Search(low=-6, high=0),
+}
+
+
 class BilstmAslcb(Approach[BilstmConfig]):
+    search_space = SEARCH_SPACE
+
     @classmethod
     def uses_backbone(cls, config: BilstmConfig) -> bool:
         return True

@@ -11,7 +11,7 @@ from pydantic import Field
 from scipy import sparse
 
 from approaches.label_tree.napkin import cluster_labels, train_children
-from harness import NO_SCORE, Approach, Config, Document, Split, indicator_matrix
+from harness import NO_SCORE, Approach, Config, Document, Search, Split, indicator_matrix
 from harness.text import TEXT_AND_TITLE, Tfidf, TfidfBlock
 
 # Below this many stored features, starting worker processes costs more than it saves.
@@ -37,7 +37,16 @@ def _paths(parents: np.ndarray, leaves: np.ndarray) -> sparse.csr_array:
     return indicator_matrix(paths, len(parents))
 
 
+SEARCH_SPACE = {
+    "cost": Search(low=0.25, high=16, log=True),
+    "arity": Search(choices=(16, 64, 128)),
+    "smallest_weight": Search(low=0.01, high=0.15, log=True),
+}
+
+
 class LabelTree(Approach[LabelTreeConfig]):
+    search_space = SEARCH_SPACE
+
     def fit(self, train: Split, validation: Split) -> None:
         config, seed = self.config, self.context.seed
         self.tfidf = Tfidf.fit(config.features, train.documents)

@@ -32,13 +32,14 @@ from harness import (
     score_densely,
     top_k,
 )
-from harness.neural import load_trained, save_trained
+from harness.neural import FINE_TUNING_SEARCH, load_trained, save_trained
 
 # A question of the open protocol: the document's row, and the chance that its list is right.
 _Routed = tuple[int, Asked, float]
 
 
 class QaMultianswer(Approach[QaConfig]):
+    search_space = FINE_TUNING_SEARCH
     explanation_methods = ("lists",)
 
     @classmethod

@@ -14,10 +14,20 @@ from approaches.rerank.boosting import Examples, train_trees
 from approaches.rerank.config import RerankConfig
 from approaches.rerank.families import FAMILIES
 from approaches.rerank.first_stage import FirstStage, nameless
-from harness import NO_SCORE, Approach, Document, HarnessError, Split
+from harness import NO_SCORE, Approach, Document, HarnessError, Search, Split
+
+# None of these changes a feature, so all trials share the cached folds.
+SEARCH_SPACE = {
+    "boosting.learning_rate": Search(low=0.02, high=0.2, log=True),
+    "boosting.leaves": Search(low=15, high=511, log=True),
+    "boosting.smallest_leaf": Search(low=20, high=500, log=True),
+    "boosting.feature_share": Search(low=0.15, high=0.9),
+    "boosting.l2": Search(low=0.1, high=300, log=True),
+}
 
 
 class Rerank(Approach[RerankConfig]):
+    search_space = SEARCH_SPACE
     version = folds.VERSION
 
     @classmethod

@@ -13,8 +13,10 @@ from approaches.trans_aslcb.config import TransConfig
 from approaches.trans_aslcb.explain import METHODS
 from approaches.trans_aslcb.network import FusedNetwork, Segments
 from approaches.trans_aslcb.sampling import listed_labels, with_random_labels
-from harness import Approach, Document, Explanation, Span, Split, require_text
+from harness import Approach, Document, Explanation, Search, Span, Split, require_text
 from harness.neural import (
+    LOSS_SEARCH,
+    OPTIMISER_SEARCH,
     Embedder,
     MultiLabelLoss,
     Phase,
@@ -27,8 +29,16 @@ from harness.neural import (
 )
 from harness.text import clean
 
+SEARCH_SPACE = {
+    **OPTIMISER_SEARCH,
+    **LOSS_SEARCH,
+    "learning_rate": Search(low=3e-4, high=5e-2, log=True),
+    "bias_start": Search(low=-8, high=-1),
+}
+
 
 class TransAslcb(Approach[TransConfig]):
+    search_space = SEARCH_SPACE
     explanation_methods = tuple(METHODS)
 
     @classmethod

@@ -7,14 +7,15 @@ import typer
 from harness import registry
 from harness.data.names import DATASETS
 from harness.errors import HarnessError
+from harness.locations import CONFIGS
 from harness.metrics.names import DESCRIPTIONS
 from harness.reports.tables import Table, print_table
 
-Kind = Literal["approaches", "backbones", "recipes", "datasets", "metrics"]
+Kind = Literal["approaches", "backbones", "recipes", "suites", "datasets", "metrics"]
 
 
 def list_things(kind: Annotated[Kind, typer.Argument()] = "approaches") -> None:
-    """Show the approaches, backbones, recipes, datasets or metrics on offer."""
+    """Show the approaches, backbones, recipes, suites, datasets or metrics on offer."""
     if kind == "approaches":
         rows = [[name, registry.summary(name)] for name in registry.approach_names()]
         print_table(Table(["Approach", "What it does"], rows))
@@ -23,6 +24,13 @@ def list_things(kind: Annotated[Kind, typer.Argument()] = "approaches") -> None:
     elif kind == "recipes":
         rows = [row for name in registry.approach_names() for row in _recipes(name)]
         print_table(Table(["Approach", "Recipe", "Default", "What it is"], rows))
+    elif kind == "suites":
+        from harness.config import read_yaml
+
+        paths = sorted((CONFIGS / "suites").glob("*.yaml"))
+        print_table(
+            Table(["Suite", "What it is"], [[p.stem, read_yaml(p)["description"]] for p in paths])
+        )
     else:
         described = DATASETS if kind == "datasets" else DESCRIPTIONS
         print_table(Table(["Name", "What it is"], list(described.items())))

@@ -8,7 +8,19 @@ import sys
 import typer
 
 from eurovoc import ThesaurusError
-from harness.cli import data, evaluate, leaderboard, listing, predict, report, run, thesaurus
+from harness.cli import (
+    bench,
+    compare,
+    data,
+    evaluate,
+    leaderboard,
+    listing,
+    predict,
+    report,
+    run,
+    thesaurus,
+    tune,
+)
 from harness.errors import HarnessError
 
 app = typer.Typer(
@@ -19,6 +31,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run.run)
+app.command()(bench.bench)
+app.command()(tune.tune)
+app.command()(compare.compare)
 app.command()(leaderboard.leaderboard)
 app.command()(report.report)
 app.command()(evaluate.evaluate)

@@ -5,6 +5,22 @@ from typing import Annotated
 
 import typer
 
+ApproachOption = Annotated[str, typer.Option(help="See `harness list approaches`.")]
+BackboneOption = Annotated[str | None, typer.Option(help="A name, a Hub id or a folder.")]
+RecipeOption = Annotated[str | None, typer.Option(help="See `harness list recipes`.")]
+ConfigOption = Annotated[Path | None, typer.Option(help="A recipe of your own, as YAML.")]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. Can be repeated."),
+]
+AllSamplesOption = Annotated[
+    str | None, typer.Option(help="z95, full or a number, for all three splits.")
+]
+SeedOption = Annotated[int, typer.Option(help="Seeds the model. Samples never change.")]
+MlflowOption = Annotated[bool, typer.Option(help="Mirror to MLflow.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask scheduler.")
+]
 DatasetOption = Annotated[str, typer.Option(help="eurlex57k, demo (synthetic) or a folder.")]
 TaskOption = Annotated[str, typer.Option(help="concepts, subdomains or domains.")]
 ResultsOption = Annotated[Path, typer.Option(help="The folder of runs.")]

@@ -1,38 +1,32 @@
 """`harness run`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import harness
-from harness.cli.options import RESULTS, DatasetOption, DeviceOption, ResultsOption, TaskOption
+from harness.cli import options
+from harness.reports.tables import Table, print_table
+from harness.runs import processes
 
 
 def run(
-    approach: Annotated[str, typer.Option(help="See `harness list approaches`.")],
-    backbone: Annotated[str | None, typer.Option(help="A name, a Hub id or a folder.")] = None,
-    dataset: DatasetOption = "eurlex57k",
-    task: TaskOption = "concepts",
-    recipe: Annotated[str | None, typer.Option(help="See `harness list recipes`.")] = None,
-    config: Annotated[Path | None, typer.Option(help="A recipe of your own, as YAML.")] = None,
-    changes: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change one setting. Can be repeated."),
-    ] = None,
-    sample: Annotated[
-        str | None, typer.Option(help="z95, full or a number, for all three splits.")
-    ] = None,
-    seed: Annotated[int, typer.Option(help="Seeds the model. Samples never change.")] = 0,
-    device: DeviceOption = "auto",
-    results: ResultsOption = RESULTS,
+    approach: options.ApproachOption,
+    backbone: options.BackboneOption = None,
+    dataset: options.DatasetOption = "eurlex57k",
+    task: options.TaskOption = "concepts",
+    recipe: options.RecipeOption = None,
+    config: options.ConfigOption = None,
+    changes: options.SetOption = None,
+    sample: options.AllSamplesOption = None,
+    seed: options.SeedOption = 0,
+    device: options.DeviceOption = "auto",
+    results: options.ResultsOption = options.RESULTS,
     force: Annotated[bool, typer.Option("--force", help="Repeat a finished run.")] = False,
-    mlflow: Annotated[bool, typer.Option(help="Mirror the run to MLflow.")] = True,
+    mlflow: options.MlflowOption = True,
 ) -> None:
     """Train an approach, score it and save the run."""
     from harness.recipes import parse_overrides
-    from harness.reports.layout import columns_of, duration, figure
-    from harness.reports.tables import Table, print_table
 
     finished = harness.run(
         approach,
@@ -49,6 +43,13 @@ def run(
         force=force,
         mlflow=mlflow,
     )
+    if not processes.is_helper():
+        print_run(finished)
+
+
+def print_run(finished: "harness.Run") -> None:
+    from harness.reports.cells import columns_of, duration, figure
+
     record = finished.record
     validation = record.metrics("validation")
     rows = [
@@ -62,7 +63,7 @@ def run(
         Table(
             ["Protocol", "Metric", "Validation", "Test"],
             rows,
-            f"{approach} on {record.dataset}" + (f" ({', '.join(marks)})" if marks else ""),
+            f"{record.approach} on {record.dataset}" + (f" ({', '.join(marks)})" if marks else ""),
             f"Took {duration(record.seconds)}. Saved in {finished.folder}",
         )
     )

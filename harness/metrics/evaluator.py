@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from harness.documents import Split
+from harness.documents import Document, Split, indicator_matrix
 from harness.labels import LabelSpace
 from harness.metrics import list_protocol
 from harness.metrics.frequency import LabelFrequency
@@ -118,3 +118,12 @@ class Evaluator:
 
 def _list_verdict(counts: np.ndarray) -> Verdict:
     return Verdict(list_protocol.list_metrics(counts), list_protocol.list_statistics(counts))
+
+
+def metric_names(labels: LabelSpace) -> list[str]:
+    """The figures that every run on these labels has, found by judging one made-up document."""
+    gold = indicator_matrix([[0]], len(labels))
+    split, scores = Split([Document("")], gold), [gold.toarray()]
+    evaluator = Evaluator(labels, LabelFrequency.of(split))
+    judges = [evaluator.judge_open, *([evaluator.judge_lists] if labels.lists else [])]
+    return [name for judge in judges for name in judge(scores, split, 1).metrics]

@@ -32,3 +32,12 @@ DESCRIPTIONS = {
     "zero/relaxed/*": "With measure.zero_shot: relaxed P, R and F1 among the unseen labels",
     "flips/*": "With measure.flips: share of picks, and of lists, that change with the order",
 }
+
+
+def lower_is_better(metric: str) -> bool:
+    return metric == "hamming"
+
+
+def headline(protocol: ProtocolName, sample: str | int) -> str:
+    """The metric that ranks a table."""
+    return f"zero/{HEADLINE[protocol]}" if sample == ZERO_SHOT else HEADLINE[protocol]

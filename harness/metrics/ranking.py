@@ -25,6 +25,11 @@ def _values_at(matrix: sparse.csr_array, ranked: np.ndarray) -> np.ndarray:
     return values
 
 
+def discounted_gain(hits: np.ndarray, gold: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each document's gain in its first `k` ranks, and the most that it could have had."""
+    return hits[:, :k] @ _DISCOUNT[:k], _IDEAL[np.minimum(k, gold)]
+
+
 class RankingTally:
     """Keeps the first ranks of each document, from one partial sort that every metric shares."""
 
@@ -69,11 +74,11 @@ class RankingTally:
         hits, gold = self._judged("hits"), self._judged("gold")
         figures: Metrics = {}
         for k in CUTOFFS:
-            found, ideal = hits[:, :k].sum(axis=1), _IDEAL[np.minimum(k, gold)]
+            found, (gain, ideal) = hits[:, :k].sum(axis=1), discounted_gain(hits, gold, k)
             figures[f"P@{k}"] = mean(found / k)
             figures[f"R@{k}"] = mean(found / gold)
             figures[f"RP@{k}"] = mean(self.r_precision(k))
-            figures[f"nDCG@{k}"] = mean(hits[:, :k] @ _DISCOUNT[:k] / ideal)
+            figures[f"nDCG@{k}"] = mean(gain / ideal)
             if self._weights is not None:
                 got, best = (self._judged(name)[:, :k] for name in ("collected", "collectable"))
                 gains = ((part @ _DISCOUNT[:k] / ideal).sum() for part in (got, best))

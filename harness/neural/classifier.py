@@ -17,7 +17,13 @@ from harness.neural.cost import announce_cost, tuning_cost
 from harness.neural.encoder import SplitEncoder, load_pooler, load_tokenizer
 from harness.neural.frozen import FrozenStates, Precision
 from harness.neural.precision import autocast
-from harness.neural.training import TrainingConfig, train_epochs
+from harness.neural.training import OPTIMISER_SEARCH, TrainingConfig, train_epochs
+from harness.search import Search
+
+FINE_TUNING_SEARCH = OPTIMISER_SEARCH | {
+    "learning_rate": Search(low=1e-5, high=2e-3, log=True),
+    "batch_size": Search(choices=(8, 16, 32)),
+}
 
 
 class FineTuningConfig(TrainingConfig):

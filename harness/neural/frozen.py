@@ -20,6 +20,7 @@ from harness.files import atomic, digest
 from harness.neural.batches import TokenSequence, length_sorted_batches, pad
 from harness.neural.encoder import Encoder
 from harness.neural.precision import autocast, compute_type
+from harness.runs import processes
 
 Precision = Literal["float32", "float16"]
 _RESERVE_BYTES = 500_000_000
@@ -64,7 +65,7 @@ class FrozenStates:
 
     def prepare(self, sequences: Sequence[TokenSequence]) -> None:
         """Compute and store what is missing, after checking that the disk can hold it."""
-        if not (missing := self.missing(sequences)):
+        if processes.is_helper() or not (missing := self.missing(sequences)):
             return
         needed, free = self.bytes_for(missing) + _RESERVE_BYTES, self._free_bytes()
         if needed > free:

@@ -9,6 +9,7 @@ from torch import nn
 from torch.nn.functional import logsigmoid, softplus
 
 from harness.config import Config
+from harness.search import Search
 
 
 class LossConfig(Config):
@@ -19,6 +20,13 @@ class LossConfig(Config):
     gamma_positive: float = Field(default=0, ge=0)
     gamma_negative: float = Field(default=0, ge=0)
     margin: float = Field(default=0, ge=0, lt=1)
+
+
+LOSS_SEARCH = {
+    "loss.beta": Search(choices=(0, 0.9, 0.99, 0.996, 0.999)),
+    "loss.gamma_negative": Search(low=0, high=4),
+    "loss.margin": Search(low=0, high=0.1),
+}
 
 
 def class_balanced_weights(counts: np.ndarray, beta: float) -> np.ndarray:

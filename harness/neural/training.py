@@ -20,7 +20,14 @@ from harness.errors import HarnessError
 from harness.metrics.names import Metrics
 from harness.neural.precision import compute_type
 from harness.neural.weights import trainable
+from harness.runs import processes
+from harness.search import Search
 
+# What is worth tuning in any approach that trains with this loop.
+OPTIMISER_SEARCH = {
+    "warmup_share": Search(low=0, high=0.2),
+    "weight_decay": Search(low=1e-3, high=0.3, log=True),
+}
 BatchLosses = Callable[[np.ndarray], Iterable[torch.Tensor]]
 
 
@@ -74,6 +81,8 @@ class _Updater:
         for loss in losses:
             self.scaler.scale(loss).backward()
             total += loss.item()
+        if processes.count() > 1:
+            total = self._sum_over_processes(total)
         if self._largest_norm:
             self.scaler.unscale_(self.optimizer)
             nn.utils.clip_grad_norm_(self.parameters, self._largest_norm)
@@ -82,6 +91,17 @@ class _Updater:
         self.schedule.step()
         self.optimizer.zero_grad()
         return total
+
+    def _sum_over_processes(self, loss: float) -> float:
+        """One exchange for each update, since a batch may run in any number of pieces."""
+        from accelerate.utils import reduce
+
+        own = [torch.zeros_like(p) if p.grad is None else p.grad for p in self.parameters]
+        summed = reduce(torch.cat([*(g.ravel() for g in own), own[0].new_tensor([loss])]), "sum")
+        *gradients, total = summed.split([*(g.numel() for g in own), 1])
+        for weights, gradient in zip(self.parameters, gradients, strict=True):
+            weights.grad = gradient.view_as(weights)
+        return total.item()
 
     def state(self) -> list[Any]:
         return [part.state_dict() for part in (self.optimizer, self.schedule, self.scaler)]
@@ -172,13 +192,14 @@ def _train_epoch(
     context: Context,
 ) -> float:
     rng = np.random.default_rng([context.seed, epoch])
-    torch.manual_seed(int(rng.integers(2**31)))
+    torch.manual_seed(int(rng.integers(2**31)) + processes.rank())
     groups = _cut(rng.permutation(examples), config.batch_size * config.accumulation_steps)
     total = 0.0
     for group in context.track(groups, f"Epoch {epoch} of {epochs}"):
+        own = group[processes.rank() :: processes.count()]
         total += updater.update(
             loss * (len(batch) / len(group))
-            for batch in _cut(group, config.batch_size)
+            for batch in _cut(own, config.batch_size)
             for loss in batch_losses(batch)
         )
         if not math.isfinite(total):
@@ -189,7 +210,7 @@ def _train_epoch(
 
 
 def _cut(positions: np.ndarray, size: int) -> list[np.ndarray]:
-    return np.split(positions, range(size, len(positions), size))
+    return [positions[start : start + size] for start in range(0, len(positions), size)]
 
 
 def _figure(validation: Metrics, config: TrainingConfig) -> float | None:

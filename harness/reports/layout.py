@@ -1,59 +1,28 @@
-"""Lay leaderboards out for people: columns, marks and published figures."""
+"""Lay leaderboards out for people: titles, marks and published figures."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness.config import read_yaml
 from harness.locations import CONFIGS
-from harness.metrics.names import ZERO_SHOT, Metrics, ProtocolName
-from harness.reports.leaderboard import Entry, ranked_tables
-from harness.reports.tables import Table, markdown, percent
-from harness.runs.record import Evaluation, Record
+from harness.metrics.names import ZERO_SHOT
+from harness.reports.cells import columns_of, duration, row_figure
+from harness.reports.entries import Row
+from harness.reports.leaderboard import ranked_tables
+from harness.reports.tables import Table, latex, markdown
 
-COLUMNS: dict[ProtocolName, tuple[str, ...]] = {
-    "open": ("RP@5", "nDCG@5", "P@1", "micro-F1", "PSP@5", "macro-F1", "few/RP@5", "zero/RP@5"),
-    "gold-subdomains": ("relaxed/F1", "relaxed/P", "relaxed/R", "strict/F1"),
-}
-_ZERO_SHOT_COLUMNS: dict[ProtocolName, tuple[str, ...]] = {
-    "open": ("zero/RP@5", "RP@5"),
-    "gold-subdomains": ("zero/relaxed/F1", "zero/relaxed/P", "zero/relaxed/R", "relaxed/F1"),
-}
-_LEGEND = (
-    "Test figures in percent. Brackets hold a 95% interval. Time covers fitting and all scoring "
-    "of validation and test, after each epoch too; (warm) marks a run that reused cached work."
+LEGEND = (
+    "Test figures in percent. Brackets hold a 95% bootstrap interval over documents, and ± is the "
+    "standard deviation over seeds. Standing is from paired tests of the first metric against the "
+    "best row, corrected for all pairs of rows. Time covers fitting and all scoring of validation "
+    "and test, after each epoch too; (warm) marks a time that leaves out cached work."
 )
 
 
-def columns_of(record: Record, evaluation: Evaluation) -> list[str]:
-    """The figures worth showing for one evaluation."""
-    protocol = evaluation.protocol
-    if evaluation.sample == ZERO_SHOT:
-        return list(_ZERO_SHOT_COLUMNS[protocol])
-    columns = list(COLUMNS[protocol])
-    if protocol == "open" and record.task == "domains":
-        columns[4:] = ["subset-accuracy", "pair-accuracy"]  # As in the multi-answer paper.
-    elif protocol == "open" and evaluation.sample != "full":
-        columns.remove("zero/RP@5")  # A sample holds too few documents with unseen labels.
-    return columns + [name for name in ["first-stage/RP@5"] if name in evaluation.metrics]
-
-
-def figure(metrics: Metrics, name: str) -> str:
-    """A metric in percent, with its interval if it has one."""
-    low, high = metrics.get(f"{name}/low"), metrics.get(f"{name}/high")
-    interval = "" if low is None or high is None else f" ({100 * low:.0f}-{100 * high:.0f})"
-    return percent(metrics.get(name)) + interval
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
-
-
-def measured(entries: list[Entry], most_metrics: int | None = None) -> Table:
-    record, evaluation = entries[0].record, entries[0].evaluation
-    named = (name for entry in entries for name in columns_of(entry.record, entry.evaluation))
-    columns = list(dict.fromkeys(named))[:most_metrics]
+def title_of(rows: Sequence[Row]) -> str:
+    record, evaluation = rows[0].record, rows[0].evaluation
     documents = f"all {record.split_sizes['test']:,}"
     if evaluation.sample == ZERO_SHOT:
         documents = f"the {evaluation.documents:,} zero-shot"
@@ -61,31 +30,45 @@ def measured(entries: list[Entry], most_metrics: int | None = None) -> Table:
         kind = "z95 sample" if evaluation.sample == "z95" else "sample"
         documents = f"{kind} of {evaluation.documents:,}"
     name = f"{record.dataset} (synthetic)" if record.synthetic else record.dataset
-    about = ("Approach", "Backbone", "Recipe")
+    return f"{name}, {record.task}, {evaluation.protocol}: {documents} test documents"
+
+
+def naming_cells(row: Row) -> list[str]:
+    return [row.record.approach, row.record.backbone or "-", row.recipe]
+
+
+def measured(rows: Sequence[Row], most_metrics: int | None = None) -> Table:
+    record = rows[0].record
+    named = (name for row in rows for name in columns_of(row.record, row.evaluation))
+    columns = list(dict.fromkeys(named))[:most_metrics]
+    about = ("Standing", "Trained on", "Time", "Hardware", "Run")
     return Table(
-        [*about, *columns, "Trained on", "Time", "Hardware", "Run"],
-        [_cells(entry, columns) for entry in entries],
-        f"{name}, {record.task}, {evaluation.protocol}: {documents} test documents",
+        ["Approach", "Backbone", "Recipe", *columns, *about],
+        [[*naming_cells(r), *(row_figure(r, name) for name in columns), *_about(r)] for r in rows],
+        title_of(rows),
         f"Data {record.data_fingerprint}, thesaurus {record.thesaurus_fingerprint or 'none'}.",
     )
 
 
-def _cells(entry: Entry, columns: list[str]) -> list[str]:
-    record = entry.record
-    sampled = record.train_documents < record.split_sizes["train"]
+def _about(row: Row) -> list[str]:
+    records = [entry.record for entry in row.entries]
+    sampled = 0 < row.record.train_documents < row.record.split_sizes["train"]
     return [
-        record.approach,
-        record.backbone or "-",
-        entry.recipe,
-        *(figure(entry.evaluation.metrics, name) for name in columns),
-        f"{record.train_documents:,}{' (sample)' if sampled else ''}",
-        duration(record.seconds) + (" (warm)" if record.warm_cache else ""),
-        str(record.hardware),
-        record.hash,
+        row.standing or "n/a",
+        f"{row.record.train_documents:,}{' (sample)' if sampled else ''}",
+        duration(row.seconds) + (" (warm)" if any(r.warm_cache for r in records) else ""),
+        "; ".join(dict.fromkeys(str(record.hardware) for record in records)),
+        " ".join(record.hash for record in records),
     ]
 
 
-def _published() -> Iterator[Table]:
+def published(ranked: Sequence[Sequence[Row]]) -> list[Table]:
+    """Others' figures, if any of the runs is on their task."""
+    if not any(
+        (t[0].record.dataset, t[0].record.task) == ("eurlex57k", "concepts") for t in ranked
+    ):
+        return []
+    tables = []
     for protocol, entries in read_yaml(CONFIGS / "published.yaml").items():
         names = list(dict.fromkeys(name for entry in entries for name in entry["metrics"]))
         rows = [
@@ -93,15 +76,20 @@ def _published() -> Iterator[Table]:
             for entry in entries
         ]
         title = f"Published by others, not run here: eurlex57k, concepts, {protocol}"
-        yield Table(["Method", *names, "Source"], rows, title)
+        tables.append(Table(["Method", *names, "Source"], rows, title))
+    return tables
 
 
 def leaderboard_tables(results: Path, most_metrics: int | None = None) -> list[Table]:
     ranked = ranked_tables(results)
-    real = any((t[0].record.dataset, t[0].record.task) == ("eurlex57k", "concepts") for t in ranked)
-    return [*(measured(table, most_metrics) for table in ranked), *(_published() if real else ())]
+    return [*(measured(rows, most_metrics) for rows in ranked), *published(ranked)]
 
 
 def leaderboard_markdown(results: Path) -> str:
-    heading = f"# Leaderboard\n\nMade by `harness leaderboard --format markdown`. {_LEGEND}\n"
+    heading = f"# Leaderboard\n\nMade by `harness leaderboard --format markdown`. {LEGEND}\n"
     return "\n".join([heading, *map(markdown, leaderboard_tables(results))])
+
+
+def leaderboard_latex(results: Path) -> str:
+    heading = "% Needs \\usepackage{booktabs,adjustbox} and \\usepackage[T1]{fontenc}.\n"
+    return "\n".join([f"{heading}% {LEGEND}\n", *map(latex, leaderboard_tables(results))])

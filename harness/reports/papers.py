@@ -9,7 +9,7 @@ from harness.config import Config, read_yaml, validate
 from harness.errors import unknown
 from harness.locations import CONFIGS
 from harness.metrics.names import Metrics
-from harness.reports.leaderboard import read_records
+from harness.reports.leaderboard import read_runs
 from harness.reports.tables import Table, markdown
 from harness.runs.record import Record
 
@@ -74,7 +74,7 @@ def _cells(layout: _Layout, row: _Row, record: Record | None) -> Iterator[list[s
 
 
 def report_tables(name: str, results: Path) -> list[Table]:
-    layouts, records, tables = _read(name).tables, read_records(results), []
+    layouts, records, tables = _read(name).tables, [run.record for run in read_runs(results)], []
     for layout in layouts:
         rows = [
             [row.name or row.run["backbone"], *cells]

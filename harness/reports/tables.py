@@ -1,4 +1,4 @@
-"""A table of text, written for a terminal, Markdown or a spreadsheet. Cells always stay text."""
+"""A table of text, for a terminal, Markdown, LaTeX or a spreadsheet. Cells always stay text."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def percent(fraction: float | None) -> str:
     return "n/a" if fraction is None else f"{100 * fraction:.2f}"
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
 
 
@@ -31,7 +31,7 @@ def print_table(table: Table) -> None:
     from rich import table as rich_table
 
     def plain(cell: str) -> text.Text:
-        return text.Text(_one_line(cell))
+        return text.Text(one_line(cell))
 
     # Cutting a number to fit would misreport it, so a wide table runs on instead.
     output = console.Console(file=sys.stdout, width=10_000)
@@ -51,7 +51,7 @@ def print_table(table: Table) -> None:
 def _escaped(text: str) -> str:
     # An underscore inside a word has no meaning in Markdown, and approach names are full of them.
     marks = r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
-    return re.sub(marks, r"\\\g<0>", _one_line(text))
+    return re.sub(marks, r"\\\g<0>", one_line(text))
 
 
 def markdown(table: Table) -> str:
@@ -59,6 +59,38 @@ def markdown(table: Table) -> str:
     grid = "\n".join(f"| {' | '.join(map(_escaped, row))} |" for row in rows)
     parts = [table.title and f"## {_escaped(table.title)}", grid, _escaped(table.note)]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+_LATEX = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    # A bracket or star that starts a row would be read as an argument of the line break before it.
+    **{mark: f"{{{mark}}}" for mark in "[]*`"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "±": r"$\pm$",
+}
+
+
+def latex(table: Table) -> str:
+    def text(cell: str) -> str:
+        return one_line(cell).translate(str.maketrans(_LATEX))
+
+    header, *rows = (" & ".join(map(text, row)) + r" \\" for row in (table.header, *table.rows))
+    lines = [
+        r"\begin{table*}",
+        r"\centering",
+        rf"\caption{{{text(f'{table.title}. {table.note}'.strip())}}}",
+        r"\begin{adjustbox}{max width=\textwidth}",
+        rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{adjustbox}",
+        r"\end{table*}",
+    ]
+    return "\n".join(lines) + "\n"
 
 
 def write_csv(rows: Iterable[Sequence[object]], output: TextIO) -> None:

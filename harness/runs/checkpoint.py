@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from harness.files import atomic, digest_files, read_json, remove, write_json
 from harness.metrics.names import Metrics
 from harness.progress import log
+from harness.runs import processes
 
 if TYPE_CHECKING:
     from harness.context import Notes
@@ -32,6 +33,8 @@ class Checkpoint:
 
     def save(self, write: Callable[[Path], None]) -> None:
         """`write` gets the path of one file to fill."""
+        if processes.is_helper():
+            return
         newest = self.folder / f"{self._number() + 1:06}"
         with atomic(newest) as draft:
             draft.mkdir()

@@ -15,8 +15,10 @@ from harness.errors import HarnessError
 from harness.metrics.names import ProtocolName
 from harness.recipes import apply_overrides, read_recipe
 from harness.registry import load_approach
+from harness.runs import processes
 from harness.runs.machine import resolve_device
 from harness.runs.measures import Measures
+from harness.search import Search
 
 
 class RunSettings(Config):
@@ -30,6 +32,8 @@ class RunSettings(Config):
     thresholds: dict[ProtocolName, float | None] = {}  # noqa: RUF012  # pydantic copies it
     test_each_epoch: bool = False
     measure: Measures = Measures()
+    # For `harness tune`. A null takes a setting out of the approach's own search space.
+    search: dict[str, Search | None] = {}  # noqa: RUF012
 
 
 @dataclass(frozen=True)
@@ -44,18 +48,15 @@ class Plan:
     device: str
 
 
-def make_plan(
+def read_settings(
     approach: str,
-    *,
-    recipe: str | None = None,
-    config_file: Path | None = None,
-    overrides: Mapping[str, Any] | None = None,
-    backbone: str | None = None,
-    sample: str | int | None = None,
-    device: str = "auto",
-) -> Plan:
+    recipe: str | None,
+    config_file: Path | None,
+    overrides: Mapping[str, Any] | None,
+    sample: str | int | None,
+) -> tuple[str, dict[str, Any], RunSettings, Config]:
+    """The recipe's name, the changes to it, and the checked settings. It fetches nothing."""
     recipe, values = read_recipe(approach, recipe, config_file)
-    approach_type = load_approach(approach)
     if not isinstance(size := values.get("sample", {}), dict):
         values["sample"] = dict.fromkeys(Sample.model_fields, size)  # For --set sample.train=N.
     # A row lists these changes, so each of them must take effect.
@@ -69,7 +70,28 @@ def make_plan(
         values["sample"] = sample
     own = {key: values.pop(key) for key in RunSettings.model_fields if key in values}
     settings = validate(RunSettings, own, "the run")
-    config = validate(approach_type.config_type, values, approach)
+    return (
+        recipe,
+        changes,
+        settings,
+        validate(load_approach(approach).config_type, values, approach),
+    )
+
+
+def make_plan(
+    approach: str,
+    *,
+    recipe: str | None = None,
+    config_file: Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    backbone: str | None = None,
+    sample: str | int | None = None,
+    device: str = "auto",
+) -> Plan:
+    recipe, changes, settings, config = read_settings(
+        approach, recipe, config_file, overrides, sample
+    )
+    approach_type = load_approach(approach)
     source = backbone or settings.backbone
     if not approach_type.uses_backbone(config):
         if backbone:
@@ -77,6 +99,6 @@ def make_plan(
         source = None
     elif not source:
         raise HarnessError(f"{approach} needs --backbone. See `harness list backbones`.")
-    device = resolve_device(device, has_backbone=source is not None)
+    device = processes.join(resolve_device(device, has_backbone=source is not None))
     resolved = resolve_backbone(source) if source else None
     return Plan(approach, approach_type, recipe, changes, settings, config, resolved, device)

@@ -64,9 +64,11 @@ class Hardware(_Stored):
     memory_bytes: int
     gpu: str | None
     system: str
+    processes: int = 1
 
     def __str__(self) -> str:
-        return self.gpu or f"{self.cores} cores, {self.processor}"
+        each = self.gpu or f"{self.cores} cores, {self.processor}"
+        return each if self.processes == 1 else f"{self.processes} processes on {each}"
 
 
 class Record(Identity):

@@ -1,4 +1,4 @@
-"""Mirror a run's record to MLflow. The folder stays the record, whatever happens here."""
+"""Mirror records to MLflow. The results folder stays the record, whatever happens here."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ import json
 import logging
 import os
 import time
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -20,6 +22,8 @@ _DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
+# A metric's name, value and step.
+Point = tuple[str, float | None, int]
 
 
 def mlflow_name(metric: str) -> str:
@@ -27,8 +31,78 @@ def mlflow_name(metric: str) -> str:
     return metric.replace("@", "_at_")
 
 
-def _points(record: Record) -> list[tuple[str, float | None, int]]:
-    points: list[tuple[str, float | None, int]] = [
+class Mirror:
+    """One experiment. Each of its runs has a stamp, so that nothing is logged twice."""
+
+    def __init__(self, results: Path, title: str) -> None:
+        from mlflow import MlflowClient
+
+        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        server = os.environ.get("MLFLOW_TRACKING_URI")
+        self._client = MlflowClient(server or f"sqlite:///{(results / 'mlflow.db').as_posix()}")
+        if existing := self._client.get_experiment_by_name(title):
+            self._experiment = existing.experiment_id
+        else:
+            artifacts = None if server else (results / ".mlflow-artifacts").as_uri()
+            self._experiment = self._client.create_experiment(title, artifacts)
+
+    def find(self, stamp: str) -> str | None:
+        query = f"tags.record = '{stamp}' and status != 'RUNNING'"
+        found = self._client.search_runs([self._experiment], query)
+        return found[0].info.run_id if found else None
+
+    def add(
+        self,
+        stamp: str,
+        name: str,
+        parameters: Mapping[str, Any],
+        points: Sequence[Point] = (),
+        *,
+        artifact: Path | None = None,
+        parent: str | None = None,
+        status: str = "FINISHED",
+    ) -> str:
+        from mlflow.entities import Param
+
+        tags = {"record": stamp} | ({"mlflow.parentRunId": parent} if parent else {})
+        run_id = self._client.create_run(self._experiment, tags=tags, run_name=name).info.run_id
+        texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in parameters.items()}
+        self._client.log_batch(run_id, params=[Param(*item) for item in texts.items()])
+        self.log(run_id, points)
+        if artifact:
+            self._client.log_artifact(run_id, str(artifact))
+        self._client.set_terminated(run_id, status)
+        return run_id
+
+    def log(self, run_id: str, points: Sequence[Point]) -> None:
+        from mlflow.entities import Metric
+
+        now = int(time.time() * 1000)
+        metrics = [Metric(mlflow_name(k), v, now, step) for k, v, step in points if v is not None]
+        self._client.log_batch(run_id, metrics=metrics)
+
+
+def mirror(
+    write: Callable[[Mirror], None], results: Path, dataset: str, synthetic: bool, task: str
+) -> None:
+    """Hand `write` the data set's experiment. A failure costs a warning."""
+    for variable, value in _DEFAULTS.items():
+        os.environ.setdefault(variable, value)
+    try:
+        # Two runs that create one SQLite database at once would break its migration.
+        with FileLock(results / ".mlflow.lock"):
+            write(Mirror(results, f"{dataset}{' (synthetic)' if synthetic else ''} {task}"))
+    except Exception as error:  # Servers, databases and artifact stores each fail their own way.
+        log.warning(
+            "MLflow did not take the run (%s). The result is kept in %s, and the same command "
+            "logs it later without training again.",
+            " ".join(str(error).split())[:200],
+            results,
+        )
+
+
+def _points(record: Record) -> list[Point]:
+    points: list[Point] = [
         ("seconds", record.seconds, 0),
         ("peak_memory_bytes", record.peak_memory_bytes, 0),
         *((f"approach/{name}", value, 0) for name, value in record.approach_metrics.items()),
@@ -44,49 +118,13 @@ def _points(record: Record) -> list[tuple[str, float | None, int]]:
 
 def mirror_to_mlflow(run: Run) -> None:
     """Log the run, unless MLflow has it already."""
-    results = run.folder.parent.resolve()
-    for variable, value in _DEFAULTS.items():
-        os.environ.setdefault(variable, value)
-    try:
-        # Two runs that create one SQLite database at once would break its migration.
-        with FileLock(results / ".mlflow.lock"):
-            _log(run, os.environ.get("MLFLOW_TRACKING_URI"), results)
-    except Exception as error:  # Servers, databases and artifact stores each fail their own way.
-        log.warning(
-            "MLflow did not take the run (%s). The result is kept in %s, and the same command "
-            "logs it later without training again.",
-            " ".join(str(error).split())[:200],
-            run.folder,
-        )
-
-
-def _log(run: Run, server: str | None, results: Path) -> None:
-    from mlflow import MlflowClient
-    from mlflow.entities import Metric, Param
-
-    logging.getLogger("mlflow").setLevel(logging.ERROR)
-    client = MlflowClient(server or f"sqlite:///{(results / 'mlflow.db').as_posix()}")
     record = run.record
-    title = f"{record.dataset}{' (synthetic)' if record.synthetic else ''} {record.task}"
-    if existing := client.get_experiment_by_name(title):
-        experiment = existing.experiment_id
-    else:
-        artifacts = None if server else (results / ".mlflow-artifacts").as_uri()
-        experiment = client.create_experiment(title, artifacts)
-    stamp = f"{record.hash} {record.finished}"
-    if client.search_runs([experiment], f"tags.record = '{stamp}' and status = 'FINISHED'"):
-        return
-    run_id = client.create_run(experiment, tags={"record": stamp}, run_name=record.run).info.run_id
     named = {"approach", "backbone", "recipe", "dataset", "task", "seed", "sample", "commit"}
     parameters = record.model_dump(include=named | {"data_fingerprint", "train_documents"})
     parameters |= {f"config.{key}": value for key, value in record.config.items()}
-    now = int(time.time() * 1000)
-    client.log_batch(
-        run_id,
-        metrics=[Metric(mlflow_name(k), v, now, s) for k, v, s in _points(record) if v is not None],
-        params=[
-            Param(k, v if isinstance(v, str) else json.dumps(v)) for k, v in parameters.items()
-        ],
-    )
-    client.log_artifact(run_id, str(run.folder / RECORD))
-    client.set_terminated(run_id)
+
+    def write(mlflow: Mirror) -> None:
+        if not mlflow.find(stamp := f"{record.hash} {record.finished}"):
+            mlflow.add(stamp, record.run, parameters, _points(record), artifact=run.folder / RECORD)
+
+    mirror(write, run.folder.parent.resolve(), record.dataset, record.synthetic, record.task)

@@ -1,14 +1,17 @@
 import csv
 import io
 import json
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import harness
+from benchmarks.publish import texts
 from harness.data.export import export_splits
 from harness.reports.layout import leaderboard_markdown
-from harness.reports.papers import report_markdown, report_tables
+from harness.reports.papers import report_tables
 from harness.reports.tables import Table, markdown, print_table, write_csv
 from tests.support import REPOSITORY, run_demo
 
@@ -56,18 +59,19 @@ def test_markup_and_formulas_stay_text(capsys):
     assert next(csv.reader([output.getvalue()])) == ["'=1+1", "'@x", "-0.5", "a,b"]
 
 
-def test_the_committed_leaderboard_follows_from_the_records():
-    results = REPOSITORY / "results"
-    # Runs of the reader's own would change it, so take those that the page names.
-    page = (results / "LEADERBOARD.md").read_text("utf-8")
-    Path("kept").mkdir()
-    for path in results.glob("*/result.json"):
-        if path.parent.name.rpartition("-")[2] in page:
-            Path("kept", path.parent.name).mkdir(parents=True)
-            Path("kept", path.parent.name, path.name).write_bytes(path.read_bytes())
-    assert leaderboard_markdown(Path("kept")) == page
-    for name in ("aslcb-report", "multi-answer-paper"):
-        assert report_markdown(name, Path("kept")) == (results / f"{name}.md").read_text("utf-8")
+def test_the_committed_pages_follow_from_the_records():
+    # Runs of the reader's own would change them, so take those that git has.
+    listed = subprocess.run(["git", "ls-files", "results/*/*"], cwd=REPOSITORY, capture_output=True)
+    paths = listed.stdout.decode().split()
+    if not paths:
+        pytest.skip("This is no git checkout")
+    for path in paths:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(REPOSITORY / path, path)
+    pages = texts(Path("results"))
+    assert "| rerank | default | " in pages["README.md"]
+    for path, text in pages.items():
+        assert text == (REPOSITORY / path).read_text("utf-8"), "Run `make leaderboard`."
 
 
 def pose_as(run, **changes):

@@ -1,0 +1,54 @@
+"""Write the committed pages, and the README's table and picture, from the run records.
+
+Usage: python benchmarks/publish.py
+"""
+
+import re
+from pathlib import Path
+
+from harness.reports.cells import duration
+from harness.reports.layout import leaderboard_markdown
+from harness.reports.leaderboard import ranked_tables
+from harness.reports.pages import leaderboard_html
+from harness.reports.papers import report_markdown
+from harness.reports.plots import quality_against_time
+from harness.reports.tables import Table, markdown, percent
+
+REPOSITORY = Path(__file__).parents[1]
+METRICS = ("RP@5", "nDCG@5", "P@1", "PSP@5", "micro-F1")
+_README_TABLE = re.compile(r"(?<=<!-- results -->\n).*?(?=<!-- /results -->)", re.DOTALL)
+
+
+def texts(results: Path) -> dict[str, str]:
+    """By path in the repository, the text of each page that is checked against the records."""
+    cells = [
+        [
+            row.record.approach,
+            row.recipe,
+            *(percent(row.mean(name)) for name in METRICS),
+            duration(row.seconds),
+        ]
+        for row in ranked_tables(results)[0]
+    ]
+    table = markdown(Table(["Approach", "Recipe", *METRICS, "Time"], cells))
+    readme = (REPOSITORY / "README.md").read_text("utf-8")
+    reports = ("aslcb-report", "multi-answer-paper")
+    return {
+        "README.md": _README_TABLE.sub(lambda _: table, readme),
+        "results/LEADERBOARD.md": leaderboard_markdown(results),
+        **{f"results/{name}.md": report_markdown(name, results) for name in reports},
+    }
+
+
+def main() -> None:
+    results = REPOSITORY / "results"
+    pictured = {
+        "results/leaderboard.html": leaderboard_html(results),
+        "results/quality-time.svg": quality_against_time(ranked_tables(results)[0]),
+    }
+    for path, text in (texts(results) | pictured).items():
+        (REPOSITORY / path).write_text(text, "utf-8")
+
+
+if __name__ == "__main__":
+    main()

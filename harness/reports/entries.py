@@ -1,0 +1,117 @@
+"""A run's figures on one set of test documents, and the same over several seeds."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from harness.data.samples import Sample
+from harness.errors import HarnessError
+from harness.recipes import recipes_of
+from harness.runs.record import Evaluation, Record, Run
+from harness.runs.request import Request
+from harness.significance.tallies import Tallies, read_tallies
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One run under one protocol, on one set of test documents."""
+
+    run: Run
+    evaluation: Evaluation
+
+    @property
+    def record(self) -> Record:
+        return self.run.record
+
+    @cached_property
+    def tallies(self) -> Tallies:
+        return read_tallies(self.run, self.evaluation)
+
+    @property
+    def comparable(self) -> tuple[str, ...]:
+        """Entries share a table only where all of this agrees."""
+        record, evaluation = self.record, self.evaluation
+        data = (record.data_fingerprint, record.thesaurus_fingerprint or "", record.task)
+        return (*data, evaluation.protocol, evaluation.documents_fingerprint)
+
+    @property
+    def command(self) -> str:
+        """What makes the run again. A user's own folder or file stands by its name alone."""
+        record = self.record
+        kind, _, recipe = record.recipe.rpartition(":")
+        sizes, shipped = set(record.sample.values()), None
+        with suppress(HarnessError, KeyError):
+            shipped = Sample.model_validate(
+                recipes_of(record.approach)[record.recipe].get("sample", {})
+            )
+        overrides, sample = dict(record.overrides), None
+        if shipped is None or shipped.model_dump() != record.sample:
+            overrides = {k: v for k, v in overrides.items() if k.split(".")[0] != "sample"}
+            if len(sizes) == 1:
+                sample = sizes.pop()
+            else:
+                overrides["sample"] = record.sample
+        return Request.of(
+            record.approach,
+            backbone=record.backbone and record.backbone.removeprefix("folder:"),
+            dataset=record.dataset.removeprefix("folder:"),
+            task=record.task,
+            overrides=overrides,
+            sample=sample,
+            seed=record.seed,
+            **{"config" if kind else "recipe": recipe},
+        ).command
+
+
+def entries_of(run: Run) -> list[Entry]:
+    return [Entry(run, found) for found in run.record.evaluations if found.split == "test"]
+
+
+@dataclass
+class Row:
+    """Entries that differ in their seed alone."""
+
+    entries: list[Entry]
+    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
+    # "best", "not separable" or "lower". None where the per-document statistics are missing.
+    standing: str | None = None
+
+    @property
+    def record(self) -> Record:
+        return self.entries[0].record
+
+    @property
+    def evaluation(self) -> Evaluation:
+        return self.entries[0].evaluation
+
+    def values(self, metric: str) -> list[float]:
+        found = (entry.evaluation.metrics.get(metric) for entry in self.entries)
+        return [value for value in found if value is not None]
+
+    def mean(self, metric: str) -> float | None:
+        return float(np.mean(values)) if (values := self.values(metric)) else None
+
+    @property
+    def seconds(self) -> float:
+        return float(np.mean([entry.record.seconds for entry in self.entries]))
+
+    @cached_property
+    def tallies(self) -> Tallies:
+        each = [entry.tallies for entry in self.entries]
+        return {name: np.mean([t[name] for t in each], 0) for name in each[0]} if all(each) else {}
+
+    @property
+    def recipe(self) -> str:
+        """The recipe with its changes, so that a changed one never passes for the shipped one."""
+        record = self.record
+        changes = [f"{key}={json.dumps(value)}" for key, value in record.overrides.items()]
+        seeds = [f"seed={record.seed}"] if record.seed else []
+        if len(self.entries) > 1:
+            seeds = [f"({len(self.entries)} seeds)"]
+        version = [f"(version {record.approach_version})"] if record.approach_version != "1" else []
+        return " ".join([record.recipe, *changes, *seeds, *version])

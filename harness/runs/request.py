@@ -1,0 +1,121 @@
+"""What a user asks of `harness run`, and the run that it comes to."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from harness.backbones import known_backbones
+from harness.config import Config, validate
+from harness.data.dataset import Dataset, load_dataset
+from harness.data.names import DATASETS
+from harness.errors import HarnessError
+from harness.runs import processes
+from harness.runs.plan import Plan, make_plan
+from harness.runs.record import Identity
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: Plan
+    data: Dataset
+    identity: Identity
+
+    @property
+    def name(self) -> str:
+        plan, data = self.plan, self.data
+        backbone = plan.backbone.name if plan.backbone else ""
+        parts = [plan.approach, backbone, plan.recipe, data.name, data.task, self.identity.hash]
+        return "-".join(re.sub(r"[^A-Za-z0-9_-]", "_", part)[:40] for part in parts if part)
+
+
+class Request(Config):
+    """The options of `harness run` that decide a result."""
+
+    approach: str
+    backbone: str | None = None
+    dataset: str = "eurlex57k"
+    task: str = "concepts"
+    recipe: str | None = None
+    config: str | None = None
+    overrides: dict[str, Any] = {}  # noqa: RUF012  # pydantic copies it
+    sample: str | int | None = None
+    seed: int = 0
+    device: str = "auto"
+
+    @classmethod
+    def of(cls, approach: str, **options: Any) -> Self:
+        """From the arguments of `harness.run`, which may be paths or None."""
+        given = {
+            k: str(v) if isinstance(v, Path) else v for k, v in options.items() if v is not None
+        }
+        return validate(cls, {"approach": approach, **given}, "the run")
+
+    def arguments(self) -> list[str]:
+        """The command line after `harness`."""
+        options = self.model_dump(exclude_defaults=True)
+        changes = options.pop("overrides", {}).items()
+        pairs = [*options.items(), *(("set", f"{k}={_compact(value)}") for k, value in changes)]
+        return ["run", *(word for name, value in pairs for word in (f"--{name}", str(value)))]
+
+    @property
+    def command(self) -> str:
+        return shlex.join(["harness", *self.arguments()])
+
+    def anchored(self, folder: Path) -> Self:
+        """With its paths taken from `folder` and made absolute, for another process to find."""
+        names = {"config": (), "dataset": DATASETS, "backbone": known_backbones()}
+        paths = {
+            key: (folder / Path(value).expanduser()).resolve()
+            for key, known in names.items()
+            if (value := getattr(self, key)) and value not in known
+        }
+        return self.model_copy(update={key: str(p) for key, p in paths.items() if p.exists()})
+
+    def prepare(self, data: Dataset | None = None) -> Job:
+        """Check the settings and fetch the backbone, and only then load the data."""
+        if not 0 <= self.seed < 2**31:
+            raise HarnessError(f"The seed must be from 0 to {2**31 - 1}, not {self.seed}.")
+        plan = make_plan(
+            self.approach,
+            recipe=self.recipe,
+            config_file=Path(self.config) if self.config else None,
+            overrides=self.overrides,
+            backbone=self.backbone,
+            sample=self.sample,
+            device=self.device,
+        )
+        data = data or load_dataset(self.dataset, self.task)
+        return Job(plan, data, _identity(plan, data, self.seed))
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ": "))
+
+
+def _identity(plan: Plan, data: Dataset, seed: int) -> Identity:
+    fixed = {name: value for name, value in plan.settings.thresholds.items() if value is not None}
+    sizes, device = plan.settings.sample.model_dump(), plan.device.partition(":")[0]
+    return Identity(
+        approach=plan.approach,
+        approach_version=plan.approach_type.version,
+        config=plan.config.model_dump(mode="json"),
+        backbone_revision=plan.backbone.revision if plan.backbone else None,
+        data_fingerprint=data.fingerprint,
+        thesaurus_fingerprint=data.thesaurus_fingerprint,
+        task=data.task,
+        sample={
+            name: "full" if isinstance(sizes[name], int) and sizes[name] >= len(s) else sizes[name]
+            for name, s in data.splits.items()
+        },
+        fixed_thresholds=fixed,
+        test_each_epoch=plan.settings.test_each_epoch,
+        seed=seed,
+        # Each process draws its own dropout.
+        device_type=device if processes.count() == 1 else f"{processes.count()} x {device}",
+        measure=plan.settings.measure.model_dump(exclude_defaults=True),
+    )

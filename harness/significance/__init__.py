@@ -1,0 +1,1 @@
+"""Intervals and paired tests, from the per-document statistics of runs."""

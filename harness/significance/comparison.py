@@ -1,0 +1,146 @@
+"""Two runs, side by side on the same test documents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from harness.data.dataset import Dataset, load_dataset
+from harness.data.names import DATASETS
+from harness.errors import HarnessError
+from harness.metrics.ratios import precision_recall_f1
+from harness.metrics.sets import SetTally
+from harness.reports.entries import Entry, entries_of
+from harness.runs.record import SCORES, Run
+from harness.runs.score_store import ScoreStore
+from harness.scores import select
+from harness.significance.resampling import ALPHA, bootstrap, holm, interval, paired_p_values
+
+
+class Difference(NamedTuple):
+    """One metric. `low` and `high` bound the first run's figure less the second's."""
+
+    protocol: str
+    documents: int
+    metric: str
+    first: float
+    second: float
+    low: float
+    high: float
+    p: float  # After Holm's correction for all the metrics compared.
+
+    @property
+    def separable(self) -> bool:
+        return self.p < ALPHA
+
+
+class Breakdown(NamedTuple):
+    """The selections of both runs, for one label or for all labels of one domain."""
+
+    name: str
+    gold: int
+    first_f1: float
+    second_f1: float
+    mistakes_saved: int  # By the first run.
+
+
+@dataclass(frozen=True)
+class Comparison:
+    first: Run
+    second: Run
+    differences: list[Difference]
+    # Each from the first run's largest win to the second's. Empty where `missing` says why.
+    labels: list[Breakdown]
+    domains: list[Breakdown]
+    missing: str | None
+
+
+def compare(
+    first: str | Path | Run,
+    second: str | Path | Run,
+    *,
+    results: str | Path = "results",
+    dataset: str | Path | None = None,
+) -> Comparison:
+    """Paired differences, as `harness compare` gives them. `dataset` is a folder run's folder."""
+    one, other = (
+        run if isinstance(run, Run) else Run.open(run, results) for run in (first, second)
+    )
+    shared: dict[str, tuple[Entry, Entry]] = {}
+    for pair in ((a, b) for a in entries_of(one) for b in entries_of(other)):
+        if pair[0].comparable == pair[1].comparable and pair[0].tallies and pair[1].tallies:
+            shared.setdefault(pair[0].evaluation.protocol, pair)
+    if not shared:
+        raise HarnessError(
+            "These runs cannot be compared. They need the same data, thesaurus, task and test "
+            "documents, and each its per_document.npz."
+        )
+    differences = _differences(list(shared.values()))
+    try:
+        labels, domains = _breakdowns(shared.get("open"), dataset)
+    except HarnessError as error:
+        return Comparison(one, other, differences, [], [], str(error))
+    return Comparison(one, other, differences, labels, domains, None)
+
+
+def _differences(pairs: list[tuple[Entry, Entry]]) -> list[Difference]:
+    found = []
+    for one, other in pairs:
+        tallies = [(one.tallies[name], other.tallies[name]) for name in one.tallies]
+        resamples = bootstrap([side for pair in tallies for side in pair])
+        gaps = (resamples[:, 0::2] - resamples[:, 1::2]).T
+        for name, gap, p in zip(one.tallies, gaps, paired_p_values(tallies), strict=True):
+            figures = [entry.evaluation.metrics[name] or 0 for entry in (one, other)]
+            where = one.evaluation.protocol, one.evaluation.documents
+            found.append(Difference(*where, name, figures[0], figures[1], *interval(gap), p))
+    adjusted = holm(np.array([difference.p for difference in found])).tolist()
+    return [difference._replace(p=p) for difference, p in zip(found, adjusted, strict=True)]
+
+
+def _breakdowns(
+    pair: tuple[Entry, Entry] | None, dataset: str | Path | None
+) -> tuple[list[Breakdown], list[Breakdown]]:
+    if pair is None or not all(entry.run.complete for entry in pair):
+        raise HarnessError("They need both runs' scores, which git does not keep. Repeat the runs.")
+    record = pair[0].record
+    if dataset is None and record.dataset not in DATASETS:
+        raise HarnessError("They need the runs' data. Pass --dataset FOLDER.")
+    data = load_dataset(dataset or record.dataset, record.task)
+    if data.fingerprint != record.data_fingerprint:
+        raise HarnessError(f"{data.name} is not the data of these runs.")
+    counts = np.array([_label_counts(entry, data) for entry in pair])
+    by_domain: dict[str, list[int]] = {}
+    for column, term in enumerate(data.labels.terms):
+        for above in data.labels.thesaurus.ancestors(term) if data.labels.thesaurus else ():
+            if above.level == "domain":
+                by_domain.setdefault(above.name, []).append(column)
+    labels = [(name, [column]) for column, name in enumerate(data.labels.names)]
+    return _ranked(counts, labels), _ranked(counts, list(by_domain.items()))
+
+
+def _label_counts(entry: Entry, data: Dataset) -> np.ndarray:
+    store, test = ScoreStore(entry.run.folder / SCORES / "test"), data.splits["test"]
+    row_of, tally = {id_: row for row, id_ in enumerate(test.ids)}, SetTally(len(data.labels))
+    whole = entry.evaluation.documents == len(store.ids)
+    wanted, ids = set(store.ids if whole else data.split("test", "z95").ids), iter(store.ids)
+    for scores in store:
+        batch = [next(ids) for _ in range(scores.shape[0])]
+        places = [place for place, id_ in enumerate(batch) if id_ in wanted]
+        gold = test.gold[[row_of[batch[place]] for place in places]]
+        tally.add(select(scores, entry.evaluation.threshold)[places], gold)
+    return tally.by_label
+
+
+def _ranked(counts: np.ndarray, groups: list[tuple[str, list[int]]]) -> list[Breakdown]:
+    def breakdowns() -> Iterator[Breakdown]:
+        for name, columns in groups:
+            correct, selected, gold = counts[..., columns].sum(axis=-1).T
+            first, second = precision_recall_f1(correct, selected, gold)["F1"].tolist()
+            saved = np.diff(selected + gold - 2 * correct).item()
+            yield Breakdown(name, int(gold[0]), first, second, saved)
+
+    return sorted(breakdowns(), key=lambda found: -found.mistakes_saved)

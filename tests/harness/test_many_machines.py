@@ -1,0 +1,108 @@
+"""Dask, PostgreSQL, an MLflow server and accelerate: the real parts, on loopback."""
+
+import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import harness
+from tests import services
+from tests.services import python, wait_until
+from tests.support import diary_of, run_demo
+
+pytestmark = pytest.mark.usefixtures("toys")
+
+
+def figures(results):
+    return {(row["run"], row["table"]): row["metrics"] for row in harness.leaderboard(results)}
+
+
+def test_two_workers_of_which_one_is_killed_give_the_figures_of_one_process():
+    runs = [{"approach": "gated", "set": {"diary": "diary"}}, {"approach": ["knn", "label_tree"]}]
+    Path("suite.yaml").write_text(json.dumps({"defaults": {"dataset": "demo"}, "runs": runs}))
+    Path("diary.hold").touch()
+    with ThreadPoolExecutor(1) as pool, services.dask_cluster() as (address, workers):
+        spread = pool.submit(harness.bench, "suite.yaml", scheduler=address, mlflow=False)
+        (fitting,) = wait_until(lambda: diary_of("diary"))
+        (busy,) = (w for w in workers if w.pid == psutil.Process(int(fitting)).ppid())
+        services.kill_family(busy)
+        Path("diary.hold").unlink()
+        assert "failed" not in [outcome.status for outcome in spread.result(300)]
+    assert len(diary_of("diary")) == 2
+    run_demo("gated", overrides={"diary": "diary"}, results="alone")
+    run_demo("knn", results="alone"), run_demo("label_tree", results="alone")
+    assert figures("results") == figures("alone")
+
+
+def test_a_study_on_two_workers_with_postgresql_and_an_mlflow_server(monkeypatch, caplog):
+    from mlflow import MlflowClient
+
+    port = services.free_port()
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    monkeypatch.setenv("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
+    server = ["-m", "mlflow", "server", "--host", "127.0.0.1", "--port", port, "--workers", 1]
+    with (
+        python(*server, "--backend-store-uri", "sqlite:///server.db"),
+        services.postgres() as storage,
+        services.dask_cluster() as (address, workers),
+    ):
+        wait_until(lambda: services.listens(port))
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{port}")
+        options = {"dataset": "demo", "overrides": {"diary": "diary"}, "storage": storage}
+        tuned = harness.tune("gated", trials=9, scheduler=address, **options)
+        assert harness.tune("gated", trials=9, **options).trials == tuned.trials
+        client = MlflowClient()
+        logged = client.search_runs(
+            [client.get_experiment_by_name("demo (synthetic) concepts").experiment_id]
+        )
+    assert "MLflow did not take" not in caplog.text
+    assert set(diary_of("diary")[:9]) == {str(worker.pid) for worker in workers}
+    assert not Path("results/studies/studies.db").exists()
+    by_name = {run.info.run_name: run for run in logged}
+    assert len(logged) == len(by_name) == 9 + 2
+    for trial in tuned.trials:
+        nested = by_name[f"trial {trial.number}"].data
+        assert nested.tags["mlflow.parentRunId"] == by_name[tuned.name].info.run_id
+        assert nested.metrics["validation/RP_at_5"] == trial.value
+    assert by_name[tuned.run.record.run].data.metrics["test/RP_at_5"] == tuned.run.metrics["RP@5"]
+
+
+def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
+    import dask
+
+    address = f"tcp://127.0.0.1:{services.free_port()}"
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}),
+        pytest.raises(harness.HarnessError, match="Cannot reach a Dask scheduler"),
+    ):
+        harness.bench("demo", scheduler=address)
+
+
+def test_two_training_processes_make_the_updates_of_one(tiny_bert):
+    # The last update has one document, so one process has nothing to add to it.
+    changes = {"epochs": 3, "dropout": 0, "units": 8, "batch_size": 10, "learning_rate": 0.01}
+    alone = run_demo(
+        "bilstm_aslcb", backbone=tiny_bert, sample=21, overrides=changes | {"weight_decay": 0}
+    )
+    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", 2]
+    launch += ["--main_process_ip", "127.0.0.1", "--main_process_port", services.free_port()]
+    arguments = ["run", "--approach=bilstm_aslcb", "--dataset=demo", "--sample=21", "--device=cpu"]
+    arguments += [f"--set={key}={value}" for key, value in alone.record.overrides.items()]
+    arguments += ["--backbone", tiny_bert, "--results=shared", "--no-mlflow"]
+    with python(*launch, "-m", "harness", *arguments, stdout=subprocess.PIPE, text=True) as process:
+        assert process.communicate(timeout=300)[0].count("Saved in") == 1
+    assert process.returncode == 0
+    (folder,) = Path("shared").glob("bilstm*")
+    together = harness.Run.open(folder)
+    weights = (
+        load_file(r.folder / "model/approach/network.safetensors") for r in (alone, together)
+    )
+    torch.testing.assert_close(*weights, atol=1e-4, rtol=1e-3)
+    losses = ([entry["train_loss"] for entry in r.record.history] for r in (alone, together))
+    assert next(losses) == pytest.approx(next(losses), rel=1e-4)
+    assert str(together.record.hardware).startswith("2 processes")
