@@ -48,6 +48,7 @@ def _scale(scores: np.ndarray, gold_count: int) -> tuple[float, float]:
 
 class Ensemble(Approach[EnsembleConfig]):
     reads_training_split = False
+    takes_features = True
 
     def fit(self, train: Split, validation: Split) -> None:
         if not validation.gold.nnz:

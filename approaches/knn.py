@@ -29,6 +29,7 @@ SEARCH_SPACE = {
 
 class Knn(Approach[KnnConfig]):
     search_space = SEARCH_SPACE
+    takes_features = True
 
     def fit(self, train: Split, validation: Split) -> None:
         self.index = DocumentIndex.fit(self.config.features, train.documents)

@@ -6,31 +6,23 @@ Usage: python benchmarks/publish.py
 import re
 from pathlib import Path
 
-from harness.reports.cells import duration
-from harness.reports.layout import leaderboard_markdown
+from harness.reports.layout import leaderboard_markdown, measured
 from harness.reports.leaderboard import ranked_tables
 from harness.reports.pages import leaderboard_html
 from harness.reports.papers import report_markdown
 from harness.reports.plots import quality_against_time
-from harness.reports.tables import Table, markdown, percent
+from harness.reports.tables import Table, markdown
 
 REPOSITORY = Path(__file__).parents[1]
-METRICS = ("RP@5", "nDCG@5", "P@1", "PSP@5", "micro-F1")
+COLUMNS = ("Approach", "Recipe", "RP@5", "nDCG@5", "P@1", "PSP@5", "micro-F1", "Trained on", "Time")
 _README_TABLE = re.compile(r"(?<=<!-- results -->\n).*?(?=<!-- /results -->)", re.DOTALL)
 
 
 def texts(results: Path) -> dict[str, str]:
     """By path in the repository, the text of each page that is checked against the records."""
-    cells = [
-        [
-            row.record.approach,
-            row.recipe,
-            *(percent(row.mean(name)) for name in METRICS),
-            duration(row.seconds),
-        ]
-        for row in ranked_tables(results)[0]
-    ]
-    table = markdown(Table(["Approach", "Recipe", *METRICS, "Time"], cells))
+    whole = measured(ranked_tables(results)[0])
+    shown = [whole.header.index(name) for name in COLUMNS]
+    table = markdown(Table(COLUMNS, [[row[place] for place in shown] for row in whole.rows]))
     readme = (REPOSITORY / "README.md").read_text("utf-8")
     reports = ("aslcb-report", "multi-answer-paper")
     return {

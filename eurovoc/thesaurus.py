@@ -41,7 +41,8 @@ class Thesaurus:
     """A hierarchy of three levels, in which concepts may have several parents and subdomains.
 
     Links are pairs of ids: `domain_of` (subdomain, domain), `memberships` (concept, subdomain),
-    `broader` (concept, parent concept) and `related` (concept, concept).
+    `broader` (concept, parent concept) and `related` (concept, concept). With `derived_groups`, the
+    domains and subdomains are not the source's own, and only repeat some of its concepts.
     """
 
     def __init__(
@@ -53,8 +54,9 @@ class Thesaurus:
         memberships: Links,
         broader: Links = (),
         related: Links = (),
+        derived_groups: bool = False,
     ) -> None:
-        self.name = name
+        self.name, self.derived_groups = name, derived_groups
         self._terms = sorted(terms, key=lambda term: (term.level, term.id))
         self.domains = self.terms("domain")
         self.subdomains = self.terms("subdomain")
@@ -109,6 +111,17 @@ class Thesaurus:
         for subdomain in self.subdomains_of(term.id):
             found |= {subdomain, *self.ancestors(subdomain)}
         return found
+
+    def path(self, term: Term) -> list[Term]:
+        """One way down from a domain to the term: by the lowest id, where there are several."""
+        path = [term]
+        while term.level == "concept" and (parents := self.broader(path[0].id)):
+            path.insert(0, parents[0])
+        if term.level == "concept" and not self.derived_groups:
+            path[:0] = self.subdomains_of(term.id)[:1]
+        if path[0].level == "subdomain":
+            path[:0] = sorted(self.ancestors(path[0]), key=lambda domain: domain.id)[:1]
+        return path
 
     @cached_property
     def root(self) -> TermNode:
@@ -169,13 +182,13 @@ class Thesaurus:
                 kind: [[source, target] for source, targets in groups.items() for target in targets]
                 for kind, groups in links.items()
             },
-        }
+        } | ({"derived_groups": True} if self.derived_groups else {})
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Thesaurus:
         terms = [Term(level, id_, name, tuple(other)) for level, id_, name, other in data["terms"]]
         links = {kind: [(a, b) for a, b in pairs] for kind, pairs in data["links"].items()}
-        return cls(data["name"], terms, **links)
+        return cls(data["name"], terms, **links, derived_groups=data.get("derived_groups", False))
 
     @cached_property
     def fingerprint(self) -> str:

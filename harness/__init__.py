@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from harness.metrics.ranking import ranking_metrics as ranking_metrics
     from harness.parts import Part as Part
     from harness.parts import score_densely as score_densely
+    from harness.plugins.checks import check_approach as check_approach
     from harness.reports.leaderboard import leaderboard as leaderboard
     from harness.runs.model import Model as Model
     from harness.runs.model import load_model as load_model
@@ -65,6 +66,7 @@ _EXPORTS = {
     "metrics.outside": "evaluate",
     "metrics.ranking": "ranking_metrics",
     "parts": "Part score_densely",
+    "plugins.checks": "check_approach",
     "reports.leaderboard": "leaderboard",
     "runs.model": "Model load_model",
     "runs.record": "Run",

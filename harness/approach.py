@@ -32,6 +32,8 @@ class Approach(ABC, Generic[ConfigT]):
     documents_per_batch: ClassVar[int] = 1000
     # False where all training happened in the runs that it builds on, whose size then counts.
     reads_training_split: ClassVar[bool] = True
+    # True where it can learn from ready features, as `Tfidf` does, in a corpus without text.
+    takes_features: ClassVar[bool] = False
     # True where every label gets a probability. Each epoch then records their cross-entropy.
     gives_probabilities: ClassVar[bool] = False
 

@@ -16,6 +16,8 @@ from harness.cluster import spreading
 from harness.data.dataset import Dataset, load_dataset
 from harness.errors import HarnessError
 from harness.progress import log
+from harness.registry import recorded_name
+from harness.runs import processes
 from harness.runs.plan import read_settings
 from harness.runs.record import Run, run_folders
 from harness.runs.request import Request
@@ -40,6 +42,7 @@ def bench(
     mlflow: bool = True,
 ) -> list[Outcome]:
     """Make each run of a suite that is not finished yet, as `harness bench` does."""
+    processes.require_one("bench")
     planned, outcomes = read_suite(suite, device), dict[int, Outcome]()
     work = partial(
         _settle, results=Path(results).resolve(), dry_run=dry_run, mlflow=mlflow, loaded={}
@@ -114,7 +117,7 @@ def _could_be(request: Request, folder: Path) -> bool:
         return False
     record, known = run.record, known_backbones()
     same = (record.approach, record.task, record.seed) == (
-        request.approach,
+        recorded_name(request.approach),
         request.task,
         request.seed,
     )

@@ -26,6 +26,8 @@ class Document:
     recitals: str = ""
     body: str = ""
     attachments: str = ""
+    # Ready features in place of text, as "5:0.2 9:1.5".
+    features: str = ""
 
     def join(self, fields: Iterable[TextField]) -> str:
         """The named fields, one after another."""

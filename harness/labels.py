@@ -79,13 +79,21 @@ class LabelSpace:
         """Labels by terms of any level: 1 at the label itself and at each of its ancestors."""
         columns: dict[Term, int] = {}
         rows = [
-            [
-                columns.setdefault(found, len(columns))
-                for found in (term, *(self.thesaurus.ancestors(term) if self.thesaurus else ()))
-            ]
+            [columns.setdefault(found, len(columns)) for found in (term, *self._ancestors(term))]
             for term in self.terms
         ]
         return indicator_matrix(rows, len(columns))
+
+    def _ancestors(self, term: Term) -> set[Term]:
+        if self.thesaurus is None:
+            return set()
+        repeats = self.thesaurus.derived_groups and self.level == "concept"
+        return {a for a in self.thesaurus.ancestors(term) if a.level == "concept" or not repeats}
+
+    def path(self, label: str) -> list[str]:
+        """The names from the top of the hierarchy down to this label."""
+        term = self.terms[self.column[label]]
+        return [found.name for found in (self.thesaurus.path(term) if self.thesaurus else [term])]
 
     def to_json(self) -> dict[str, Any]:
         thesaurus = self.thesaurus.to_json() if self.thesaurus else None

@@ -13,7 +13,7 @@ from harness.approach import Approach
 from harness.config import Config, validate
 from harness.context import Context
 from harness.documents import Document
-from harness.registry import load_approach
+from harness.registry import file_approach, load_approach
 from harness.runs.score_store import score_in_batches
 from harness.scores import dense_scores
 
@@ -33,6 +33,8 @@ class Part(Config):
     def _resolve(cls, values: Any) -> Any:
         if not (isinstance(values, dict) and isinstance(name := values.get("approach"), str)):
             return values
+        if file_approach(name):  # Opening a saved run would then run whatever file it names.
+            raise ValueError(f"{name} must be installed to be part of another approach")
         kind = load_approach(name)
         config = validate(kind.config_type, values.get("config") or {}, name)
         return values | {"config": config.model_dump(mode="json"), "version": kind.version}

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness.data.jsonl import read_lines
 from harness.data.rows import document_id, identifier
 from harness.errors import HarnessError
-from harness.explaining import Explanation
 
 
 class PredictedLabel(NamedTuple):
@@ -25,9 +24,11 @@ class Prediction(NamedTuple):
     id: str
     labels: list[PredictedLabel]
 
-    def to_line(self, explanations: Sequence[Explanation] = ()) -> str:
-        more = {found.label: {"explanation": found.to_json()} for found in explanations}
-        labels = [label._asdict() | more.get(label.id, {}) for label in self.labels]
+    def to_line(self, more: Sequence[Mapping[str, Any]] = ()) -> str:
+        """`more` holds further keys for each label."""
+        labels = [
+            label._asdict() | dict(more[n] if more else {}) for n, label in enumerate(self.labels)
+        ]
         return json.dumps({"id": self.id, "labels": labels})
 
 

@@ -46,6 +46,7 @@ SEARCH_SPACE = {
 
 class LabelTree(Approach[LabelTreeConfig]):
     search_space = SEARCH_SPACE
+    takes_features = True
 
     def fit(self, train: Split, validation: Split) -> None:
         config, seed = self.config, self.context.seed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from scipy.special import expit
 from scipy.stats import rankdata
 
 from approaches.qa_multianswer.candidates import candidate_questions
+from approaches.qa_multianswer.clusters import clustered
 from approaches.qa_multianswer.config import CandidatesConfig, QaConfig
 from approaches.qa_multianswer.lessons import Lesson, out_of_fold, tagger_rows, variants
 from approaches.qa_multianswer.lists import AnswerCounts, Asked, columns_of, log_odds
@@ -23,6 +25,7 @@ from harness import (
     Document,
     Explanation,
     HarnessError,
+    LabelSpace,
     Question,
     Span,
     Split,
@@ -48,11 +51,12 @@ class QaMultianswer(Approach[QaConfig]):
 
     def fit(self, train: Split, validation: Split) -> None:
         config, context = self.config, self.context
-        if not self.labels.lists:
-            raise HarnessError("qa_multianswer needs a taxonomy. Name one in dataset.yaml.")
         require_text(train.documents, config.fields, "fields and router.features.fields")
+        self.listed = self.labels  # The same labels and columns, always with lists.
+        if not self.labels.lists:
+            self.listed = clustered(self.labels, train, config.list_size, context.seed)
         self.tagger = ListTagger(config, context)
-        self.counts = AnswerCounts.of(train, self.labels)
+        self.counts = AnswerCounts.of(train, self.listed)
         rows, rng = tagger_rows(train, config), np.random.default_rng(context.seed)
         whole = [*self._gold_lessons(train.take(rows)), *self._empty_lessons(train, rows)]
         lessons = [list(variants(lesson, config, rng, may_cut=True)) for lesson in whole]
@@ -63,15 +67,16 @@ class QaMultianswer(Approach[QaConfig]):
             raise HarnessError(
                 "None of the tagger's documents has a label. Raise tagger_documents."
             )
-        questions = (pair.question for pair in gold_pairs(validation, self.labels))
+        questions = (pair.question for pair in gold_pairs(validation, self.listed))
         # A validation split that is mostly there for `open` is not worth encoding beforehand.
-        held = [] if config.candidates else [self._asked(q.document, q.choices) for q in questions]
-        self.tagger.fit(lessons, held)
+        worth_it = self.listed is self.labels and not config.candidates
+        held = [self._asked(q.document, q.choices) for q in questions if worth_it]
         if config.candidates:
             self.source = config.candidates.create(context)
             self.source.fit(train, validation)
         else:
-            self.router = Router.fit(config.router, train, self.labels, context.seed)
+            self.router = Router.fit(config.router, train, self.listed, context.seed)
+        self.tagger.fit(lessons, held)
 
     def _asked(
         self, document: Document, choices: CategoryList, own_answers: np.ndarray | None = None
@@ -81,7 +86,7 @@ class QaMultianswer(Approach[QaConfig]):
         return Asked(document, choices, np.zeros(len(choices.categories), np.float32))
 
     def _gold_lessons(self, own: Split) -> Iterator[Lesson]:
-        for pair in gold_pairs(own, self.labels):
+        for pair in gold_pairs(own, self.listed):
             document, choices = pair.question.document, pair.question.choices
             yield Lesson(self._asked(document, choices, pair.answers), pair.answers)
 
@@ -91,14 +96,14 @@ class QaMultianswer(Approach[QaConfig]):
             return
 
         def route(rest: Split, documents: Sequence[Document]) -> np.ndarray:
-            router = Router.fit(self.config.router, rest, self.labels, self.context.seed)
+            router = Router.fit(self.config.router, rest, self.listed, self.context.seed)
             return router.probabilities(documents)
 
         chances = out_of_fold(train, rows, route)
-        chances[self.labels.lists_with_answers(train.gold[rows]).nonzero()] = NO_SCORE
+        chances[self.listed.lists_with_answers(train.gold[rows]).nonzero()] = NO_SCORE
         for row, numbers in zip(rows, top_k(chances, self.config.hard_negatives), strict=True):
             for number in numbers[numbers != NO_LABEL]:
-                asked = self._asked(train.documents[row], self.labels.lists[number])
+                asked = self._asked(train.documents[row], self.listed.lists[number])
                 yield Lesson(asked, np.zeros(len(asked.shifts), bool))
 
     def _candidate_lessons(
@@ -118,9 +123,9 @@ class QaMultianswer(Approach[QaConfig]):
         for row, ranking in zip(rows, ranked, strict=True):
             document, gold = train.documents[row], train.columns_of(row)
             for asked in candidate_questions(
-                document, ranking, self.rank_shifts, config, self.labels
+                document, ranking, self.rank_shifts, config, self.listed
             ):
-                yield Lesson(asked, np.isin(columns_of(asked.choices, self.labels), gold))
+                yield Lesson(asked, np.isin(columns_of(asked.choices, self.listed), gold))
 
     def tag(self, questions: Sequence[Question]) -> list[TaggedList]:
         return self.tagger.tag([self._asked(q.document, q.choices) for q in questions])
@@ -133,7 +138,7 @@ class QaMultianswer(Approach[QaConfig]):
                 (row, asked, 1.0)
                 for row, best in enumerate(top_k(scores, config.top))
                 for asked in candidate_questions(
-                    documents[row], best, self.rank_shifts, config, self.labels
+                    documents[row], best, self.rank_shifts, config, self.listed
                 )
             ]
             # The source's order goes on below the candidates.
@@ -141,19 +146,19 @@ class QaMultianswer(Approach[QaConfig]):
             return routed, np.where(scores > NO_SCORE, below, np.float32(NO_SCORE))
         chances = self.router.probabilities(documents)
         routed = [
-            (row, self._asked(documents[row], self.labels.lists[number]), chances[row, number])
+            (row, self._asked(documents[row], self.listed.lists[number]), chances[row, number])
             for row, best in enumerate(top_k(chances, self.config.router.lists))
             for number in best[best != NO_LABEL]
         ]
-        return routed, np.full((len(documents), len(self.labels)), NO_SCORE, np.float32)
+        return routed, np.full((len(documents), len(self.listed)), NO_SCORE, np.float32)
 
     def score(self, documents: Sequence[Document]) -> np.ndarray:
         """The chance that a list holds an answer, times the tagger's chance for the category."""
         routed, scores = self._route(documents)
         tagged = self.tagger.category_scores([asked for _, asked, _ in routed])
         for (row, asked, chance), found in zip(routed, tagged, strict=True):
-            columns = columns_of(asked.choices, self.labels)
-            known = columns < len(self.labels)
+            columns = columns_of(asked.choices, self.listed)
+            known = columns < len(self.listed)
             np.maximum.at(scores[row], columns[known], chance * found[known])
         return scores
 
@@ -162,19 +167,19 @@ class QaMultianswer(Approach[QaConfig]):
         if self.config.candidates:
             return score_densely(self.source, documents)
         chances = self.router.probabilities(documents)
-        scores = np.zeros((len(documents), len(self.labels.category_column)), np.float32)
-        for number, choices in enumerate(self.labels.lists):
-            columns = columns_of(choices, self.labels)
+        scores = np.zeros((len(documents), len(self.listed.category_column)), np.float32)
+        for number, choices in enumerate(self.listed.lists):
+            columns = columns_of(choices, self.listed)
             found = chances[:, [number]] * expit(self.counts.prior(choices))
             scores[:, columns] = np.maximum(scores[:, columns], found)
-        return scores[:, : len(self.labels)]
+        return scores[:, : len(self.listed)]
 
     def explain(self, document: Document, columns: Sequence[int], method: str) -> list[Explanation]:
         """The asked lists that hold the label. Its span is given, and any other that was tagged."""
         questions = [asked for _, asked, _ in self._route([document])[0]]
         answers = list(zip(questions, self.tagger.category_scores(questions), strict=True))
         explanations = []
-        for term in (self.labels.terms[column] for column in columns):
+        for term in (self.listed.terms[column] for column in columns):
             spans, texts = [], {}
             for choices, chances in (
                 (a.choices, c) for a, c in answers if term in a.choices.categories
@@ -192,6 +197,8 @@ class QaMultianswer(Approach[QaConfig]):
 
     def save(self, folder: Path) -> None:
         save_trained(self.tagger.network, folder / "tagger.safetensors")
+        if self.listed is not self.labels:
+            (folder / "lists.json").write_text(json.dumps(self.listed.to_json()))
         np.savez(folder / "counts.npz", lists=self.counts.of_lists, terms=self.counts.of_terms)
         if self.config.candidates:
             np.save(folder / "rank_shifts.npy", self.rank_shifts)
@@ -201,10 +208,13 @@ class QaMultianswer(Approach[QaConfig]):
             self.router.save(folder)
 
     def load(self, folder: Path) -> None:
+        self.listed = self.labels
+        if not self.labels.lists:
+            self.listed = LabelSpace.from_json(json.loads((folder / "lists.json").read_bytes()))
         self.tagger = ListTagger(self.config, self.context)
         load_trained(self.tagger.network, folder / "tagger.safetensors")
         with np.load(folder / "counts.npz") as stored:
-            self.counts = AnswerCounts(self.labels, stored["lists"], stored["terms"])
+            self.counts = AnswerCounts(self.listed, stored["lists"], stored["terms"])
         if self.config.candidates:
             self.rank_shifts = np.load(folder / "rank_shifts.npy")
             self.source = self.config.candidates.create(self.context)

@@ -27,6 +27,7 @@ class CandidatesConfig(Part):
 
 class QaConfig(FineTuningConfig):
     max_title_tokens: int = Field(default=256, ge=1)
+    list_size: int = Field(default=50, ge=2)  # Of the clusters that stand in for a taxonomy.
     router: RouterConfig = RouterConfig()
     candidates: CandidatesConfig | None = None
     # The tagger learns from this many documents. Router, candidates and priors use them all.

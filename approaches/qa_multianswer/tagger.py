@@ -12,7 +12,7 @@ from approaches.qa_multianswer.lessons import Lesson
 from approaches.qa_multianswer.lists import Asked
 from approaches.qa_multianswer.network import TokenClassifier
 from approaches.qa_multianswer.windows import Window, WindowBuilder
-from harness import NO_CATEGORY, Context, TaggedList, category_scores
+from harness import Context, TaggedList, category_scores, token_categories
 from harness.neural import announce_cost, load_tokenizer, train_epochs, tuning_cost
 
 
@@ -32,7 +32,7 @@ class ListTagger:
         return [(w, w.labels(lesson.answers, by_category)) for w in self.windows(lesson.asked)]
 
     def fit(self, lessons: Sequence[Sequence[Lesson]], held: Sequence[Asked]) -> None:
-        """Each lesson comes in one or more forms. `held` is what validation will ask."""
+        """Each lesson comes in one or more forms. `held` is what validation may ask."""
         config, context, network = self._config, self._context, self.network
         examples = [[self.labelled_windows(form) for form in forms] for forms in lessons]
         training = [w.sequence for forms in examples for form in forms for w, _ in form]
@@ -41,7 +41,7 @@ class ListTagger:
         context.log_metrics(train_pairs=len(examples), train_windows=round(len(training) * share))
         cost = tuning_cost(network.states, network.encoder, training, validation, config, share)
         announce_cost(context, *cost, "--backbone minilm-l6 or --recipe demo")
-        network.states.prepare(training + validation)
+        network.states.prepare(training)
 
         def batch_losses(batch: np.ndarray) -> Iterator[torch.Tensor]:
             drawn = (examples[n][int(torch.randint(len(examples[n]), ()))] for n in batch)
@@ -50,25 +50,24 @@ class ListTagger:
         train_epochs(network, len(examples), batch_losses, config, context)
 
     def tag(self, questions: Sequence[Asked]) -> list[TaggedList]:
-        if self._config.scoring_orders == 1:
-            return self._tag_once(questions)
-        # Tokens cannot be followed from order to order, so each gets its category's mean.
-        tagged = []
-        for asked, scores in zip(questions, self.category_scores(questions), strict=True):
-            tokens = self.builder.list_tokens(asked.choices)
-            chances = np.where(tokens.categories == NO_CATEGORY, 0, scores[tokens.categories])
-            tagged.append(TaggedList(tokens.offsets, chances))
-        return tagged
+        """Each token of a category gets its mean over the orders."""
+        count, tagged = self._config.scoring_orders, self._tag_once(questions)
+        orders = [(n, o) for n, asked in enumerate(questions) for o in asked.orders(count)[1:]]
+        forms = [questions[number].pick(order) for number, order in orders]
+        means = [found.probabilities.copy() for found in tagged]
+        for (number, order), form, other in zip(orders, forms, self._tag_once(forms), strict=True):
+            own = token_categories(questions[number].choices, tagged[number].offsets)
+            moved = token_categories(form.choices, other.offsets)
+            for place, category in enumerate(order):
+                tokens = own == category
+                # A name has the same tokens anywhere, unless a tokenizer joins it to its comma.
+                chances = np.resize(other.probabilities[moved == place], tokens.sum())
+                means[number][tokens] += (chances - tagged[number].probabilities[tokens]) / count
+        return [TaggedList(found.offsets, mean) for found, mean in zip(tagged, means, strict=True)]
 
     def category_scores(self, questions: Sequence[Asked]) -> list[np.ndarray]:
-        """Each category's chance, as the mean over the orders."""
-        count = self._config.scoring_orders
-        orders = [(n, order) for n, asked in enumerate(questions) for order in asked.orders(count)]
-        forms = [questions[number].pick(order) for number, order in orders]
-        scores = [np.zeros(len(asked.shifts), np.float32) for asked in questions]
-        for (number, order), form, tagged in zip(orders, forms, self._tag_once(forms), strict=True):
-            scores[number][order] += category_scores(form.choices, tagged) / count
-        return scores
+        answers = zip(questions, self.tag(questions), strict=True)
+        return [category_scores(asked.choices, tagged) for asked, tagged in answers]
 
     def _tag_once(self, questions: Sequence[Asked]) -> list[TaggedList]:
         windows = [self.windows(asked) for asked in questions]

@@ -1,15 +1,15 @@
 """`harness data`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 import harness
 from harness.cli.options import DatasetOption, SampleOption, TaskOption
-from harness.reports.tables import Table, print_table
+from harness.reports.tables import Table, one_line, print_table
 
-app = typer.Typer(help="Fetch and export data sets.", no_args_is_help=True)
+app = typer.Typer(help="Fetch, describe and export data sets.", no_args_is_help=True)
 
 
 @app.command()
@@ -20,6 +20,25 @@ def fetch(dataset: DatasetOption = "eurlex57k") -> None:
     title = f"{data.name}{' (synthetic)' if data.synthetic else ''}: {len(data.labels):,} labels"
     note = f"Data {data.fingerprint}, thesaurus {data.thesaurus_fingerprint or 'none'}."
     print_table(Table(["Split", "Documents", "Label assignments"], rows, title, note))
+
+
+@app.command()
+def stats(
+    dataset: DatasetOption = "eurlex57k",
+    task: TaskOption = "concepts",
+    form: Annotated[Literal["table", "html"], typer.Option("--format")] = "table",
+) -> None:
+    """Describe a data set: lengths, labels, the long tail, communities and duplicates."""
+    from harness.data.analysis import Analysis
+    from harness.reports.corpus import corpus_html, corpus_tables, corpus_title
+
+    analysis = Analysis(harness.load_dataset(dataset, task))
+    if form == "html":
+        print(corpus_html(analysis))
+        return
+    print(one_line(corpus_title(analysis)), end="\n\n")
+    for table in corpus_tables(analysis):
+        print_table(table)
 
 
 @app.command()

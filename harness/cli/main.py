@@ -15,12 +15,14 @@ from harness.cli import (
     evaluate,
     leaderboard,
     listing,
+    plugin,
     predict,
     report,
     run,
     thesaurus,
     tune,
 )
+from harness.cli.app import app as start_app
 from harness.errors import HarnessError
 
 app = typer.Typer(
@@ -39,6 +41,8 @@ app.command()(report.report)
 app.command()(evaluate.evaluate)
 app.command()(predict.predict)
 app.command("list")(listing.list_things)
+app.command("app")(start_app)
+app.add_typer(plugin.app, name="plugin")
 app.add_typer(data.app, name="data")
 app.add_typer(thesaurus.app, name="eurovoc")
 

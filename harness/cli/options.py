@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-ApproachOption = Annotated[str, typer.Option(help="See `harness list approaches`.")]
+ApproachOption = Annotated[
+    str, typer.Option(help="One of `harness list approaches`, or FILE.py:CLASS.")
+]
 BackboneOption = Annotated[str | None, typer.Option(help="A name, a Hub id or a folder.")]
 RecipeOption = Annotated[str | None, typer.Option(help="See `harness list recipes`.")]
 ConfigOption = Annotated[Path | None, typer.Option(help="A recipe of your own, as YAML.")]
@@ -21,7 +23,9 @@ MlflowOption = Annotated[bool, typer.Option(help="Mirror to MLflow.")]
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Dask scheduler.")
 ]
-DatasetOption = Annotated[str, typer.Option(help="eurlex57k, demo (synthetic) or a folder.")]
+DatasetOption = Annotated[
+    str, typer.Option(help="eurlex57k, demo (synthetic), a folder, a file or hub:OWNER/NAME.")
+]
 TaskOption = Annotated[str, typer.Option(help="concepts, subdomains or domains.")]
 ResultsOption = Annotated[Path, typer.Option(help="The folder of runs.")]
 DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:1 or mps.")]

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from itertools import chain, tee
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -13,13 +13,22 @@ from harness.cli.options import RESULTS, DeviceOption, ResultsOption
 from harness.progress import log
 from harness.reports.tables import Table, print_table, write_csv
 
+if TYPE_CHECKING:
+    from harness.predictions import Prediction
+
 
 def predict(
     run: Annotated[str, typer.Argument(help="A run's folder, its name or its hash.")],
     file: Annotated[
-        Path | None, typer.Argument(help="Documents as JSON Lines, or - for standard input.")
+        Path | None,
+        typer.Argument(help="A text file, a table of documents, or - for standard input."),
     ] = None,
-    title: Annotated[str | None, typer.Option(help="Label this title instead of a file.")] = None,
+    title: Annotated[str | None, typer.Option(help="Label this text instead of a file.")] = None,
+    body: Annotated[str | None, typer.Option(help="That document's body.")] = None,
+    recitals: Annotated[str | None, typer.Option(help="That document's recitals.")] = None,
+    input_format: Annotated[
+        Literal["text", "jsonl", "csv"] | None, typer.Option(help="Where a suffix does not say.")
+    ] = None,
     top_k: Annotated[
         int, typer.Option(min=0, help="Labels to give, besides all selected ones. 0 gives all.")
     ] = 10,
@@ -31,58 +40,62 @@ def predict(
     ] = None,
     form: Annotated[Literal["table", "jsonl", "csv"], typer.Option("--format")] = "table",
     backbone: Annotated[str | None, typer.Option(help="The run's backbone, if it moved.")] = None,
+    approach: Annotated[str | None, typer.Option(help="FILE.py:CLASS, if the run had one.")] = None,
     device: DeviceOption = "auto",
     results: ResultsOption = RESULTS,
 ) -> None:
     """Label documents with a saved run."""
-    from harness.data.jsonl import read_lines
-    from harness.data.rows import documents_from
+    from harness.data.inputs import read_documents
 
-    if (file is None) == (title is None):
-        raise harness.HarnessError("Give either a file of documents or --title.")
-    documents = documents_from(read_lines(file) if file else [("--title", {"title": title})])
+    typed = harness.Document("1", title or "", recitals=recitals or "", body=body or "")
+    if (file is None) != bool(typed.text.strip()):
+        raise harness.HarnessError("Give either a file, or text in --title, --body or --recitals.")
+    documents = read_documents(file, input_format) if file else iter([typed])
     if (first := next(documents, None)) is None:
         raise harness.HarnessError(f"{file} holds no documents.")
     opened = harness.Run.open(run, results)
     if opened.record.synthetic:
         log.info("This run was trained on synthetic data.")
-    model = harness.load_model(opened, backbone=backbone, device=device)
+    model = harness.load_model(opened, backbone=backbone, device=device, approach=approach)
     explain = explain or explain_method is not None
     if explain:
         model.explain(first, [], explain_method)  # A refusal must come before any output.
+    header = ["label", "name", "score", "selected", "path", *["evidence"] * explain]
+    if form == "csv":
+        write_csv([["id", *header]], sys.stdout)
     scored, explained = tee(chain([first], documents))
-    answers = (
-        (
-            found,
-            model.explain(document, [label.id for label in found.labels], explain_method)
-            if explain
-            else [],
-        )
-        for found, document in zip(model.predict(scored, top_k or None), explained, strict=True)
-    )
+    for prediction, document in zip(model.predict(scored, top_k or None), explained, strict=True):
+        ids = [label.id for label in prediction.labels]
+        paths = [model.approach.labels.path(id_) for id_ in ids]
+        why = model.explain(document, ids, explain_method) if explain else []
+        _print(prediction, paths, why, header, form)
+        sys.stdout.flush()
+
+
+def _print(
+    prediction: "Prediction",
+    paths: Sequence[list[str]],
+    explanations: Sequence["harness.Explanation"],
+    header: Sequence[str],
+    form: str,
+) -> None:
     if form == "jsonl":
-        for prediction, explanations in answers:
-            print(prediction.to_line(explanations))
-    elif form == "csv":
-        header = ["id", "label", "name", "score", "selected", *["evidence"] * explain]
-        rows = (
-            (found.id, *row) for found, why in answers for row in _with_evidence(found.labels, why)
-        )
-        write_csv(chain([header], rows), sys.stdout)
-    else:
-        header = ["Label", "Name", "Score", "Selected", *["Evidence"] * explain]
-        for prediction, explanations in answers:
-            cells = [
-                [label.id, label.name or "", f"{label.score:.4f}", "yes" if label.selected else ""]
-                for label in prediction.labels
-            ]
-            print_table(
-                Table(header, _with_evidence(cells, explanations), f"Document {prediction.id}")
-            )
-
-
-def _with_evidence(
-    rows: Sequence[Sequence[Any]], explanations: Sequence["harness.Explanation"]
-) -> list[list[Any]]:
-    evidence = [[" | ".join(found.strongest())] for found in explanations] or [[]] * len(rows)
-    return [[*row, *words] for row, words in zip(rows, evidence, strict=True)]
+        more: list[dict[str, Any]] = [{"path": path} for path in paths]
+        for keys, explanation in zip(more, explanations, strict=False):
+            keys["explanation"] = explanation.to_json()
+        print(prediction.to_line(more))
+        return
+    rows = [
+        [*label, " > ".join(path[:-1])]
+        for label, path in zip(prediction.labels, paths, strict=True)
+    ]
+    for row, explanation in zip(rows, explanations, strict=False):
+        row.append(" | ".join(explanation.strongest()))
+    if form == "csv":
+        write_csv(([prediction.id, *row] for row in rows), sys.stdout)
+        return
+    cells = [
+        [str(id_), str(name), f"{score:.4f}", "yes" if selected else "", *map(str, rest)]
+        for id_, name, score, selected, *rest in rows
+    ]
+    print_table(Table([name.title() for name in header], cells, f"Document {prediction.id}"))

@@ -34,6 +34,7 @@ class Corpus:
                     )
                 home[document.id] = name
                 parts = [name, document.id, *(getattr(document, f) for f in TEXT_FIELDS), *labels]
+                parts += [f"\0{document.features}"] if document.features else []
                 try:
                     content.update(f"{[len(part) for part in parts]}{''.join(parts)}".encode())
                 except UnicodeEncodeError:

@@ -2,34 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
 from harness.data.corpus import Corpus
-from harness.data.corpus_files import split_files
 from harness.data.names import SPLITS
 from harness.data.rows import Example
 from harness.documents import TEXT_FIELDS, Document
-from harness.files import atomic, digest_files, remove
+from harness.files import atomic, digest, digest_files, remove
 from harness.locations import cache_folder
 from harness.progress import log
 
-_LAYOUT = "v1"
-_COLUMNS = ("id", *TEXT_FIELDS)
+_LAYOUT = "v2"
+_COLUMNS = ("id", *TEXT_FIELDS, "features")
 
 
-def cached_corpus(source: Path, read: Callable[[], Corpus]) -> Corpus:
-    files = split_files(source).values() if source.is_dir() else [source]
-    entry = cache_folder() / "corpora" / f"{_LAYOUT}-{digest_files(files)}"
+def cached_corpus(files: Sequence[Path], read: Callable[[], Corpus], key: Any = None) -> Corpus:
+    """`key` names whatever else decides how the files are read."""
+    entry = cache_folder() / "corpora" / f"{_LAYOUT}-{digest([digest_files(files), key])}"
     entry.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(entry.with_suffix(".lock")):
         if entry.is_dir():
             try:
                 return _load(entry)
             except (OSError, ValueError, KeyError) as error:
-                log.warning("The cached copy of %s is damaged (%s). Reading anew.", source, error)
+                log.warning("The cached copy of %s is damaged (%s). Reading anew.", files[0], error)
                 remove(entry)
         corpus = read()
         with atomic(entry) as draft:

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from harness.data import jsonl
 from harness.data.names import FILE_STEMS, SPLITS, SplitName
-from harness.data.rows import Example, example_from
+from harness.data.rows import Example, example_from, label_cell
 from harness.errors import HarnessError
 from harness.progress import track
 
 
-def split_files(folder: Path) -> dict[SplitName, Path]:
-    """The JSON Lines file of each split that the folder has."""
+def split_files(folder: Path, suffixes: Sequence[str] = jsonl.SUFFIXES) -> dict[SplitName, Path]:
+    """The file of each split that the folder has."""
+    present = {path.name.lower(): path for path in sorted(folder.glob("*")) if path.is_file()}
     files = {}
     for split in SPLITS:
-        names = [stem + suffix for stem in FILE_STEMS[split] for suffix in jsonl.SUFFIXES]
-        found = [folder / name for name in names if (folder / name).is_file()]
-        # An unpacked copy beside its packed original is the same split; two stems may not be.
-        if len({path.name.split(".")[0] for path in found}) > 1:
+        names = [stem + suffix for stem in FILE_STEMS[split] for suffix in suffixes]
+        found = [present[name] for name in names if name in present]
+        # An unpacked copy beside its packed original is the same split. Any other may not be.
+        if len({tuple(path.name.lower().split(".")[:2]) for path in found}) > 1:
             raise HarnessError(f"{folder} has both {found[0].name} and {found[-1].name}. Keep one.")
         if found:
             files[split] = found[0]
@@ -36,7 +37,9 @@ def read_splits(source: Path) -> dict[SplitName, list[Example]]:
             rows = jsonl.read_lines(files[split]) if split in files else iter(())
         else:
             rows = _zip_rows(source, split)
-        splits[split] = [example_from(row) for row in track(rows, f"Reading {split}")]
+        splits[split] = [
+            example_from(row, label_cell(row)) for row in track(rows, f"Reading {split}")
+        ]
     return splits
 
 

@@ -10,8 +10,8 @@ from eurovoc import Level, Thesaurus
 from harness.data.corpus import Corpus
 from harness.data.demo import demo_corpus, demo_thesaurus
 from harness.data.eurlex57k import load_eurlex57k
-from harness.data.folder import load_folder
-from harness.data.names import DATASETS, TASKS, SplitName
+from harness.data.names import TASKS, SplitName
+from harness.data.own import load_own
 from harness.data.samples import Size, sample_rows
 from harness.data.thesaurus import load_eurovoc
 from harness.documents import Split, indicator_matrix
@@ -34,6 +34,11 @@ class Dataset:
     def thesaurus_fingerprint(self) -> str | None:
         return self.labels.thesaurus.fingerprint if self.labels.thesaurus else None
 
+    @property
+    def has_text(self) -> bool:
+        """False where the documents are ready features."""
+        return not any(document.features for document in self.splits["train"].documents)
+
     def split(self, name: SplitName, size: Size = "full") -> Split:
         """A split, or its common sample of the given size."""
         whole = self.splits[name]
@@ -41,21 +46,14 @@ class Dataset:
 
 
 def load_dataset(name: str | Path = "eurlex57k", task: str = "concepts") -> Dataset:
-    """A built-in data set by name, or a folder of splits."""
+    """A built-in data set by name, or a folder, a file or hub:OWNER/NAME."""
     if task not in TASKS:
         raise unknown("task", task, TASKS)
     if name == "demo":
         return _for_task("demo", task, demo_corpus(), demo_thesaurus(), synthetic=True)
     if name == "eurlex57k":
         return _for_task("eurlex57k", task, load_eurlex57k(), load_eurovoc())
-    folder = Path(name).expanduser()
-    if not folder.is_dir():
-        raise HarnessError(
-            f"The data set {str(name)!r} is neither a folder nor one of: {', '.join(DATASETS)}."
-        )
-    corpus, thesaurus = load_folder(folder)
-    # The prefix keeps a slice in a folder called eurlex57k from passing for the real corpus.
-    title = f"folder:{folder.resolve().name}"
+    title, corpus, thesaurus = load_own(name)
     synthetic = corpus.fingerprint == demo_corpus().fingerprint
     return _for_task(title, task, corpus, thesaurus, synthetic=synthetic)
 
@@ -91,7 +89,7 @@ def _task_labels(
         )
     if task == "concepts":
         return {concept: [concept] for concept in concepts}
-    if not thesaurus:
+    if not (thesaurus and thesaurus.domains):
         raise HarnessError(
             f"The task {task} needs a taxonomy. Put 'taxonomy: eurovoc' in dataset.yaml."
         )

@@ -46,7 +46,8 @@ def _local_source(folder: Path) -> Path | None:
 
 
 def _checked(source: Path) -> Corpus:
-    corpus = cached_corpus(source, lambda: Corpus.of(read_splits(source)))
+    files = list(split_files(source).values()) if source.is_dir() else [source]
+    corpus = cached_corpus(files, lambda: Corpus.of(read_splits(source)))
     found = {name: len(examples) for name, examples in corpus.splits.items()}
     if found != SIZES:
         expected, actual = (" / ".join(f"{n:,}" for n in s.values()) for s in (SIZES, found))

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 from harness.config import validate
 from harness.data.dataset import Dataset
 from harness.data.names import SPLITS
 from harness.data.samples import Sample
+from harness.documents import TEXT_FIELDS
 from harness.errors import HarnessError
 from harness.files import atomic
 
 
 def export_splits(data: Dataset, sample: str | int, folder: Path) -> list[Path]:
     size = validate(Sample, {"test": sample}, "--sample").test
+    if not data.has_text:
+        raise HarnessError(f"{data.name} has ready features, and no text to export.")
     paths = [folder / f"{name}.jsonl" for name in SPLITS]
     if taken := [path for path in paths if path.exists()]:
         raise HarnessError(f"{taken[0]} exists already. Choose another folder.")
@@ -24,5 +26,11 @@ def export_splits(data: Dataset, sample: str | int, folder: Path) -> list[Path]:
         with atomic(path) as draft, draft.open("w", encoding="utf-8") as file:
             for row, document in enumerate(split.documents):
                 labels = [data.labels.ids[column] for column in split.columns_of(row)]
-                print(json.dumps(asdict(document) | {"labels": labels}), file=file)
+                print(
+                    json.dumps(
+                        {name: getattr(document, name) for name in ("id", *TEXT_FIELDS)}
+                        | {"labels": labels}
+                    ),
+                    file=file,
+                )
     return paths

@@ -9,7 +9,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
@@ -47,16 +47,21 @@ def parse_lines(stream: IO[bytes], name: str) -> Iterator[Row]:
         raise HarnessError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def read_lines(path: Path) -> Iterator[Row]:
-    """The objects of a file, or of standard input for `-`."""
-    piped = str(path) == "-"
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """A file's bytes, unpacked if its suffix says so, or standard input for `-`."""
     try:
         with (
             nullcontext(sys.stdin.buffer)
-            if piped
+            if str(path) == "-"
             else fsspec.filesystem("file").open(str(path), compression="infer")
         ) as stream:
-            yield from parse_lines(stream, "standard input" if piped else str(path))
+            yield stream
     except DAMAGED_FILE as error:
         reason = getattr(error, "strerror", None) or error
         raise HarnessError(f"Cannot read {path}: {reason}.") from None
+
+
+def read_lines(path: Path) -> Iterator[Row]:
+    with opened(path) as stream:
+        yield from parse_lines(stream, "standard input" if str(path) == "-" else str(path))

@@ -6,10 +6,15 @@ from harness.errors import unknown
 
 SplitName = Literal["train", "validation", "test"]
 SPLITS: tuple[SplitName, ...] = ("train", "validation", "test")
-FILE_STEMS = {"train": ("train",), "validation": ("dev", "validation"), "test": ("test",)}
+FILE_STEMS = {
+    "train": ("train",),
+    "validation": ("dev", "validation", "valid", "val"),
+    "test": ("test",),
+}
 
 TASKS = ("concepts", "subdomains", "domains")
 
+HUB_PREFIX = "hub:"
 DATASETS = {
     "eurlex57k": "57,000 EU acts with 4,271 EuroVoc concepts, in the official splits",
     "demo": "A small synthetic corpus and thesaurus, generated from a seed",

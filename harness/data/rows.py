@@ -1,30 +1,41 @@
-"""Turn the objects of a JSON file into documents and labels."""
+"""Turn the rows of a file into documents and labels."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
+from harness.data.cells import written_list
 from harness.data.jsonl import Row
 from harness.documents import TEXT_FIELDS, Document, TextField
 from harness.errors import HarnessError
 from harness.progress import log
 
 _ID_KEYS = ("id", "celex_id")
-_LABEL_KEYS = ("labels", "eurovoc_concepts", "concepts")
+_LABEL_KEYS = ("labels", "eurovoc_concepts", "concepts", "label")
 _TEXT_KEYS: dict[TextField, tuple[str, ...]] = {name: (name,) for name in TEXT_FIELDS} | {
     "body": ("body", "main_body", "text")
 }
 
-
-_KNOWN_KEYS = {*_ID_KEYS, *_LABEL_KEYS, *(key for keys in _TEXT_KEYS.values() for key in keys)}
-_KNOWN_KEYS |= {"uri", "type", "document_type"}  # EURLEX57K's, which no approach reads.
+COLUMNS = (
+    "id",
+    "title",
+    "text",
+    "labels",
+    *_ID_KEYS[1:],
+    *_LABEL_KEYS[1:],
+    *TEXT_FIELDS[1:],
+    "main_body",
+)
+# With EURLEX57K's own, which no approach reads.
+_KNOWN_KEYS = {*COLUMNS, "split", "uri", "type", "document_type"}
 
 
 @cache
 def _warn_of_unread(key: str) -> None:
-    log.warning("The key %r is not read. Text belongs under 'title' and 'text'.", key)
+    log.warning("The column %r is not read. Text belongs under 'title' and 'text'.", key)
 
 
 class Example(NamedTuple):
@@ -32,18 +43,21 @@ class Example(NamedTuple):
     labels: tuple[str, ...]
 
 
-def _one_of(fields: Mapping[str, Any], keys: tuple[str, ...], place: str) -> Any:
+def one_of(fields: Mapping[str, Any], keys: tuple[str, ...], place: str) -> Any:
     given = [key for key in keys if fields.get(key) is not None]
+    given = [key for key in given if fields[key] != ""] or given[:1]
     if any(fields[key] != fields[given[0]] for key in given[1:]):
         raise HarnessError(f"{place} has both {given[0]!r} and {given[1]!r}. Keep one.")
     return fields[given[0]] if given else None
 
 
 def _text(value: Any, key: str, place: str) -> str:
-    parts = value if isinstance(value, list) else [value or ""]
+    if isinstance(value, str) and re.match(r"""\[\s*['"\]]""", value):
+        value = items if (items := written_list(value)) is not None else value
+    parts = value if isinstance(value, list) else ["" if value is None else value]
     if not all(isinstance(part, str) for part in parts):
-        raise HarnessError(f"{place}: {key!r} must be text or a list of texts.")
-    return "\n".join(parts)
+        raise HarnessError(f"{place}: {key!r} must be text or a list of texts, not {value!r:.40}.")
+    return re.sub(r"\r\n?", "\n", "\n".join(parts))
 
 
 def identifier(value: Any, what: str, place: str) -> str:
@@ -52,15 +66,19 @@ def identifier(value: Any, what: str, place: str) -> str:
     return value.strip()
 
 
+def has_id(row: Row) -> bool:
+    return any(row[1].get(key) not in (None, "") for key in _ID_KEYS)
+
+
 def document_id(row: Row) -> str:
     place, fields = row
-    return identifier(_one_of(fields, _ID_KEYS, place), "the document's 'id'", place)
+    return identifier(one_of(fields, _ID_KEYS, place), "the document's 'id'", place)
 
 
 def _document(row: Row, id_: str) -> Document:
     place, fields = row
-    values = {name: _one_of(fields, keys, place) for name, keys in _TEXT_KEYS.items()}
-    if all(value is None for value in values.values()):
+    values = {name: one_of(fields, keys, place) for name, keys in _TEXT_KEYS.items()}
+    if all(fields.keys().isdisjoint(keys) for keys in _TEXT_KEYS.values()):
         raise HarnessError(f"{place} has no 'title' or 'text'. Its keys: {', '.join(fields)}.")
     for key in fields.keys() - _KNOWN_KEYS:
         _warn_of_unread(key)
@@ -70,14 +88,24 @@ def _document(row: Row, id_: str) -> Document:
 def documents_from(rows: Iterable[Row]) -> Iterator[Document]:
     """Documents to label. One without an id gets its position, counted from 1."""
     for number, row in enumerate(rows, 1):
-        named = any(row[1].get(key) is not None for key in _ID_KEYS)
-        yield _document(row, document_id(row) if named else str(number))
+        yield _document(row, document_id(row) if has_id(row) else str(number))
 
 
-def example_from(row: Row) -> Example:
+def label_cell(row: Row) -> Any:
     place, fields = row
-    labels = _one_of(fields, _LABEL_KEYS, place)
+    if fields.keys().isdisjoint(_LABEL_KEYS):
+        raise HarnessError(
+            f"{place} has no 'labels'. Its keys: {', '.join(fields)}. Rename the column, or name "
+            "it under 'columns' in a dataset.yaml."
+        )
+    return "" if (cell := one_of(fields, _LABEL_KEYS, place)) is None else cell
+
+
+def example_from(row: Row, labels: Any, id_: str | None = None) -> Example:
+    place = row[0]
     if not isinstance(labels, list):
         raise HarnessError(f'{place} needs \'labels\' as a list, such as ["4315", "4316"].')
     ids = {identifier(label, "a label", place) for label in labels}
-    return Example(_document(row, document_id(row)), tuple(sorted(ids)))
+    if len(labels) > 2 and ids <= {"0", "1"}:
+        raise HarnessError(f"{place} has its labels as a row of 0s and 1s. List their ids instead.")
+    return Example(_document(row, document_id(row) if id_ is None else id_), tuple(sorted(ids)))

@@ -22,7 +22,7 @@ class OpenTally:
         self._ranking = RankingTally(frequency.inverse_propensity)
         self._groups = {group: RankingTally() for group in frequency.groups}
         self._sets = SetTally(len(labels))
-        self._hierarchy = SetTally(labels.with_ancestors.shape[1]) if labels.thesaurus else None
+        self._hierarchy = SetTally(labels.with_ancestors.shape[1]) if labels.lists else None
 
     def add(self, scores: Scores, selected: sparse.csr_array, gold: sparse.csr_array) -> None:
         self._ranking.add(scores, gold)

@@ -20,7 +20,7 @@ from harness.files import atomic, digest
 from harness.neural.batches import TokenSequence, length_sorted_batches, pad
 from harness.neural.encoder import Encoder
 from harness.neural.precision import autocast, compute_type
-from harness.runs import processes
+from harness.runs import machine, processes
 
 Precision = Literal["float32", "float16"]
 _RESERVE_BYTES = 500_000_000
@@ -31,7 +31,8 @@ class FrozenStates:
 
     The folder is keyed by weights, depth, precisions and library version, and the file by the
     tokens, which stand for text, tokenizer and length limit. No seed affects these states.
-    A file also holds the time that it took, which every run that reads it counts as its own.
+    A file also holds the time that it took, which every run that reads it on the same
+    hardware counts as its own.
     With no `context.cache`, states are computed each time.
     """
 
@@ -42,6 +43,7 @@ class FrozenStates:
         self._stored_as, self._mixed = stored_as, mixed
         key = [encoder.revision, encoder.frozen_layers, stored_as, version("transformers")]
         self._key = digest([*key, str(compute_type(context.device, mixed))])
+        self._machine = np.frombuffer(digest(machine.name(context.device)).encode(), np.uint8)
         self._folder: Path | None = None
         if context.cache and encoder.frozen_layers:  # Embeddings alone are quicker than a disk.
             self._folder = context.cache / "states" / self._key
@@ -110,7 +112,8 @@ class FrozenStates:
         # States met only in scoring are not worth filling the disk that the result needs.
         if self._folder and self._free_bytes() > _RESERVE_BYTES:
             for name, states in zip(map(self._name, sequences), computed, strict=True):
-                entry = {"states": states, "seconds": np.array([token_seconds * len(states)])}
+                seconds = np.array([token_seconds * len(states)])
+                entry = {"states": states, "seconds": seconds, "machine": self._machine}
                 with atomic(self._path(name)) as draft:
                     draft.write_bytes(safetensors.numpy.save(entry))
                 self._context.notes.cached_seconds.setdefault(name, 0)
@@ -127,10 +130,13 @@ class FrozenStates:
         name = self._name(sequence)
         try:
             entry = safetensors.numpy.load(self._path(name).read_bytes())
-            states, seconds = entry["states"], entry["seconds"].item()
+            states, seconds, made_on = entry["states"], entry["seconds"].item(), entry["machine"]
         except (OSError, KeyError, safetensors.SafetensorError):  # Absent or damaged: compute it.
             return None
         if states.shape != (len(sequence.ids), self._encoder.width):
             return None
-        self._context.notes.cached_seconds.setdefault(name, seconds)
+        if np.array_equal(made_on, self._machine) and processes.count() == 1:
+            self._context.notes.cached_seconds.setdefault(name, seconds)
+        elif name not in self._context.notes.cached_seconds:
+            self._context.notes.warm_cache = True  # That time does not add to this run's.
         return states

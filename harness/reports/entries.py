@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -59,7 +60,7 @@ class Entry:
         return Request.of(
             record.approach,
             backbone=record.backbone and record.backbone.removeprefix("folder:"),
-            dataset=record.dataset.removeprefix("folder:"),
+            dataset=record.dataset.removeprefix("folder:").removeprefix("file:"),
             task=record.task,
             overrides=overrides,
             sample=sample,
@@ -110,6 +111,8 @@ class Row:
         """The recipe with its changes, so that a changed one never passes for the shipped one."""
         record = self.record
         changes = [f"{key}={json.dumps(value)}" for key, value in record.overrides.items()]
+        # The runs that a blend names have rows of their own, under their hashes.
+        changes = [re.sub(r'"[\w-]+-([0-9a-f]{10})"', r"\1", change) for change in changes]
         seeds = [f"seed={record.seed}"] if record.seed else []
         if len(self.entries) > 1:
             seeds = [f"({len(self.entries)} seeds)"]

@@ -10,7 +10,7 @@ from harness.errors import HarnessError
 from harness.metrics.names import headline
 from harness.progress import log
 from harness.reports.entries import Entry, Row, entries_of
-from harness.runs.record import Run, run_folders
+from harness.runs.record import Record, Run, run_folders
 from harness.significance.resampling import bootstrap, interval, separable_from_best
 
 
@@ -30,10 +30,11 @@ def read_runs(results: Path) -> list[Run]:
 def ranked_tables(results: Path) -> list[list[Row]]:
     """Real data before synthetic, whole test splits before samples, and the best row first."""
     grouped: dict[Any, dict[Any, dict[int, Entry]]] = defaultdict(lambda: defaultdict(dict))
-    for run in read_runs(results):
+    runs = read_runs(results)
+    for run in runs:
         record = run.record
         # The same settings under another recipe's name are not another seed.
-        setting = (record.model_copy(update={"seed": 0}).hash, record.recipe)
+        setting = (_seedless(record, runs), record.recipe)
         for entry in entries_of(run):
             grouped[entry.comparable][setting].setdefault(record.seed, entry)
     tables = [
@@ -43,6 +44,18 @@ def ranked_tables(results: Path) -> list[list[Row]]:
     for rows in tables:
         _rank(rows)
     return sorted(tables, key=_place)
+
+
+def _seedless(record: Record, runs: list[Run]) -> str:
+    """Equal for runs that differ in their seed, and for blends whose members do."""
+    config = dict(record.config)
+    if isinstance(members := config.get("runs"), list):
+        known = {name: run.record for run in runs for name in (run.record.run, run.record.hash)}
+        config["runs"] = [
+            known[name].model_copy(update={"seed": 0}).hash if name in known else name
+            for name in map(str, members)
+        ]
+    return record.model_copy(update={"seed": 0, "config": config}).hash
 
 
 def _rank(rows: list[Row]) -> None:

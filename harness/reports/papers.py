@@ -11,6 +11,7 @@ from harness.locations import CONFIGS
 from harness.metrics.names import Metrics
 from harness.reports.leaderboard import read_runs
 from harness.reports.tables import Table, markdown
+from harness.runs.plan import is_current
 from harness.runs.record import Record
 
 NOT_RUN = "not run"
@@ -48,7 +49,7 @@ def _newest(records: Sequence[Record], wanted: dict[str, str]) -> Record | None:
     settings = {"dataset": "eurlex57k", "task": "concepts", "seed": 0, "overrides": {}} | wanted
     settings["sample"] = dict.fromkeys(("train", "validation", "test"), wanted["sample"])
     matching = (r for r in records if all(getattr(r, key) == v for key, v in settings.items()))
-    return max(matching, key=lambda record: record.finished, default=None)
+    return max(filter(is_current, matching), key=lambda record: record.finished, default=None)
 
 
 def _figure(metric: str, percent: float | None) -> str:

@@ -82,10 +82,10 @@ class _Fitting:
         return figures.get("validation", {})
 
 
-def assist(job: Job, results: Path, checkpoint: Path) -> None:
+def assist(job: Job, results: Path, checkpoint: Path, force: bool) -> None:
     """Take a share of another process's training batches."""
     if job.plan.backbone:
-        _Fitting(job, results, (), checkpoint=checkpoint).fit()
+        _Fitting(job, results, (), checkpoint=checkpoint, force=force).fit()
 
 
 def try_out(job: Job, results: Path, on_validation: Callable[[int, Metrics], None]) -> Metrics:

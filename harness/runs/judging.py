@@ -22,7 +22,13 @@ from harness.metrics.list_protocol import token_losses
 from harness.metrics.names import ZERO_SHOT, Metrics, ProtocolName
 from harness.metrics.thresholds import SELECT_NOTHING
 from harness.runs.machine import Meter
-from harness.runs.measures import Measures, flip_metrics, reordered, zero_group_metrics
+from harness.runs.measures import (
+    Measures,
+    flip_metrics,
+    reordered,
+    zero_group_metrics,
+    zero_group_of_scores,
+)
 from harness.runs.record import Evaluation, Identity
 from harness.runs.score_store import Scorer, ScoreStore, score_in_batches
 from harness.tagging import GoldPair, Tagger, category_scores, gold_pairs
@@ -167,11 +173,12 @@ class Judge:
         if protocol == "open" and output.first_stage:
             alone = evaluator.judge_open(output.first_stage, output.split, SELECT_NOTHING, rows)
             return {f"first-stage/{name}": alone.metrics[name] for name in _FIRST_STAGE_METRICS}
+        unseen = threshold, self._data.labels, evaluator.frequency.groups["zero"]
+        zero_shot = (protocol, output.sample) == ("gold-subdomains", ZERO_SHOT)
         if isinstance(found, ScoreStore):
-            return {}
-        if output.sample == ZERO_SHOT:
-            unseen = evaluator.frequency.groups["zero"]
-            return zero_group_metrics(found, threshold, self._data.labels, unseen)
+            return zero_group_of_scores(found, output.split, *unseen) if zero_shot else {}
+        if zero_shot:
+            return zero_group_metrics(found, *unseen)
         if output.name == "validation" and self._measures.flips:
             with self._meter.stage("flips"):
                 again = self._answers(reordered([pair for pair, _ in found]))

@@ -70,6 +70,12 @@ def hardware(device: str) -> dict[str, Any]:
     }
 
 
+def name(device: str) -> str:
+    """What decides how long work takes."""
+    found = hardware(device)
+    return found["gpu"] or f"{found['cores']} x {found['processor']}"
+
+
 def package_versions() -> dict[str, str]:
     required = [line for line in metadata.requires(_DISTRIBUTION) or () if "extra ==" not in line]
     plugins = [e.dist.name for e in metadata.entry_points(group="harness.approaches") if e.dist]

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from eurovoc import CategoryList
 from harness.config import Config
 from harness.data.samples import Size
+from harness.documents import Split
 from harness.labels import LabelSpace
 from harness.metrics.evaluator import Answers
+from harness.metrics.list_protocol import times_listed
 from harness.metrics.names import Metrics
 from harness.metrics.ratios import mean, pooled
+from harness.scores import Scores, select
 from harness.tagging import GoldPair, Question, category_scores
 
 
@@ -67,3 +72,18 @@ def zero_group_metrics(
         gold = {categories[place].id for place in np.flatnonzero(pair.answers)} & unseen
         counts += [len(picked & gold), len(picked & unseen), len(gold)]
     return pooled("zero/relaxed/", *counts)
+
+
+def zero_group_of_scores(
+    scores: Iterable[Scores],
+    split: Split,
+    threshold: float,
+    labels: LabelSpace,
+    zero_columns: np.ndarray,
+) -> Metrics:
+    """The same for an approach that does not tag."""
+    selected = sparse.vstack([select(batch, threshold) for batch in scores], format="csr")
+    listed = times_listed(labels, split.gold)[:, zero_columns]
+    picked, gold = (listed.multiply(m[:, zero_columns]) for m in (selected, split.gold))
+    correct = picked.multiply(split.gold[:, zero_columns])
+    return pooled("zero/relaxed/", correct.sum(), picked.sum(), gold.sum())

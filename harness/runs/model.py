@@ -24,7 +24,7 @@ from harness.labels import LabelSpace
 from harness.metrics.names import ProtocolName
 from harness.predictions import PredictedLabel, Prediction
 from harness.progress import log
-from harness.registry import load_approach
+from harness.registry import file_approach, load_approach, recorded_name, version_of
 from harness.runs.machine import keep_freed_memory, resolve_device
 from harness.runs.record import FORMAT_VERSION, MODEL, Identity, Run, check_format
 from harness.runs.score_store import score_batch
@@ -110,8 +110,12 @@ def load_model(
     results: str | Path = "results",
     backbone: str | Path | None = None,
     device: str = "auto",
+    approach: str | None = None,
 ) -> Model:
-    """Open a run's model. `backbone` says where its backbone is now, if that has moved."""
+    """Open a run's model. `backbone` says where its backbone is now, if that has moved.
+
+    A run of FILE.py:CLASS needs that `approach` again, since a run never chooses code to execute.
+    """
     folder = (run if isinstance(run, Run) else Run.open(run, results)).folder / MODEL
     if not folder.is_dir():
         raise HarnessError(
@@ -122,12 +126,13 @@ def load_model(
     try:
         saved = read_json(folder / "model.json")
         check_format(saved, folder)
-        kind = load_approach(saved["approach"])
-        if saved["approach_version"] != kind.version:
+        name = _same_approach(saved["approach"], approach)
+        kind, version = load_approach(name), version_of(name)
+        if saved["approach_version"] != version:
             log.warning(
                 "This model is from version %s of %s, which is now at %s. Its scores may differ "
                 "from those of its run.",
-                *(saved["approach_version"], saved["approach"], kind.version),
+                *(saved["approach_version"], saved["approach"], version),
             )
         config = validate(kind.config_type, saved["config"], saved["approach"])
         found = _same_backbone(str(backbone or saved["backbone"] or ""), saved["backbone_revision"])
@@ -137,13 +142,21 @@ def load_model(
             resolve_device(device, has_backbone=found is not None),
             chosen_backbone=found,
         )
-        approach = kind(config, context)
-        approach.load(folder / "approach")
-        return Model(approach, saved["thresholds"]["open"], saved["approach"])
+        loaded = kind(config, context)
+        loaded.load(folder / "approach")
+        return Model(loaded, saved["thresholds"]["open"], saved["approach"])
     except _DAMAGED as error:
         raise HarnessError(
             f"The model in {folder} is damaged ({error!r}). Repeat its run with --force."
         ) from error
+
+
+def _same_approach(saved: str, given: str | None) -> str:
+    if given is None and file_approach(saved):
+        raise HarnessError(f"This run's approach is in a file. Pass --approach PATH/{saved}.")
+    if given and recorded_name(given) != saved:
+        raise HarnessError(f"This run's approach is {saved}, not {given}.")
+    return given or saved
 
 
 def _same_backbone(source: str, revision: str | None) -> Backbone | None:

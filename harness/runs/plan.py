@@ -14,10 +14,11 @@ from harness.data.samples import Sample
 from harness.errors import HarnessError
 from harness.metrics.names import ProtocolName
 from harness.recipes import apply_overrides, read_recipe
-from harness.registry import load_approach
+from harness.registry import load_approach, recorded_name, version_of
 from harness.runs import processes
 from harness.runs.machine import resolve_device
 from harness.runs.measures import Measures
+from harness.runs.record import Record
 from harness.search import Search
 
 
@@ -40,6 +41,7 @@ class RunSettings(Config):
 class Plan:
     approach: str
     approach_type: type[Approach[Any]]
+    version: str
     recipe: str
     overrides: dict[str, Any]
     settings: RunSettings
@@ -78,6 +80,16 @@ def read_settings(
     )
 
 
+def is_current(record: Record) -> bool:
+    """Whether a record's recipe and changes come to the same settings today."""
+    try:
+        *_, config = read_settings(record.approach, record.recipe, None, record.overrides, None)
+        same = validate(type(config), record.config, record.approach) == config
+        return same and record.approach_version == version_of(record.approach)
+    except HarnessError:
+        return False
+
+
 def make_plan(
     approach: str,
     *,
@@ -101,4 +113,14 @@ def make_plan(
         raise HarnessError(f"{approach} needs --backbone. See `harness list backbones`.")
     device = processes.join(resolve_device(device, has_backbone=source is not None))
     resolved = resolve_backbone(source) if source else None
-    return Plan(approach, approach_type, recipe, changes, settings, config, resolved, device)
+    return Plan(
+        recorded_name(approach),
+        approach_type,
+        version_of(approach),
+        recipe,
+        changes,
+        settings,
+        config,
+        resolved,
+        device,
+    )

@@ -9,6 +9,8 @@ import os
 from datetime import timedelta
 from typing import Any, TypeVar
 
+from harness.errors import HarnessError
+
 T = TypeVar("T")
 # Helpers wait for as long as the first process validates or scores.
 _PATIENCE = timedelta(days=2)
@@ -48,3 +50,10 @@ def first_says(value: T) -> T:
 
 def wait_for_all() -> None:
     first_says(None)
+
+
+def require_one(command: str) -> None:
+    if count() > 1:
+        raise HarnessError(
+            f"Only `run` works under accelerate. Spread `{command}` with --scheduler."
+        )

@@ -14,6 +14,7 @@ from harness.config import Config, validate
 from harness.data.dataset import Dataset, load_dataset
 from harness.data.names import DATASETS
 from harness.errors import HarnessError
+from harness.registry import file_approach
 from harness.runs import processes
 from harness.runs.plan import Plan, make_plan
 from harness.runs.record import Identity
@@ -74,7 +75,10 @@ class Request(Config):
             for key, known in names.items()
             if (value := getattr(self, key)) and value not in known
         }
-        return self.model_copy(update={key: str(p) for key, p in paths.items() if p.exists()})
+        changes = {key: str(path) for key, path in paths.items() if path.exists()}
+        if own := file_approach(self.approach):
+            changes["approach"] = f"{(folder / own[0]).resolve()}:{own[1]}"
+        return self.model_copy(update=changes)
 
     def prepare(self, data: Dataset | None = None) -> Job:
         """Check the settings and fetch the backbone, and only then load the data."""
@@ -90,6 +94,11 @@ class Request(Config):
             device=self.device,
         )
         data = data or load_dataset(self.dataset, self.task)
+        if not (data.has_text or plan.approach_type.takes_features):
+            raise HarnessError(
+                f"{plan.approach} reads text, and {data.name} has ready features only. Use "
+                "label_tree or knn."
+            )
         return Job(plan, data, _identity(plan, data, self.seed))
 
 
@@ -102,7 +111,7 @@ def _identity(plan: Plan, data: Dataset, seed: int) -> Identity:
     sizes, device = plan.settings.sample.model_dump(), plan.device.partition(":")[0]
     return Identity(
         approach=plan.approach,
-        approach_version=plan.approach_type.version,
+        approach_version=plan.version,
         config=plan.config.model_dump(mode="json"),
         backbone_revision=plan.backbone.revision if plan.backbone else None,
         data_fingerprint=data.fingerprint,

@@ -52,7 +52,7 @@ def run(
     ).prepare(data)
     folder = Path(results) / job.name
     if processes.is_helper():
-        return _help(job, folder)
+        return _help(job, folder, force)
     if job.data.synthetic:
         log.info(
             "The %s data is synthetic: its figures say nothing about real text.", job.data.name
@@ -88,9 +88,9 @@ def _make(job: Job, folder: Path, earlier: Run | None, force: bool) -> Run:
     return finished
 
 
-def _help(job: Job, folder: Path) -> Run:
+def _help(job: Job, folder: Path, force: bool) -> Run:
     if processes.first_says(False):
-        assist(job, folder.parent, _checkpoint_folder(folder))
+        assist(job, folder.parent, _checkpoint_folder(folder), force)
     processes.wait_for_all()
     return Run.open(folder)
 

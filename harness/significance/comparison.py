@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.data.dataset import Dataset, load_dataset
-from harness.data.names import DATASETS
 from harness.errors import HarnessError
 from harness.metrics.ratios import precision_recall_f1
 from harness.metrics.sets import SetTally
@@ -107,7 +106,7 @@ def _breakdowns(
     if pair is None or not all(entry.run.complete for entry in pair):
         raise HarnessError("They need both runs' scores, which git does not keep. Repeat the runs.")
     record = pair[0].record
-    if dataset is None and record.dataset not in DATASETS:
+    if dataset is None and record.dataset.startswith(("folder:", "file:")):
         raise HarnessError("They need the runs' data. Pass --dataset FOLDER.")
     data = load_dataset(dataset or record.dataset, record.task)
     if data.fingerprint != record.data_fingerprint:

@@ -47,8 +47,16 @@ def _terms(document: Document, block: TfidfBlock) -> tuple[np.ndarray, np.ndarra
     return np.unique(terms, return_counts=True)
 
 
+def _ready_features(document: Document) -> np.ndarray:
+    """Rows of a feature's number and its value."""
+    return np.array(document.features.replace(":", " ").split(), float).reshape(-1, 2)
+
+
 class Tfidf:
-    """Fitted features: the blocks side by side, each row scaled to length 1."""
+    """Fitted features: the blocks side by side, each row scaled to length 1.
+
+    Documents that bring ready features keep those, and the blocks are not used.
+    """
 
     def __init__(
         self, blocks: Sequence[TfidfBlock], terms: Sequence[np.ndarray], idf: Sequence[np.ndarray]
@@ -58,6 +66,9 @@ class Tfidf:
 
     @classmethod
     def fit(cls, blocks: Sequence[TfidfBlock], documents: Sequence[Document]) -> Tfidf:
+        if any(document.features for document in documents):
+            numbers = np.concatenate([_ready_features(document)[:, 0] for document in documents])
+            return cls((), [np.unique(numbers).astype(np.uint64)], [])
         vocabularies, weights = [], []
         for block in blocks:
             found = np.concatenate([_terms(document, block)[0] for document in documents])
@@ -75,8 +86,17 @@ class Tfidf:
         for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
             batch = documents[start : start + _DOCUMENTS_AT_ONCE]
             blocks = [self._block(index, batch) for index in range(len(self.blocks))]
-            parts.append(unit_rows(sparse.hstack(blocks, format="csr")))
+            parts.append(unit_rows(sparse.hstack(blocks or [self._ready(batch)], format="csr")))
         return sparse.vstack(parts, format="csr")
+
+    def _ready(self, documents: Sequence[Document]) -> sparse.csr_array:
+        found = [_ready_features(document) for document in documents]
+        rows = np.repeat(np.arange(len(found), dtype=np.int32), list(map(len, found)))
+        numbers, values = np.concatenate(found).T
+        columns = self._columns[0].positions(numbers.astype(np.uint64)).astype(np.int32)
+        known = (columns >= 0) & (values != 0)
+        entries = values[known].astype(np.float32), (rows[known], columns[known])
+        return sparse.csr_array(entries, shape=(len(documents), len(self.terms[0])))
 
     def _block(self, index: int, documents: Sequence[Document]) -> sparse.csr_array:
         block, vocabulary = self.blocks[index], self.terms[index]
@@ -100,6 +120,8 @@ class Tfidf:
     @classmethod
     def load(cls, blocks: Sequence[TfidfBlock], path: Path) -> Tfidf:
         with np.load(path) as stored:
+            if len(stored.files) == 1:
+                return cls((), [stored["arr_0"]], [])
             arrays = [stored[f"arr_{index}"] for index in range(2 * len(blocks))]
         return cls(blocks, arrays[: len(blocks)], arrays[len(blocks) :])
 

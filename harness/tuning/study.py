@@ -19,6 +19,7 @@ from harness.files import atomic, digest
 from harness.metrics.evaluator import metric_names
 from harness.progress import log
 from harness.recipes import apply_overrides, read_recipe
+from harness.runs import processes
 from harness.runs.record import Run
 from harness.runs.request import Job, Request
 from harness.runs.runner import run
@@ -60,6 +61,7 @@ def tune(
 
     `trials` is the size of the whole study, so the same call goes on where an earlier one stopped.
     """
+    processes.require_one("tune")
     if not (trials or minutes):
         raise HarnessError("Give the study a budget: --trials, --minutes or both.")
     deadline = time.time() + 60 * minutes if minutes else None

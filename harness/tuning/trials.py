@@ -20,10 +20,13 @@ from harness.data.dataset import Dataset, load_dataset
 from harness.errors import HarnessError
 from harness.metrics.names import Metrics, lower_is_better
 from harness.runs.execution import try_out
-from harness.runs.request import Request
+from harness.runs.request import Job, Request
 
 # Marks the trial of the recipe as it stands, which all others are measured against.
 BASELINE = "baseline"
+# Marks a trial whose settings were tried before. It is answered from that one, and not counted.
+REPEAT = "same_as"
+_REPEATS_BEFORE_STOPPING = 30
 # Random numbers belong to the process, so a worker with several threads must take turns.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -58,6 +61,9 @@ class StudyPlan:
         """A trial that was stopped half-way never ended, and does not count."""
         if self.deadline and time.time() > self.deadline:
             return 0
+        latest = study.get_trials(deepcopy=False)[-_REPEATS_BEFORE_STOPPING:]
+        if sum(REPEAT in trial.user_attrs for trial in latest) == _REPEATS_BEFORE_STOPPING:
+            return 0  # The sampler finds nothing new.
         return self.trials - len(ended_trials(study)) if self.trials else float("inf")
 
 
@@ -76,7 +82,8 @@ def _dataset(name: str, task: str, fingerprint: str) -> Dataset:
 
 
 def ended_trials(study: optuna.Study) -> list[FrozenTrial]:
-    return study.get_trials(states=(TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL))
+    ended = study.get_trials(states=(TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL))
+    return [trial for trial in ended if REPEAT not in trial.user_attrs]
 
 
 def run_baseline(plan: StudyPlan) -> None:
@@ -95,6 +102,7 @@ def run_trial(plan: StudyPlan) -> None:
     with _ONE_AT_A_TIME:
         study = plan.open()
         if plan.trials_left(study) > 0:
+            _prepare(plan, {})  # A machine that lacks the data or backbone must not use up trials.
             _run(plan, study, study.ask())
 
 
@@ -113,7 +121,7 @@ def _run(plan: StudyPlan, study: optuna.Study, trial: optuna.Trial) -> None:
     same = [earlier for earlier in ended_trials(study) if earlier.params == values]
     try:
         if same:
-            trial.set_user_attr("same_as", same[0].number)
+            trial.set_user_attr(REPEAT, same[0].number)
             state, value = same[0].state, same[0].value
         else:
             metrics = _measure(plan, values, report)
@@ -143,9 +151,12 @@ def _measure(
         if (value := figures.get(plan.metric)) is not None:
             report(epoch, value)
 
+    return try_out(_prepare(plan, values), plan.results, on_validation)
+
+
+def _prepare(plan: StudyPlan, values: dict[str, Any]) -> Job:
     request = plan.request.model_copy(update={"overrides": plan.request.overrides | values})
-    data = _dataset(request.dataset, request.task, plan.data_fingerprint)
-    return try_out(request.prepare(data), plan.results, on_validation)
+    return request.prepare(_dataset(request.dataset, request.task, plan.data_fingerprint))
 
 
 def _value(plan: StudyPlan, metrics: Metrics) -> float:

@@ -59,14 +59,19 @@ def test_cut_and_shuffled_lists_keep_their_answers(asked):
     assert len({tuple(form.answers) for form in forms}) > 1
 
 
-def test_scoring_averages_each_category_over_the_orders(context, asked):
+def test_scoring_averages_each_token_over_the_orders(context, asked):
     once, thrice = (ListTagger(QaConfig(scoring_orders=n), context) for n in (1, 3))
-    by_order = [
-        once.category_scores([asked.pick(order)])[0][np.argsort(order)] for order in asked.orders(3)
-    ]
-    assert not np.allclose(by_order[0], by_order[1], atol=1e-3)
-    found = category_scores(asked.choices, thrice.tag([asked])[0])
-    np.testing.assert_allclose(found, np.mean(by_order, axis=0), atol=1e-6)
+
+    def by_own_place(tagger, order):
+        form = asked.pick(order)
+        categories = tagger.builder.list_tokens(form.choices).categories
+        chances = tagger.tag([form])[0].probabilities
+        return np.concatenate([chances[categories == place] for place in np.argsort(order)])
+
+    each = [by_own_place(once, order) for order in asked.orders(3)]
+    assert not np.allclose(each[0], each[1], atol=1e-3)
+    found = by_own_place(thrice, asked.orders(1)[0])
+    np.testing.assert_allclose(found, np.mean(each, axis=0), atol=1e-6)
 
 
 def test_a_pooled_category_has_the_mean_of_its_tokens_and_one_label(context, asked):

@@ -1,8 +1,10 @@
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,8 +13,10 @@ import harness
 from benchmarks.publish import texts
 from harness.data.export import export_splits
 from harness.reports.layout import leaderboard_markdown
+from harness.reports.pages import leaderboard_html
 from harness.reports.papers import report_tables
 from harness.reports.tables import Table, markdown, print_table, write_csv
+from harness.runs.plan import is_current
 from tests.support import REPOSITORY, run_demo
 
 pytestmark = pytest.mark.usefixtures("toys")
@@ -70,6 +74,10 @@ def test_the_committed_pages_follow_from_the_records():
         shutil.copy(REPOSITORY / path, path)
     pages = texts(Path("results"))
     assert "| rerank | default | " in pages["README.md"]
+    assert all(is_current(harness.Run.open(found).record) for found in Path("results").iterdir())
+    pictureless = partial(re.sub, r'base64,[^"]*', "")  # Their bytes change with matplotlib.
+    html = (REPOSITORY / "results/leaderboard.html").read_text("utf-8")
+    assert pictureless(leaderboard_html(Path("results"))) == pictureless(html)
     for path, text in pages.items():
         assert text == (REPOSITORY / path).read_text("utf-8"), "Run `make leaderboard`."
 
@@ -82,11 +90,14 @@ def pose_as(run, **changes):
 
 
 def test_a_papers_table_has_each_epoch_and_no_number_for_what_was_not_run(cli):
-    form = {"approach": "sequence_classifier", "task": "domains"}
-    runs = [run_demo("epochs", sample=size, seed=n) for n, size in enumerate(["z95", "z95", 50])]
+    form = {"approach": "sequence_classifier", "task": "domains", "config": {}}
+    runs = [
+        run_demo("epochs", sample=size, seed=n) for n, size in enumerate(["z95", "z95", 50, "z95"])
+    ]
     pose_as(runs[0], backbone="bert-base", **form)
     pose_as(runs[1], backbone="legal-bert-fp", overrides={"epochs": 2}, **form)
     pose_as(runs[2], backbone="legal-bert-sc", **form)
+    pose_as(runs[3], backbone="casehold-legalbert", **form | {"config": {"epochs": 5}})
     tables = report_tables("multi-answer-paper", Path("results"))
     first, second, paper, *others = tables[4].rows
     f1 = f"{100 * runs[0].record.history[1]['validation/micro-F1']:.2f}"

@@ -75,7 +75,7 @@ def test_spelling_of_keys_and_labels_does_not_matter(caplog):
     [
         ([PLAIN, PLAIN], "'a' stands in train and again in train"),
         ([PLAIN | {"id": "test"}], "stands in train and again in test"),
-        ([PLAIN | {"labels": "1;2"}], "line 1 needs 'labels' as a list"),
+        ([PLAIN | {"labels": {"a": 1}}], "line 1 needs 'labels' as a list"),
         ([PLAIN | {"labels": [1.5]}], "a label must be text"),
         ([PLAIN | {"body": "other"}], "both 'body' and 'text'"),
         ([{"id": "a", "content": "x", "labels": []}], "no 'title' or 'text'"),

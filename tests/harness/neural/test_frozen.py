@@ -54,6 +54,14 @@ def test_no_stale_entry_is_reused(demo, tiny_bert, tmp_path):
         assert len(frozen_states(demo, *options)[1].missing(SEQUENCES[:1])) == 1
 
 
+def test_time_from_other_hardware_is_not_counted_but_marked(demo, tiny_bert, monkeypatch):
+    frozen_states(demo, tiny_bert)[1].prepare(SEQUENCES)
+    monkeypatch.setattr("harness.runs.machine.name", lambda _: "a faster one")
+    _, states, context = frozen_states(demo, tiny_bert)
+    states.get(SEQUENCES)
+    assert (context.notes.warm_cache, context.notes.cached_seconds) == (True, {})
+
+
 def test_a_damaged_entry_is_computed_again(demo, tiny_bert):
     _, states, _ = frozen_states(demo, tiny_bert)
     (expected,) = states.get(SEQUENCES[:1])

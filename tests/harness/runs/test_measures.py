@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from harness import TaggedList
-from tests.support import Names, run_demo
+from tests.support import TOY_PLUGINS, Names, run_demo
 
 
 class ByName(Names):
@@ -24,7 +24,12 @@ class ByPlace(ByName):
 
 @pytest.fixture(autouse=True)
 def _taggers(install):
-    install("taggers", by_name=f"{__name__}:ByName", by_place=f"{__name__}:ByPlace")
+    install(
+        "taggers",
+        by_name=f"{__name__}:ByName",
+        by_place=f"{__name__}:ByPlace",
+        names=TOY_PLUGINS["names"],
+    )
 
 
 def measured(approach, **measure):
@@ -55,3 +60,5 @@ def test_zero_shot_is_measured_on_all_such_documents_whatever_the_sample(demo):
     assert listed.metrics["zero/relaxed/R"] == pytest.approx(np.mean(named))
     assert record.metrics() == measured("by_name").metrics()
     assert record.hash != measured("by_name").hash
+    untagged = measured("names", zero_shot=True).evaluations[-1].metrics
+    assert all(untagged[f"zero/relaxed/{n}"] == listed.metrics[f"zero/relaxed/{n}"] for n in "PR")

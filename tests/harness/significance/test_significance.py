@@ -121,3 +121,10 @@ def test_seeds_share_a_row_with_their_mean_and_spread(monkeypatch):
     (row,) = leaderboard_tables(Path("results"))[0].rows
     assert row[2] == "default (3 seeds)"
     assert row[3].startswith(f"{statistics.mean(values):.2f} ± {statistics.stdev(values):.2f} (")
+
+
+def test_blends_of_each_seeds_runs_share_a_row():
+    for seed in (0, 1):
+        runs = [run_demo(name, seed=seed, sample=20).record.run for name in ("names", "epochs")]
+        run_demo("ensemble", seed=seed, sample=20, overrides={"runs": runs})
+    assert {row["seeds"] for row in harness.leaderboard()} == {2}

@@ -69,7 +69,7 @@ def test_a_stopped_study_goes_on_and_repeats_no_trial(monkeypatch):
 def test_a_failed_trial_is_kept_and_equal_settings_are_tried_once():
     search = {"search.bonus": None, "search.fault": {"choices": ["none", "raise"]}}
     tuned = tune(trials=9, sample=20, overrides=search | {"diary": "diary"})
-    assert (len(tuned.trials), set(states(tuned))) == (9, {"COMPLETE", "FAIL"})
+    assert (len(tuned.trials), set(states(tuned))) == (3, {"COMPLETE", "FAIL"})
     assert any("ZeroDivisionError" in trial.user_attrs.get("error", "") for trial in tuned.trials)
     assert len(diary_of("diary")) == 3
 

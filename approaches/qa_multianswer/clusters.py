@@ -1,0 +1,50 @@
+"""Category lists for a corpus that has no taxonomy."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from sklearn.decomposition import TruncatedSVD
+
+from eurovoc import Term, Thesaurus
+from harness import TEXT_FIELDS, LabelSpace, Split
+from harness.text import Tfidf, TfidfBlock, unit_rows
+
+_TERMS = TfidfBlock(fields=TEXT_FIELDS, word_pairs=False, max_terms=50_000)
+
+
+def clustered(labels: LabelSpace, train: Split, list_size: int, seed: int) -> LabelSpace:
+    """The same labels in lists of at most `list_size`, by the likeness of their documents."""
+    features = Tfidf.fit([_TERMS], train.documents).transform(train.documents)
+    centroids = unit_rows(train.gold.T.tocsr() @ features)
+
+    def halves(columns: np.ndarray) -> list[np.ndarray]:
+        """Cut across the direction in which the labels differ most, so that sizes stay even."""
+        if len(columns) <= list_size:
+            return [columns]
+        if centroids.shape[1] > 2 and centroids[columns].nnz:
+            # The first direction is only what all of them share.
+            places = TruncatedSVD(2, random_state=seed).fit_transform(centroids[columns])[:, 1]
+            columns = columns[np.argsort(places, kind="stable")]
+        lists = math.ceil(len(columns) / list_size)
+        middle = len(columns) * (lists // 2) // lists
+        return halves(columns[:middle]) + halves(columns[middle:])
+
+    groups, counts = halves(np.arange(len(labels))), train.label_counts
+    # A list is headed by the name of its commonest label.
+    heads = [
+        Term("subdomain", f"{number:06}", labels.names[columns[counts[columns].argmax()]])
+        for number, columns in enumerate(groups)
+    ]
+    thesaurus = Thesaurus(
+        "clusters",
+        [Term("domain", "", "all"), *heads, *labels.terms],
+        domain_of=[(head.id, "") for head in heads],
+        memberships=[
+            (labels.ids[column], head.id)
+            for head, columns in zip(heads, groups, strict=True)
+            for column in columns
+        ],
+    )
+    return LabelSpace(labels.ids, thesaurus)

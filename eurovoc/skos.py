@@ -1,0 +1,100 @@
+"""Read a SKOS vocabulary. One in EuroVoc's own shape keeps its domains and microthesauri."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from eurovoc.outline import NAME, from_outline
+from eurovoc.terms import Level, Term, ThesaurusError
+from eurovoc.thesaurus import Thesaurus
+
+if TYPE_CHECKING:
+    from rdflib import Graph
+
+# JSON-LD is left out, since reading it can fetch remote contexts.
+SKOS_FORMATS = {".ttl": "turtle", ".nt": "nt", ".rdf": "xml", ".xml": "xml", ".owl": "xml"}
+_EUROVOC = "http://eurovoc.europa.eu/schema#"
+_DOMAIN_OF = "http://publications.europa.eu/ontology/euvoc#domain"
+_LITERAL_FORM = "http://www.w3.org/2008/05/skos-xl#literalForm"
+
+
+def read_skos(path: Path, language: str = "en") -> Thesaurus:
+    """Links to concepts that the file does not describe are dropped."""
+    from rdflib import RDF, SKOS, Graph, URIRef
+
+    try:
+        graph = Graph().parse(data=path.read_bytes(), format=SKOS_FORMATS[path.suffix.lower()])
+    except Exception as error:  # Each of rdflib's parsers has errors of its own.
+        raise ThesaurusError(
+            f"Cannot read it as SKOS: {' '.join(str(error).split())[:200]}"
+        ) from None
+    domains, schemes = (
+        set(graph.subjects(RDF.type, URIRef(_EUROVOC + kind)))
+        for kind in ("Domain", "MicroThesaurus")
+    )
+    nodes = set(graph.subjects(RDF.type, SKOS.Concept)) - domains
+    if not nodes:
+        raise ThesaurusError("It describes no skos:Concept.")
+    concepts = _terms(graph, nodes, "concept", language)
+
+    def links(
+        predicate: Any, sources: Mapping[Any, Term], targets: Mapping[Any, Term]
+    ) -> list[tuple[str, str]]:
+        pairs = graph.subject_objects(predicate)
+        return [(sources[s].id, targets[t].id) for s, t in pairs if s in sources and t in targets]
+
+    broader = links(SKOS.broader | ~SKOS.narrower, concepts, concepts)
+    related = links(SKOS.related, concepts, concepts)
+    if not (domains and schemes):
+        return from_outline(concepts.values(), set(broader), related)
+    tops, lists = (
+        _terms(graph, domains, "domain", language),
+        _terms(graph, schemes, "subdomain", language),
+    )
+    return Thesaurus(
+        NAME,
+        [*tops.values(), *lists.values(), *concepts.values()],
+        domain_of=links(URIRef(_DOMAIN_OF), lists, tops),
+        memberships=links(SKOS.inScheme, concepts, lists),
+        broader=broader,
+        related=related,
+    )
+
+
+def _terms(graph: Graph, nodes: set[Any], level: Level, language: str) -> dict[Any, Term]:
+    """An id is the skos:notation, or else the end of the URI. Where those repeat, the whole URI."""
+    from rdflib import SKOS
+
+    ends = {node: re.split(r"[/#]", str(node).rstrip("/"))[-1] for node in nodes}
+    notations = {n: min(map(str, graph.objects(n, SKOS.notation)), default=ends[n]) for n in nodes}
+    choices = (notations, ends, {node: str(node) for node in nodes})
+    ids = next(found for found in choices if len(set(found.values())) == len(nodes))
+    terms = {}
+    for node, id_ in ids.items():
+        preferred = _labels(graph, node, "prefLabel", language) or _labels(
+            graph, node, "prefLabel", None
+        )
+        name = preferred[0] if preferred else id_
+        if level != "concept":
+            name = name.removeprefix(f"{id_} ")
+        terms[node] = Term(level, id_, name, tuple(_labels(graph, node, "altLabel", language)))
+    return terms
+
+
+def _labels(graph: Graph, node: Any, kind: str, language: str | None) -> list[str]:
+    """Those in the language or in none, or with no `language` all of them."""
+    from rdflib import SKOS, URIRef
+
+    extended = URIRef(_LITERAL_FORM.replace("literalForm", kind)) / URIRef(_LITERAL_FORM)
+    return sorted(
+        {
+            " ".join(str(label).split())
+            for label in graph.objects(node, SKOS[kind] | extended)
+            if language is None
+            or (getattr(label, "language", None) or language).lower().split("-")[0] == language
+        }
+        - {""}
+    )

@@ -1,0 +1,1 @@
+"""The Streamlit app. Text from users goes only into elements that read no Markdown."""

@@ -1,0 +1,35 @@
+"""`harness app`."""
+
+import os
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli.options import RESULTS, ResultsOption
+from harness.errors import HarnessError
+
+
+def app(
+    results: ResultsOption = RESULTS,
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
+) -> None:
+    """Try the trained runs on a document, in the browser."""
+    if not find_spec("streamlit"):
+        raise HarnessError('The app needs Streamlit. Install the extra: pip install ".[app]".')
+    from streamlit.web import cli
+
+    os.environ["HARNESS_APP_RESULTS"] = str(results.resolve())
+    settings = {
+        "server.address": "127.0.0.1",
+        "server.port": port,
+        "server.headless": "true",
+        "server.fileWatcherType": "none",
+        "browser.gatherUsageStats": "false",
+        "client.toolbarMode": "minimal",
+    }
+    script = Path(__file__).parents[1] / "app" / "main.py"
+    sys.argv = ["streamlit", "run", str(script), *(f"--{k}={v}" for k, v in settings.items())]
+    cli.main(prog_name="streamlit")

@@ -1,0 +1,48 @@
+"""The documents that `predict` is given, from a file or from standard input."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Literal
+
+from harness.data import jsonl, tables
+from harness.data.rows import COLUMNS, documents_from
+from harness.documents import Document
+from harness.errors import HarnessError
+
+InputFormat = Literal["text", "jsonl", "csv"]
+
+
+def read_documents(path: Path, form: InputFormat | None = None) -> Iterator[Document]:
+    """A file goes by its suffix. Standard input, `-`, is JSON Lines if it starts with a brace."""
+    if str(path) == "-":
+        stream = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]  # It reads as raw.
+        braced = stream.peek(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
+        yield from _from_stream(stream, "standard input", form or ("jsonl" if braced else "text"))
+    elif form or path.suffix.lower() in (".txt", ".text", ".md", ""):
+        with jsonl.opened(path) as file:
+            yield from _from_stream(file, str(path), form or "text")
+    else:
+        yield from documents_from(tables.read_rows(path, COLUMNS))
+
+
+def _from_stream(stream: IO[bytes], name: str, form: InputFormat) -> Iterator[Document]:
+    if form != "text":
+        rows = (
+            tables.csv_rows(stream, name, COLUMNS)
+            if form == "csv"
+            else jsonl.parse_lines(stream, name)
+        )
+        yield from documents_from(rows)
+        return
+    try:
+        text = io.TextIOWrapper(stream, "utf-8-sig").read().strip()
+    except UnicodeDecodeError:
+        raise HarnessError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    # The title is the first paragraph, or the first line where no line is blank.
+    title, _, body = text.partition("\n\n" if "\n\n" in text else "\n")
+    if text:
+        yield Document(Path(name).stem, title, body=body.strip())

@@ -1,0 +1,43 @@
+"""Write a new plugin's package."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from string import Template
+
+from harness.errors import HarnessError
+from harness.files import atomic
+from harness.registry import approach_names
+
+_FILES = {
+    "pyproject.toml": "pyproject.toml.txt",
+    "README.md": "README.md.txt",
+    "src/$module/__init__.py": "approach.py.txt",
+    "src/$module/recipes/default.yaml": "recipe.yaml.txt",
+    "tests/test_$module.py": "test.py.txt",
+}
+
+
+def new_plugin(name: str, parent: Path = Path()) -> Path:
+    if not re.fullmatch(r"[a-z][a-z0-9]*([_-][a-z0-9]+)*", name):
+        raise HarnessError(f"Name it in a-z, 0-9, _ and -, such as my_method, not {name!r}.")
+    if name in approach_names():
+        raise HarnessError(f"There is an approach called {name} already. Choose another name.")
+    if (folder := parent / name).exists():
+        raise HarnessError(f"{folder} exists already. Choose another name, or move it away.")
+    words = re.split("[_-]", name)
+    # The prefix keeps a plugin called "json" or "test" from hiding another package.
+    values = {
+        "name": name,
+        "module": "_".join(["xmc", *words]),
+        "package": "-".join(["xmc", *words]),
+    }
+    values["cls"] = "".join(map(str.title, words))
+    with atomic(folder) as draft:
+        for target, template in _FILES.items():
+            path = draft / Template(target).substitute(values)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            text = (Path(__file__).with_name("templates") / template).read_text("utf-8")
+            path.write_text(Template(text).substitute(values), "utf-8")
+    return folder
