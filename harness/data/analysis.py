@@ -10,7 +10,7 @@ from scipy import sparse
 
 from harness.data.dataset import Dataset
 from harness.data.names import SplitName
-from harness.documents import TEXT_FIELDS
+from harness.documents import TEXT_FIELDS, Document
 from harness.metrics.frequency import LabelFrequency
 
 # Communities among more labels than this take too long, so the rarest are then left out.
@@ -62,7 +62,18 @@ class Analysis:
             self.by_frequency[sorted(places)] for places in sorted(found, key=len, reverse=True)
         ]
 
-    def duplicates(self, split: SplitName, other: SplitName) -> int:
-        """How many documents of `split` have a text that also stands in `other`."""
-        known = {(d.text, d.features) for d in self.data.splits[other].documents}
-        return sum((d.text, d.features) in known for d in self.data.splits[split].documents)
+    def duplicates(self, split: SplitName, other: SplitName, titles: bool) -> int:
+        """How many documents of `split` have a text that also stands in `other`.
+
+        Without `titles`, a title is compared only where a document has nothing else.
+        """
+
+        def content(document: Document) -> str:
+            return (
+                document.features
+                or document.join(TEXT_FIELDS[0 if titles else 1 :])
+                or document.title
+            )
+
+        known = set(map(content, self.data.splits[other].documents))
+        return sum(content(document) in known for document in self.data.splits[split].documents)

@@ -86,7 +86,10 @@ def corpus_tables(found: Analysis) -> list[Table]:
         [f"{len(columns):,}", "; ".join(labels.names[column] for column in columns[:4])]
         for columns in found.communities[:_SHOWN]
     ]
-    duplicates = [[*names, f"{found.duplicates(*names):,}"] for names in _PAIRS_OF_SPLITS]
+    duplicates = [
+        [*names, *(f"{found.duplicates(*names, titles):,}" for titles in (False, True))]
+        for names in _PAIRS_OF_SPLITS
+    ]
     return [
         _splits(found),
         _sections(found),
@@ -99,7 +102,11 @@ def corpus_tables(found: Analysis) -> list[Table]:
             "Largest Louvain communities",
             f"There are {len(found.communities)}, among the labels that share a document.",
         ),
-        Table(["Split", "Whole text also in", "Documents"], duplicates, "Duplicates across splits"),
+        Table(
+            ["Split", "Also in", "Same text", "Same title and text"],
+            duplicates,
+            "Duplicates across splits",
+        ),
     ]
 
 

@@ -1,0 +1,42 @@
+import io
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import run_demo
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return run_demo("knn", results=tmp_path_factory.mktemp("results")).folder
+
+
+def test_every_way_to_give_a_document_gives_the_same_labels(run, cli, monkeypatch):
+    def labels(*arguments, piped=""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped.encode())))
+        return json.loads(cli("predict", run, *arguments, "--format=jsonl").out)["labels"]
+
+    text, table = "\ufeffOn wine\r\n\r\nRules for rice.\r\n", "Title;Text\nOn wine;Rules for rice."
+    Path("act.txt").write_bytes(text.encode())
+    Path("acts.csv").write_text(table)
+    expected = labels("--title", "On wine", "--body", "Rules for rice.")
+    assert expected != labels("--title", "On wine")
+    assert expected == labels("act.txt") == labels("acts.csv") == labels("-", piped=text)
+    assert expected == labels("-", piped='{"title": "On wine", "text": "Rules for rice."}')
+    assert expected == labels("-", "--input-format=csv", piped=table)
+    (wine,) = (label for label in expected if label["name"] == "wine")
+    assert (wine["path"][1], wine["path"][-1]) == ("food and drink", "wine")
+
+
+def test_documents_before_a_bad_line_are_already_out(run, cli):
+    Path("acts.jsonl").write_text('{"id": "=1+1", "title": "wine"}\n' * 1000 + "{")
+    result = cli("predict", run, "acts.jsonl", "--format=csv", "--top-k=1")
+    assert "line 1001" in result.err
+    assert result.out.count("'=1+1,") >= 1000
+
+
+@pytest.mark.parametrize("arguments", [[], ["--title", " "], ["act.txt", "--body", "x"]])
+def test_one_source_of_text_is_needed(run, cli, arguments):
+    assert "Give either" in cli("predict", run, *arguments).err
