@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import Approach, Config, Document, Split, require_text
+from harness import Approach, Config, Document, Split, TextField, require_text
 from harness.neural import Embedder, Encoder, Precision, Segment, SegmentReader
 from harness.text import clean
 
@@ -31,6 +31,9 @@ class EmbeddingSimilarity(Approach[SimilarityConfig]):
         self.reader = SegmentReader(
             encoder, context, config.segment, config.state_precision, config.mixed_precision
         )
+
+    def fields_read(self) -> Sequence[TextField]:
+        return self.config.segment.fields
 
     def fit(self, train: Split, validation: Split) -> None:
         self._build()

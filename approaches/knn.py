@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import Field
 from scipy import sparse
 
-from harness import Approach, Config, Document, Search, Split
+from harness import Approach, Config, Document, Search, Split, TextField
 from harness.text import TEXT_AND_TITLE, DocumentIndex, TfidfBlock, nearest, votes
 
 # Similarities held at once, which bounds memory whatever the size of the training split.
@@ -30,6 +30,9 @@ SEARCH_SPACE = {
 class Knn(Approach[KnnConfig]):
     search_space = SEARCH_SPACE
     takes_features = True
+
+    def fields_read(self) -> Sequence[TextField]:
+        return self.index.tfidf.fields
 
     def fit(self, train: Split, validation: Split) -> None:
         self.index = DocumentIndex.fit(self.config.features, train.documents)

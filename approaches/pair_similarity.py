@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from harness import Approach, Document, HarnessError, Split, require_text
+from harness import Approach, Document, HarnessError, Split, TextField, require_text
 from harness.neural import (
     FINE_TUNING_SEARCH,
     FineTuningConfig,
@@ -38,6 +38,9 @@ class PairSimilarity(Approach[PairConfig]):
         names = [name.lower() for name in self.labels.names]
         repeated = [document for document in documents for _ in names]
         return self.network.tokenize(repeated, names * len(documents))
+
+    def fields_read(self) -> Sequence[TextField]:
+        return self.config.fields
 
     def fit(self, train: Split, validation: Split) -> None:
         if len(self.labels) > self.config.max_labels:

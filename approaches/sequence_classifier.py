@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import Approach, Document, Split, require_text
+from harness import Approach, Document, Split, TextField, require_text
 from harness.neural import (
     FINE_TUNING_SEARCH,
     FineTuningConfig,
@@ -24,6 +24,9 @@ class SequenceClassifier(Approach[FineTuningConfig]):
     @classmethod
     def uses_backbone(cls, config: FineTuningConfig) -> bool:
         return True
+
+    def fields_read(self) -> Sequence[TextField]:
+        return self.config.fields
 
     def fit(self, train: Split, validation: Split) -> None:
         require_text(train.documents, self.config.fields)

@@ -11,6 +11,7 @@ from eurovoc.thesaurus import Links, Thesaurus
 
 # One name for all, so that a fingerprint does not depend on what a file is called.
 NAME = "the taxonomy"
+_LONE = Term("concept", "(other)", "other")
 
 
 def from_outline(concepts: Iterable[Term], broader: Links, related: Links = ()) -> Thesaurus:
@@ -24,23 +25,23 @@ def from_outline(concepts: Iterable[Term], broader: Links, related: Links = ()) 
     children = defaultdict(list)
     for child, parent in links:
         children[parent].append(child)
-    heads: dict[str, tuple[str, set[str]]] = {}  # By subdomain: its domain, and its members.
-    for top in sorted(terms.keys() - {child for child, _ in links}) if links else ():
-        own = top if top in children else ""
-        heads.setdefault(own, (own, set()))[1].add(top)
+    members, domain_of = defaultdict[str, set[str]](set), set()
+    for top in terms.keys() - {child for child, _ in links} if links else ():
+        domain = top if top in children else _LONE.id
+        members[domain].add(top)
+        domain_of.add((domain, domain))
         for child in children.get(top, ()):
-            if child in children:
-                heads.setdefault(child, (top, _subtree(child, children)))
-            else:
-                heads[top][1].add(child)
-    named = terms | {"": Term("concept", "", "other")}
-    groups = [replace(named[code], level="subdomain") for code in heads]
-    groups += {replace(named[domain], level="domain") for domain, _ in heads.values()}
+            head = child if child in children else top
+            members[head] |= _subtree(child, children)
+            domain_of.add((head, top))
+    named = terms | {_LONE.id: _LONE}
+    groups = [replace(named[code], level="subdomain") for code in members]
+    groups += {replace(named[domain], level="domain") for _, domain in domain_of}
     return Thesaurus(
         NAME,
         [*terms.values(), *groups],
-        domain_of=[(code, domain) for code, (domain, _) in heads.items()],
-        memberships=[(id_, code) for code, (_, members) in heads.items() for id_ in members],
+        domain_of=domain_of,
+        memberships=[(id_, code) for code, found in members.items() for id_ in found],
         broader=links,
         related=related,
         derived_groups=True,

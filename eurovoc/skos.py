@@ -38,6 +38,10 @@ def read_skos(path: Path, language: str = "en") -> Thesaurus:
     nodes = set(graph.subjects(RDF.type, SKOS.Concept)) - domains
     if not nodes:
         raise ThesaurusError("It describes no skos:Concept.")
+    language = language.lower().split("-")[0]
+    named = [any(_labels(graph, n, "prefLabel", code) for n in nodes) for code in (language, None)]
+    if named == [False, True]:
+        raise ThesaurusError(f"No concept has a name in the language {language!r}. Choose another.")
     concepts = _terms(graph, nodes, "concept", language)
 
     def links(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, get_args, runtime_checkable
 
 from harness.config import Config, ConfigT
-from harness.documents import Document, Split
+from harness.documents import TEXT_FIELDS, Document, Split, TextField
 from harness.scores import Scores
 from harness.search import Search
 
@@ -51,6 +51,10 @@ class Approach(ABC, Generic[ConfigT]):
     def uses_backbone(cls, config: ConfigT) -> bool:
         """Whether this config needs `context.backbone`, which is then fetched before any work."""
         return False
+
+    def fields_read(self) -> Sequence[TextField]:
+        """The text that can change a score. Prediction warns of a document that has none."""
+        return TEXT_FIELDS
 
     @abstractmethod
     def fit(self, train: Split, validation: Split) -> None:

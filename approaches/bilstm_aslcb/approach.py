@@ -10,7 +10,7 @@ import torch
 from pydantic import Field
 
 from approaches.bilstm_aslcb.network import BilstmAttention
-from harness import Approach, Document, Search, Split, require_text
+from harness import Approach, Document, Search, Split, TextField, require_text
 from harness.neural import (
     LOSS_SEARCH,
     OPTIMISER_SEARCH,
@@ -83,6 +83,9 @@ class BilstmAslcb(Approach[BilstmConfig]):
     def _logits(self, vectors: Sequence[np.ndarray]) -> torch.Tensor:
         with autocast(self.context.device, self.config.mixed_precision):
             return self.network(*pad(vectors, self.context.device)).float()
+
+    def fields_read(self) -> Sequence[TextField]:
+        return self.config.segment.fields
 
     def fit(self, train: Split, validation: Split) -> None:
         self._build()

@@ -11,7 +11,7 @@ from pydantic import Field
 from scipy import sparse
 
 from approaches.label_tree.napkin import cluster_labels, train_children
-from harness import NO_SCORE, Approach, Config, Document, Search, Split, indicator_matrix
+from harness import NO_SCORE, Approach, Config, Document, Search, Split, TextField, indicator_matrix
 from harness.text import TEXT_AND_TITLE, Tfidf, TfidfBlock
 
 # Below this many stored features, starting worker processes costs more than it saves.
@@ -47,6 +47,9 @@ SEARCH_SPACE = {
 class LabelTree(Approach[LabelTreeConfig]):
     search_space = SEARCH_SPACE
     takes_features = True
+
+    def fields_read(self) -> Sequence[TextField]:
+        return self.tfidf.fields
 
     def fit(self, train: Split, validation: Split) -> None:
         config, seed = self.config, self.context.seed

@@ -30,6 +30,7 @@ from harness import (
     Span,
     Split,
     TaggedList,
+    TextField,
     gold_pairs,
     require_text,
     score_densely,
@@ -48,6 +49,9 @@ class QaMultianswer(Approach[QaConfig]):
     @classmethod
     def uses_backbone(cls, config: QaConfig) -> bool:
         return True
+
+    def fields_read(self) -> Sequence[TextField]:
+        return self.config.fields
 
     def fit(self, train: Split, validation: Split) -> None:
         config, context = self.config, self.context

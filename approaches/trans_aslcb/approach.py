@@ -13,7 +13,7 @@ from approaches.trans_aslcb.config import TransConfig
 from approaches.trans_aslcb.explain import METHODS
 from approaches.trans_aslcb.network import FusedNetwork, Segments
 from approaches.trans_aslcb.sampling import listed_labels, with_random_labels
-from harness import Approach, Document, Explanation, Search, Span, Split, require_text
+from harness import Approach, Document, Explanation, Search, Span, Split, TextField, require_text
 from harness.neural import (
     LOSS_SEARCH,
     OPTIMISER_SEARCH,
@@ -45,11 +45,13 @@ class TransAslcb(Approach[TransConfig]):
     def uses_backbone(cls, config: TransConfig) -> bool:
         return True
 
+    def fields_read(self) -> Sequence[TextField]:
+        return [field for segment in self.config.segments for field in segment.fields]
+
     def fit(self, train: Split, validation: Split) -> None:
         config, device = self.config, self.context.device
         network = self.network = FusedNetwork(config, self.context)
-        fields = [field for segment in config.segments for field in segment.fields]
-        require_text(train.documents, fields, "segments")
+        require_text(train.documents, self.fields_read(), "segments")
         self._announce_cost(train, validation)
         self._start_from_names()
         tokens = network.tokenize([*train.documents, *validation.documents])

@@ -2,5 +2,6 @@ description: The committed leaderboard, which two CPU cores can make
 runs:
   - approach: [label_match, knn, label_tree, embedding_similarity]
     recipe: default
+  - {approach: label_match, recipe: tuned}
   - {approach: rerank, recipe: [fast, default]}
   - {approach: qa_multianswer, recipe: paper, backbone: minilm-l12}

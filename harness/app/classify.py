@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,10 +12,12 @@ import streamlit as st
 
 from harness.app.markup import heat_map_html, table_html
 from harness.data.dataset import load_dataset
-from harness.data.names import DATASETS
 from harness.documents import Document
+from harness.errors import HarnessError
 from harness.explaining import Explainer
+from harness.files import digest
 from harness.predictions import PredictedLabel
+from harness.registry import file_approach
 from harness.reports.leaderboard import read_runs
 from harness.reports.tables import Table
 from harness.runs.model import Model, load_model
@@ -37,6 +40,9 @@ def _name(run: Run) -> str:
 
 def classify_page(results: Path) -> None:
     runs = [run for run in (read_runs(results) if results.is_dir() else []) if run.complete]
+    if unpackaged := [run for run in runs if file_approach(run.record.approach)]:
+        st.text(f"{len(unpackaged)} runs of FILE.py:CLASS are left out. Install that approach.")
+        runs = [run for run in runs if run not in unpackaged]
     if not runs:
         st.text(f"There is no trained run in {results.name}. Make one, and reload this page:")
         st.code(
@@ -62,8 +68,10 @@ def _choose_runs(runs: Sequence[Run]) -> list[Run]:
     for run in sorted(runs, key=lambda run: (run.record.synthetic, -(run.metrics["RP@5"] or 0))):
         record = run.record
         data = f"{record.dataset}{' (synthetic)' * record.synthetic}, {record.task}"
-        groups[data, record.data_fingerprint].append(run)
-    group = groups[st.selectbox("Trained on", list(groups), format_func=lambda key: key[0])]
+        groups[
+            f"{data} ({digest([record.data_fingerprint, record.thesaurus_fingerprint])[:4]})"
+        ].append(run)
+    group = groups[st.selectbox("Trained on", list(groups))]
     places = range(len(group))
     picked = st.multiselect("Runs", places, places[:2], format_func=lambda n: _name(group[n]))
     return [group[place] for place in picked]
@@ -72,8 +80,14 @@ def _choose_runs(runs: Sequence[Run]) -> list[Run]:
 def _choose_document(run: Run) -> tuple[Document, dict[str, str] | None]:
     """The document, and for a test one its gold labels' names by id."""
     record = run.record
-    if record.dataset in DATASETS and st.toggle("Pick a test document"):
-        data = _dataset(record.dataset, record.task)
+    own = record.dataset.startswith(("folder:", "file:"))
+    source = os.environ.get("HARNESS_APP_DATASET") if own else record.dataset
+    if st.toggle("Pick a test document"):
+        data = _dataset(source, record.task) if source else None
+        if data is None or data.fingerprint != record.data_fingerprint:
+            raise HarnessError(
+                "That needs these runs' data. Start with `harness app --dataset PATH`."
+            )
         test = data.splits["test"]
         row = st.selectbox("Test document", range(len(test)), format_func=test.ids.__getitem__)
         st.text(test.documents[row].title)

@@ -14,6 +14,9 @@ from harness.errors import HarnessError
 
 def app(
     results: ResultsOption = RESULTS,
+    dataset: Annotated[
+        Path | None, typer.Option(help="Your own data, to pick test documents from.")
+    ] = None,
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
 ) -> None:
     """Try the trained runs on a document, in the browser."""
@@ -22,6 +25,7 @@ def app(
     from streamlit.web import cli
 
     os.environ["HARNESS_APP_RESULTS"] = str(results.resolve())
+    os.environ["HARNESS_APP_DATASET"] = str(dataset.resolve()) if dataset else ""
     settings = {
         "server.address": "127.0.0.1",
         "server.port": port,

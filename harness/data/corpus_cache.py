@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
@@ -12,17 +11,16 @@ from harness.data.corpus import Corpus
 from harness.data.names import SPLITS
 from harness.data.rows import Example
 from harness.documents import TEXT_FIELDS, Document
-from harness.files import atomic, digest, digest_files, remove
+from harness.files import atomic, digest_files, remove
 from harness.locations import cache_folder
 from harness.progress import log
 
-_LAYOUT = "v2"
-_COLUMNS = ("id", *TEXT_FIELDS, "features")
+_LAYOUT = "v1"
+_COLUMNS = ("id", *TEXT_FIELDS)
 
 
-def cached_corpus(files: Sequence[Path], read: Callable[[], Corpus], key: Any = None) -> Corpus:
-    """`key` names whatever else decides how the files are read."""
-    entry = cache_folder() / "corpora" / f"{_LAYOUT}-{digest([digest_files(files), key])}"
+def cached_corpus(files: Sequence[Path], read: Callable[[], Corpus]) -> Corpus:
+    entry = cache_folder() / "corpora" / f"{_LAYOUT}-{digest_files(files)}"
     entry.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(entry.with_suffix(".lock")):
         if entry.is_dir():

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import io
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Literal
 
 from harness.data import jsonl, tables
+from harness.data.description import DatasetSettings
 from harness.data.rows import COLUMNS, documents_from
 from harness.documents import Document
 from harness.errors import HarnessError
@@ -26,7 +28,9 @@ def read_documents(path: Path, form: InputFormat | None = None) -> Iterator[Docu
         with jsonl.opened(path) as file:
             yield from _from_stream(file, str(path), form or "text")
     else:
-        yield from documents_from(tables.read_rows(path, COLUMNS))
+        settings = DatasetSettings.read(path.parent)
+        rows = tables.read_rows(path, settings.column_names)
+        yield from documents_from(settings.renamed(row, all_needed=False) for row in rows)
 
 
 def _from_stream(stream: IO[bytes], name: str, form: InputFormat) -> Iterator[Document]:
@@ -43,6 +47,7 @@ def _from_stream(stream: IO[bytes], name: str, form: InputFormat) -> Iterator[Do
     except UnicodeDecodeError:
         raise HarnessError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
     # The title is the first paragraph, or the first line where no line is blank.
-    title, _, body = text.partition("\n\n" if "\n\n" in text else "\n")
+    blank = re.search(r"\n[^\S\n]*\n", text)
+    title, _, body = text.partition(blank[0] if blank else "\n")
     if text:
         yield Document(Path(name).stem, title, body=body.strip())

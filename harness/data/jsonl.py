@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import lzma
+import re
 import sys
 import zipfile
 import zlib
@@ -26,6 +27,12 @@ _REMEDY = "Write one whole {...} on each line, and nothing else."
 Row = tuple[str, dict[str, Any]]
 
 
+def column_name(cell: Any) -> str:
+    # Files that were joined have a byte-order mark in front of each header.
+    name = "" if cell is None else str(cell).removeprefix("\ufeff").strip().strip('"')
+    return re.sub(r"[\s-]+", "_", name.lower())
+
+
 def parse_object(text: str | bytes, place: str) -> Row:
     try:
         # Numbers stay text, so the label 4315 and the label "4315" are the same.
@@ -35,7 +42,7 @@ def parse_object(text: str | bytes, place: str) -> Row:
         raise HarnessError(f"{place} is not a JSON object ({reason}). {_REMEDY}") from None
     if not isinstance(found, dict):
         raise HarnessError(f"{place} is not a JSON object. {_REMEDY}")
-    return place, {key.strip().lower(): value for key, value in found.items()}
+    return place, {column_name(key): value for key, value in found.items()}
 
 
 def parse_lines(stream: IO[bytes], name: str) -> Iterator[Row]:

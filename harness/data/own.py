@@ -7,42 +7,23 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
-
-from pydantic import Field
 
 from eurovoc import Thesaurus
-from harness.config import Config, read_yaml, validate
 from harness.data import cells, tables
 from harness.data.corpus import Corpus
-from harness.data.corpus_cache import cached_corpus
 from harness.data.corpus_files import split_files
+from harness.data.description import SUFFIXES, DatasetSettings
 from harness.data.hub import hub_rows
 from harness.data.jsonl import Row
 from harness.data.names import FILE_STEMS, HUB_PREFIX, SPLITS, SplitName
-from harness.data.rows import COLUMNS, Example, example_from, has_id, label_cell
+from harness.data.rows import Example, example_from, has_id, label_cell
 from harness.data.sparse_format import read_sparse
 from harness.data.splitting import SplitRule, fill_splits
 from harness.data.taxonomies import label_resolver, load_taxonomy
 from harness.errors import HarnessError
 from harness.progress import log
 
-_Column = Literal["id", "title", "text", "header", "recitals", "attachments", "labels", "split"]
 _Splits = dict[SplitName, list[Example]]
-
-
-class DatasetSettings(Config):
-    """`dataset.yaml`. Paths count from its folder."""
-
-    file: str | None = None
-    hub: str | None = None
-    subset: str | None = None  # Of the Hub data set.
-    # Our name for a column, and the file's.
-    columns: dict[_Column, str] = {}  # noqa: RUF012  # pydantic copies it
-    label_separator: str | None = Field(default=None, min_length=1)
-    split: SplitRule | None = None
-    taxonomy: str | None = None
-    language: str = "en"  # Of the names in a SKOS file.
 
 
 def load_own(source: str | Path) -> tuple[str, Corpus, Thesaurus | None]:
@@ -77,33 +58,26 @@ def _describe(source: str | Path) -> tuple[str, Path, DatasetSettings]:
         )
     # The prefix keeps a slice in a folder called eurlex57k from passing for the real corpus.
     name = f"{'folder' if path.is_dir() else 'file'}:{path.resolve().name}"
-    folder = path if path.is_dir() else path.parent
-    described = path if path.suffix.lower() in (".yaml", ".yml") else folder / "dataset.yaml"
-    values = read_yaml(described) if described.is_file() else {}
-    if path not in (folder, described):
-        values |= {"file": path.name, "hub": None}
-    return name, folder, validate(DatasetSettings, values, str(described))
+    if path.is_dir() or path.suffix.lower() in SUFFIXES:
+        return name, path if path.is_dir() else path.parent, DatasetSettings.read(path)
+    return name, path.parent, DatasetSettings.read(path.parent, file=path.name, hub=None)
 
 
 def _from_files(folder: Path, settings: DatasetSettings, thesaurus: Thesaurus | None) -> Corpus:
     files: dict[SplitName, Path] = {"train": folder / settings.file} if settings.file else {}
     files = files or split_files(folder, tables.SUFFIXES) or split_files(folder, (".txt",))
-    if not files:
+    if "train" not in files:
         raise HarnessError(f"{folder} has no train file. To have one file split, pass that file.")
     if absent := [path for path in files.values() if not path.is_file()]:
         raise HarnessError(f"There is no file {absent[0]}.")
     sparse = all(path.suffix == ".txt" for path in files.values())
     rule = settings.split or (SplitRule() if settings.file or sparse else None)
-    wanted = [*map(tables.column_name, settings.columns.values()), *COLUMNS]
-
-    def read() -> Corpus:
-        if sparse:
-            return _corpus({n: list(read_sparse(path, n)) for n, path in files.items()}, rule)
-        rows = {name: list(tables.read_rows(path, wanted)) for name, path in files.items()}
-        return _corpus(_examples(rows, settings, thesaurus), rule)
-
-    key = [settings.model_dump(mode="json"), thesaurus and thesaurus.fingerprint]
-    return cached_corpus(list(files.values()), read, key)
+    if sparse:
+        return _corpus({name: list(read_sparse(path, name)) for name, path in files.items()}, rule)
+    rows = {
+        name: list(tables.read_rows(path, settings.column_names)) for name, path in files.items()
+    }
+    return _corpus(_examples(rows, settings, thesaurus), rule)
 
 
 def _corpus(splits: _Splits, rule: SplitRule | None) -> Corpus:
@@ -115,18 +89,21 @@ def _corpus(splits: _Splits, rule: SplitRule | None) -> Corpus:
             rule.seed,
         )
         splits = fill_splits(splits, rule)
+        if not all(splits.values()):
+            raise HarnessError("There are too few different documents to make three splits of.")
     return Corpus.of(splits)
 
 
 def _examples(
     rows: Mapping[SplitName, list[Row]], settings: DatasetSettings, thesaurus: Thesaurus | None
 ) -> _Splits:
-    named = [(split, _renamed(row, settings)) for split, found in rows.items() for row in found]
+    named = [(split, settings.renamed(row)) for split, found in rows.items() for row in found]
     written = [(row[0], label_cell(row)) for _, row in named]
     separator = settings.label_separator or cells.label_separator(written)
     resolve, repeats = label_resolver(thesaurus), Counter[str]()
     needs_ids = not any(has_id(row) for _, row in named)
     splits: _Splits = {name: [] for name in SPLITS}
+    places: dict[str, str] = {}
     for (split, (place, fields)), (_, cell) in zip(named, written, strict=True):
         labels = cells.split_labels(cell, separator, place)
         document, found = example_from((place, fields), labels, "" if needs_ids else None)
@@ -135,23 +112,36 @@ def _examples(
             content = hashlib.sha256(ascii((document.text, found)).encode()).hexdigest()[:16]
             repeats[content] += 1
             document = replace(document, id=f"{content}-{repeats[content]}")
-        splits[_own_split(place, fields) if len(rows) == 1 else split].append(
+        if places.setdefault(document.id, place) != place:
+            raise HarnessError(
+                f"The id {document.id!r} stands in {places[document.id]} and again in {place}. "
+                "Give each document one row, with all its labels and an id of its own."
+            )
+        splits[_own_split(place, fields) if split == "train" else split].append(
             Example(document, found)
         )
+    if needs_ids:
+        _check_repeats([example for found in splits.values() for example in found], places)
     return splits
 
 
-def _renamed(row: Row, settings: DatasetSettings) -> Row:
-    place, fields = row
-    theirs = {ours: tables.column_name(name) for ours, name in settings.columns.items()}
-    if absent := [name for name in theirs.values() if name not in fields]:
-        raise HarnessError(f"{place} has no {absent[0]!r}. Its keys: {', '.join(fields)}.")
-    kept = {key: value for key, value in fields.items() if key not in theirs.values()}
-    return place, kept | {ours: fields[name] for ours, name in theirs.items()}
+def _check_repeats(examples: list[Example], places: Mapping[str, str]) -> None:
+    """Without ids, rows of one text and unlike labels may be one document or several."""
+    first: dict[str, Example] = {}
+    for example in examples:
+        if (earlier := first.setdefault(example.document.text, example)).labels != example.labels:
+            both = " and ".join(places[found.document.id] for found in (earlier, example))
+            if all(len(found.labels) <= 1 for found in examples):
+                raise HarnessError(
+                    f"{both} have one text and two labels. Put a document's labels in one cell, "
+                    "or add an 'id' column if they are two documents."
+                )
+            log.warning("%s have one text and unlike labels. They count as two documents.", both)
+            return
 
 
 def _own_split(place: str, fields: Mapping[str, object]) -> SplitName:
-    """A lone file may say in a column where each document belongs."""
+    """The training file, or a lone one, may say in a column where each document belongs."""
     given = str(fields.get("split", "train")).strip().lower()
     for split in SPLITS:
         if given in FILE_STEMS[split]:

@@ -56,7 +56,7 @@ def _text(value: Any, key: str, place: str) -> str:
         value = items if (items := written_list(value)) is not None else value
     parts = value if isinstance(value, list) else ["" if value is None else value]
     if not all(isinstance(part, str) for part in parts):
-        raise HarnessError(f"{place}: {key!r} must be text or a list of texts, not {value!r:.40}.")
+        raise HarnessError(f"{place}: {key!r} must be text or a list of texts, not {value!s:.40}.")
     return re.sub(r"\r\n?", "\n", "\n".join(parts))
 
 
@@ -104,8 +104,15 @@ def label_cell(row: Row) -> Any:
 def example_from(row: Row, labels: Any, id_: str | None = None) -> Example:
     place = row[0]
     if not isinstance(labels, list):
-        raise HarnessError(f'{place} needs \'labels\' as a list, such as ["4315", "4316"].')
+        raise HarnessError(
+            f"{place} needs 'labels' as text or a list, not {labels!s:.40}. In a spreadsheet, "
+            "format the column as text."
+        )
     ids = {identifier(label, "a label", place) for label in labels}
+    if broken := [id_ for id_ in ids if "\n" in id_]:
+        raise HarnessError(
+            f"{place}: the label {broken[0]!r} holds a line break. Divide labels with ';'."
+        )
     if len(labels) > 2 and ids <= {"0", "1"}:
         raise HarnessError(f"{place} has its labels as a row of 0s and 1s. List their ids instead.")
     return Example(_document(row, document_id(row) if id_ is None else id_), tuple(sorted(ids)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Self
 
@@ -42,12 +42,18 @@ def _deal(
 ) -> dict[SplitName, list[Example]]:
     """Line documents up by their rarest label, and give each to the split furthest behind."""
     counts = Counter(label for example in examples for label in example.labels)
+    copies = defaultdict(list)  # They stay together, or a test document could be trained on.
+    for example in sorted(examples, key=lambda example: example.document.id):
+        copies[example.document.text, example.document.features].append(example)
 
-    def place(example: Example) -> tuple[tuple[int, str], bytes]:
-        rarest = min(((counts[label], label) for label in example.labels), default=(0, ""))
-        return rarest, hashlib.sha256(f"{seed} {example.document.id}".encode()).digest()
+    def drawn(text: str) -> bytes:
+        return hashlib.sha256(ascii((seed, text)).encode()).digest()
+
+    def place(example: Example) -> tuple[tuple[int, bytes], bytes]:
+        rarest = min(((counts[name], drawn(name)) for name in example.labels), default=(0, b""))
+        return rarest, drawn(example.document.id)
 
     dealt: dict[SplitName, list[Example]] = {name: [] for name in shares}
-    for example in sorted(examples, key=place):
-        dealt[min(shares, key=lambda name: len(dealt[name]) / shares[name])].append(example)
+    for same in sorted(copies.values(), key=lambda same: place(same[0])):
+        dealt[min(shares, key=lambda name: len(dealt[name]) / shares[name])] += same
     return dealt

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from harness.data import jsonl
-from harness.data.jsonl import Row
+from harness.data.jsonl import Row, column_name
 from harness.errors import HarnessError
 from harness.progress import log
 
@@ -23,10 +23,6 @@ _LONGEST_EXCEL_CELL = 32_767
 
 # Cells, and the place that they came from.
 _Line = tuple[str, list[Any]]
-
-
-def column_name(cell: Any) -> str:
-    return "" if cell is None else re.sub(r"[\s-]+", "_", str(cell).strip().lower())
 
 
 def read_rows(path: Path, wanted: Collection[str]) -> Iterator[Row]:
@@ -80,27 +76,27 @@ def csv_rows(stream: IO[bytes], name: str, wanted: Collection[str]) -> Iterator[
     try:
         text = io.TextIOWrapper(stream, "utf-8-sig")
         head = list(islice(text, _LINES_ABOVE_HEADER))
-        lines = _csv_lines(chain(head, text), _delimiter(head, wanted), name)
+        lines = _csv_lines(chain(head, text), *_dialect(head, wanted), name)
         yield from _under_header(lines, wanted, name)
     except UnicodeDecodeError:
         raise HarnessError(f'{name} is not UTF-8 text. Save it as "CSV UTF-8".') from None
 
 
-def _delimiter(head: list[str], wanted: Collection[str]) -> str:
-    """The one that cuts the header into the most known names."""
+def _dialect(head: list[str], wanted: Collection[str]) -> tuple[str, bool]:
+    """The delimiter that cuts the header into the most known names, and if a space follows it."""
     for line in head:
         found = {
-            mark: sum(column_name(cell.strip().strip('"')) in wanted for cell in line.split(mark))
-            for mark in ",;\t|"
+            mark: sum(column_name(cell) in wanted for cell in line.split(mark)) for mark in ",;\t|"
         }
         if any(found.values()):
-            return max(found, key=found.__getitem__)
-    return ","
+            best = max(found, key=found.__getitem__)
+            return best, f"{best} " in line
+    return ",", False
 
 
-def _csv_lines(text: Iterable[str], delimiter: str, name: str) -> Iterator[_Line]:
+def _csv_lines(text: Iterable[str], delimiter: str, spaced: bool, name: str) -> Iterator[_Line]:
     csv.field_size_limit(_LONGEST_CELL)
-    reader = csv.reader(text, delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t")
+    reader = csv.reader(text, delimiter=delimiter, strict=True, skipinitialspace=spaced)
     start = 1
     try:
         for cells in reader:
@@ -115,7 +111,6 @@ def _csv_lines(text: Iterable[str], delimiter: str, name: str) -> Iterator[_Line
 
 def _sheet_lines(path: Path, wanted: Collection[str]) -> Iterator[_Line]:
     import openpyxl
-    from openpyxl.utils.escape import unescape
 
     try:
         book = openpyxl.load_workbook(path, data_only=True)
@@ -133,12 +128,23 @@ def _sheet_lines(path: Path, wanted: Collection[str]) -> Iterator[_Line]:
     if len(sheets) > 1:
         names = " and ".join(repr(sheet.title) for sheet in sheets)
         raise HarnessError(f"{path} has a table in each of the sheets {names}. Keep one.")
-    for number, values in enumerate(sheets[0].values, 1):
+    for number, cells in enumerate(sheets[0].iter_rows(), 1):
         place = f"{path}, row {number}"
-        if any(isinstance(cell, str) and len(cell) == _LONGEST_EXCEL_CELL for cell in values):
-            log.warning("%s has a cell of Excel's greatest length, so it was probably cut.", place)
-        cells = ("" if cell is None else as_text(cell) for cell in values)
-        yield place, [unescape(cell) if isinstance(cell, str) else cell for cell in cells]
+        yield place, [_sheet_value(cell, place) for cell in cells]
+
+
+def _sheet_value(cell: Any, place: str) -> Any:
+    """What the sheet shows. A date, a fraction or an error stays a value that is no text."""
+    from openpyxl.utils.escape import unescape
+
+    if cell.data_type == "e":
+        return ValueError(cell.value)
+    if not isinstance(value := "" if cell.value is None else as_text(cell.value), str):
+        return value
+    if len(value) == _LONGEST_EXCEL_CELL:
+        log.warning("%s has a cell of Excel's greatest length, so it was probably cut.", place)
+    padded = value and cell.data_type == "n" and set(cell.number_format) == {"0"}
+    return value.zfill(len(cell.number_format)) if padded else unescape(value)
 
 
 def _filled(cell: Any) -> bool:

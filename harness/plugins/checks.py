@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import tempfile
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,11 @@ from harness.approach import Approach
 from harness.context import Context
 from harness.documents import Document
 from harness.errors import HarnessError
+from harness.metrics.evaluator import Evaluator
+from harness.metrics.frequency import LabelFrequency
+from harness.metrics.names import Metrics
 from harness.parts import score_densely
+from harness.registry import source_file
 from harness.runs.request import Job, Request
 from harness.scores import NO_SCORE
 
@@ -28,17 +33,30 @@ class Check(NamedTuple):
 
 class _Trial:
     def __init__(self, job: Job) -> None:
-        self._job = job
+        self._job, self._validation = job, job.data.split("validation", _SCORED_DOCUMENTS)
         self.documents = list(job.data.split("test", _SCORED_DOCUMENTS).documents)
 
     def _new(self) -> Approach[Any]:
-        job, plan = self._job, self._job.plan
-        context = Context(job.data.labels, job.identity.seed, plan.device, None, plan.backbone)
-        return plan.approach_type(plan.config, context)
+        job, plan, validation = self._job, self._job.plan, self._validation
+
+        def on_epoch(_: Mapping[str, float], validate: bool) -> Metrics:
+            if not validate:
+                return {}
+            evaluator = Evaluator(job.data.labels, LabelFrequency.of(job.data.splits["train"]))
+            scores = [score_densely(approach, validation.documents)]
+            threshold = evaluator.open_threshold(scores, validation)
+            judges = (evaluator.judge_open, evaluator.judge_lists)
+            verdicts = (judge(scores, validation, threshold) for judge in judges)
+            return {name: value for found in verdicts for name, value in found.metrics.items()}
+
+        seed = job.identity.seed
+        context = Context(job.data.labels, seed, plan.device, None, plan.backbone, on_epoch)
+        approach = plan.approach_type(plan.config, context)
+        return approach
 
     def _fitted(self) -> Approach[Any]:
-        approach, data = self._new(), self._job.data
-        approach.fit(data.split("train", _TRAINING_DOCUMENTS), data.split("validation", 20))
+        approach = self._new()
+        approach.fit(self._job.data.split("train", _TRAINING_DOCUMENTS), self._validation)
         return approach
 
     def _expect(self, found: np.ndarray, fault: str) -> None:
@@ -77,13 +95,15 @@ class _Trial:
             )
 
 
-def _attempt(name: str, check: Callable[[], None]) -> Check:
+def _attempt(name: str, check: Callable[[], None], home: Path) -> Check:
     try:
         check()
     except HarnessError as error:
         return Check(name, str(error))
     except Exception as error:  # A plugin can raise anything, and its author needs to know where.
-        frame = traceback.extract_tb(error.__traceback__)[-1]
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if Path(frame.filename).resolve().is_relative_to(home)]
+        frame = (own or frames)[-1]
         return Check(name, f"{error!r}, in {Path(frame.filename).name}, line {frame.lineno}")
     return Check(name, None)
 
@@ -91,9 +111,10 @@ def _attempt(name: str, check: Callable[[], None]) -> Check:
 def check_approach(approach: str, **options: Any) -> list[Check]:
     """The checks that `harness plugin check` makes. `options` are those of `run`."""
     trial = _Trial(Request.of(approach, dataset="demo", **options).prepare())
-    checks = [_attempt("Fits", trial.fits)]
+    attempt = partial(_attempt, home=source_file(approach).resolve().parent)
+    checks = [attempt("Fits", trial.fits)]
     if not checks[-1].fault:
-        checks.append(_attempt("Gives finite scores of the right shape", trial.gives_scores))
+        checks.append(attempt("Gives finite scores of the right shape", trial.gives_scores))
     if checks[-1].fault:
         return checks  # The others need scores to compare with.
     others = {
@@ -102,4 +123,4 @@ def check_approach(approach: str, **options: Any) -> list[Check]:
         "Gives the same result for the same seed": trial.repeats,
         "Saves and loads": trial.saves,
     }
-    return checks + [_attempt(name, check) for name, check in others.items()]
+    return checks + [attempt(name, check) for name, check in others.items()]

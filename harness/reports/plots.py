@@ -28,6 +28,10 @@ def svg(draw: Callable[[Axes], object], size: tuple[float, float] = (8, 4)) -> s
         axes.grid(alpha=0.25)
         axes.set_axisbelow(True)
         draw(axes)
+        for axis in (axes.xaxis, axes.yaxis):
+            if axis.get_scale() == "log":  # Its usual ticks are TeX, which is switched off.
+                axis.set_major_formatter("{x:,g}")
+                axis.set_minor_formatter("")
         if lines := axes.get_legend_handles_labels()[0]:
             figure.legend(handles=lines, loc="outside right upper", frameon=False, fontsize=9)
         text = io.StringIO()
@@ -53,8 +57,6 @@ def quality_against_time(rows: Sequence[Row]) -> str:
             _plot(axes, number, row, [max(row.seconds, 0.01) / 60], [row.mean(metric) or 0])
         axes.set(xscale="log", xlabel="Minutes to fit and score", ylabel=f"Test {metric} (%)")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.xaxis.set_minor_formatter("")
 
     return svg(draw)
 

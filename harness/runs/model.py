@@ -65,6 +65,7 @@ class Model:
         """
         labels, waiting = self.approach.labels, iter(documents)
         while batch := list(islice(waiting, self.approach.documents_per_batch)):
+            self._check_readable(batch)
             scores = score_batch(self.approach, batch)
             chosen = np.diff(select(scores, self.threshold).indptr)
             depths = np.maximum(chosen, min(top or len(labels), len(labels)))
@@ -76,6 +77,18 @@ class Model:
                     for rank, (column, score) in enumerate(ranking[: depths[row]])
                 ]
                 yield Prediction(document.id, found)
+
+    def _check_readable(self, documents: Sequence[Document]) -> None:
+        fields = list(dict.fromkeys(self.approach.fields_read()))
+        unread = [d.id for d in documents if not (d.join(fields).strip() or d.features)]
+        if unread and not fields:
+            raise HarnessError("This run was trained on ready features, and cannot read text.")
+        if unread:
+            log.warning(
+                "This run reads only the %s. %d documents have none, such as %r, so their labels "
+                "are guesses.",
+                *(" and ".join(fields), len(unread), unread[0]),
+            )
 
     def explain(
         self, document: Document, labels: Sequence[str], method: str | None = None
@@ -153,7 +166,10 @@ def load_model(
 
 def _same_approach(saved: str, given: str | None) -> str:
     if given is None and file_approach(saved):
-        raise HarnessError(f"This run's approach is in a file. Pass --approach PATH/{saved}.")
+        raise HarnessError(
+            f"The approach {saved} is in a file. Pass --approach PATH/{saved} to predict with it "
+            "alone. Inside an ensemble it must be installed."
+        )
     if given and recorded_name(given) != saved:
         raise HarnessError(f"This run's approach is {saved}, not {given}.")
     return given or saved

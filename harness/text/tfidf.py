@@ -64,6 +64,10 @@ class Tfidf:
         self.blocks, self.terms, self.idf = blocks, terms, idf
         self._columns = [Lookup(vocabulary) for vocabulary in terms]
 
+    @property
+    def fields(self) -> list[TextField]:
+        return [field for block in self.blocks for field in block.fields]
+
     @classmethod
     def fit(cls, blocks: Sequence[TfidfBlock], documents: Sequence[Document]) -> Tfidf:
         if any(document.features for document in documents):

@@ -104,3 +104,12 @@ def test_each_breach_of_the_contract_is_named(toys, monkeypatch, method, broken,
 def test_the_built_in_approaches_keep_the_contract(approach, tiny_bert):
     neural = {"backbone": tiny_bert, "overrides": {"epochs": 1}} if approach not in SPARSE else {}
     assert [found for found in harness.check_approach(approach, **neural) if found.fault] == []
+
+
+def test_a_check_gives_epochs_their_validation_figures(toys, monkeypatch):
+    def fit(self, *splits):
+        FIT(self, *splits)
+        assert self.context.end_epoch(train_loss=1)["RP@5"] > 0.5
+
+    monkeypatch.setattr(Names, "fit", fit)
+    assert not any(found.fault for found in harness.check_approach("names"))

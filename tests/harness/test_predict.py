@@ -18,7 +18,7 @@ def test_every_way_to_give_a_document_gives_the_same_labels(run, cli, monkeypatc
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped.encode())))
         return json.loads(cli("predict", run, *arguments, "--format=jsonl").out)["labels"]
 
-    text, table = "\ufeffOn wine\r\n\r\nRules for rice.\r\n", "Title;Text\nOn wine;Rules for rice."
+    text, table = "\ufeffOn wine\r\n \r\nRules for rice.\r\n", "Title;Text\nOn wine;Rules for rice."
     Path("act.txt").write_bytes(text.encode())
     Path("acts.csv").write_text(table)
     expected = labels("--title", "On wine", "--body", "Rules for rice.")
@@ -26,6 +26,9 @@ def test_every_way_to_give_a_document_gives_the_same_labels(run, cli, monkeypatc
     assert expected == labels("act.txt") == labels("acts.csv") == labels("-", piped=text)
     assert expected == labels("-", piped='{"title": "On wine", "text": "Rules for rice."}')
     assert expected == labels("-", "--input-format=csv", piped=table)
+    Path("dataset.yml").write_text("columns: {text: Full Text, labels: Tags}")
+    Path("own.jsonl").write_text('{"title": "On wine", "Full Text": "Rules for rice."}')
+    assert expected == labels("own.jsonl")
     (wine,) = (label for label in expected if label["name"] == "wine")
     assert (wine["path"][1], wine["path"][-1]) == ("food and drink", "wine")
 
@@ -40,3 +43,9 @@ def test_documents_before_a_bad_line_are_already_out(run, cli):
 @pytest.mark.parametrize("arguments", [[], ["--title", " "], ["act.txt", "--body", "x"]])
 def test_one_source_of_text_is_needed(run, cli, arguments):
     assert "Give either" in cli("predict", run, *arguments).err
+
+
+def test_text_that_the_run_does_not_read_gets_a_warning(cli):
+    titles_only = run_demo("knn", overrides={"features": [{"fields": ["title"]}]}).folder
+    assert "reads only the title" in cli("predict", titles_only, "--body", "wine").err
+    assert not cli("predict", titles_only, "--title", "wine").err.count("reads only")

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import harness
+from eurovoc import ThesaurusError, read_skos
 from harness import HarnessError, load_dataset
 from harness.data.analysis import Analysis
 from harness.data.cells import written_list
@@ -20,7 +21,7 @@ from tests.support import run_demo, write_jsonl
 ROWS = [
     {
         "id": f"0{n}",
-        "title": f'Act "{n}"; é',
+        "title": f' Act "{n}"; é',
         "text": f"One,\ntwo {n}",
         "labels": ["007", f"{n % 3}0"],
     }
@@ -51,6 +52,12 @@ def write_parquet():
     return "a.parquet"
 
 
+def write_joined():
+    halves = [write_csv(f"{n}.csv", table(ROWS[n::2]), "utf-8-sig") for n in range(2)]
+    Path("a.csv").write_bytes(b"".join(Path(half).read_bytes() for half in halves))
+    return "a.csv"
+
+
 def untidy():
     _, *rows = table(ROWS[::-1])
     rows = [[cell.replace("\n", "\r\n") for cell in row] + [""] for row in rows]
@@ -69,6 +76,7 @@ def untidy():
         lambda: write_csv("a.csv", table(join=lambda labels: f"[{', '.join(labels)}]")),
         lambda: write_xlsx("a.xlsx", untidy()),
         write_parquet,
+        write_joined,
     ],
 )
 def test_every_format_gives_the_same_data(write):
@@ -98,7 +106,7 @@ def test_a_very_long_cell_and_numbers_in_a_sheet():
         for d in s.documents
     ]
     assert max(len(document.body) for document in documents) == 500_000
-    sheet = [["id", "text", "labels"], *([n, "x", 4315.0] for n in range(10))]
+    sheet = [["id", "text", "labels"], *([n, f"x{n}", 4315.0] for n in range(10))]
     assert load_dataset(write_xlsx("a.xlsx", sheet)).labels.ids == ["4315"]
 
 
@@ -114,6 +122,8 @@ def test_a_very_long_cell_and_numbers_in_a_sheet():
         (b"id,text,tags\n1,x,a", "line 2 has no 'labels'"),
         (b"id,text,Text,labels\n1,x,y,a", "'text' twice"),
         (b"id,text,labels\n1,x,a\n,y,b", "line 3: the document's 'id'"),
+        (b'id,text,labels\n1,x,a;b\n2,y,"c\nd"', "line 3: the label 'c.nd' holds a line break"),
+        (b"text,labels\nx,a\nx,b", "line 2 and a.csv, line 3 have one text and two labels"),
         (b"1,x,a", "no header"),
         (b"id,text,labels\n1,caf\xe9,a", "not UTF-8"),
     ],
@@ -122,6 +132,38 @@ def test_what_is_ambiguous_is_named_with_its_line(content, cause):
     Path("a.csv").write_bytes(content)
     with pytest.raises(HarnessError, match=cause):
         load_dataset("a.csv")
+
+
+def test_a_sheets_padded_numbers_keep_their_zeros_and_its_errors_are_no_labels():
+    book = openpyxl.load_workbook(
+        write_xlsx("a.xlsx", [["text", "labels"], *([n, 8133] for n in range(9))])
+    )
+    for cell in book.active["B"]:
+        cell.number_format = "00000"
+    book.save("a.xlsx")
+    assert load_dataset("a.xlsx").labels.ids == ["08133"]
+    with pytest.raises(HarnessError, match="row 2 needs 'labels' as text or a list, not #N/A"):
+        load_dataset(write_xlsx("a.xlsx", [["text", "labels"], ["x", "#N/A"]]))
+
+
+def test_copies_of_a_text_stay_in_one_split():
+    rows = [{"id": n, "text": f"t{n % 40}", "labels": ["a"]} for n in range(120)]
+    data = load_dataset(write_jsonl(Path("a.jsonl"), rows))
+    texts = [{document.text for document in split.documents} for split in data.splits.values()]
+    assert list(map(len, texts)) == [32, 4, 4]
+
+
+def test_a_branch_with_two_tops_is_in_both_domains():
+    outline = [*OUTLINE, ("t", "trade", ""), ("d", "drink", "t")]
+    with_taxonomy(write_csv("t.csv", [("id", "name", "parent"), *outline]), ["w", "l"])
+    assert load_dataset("a.jsonl", "domains").labels.ids == ["(other)", "f", "t"]
+
+
+def test_skos_names_come_in_the_chosen_language():
+    Path("t.ttl").write_text(SKOS.replace('"drink"', '"drink"@en'))
+    assert read_skos(Path("t.ttl"), "DE-at").concepts["f"].name == "Essen"
+    with pytest.raises(ThesaurusError, match="language 'fr'"):
+        read_skos(Path("t.ttl"), "fr")
 
 
 def test_a_list_in_a_cell_keeps_its_items_as_typed():
@@ -185,6 +227,8 @@ def test_ready_features_train_the_sparse_approaches(demo):
     test = load_dataset("xc").splits["test"].documents
     stored = np.load(run.folder / "scores/test/000000.npy")
     np.testing.assert_array_equal(harness.load_model(run).approach.score(test), stored)
+    with pytest.raises(HarnessError, match="cannot read text"):
+        next(harness.load_model(run).predict([harness.Document("1", "wine")]))
     with pytest.raises(HarnessError, match="ready features only"):
         run_demo("label_match", dataset="xc")
     Path("xc/test.txt").write_text("\n".join(lines[:-1]))
@@ -280,12 +324,11 @@ def test_the_real_corpus_has_its_known_figures(real):
 
 def test_stats_find_communities_and_keep_markup_as_text(cli):
     rows = [
-        {"text": "same", "labels": ["<b>$x^$", "y"] if n % 2 else ["u", "v"]} for n in range(20)
+        {"text": f"same{n}", "labels": ["<b>$x^$", "y"] if n % 2 else ["u", "v"]} for n in range(20)
     ]
     path = write_jsonl(Path("a.jsonl"), rows)
     found = Analysis(load_dataset(path))
     assert sorted(sorted(columns.tolist()) for columns in found.communities) == [[0, 3], [1, 2]]
-    assert found.duplicates("test", "train", True) == 2
     assert "<b>$x^$; y" in cli("data", "stats", "--dataset", path).out
     html = cli("data", "stats", "--dataset", path, "--format=html").out
     assert ("&lt;b&gt;$x^$" in html, "<b>" in html, html.count("<img")) == (True, False, 5)
