@@ -65,7 +65,8 @@ def classify_page(results: Path) -> None:
 
 def _choose_runs(runs: Sequence[Run]) -> list[Run]:
     groups = defaultdict(list)
-    for run in sorted(runs, key=lambda run: (run.record.synthetic, -(run.metrics["RP@5"] or 0))):
+    best_first = sorted(runs, key=lambda run: -(run.metrics["RP@5"] or 0))
+    for run in sorted(best_first, key=lambda run: (run.record.synthetic, run.record.task)):
         record = run.record
         data = f"{record.dataset}{' (synthetic)' * record.synthetic}, {record.task}"
         groups[
