@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +12,9 @@ from scipy.stats import rankdata
 
 from approaches.qa_multianswer.candidates import candidate_questions
 from approaches.qa_multianswer.clusters import clustered
-from approaches.qa_multianswer.config import CandidatesConfig, QaConfig
-from approaches.qa_multianswer.lessons import Lesson, out_of_fold, tagger_rows, variants
-from approaches.qa_multianswer.lists import AnswerCounts, Asked, columns_of, log_odds
+from approaches.qa_multianswer.config import QaConfig
+from approaches.qa_multianswer.lessons import candidate_lessons, list_lessons, tagger_rows, variants
+from approaches.qa_multianswer.lists import AnswerCounts, Asked, columns_of
 from approaches.qa_multianswer.router import Router
 from approaches.qa_multianswer.tagger import ListTagger
 from eurovoc import CategoryList
@@ -62,10 +62,12 @@ class QaMultianswer(Approach[QaConfig]):
         self.tagger = ListTagger(config, context)
         self.counts = AnswerCounts.of(train, self.listed)
         rows, rng = tagger_rows(train, config), np.random.default_rng(context.seed)
-        whole = [*self._gold_lessons(train.take(rows)), *self._empty_lessons(train, rows)]
+        whole = list_lessons(train, rows, self.counts, config, context.seed)
         lessons = [list(variants(lesson, config, rng, may_cut=True)) for lesson in whole]
         if config.candidates:
-            cut = self._candidate_lessons(train, rows, validation, config.candidates)
+            cut, self.rank_shifts = candidate_lessons(
+                train, rows, validation, self.listed, config, context
+            )
             lessons += [list(variants(lesson, config, rng, may_cut=False)) for lesson in cut]
         if not lessons:
             raise HarnessError(
@@ -82,54 +84,8 @@ class QaMultianswer(Approach[QaConfig]):
             self.router = Router.fit(config.router, train, self.listed, context.seed)
         self.tagger.fit(lessons, held)
 
-    def _asked(
-        self, document: Document, choices: CategoryList, own_answers: np.ndarray | None = None
-    ) -> Asked:
-        if self.config.prior:
-            return Asked(document, choices, self.counts.prior(choices, own_answers))
-        return Asked(document, choices, np.zeros(len(choices.categories), np.float32))
-
-    def _gold_lessons(self, own: Split) -> Iterator[Lesson]:
-        for pair in gold_pairs(own, self.listed):
-            document, choices = pair.question.document, pair.question.choices
-            yield Lesson(self._asked(document, choices, pair.answers), pair.answers)
-
-    def _empty_lessons(self, train: Split, rows: np.ndarray) -> Iterator[Lesson]:
-        """The lists that the router would wrongly ask."""
-        if not self.config.hard_negatives:
-            return
-
-        def route(rest: Split, documents: Sequence[Document]) -> np.ndarray:
-            router = Router.fit(self.config.router, rest, self.listed, self.context.seed)
-            return router.probabilities(documents)
-
-        chances = out_of_fold(train, rows, route)
-        chances[self.listed.lists_with_answers(train.gold[rows]).nonzero()] = NO_SCORE
-        for row, numbers in zip(rows, top_k(chances, self.config.hard_negatives), strict=True):
-            for number in numbers[numbers != NO_LABEL]:
-                asked = self._asked(train.documents[row], self.listed.lists[number])
-                yield Lesson(asked, np.zeros(len(asked.shifts), bool))
-
-    def _candidate_lessons(
-        self, train: Split, rows: np.ndarray, validation: Split, config: CandidatesConfig
-    ) -> Iterator[Lesson]:
-        def rank(rest: Split, documents: Sequence[Document]) -> np.ndarray:
-            source = config.create(self.context)
-            source.fit(rest, validation)
-            starts = range(0, len(documents), size := source.documents_per_batch)
-            batches = (score_densely(source, documents[n : n + size]) for n in starts)
-            return np.concatenate([top_k(scores, config.top) for scores in batches])
-
-        ranked = out_of_fold(train, rows, rank)
-        right = [np.isin(r, train.columns_of(row)) for row, r in zip(rows, ranked, strict=True)]
-        by_rank = log_odds(np.sum(right, axis=0), np.sum(ranked != NO_LABEL, axis=0))
-        self.rank_shifts = by_rank * np.float32(self.config.prior)
-        for row, ranking in zip(rows, ranked, strict=True):
-            document, gold = train.documents[row], train.columns_of(row)
-            for asked in candidate_questions(
-                document, ranking, self.rank_shifts, config, self.listed
-            ):
-                yield Lesson(asked, np.isin(columns_of(asked.choices, self.listed), gold))
+    def _asked(self, document: Document, choices: CategoryList) -> Asked:
+        return self.counts.ask(document, choices, self.config.prior)
 
     def tag(self, questions: Sequence[Question]) -> list[TaggedList]:
         return self.tagger.tag([self._asked(q.document, q.choices) for q in questions])

@@ -9,9 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from approaches.qa_multianswer.candidates import candidate_questions
 from approaches.qa_multianswer.config import QaConfig
-from approaches.qa_multianswer.lists import Asked
-from harness import Document, HarnessError, Split
+from approaches.qa_multianswer.lists import AnswerCounts, Asked, columns_of, log_odds
+from approaches.qa_multianswer.router import Router
+from harness import (
+    NO_LABEL,
+    NO_SCORE,
+    Context,
+    Document,
+    HarnessError,
+    LabelSpace,
+    Split,
+    gold_pairs,
+    score_densely,
+    top_k,
+)
 
 _FOLDS = 3
 
@@ -44,6 +57,59 @@ def out_of_fold(
             raise HarnessError("Too few labelled training documents to hold some of them out.")
         parts.append(rank(rest, train.take(rows[held]).documents))
     return np.concatenate(parts)[np.argsort(np.concatenate(places))]
+
+
+def list_lessons(
+    train: Split, rows: np.ndarray, counts: AnswerCounts, config: QaConfig, seed: int
+) -> Iterator[Lesson]:
+    """The lists that hold an answer, and then those that the router would wrongly ask."""
+    labels = counts.labels
+    for pair in gold_pairs(train.take(rows), labels):
+        document, choices = pair.question.document, pair.question.choices
+        yield Lesson(counts.ask(document, choices, config.prior, pair.answers), pair.answers)
+    if not config.hard_negatives:
+        return
+
+    def route(rest: Split, documents: Sequence[Document]) -> np.ndarray:
+        return Router.fit(config.router, rest, labels, seed).probabilities(documents)
+
+    chances = out_of_fold(train, rows, route)
+    chances[labels.lists_with_answers(train.gold[rows]).nonzero()] = NO_SCORE
+    for row, numbers in zip(rows, top_k(chances, config.hard_negatives), strict=True):
+        for number in numbers[numbers != NO_LABEL]:
+            asked = counts.ask(train.documents[row], labels.lists[number], config.prior)
+            yield Lesson(asked, np.zeros(len(asked.shifts), bool))
+
+
+def candidate_lessons(
+    train: Split,
+    rows: np.ndarray,
+    validation: Split,
+    labels: LabelSpace,
+    config: QaConfig,
+    context: Context,
+) -> tuple[list[Lesson], np.ndarray]:
+    """Lists of candidates, and each rank's shift: with `prior`, its log-odds of being right."""
+    candidates = config.candidates
+    assert candidates is not None
+
+    def rank(rest: Split, documents: Sequence[Document]) -> np.ndarray:
+        source = candidates.create(context)
+        source.fit(rest, validation)
+        starts = range(0, len(documents), size := source.documents_per_batch)
+        batches = (score_densely(source, documents[n : n + size]) for n in starts)
+        return np.concatenate([top_k(scores, candidates.top) for scores in batches])
+
+    ranked = out_of_fold(train, rows, rank)
+    right = [np.isin(r, train.columns_of(row)) for row, r in zip(rows, ranked, strict=True)]
+    shifts = log_odds(np.sum(right, axis=0), np.sum(ranked != NO_LABEL, axis=0))
+    shifts *= config.prior
+    lessons = [
+        Lesson(asked, np.isin(columns_of(asked.choices, labels), train.columns_of(row)))
+        for row, ranking in zip(rows, ranked, strict=True)
+        for asked in candidate_questions(train.documents[row], ranking, shifts, candidates, labels)
+    ]
+    return lessons, shifts
 
 
 def variants(

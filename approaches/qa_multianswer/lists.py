@@ -64,3 +64,15 @@ class AnswerCounts:
         if own_answers is None:
             return log_odds(hits, trials)
         return log_odds(hits - own_answers, trials - own_answers.any())
+
+    def ask(
+        self,
+        document: Document,
+        choices: CategoryList,
+        prior: bool,
+        own_answers: np.ndarray | None = None,
+    ) -> Asked:
+        """A question about a whole list, with or without its `prior`."""
+        if prior:
+            return Asked(document, choices, self.prior(choices, own_answers))
+        return Asked(document, choices, np.zeros(len(choices.categories), np.float32))

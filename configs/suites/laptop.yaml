@@ -5,3 +5,4 @@ runs:
   - {approach: label_match, recipe: tuned}
   - {approach: rerank, recipe: [fast, default]}
   - {approach: qa_multianswer, recipe: paper, backbone: minilm-l12}
+  - {approach: [qa_multianswer, sequence_classifier], recipe: paper, task: domains}
