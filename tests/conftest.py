@@ -108,10 +108,11 @@ def cli(monkeypatch, capsys):
     def cli(*arguments):
         monkeypatch.setattr(sys, "argv", ["harness", *map(str, arguments)])
         log = logging.getLogger("harness")
-        before = log.handlers, log.propagate
+        before, level = (log.handlers, log.propagate), log.level
         with pytest.raises(SystemExit) as stop:
             main()
         log.handlers, log.propagate = before
+        log.setLevel(level)
         out, err = capsys.readouterr()
         code = stop.value.code
         failed = isinstance(code, str)

@@ -113,6 +113,7 @@ def unbroken(tiny_bert, tmp_path_factory):
 @pytest.mark.parametrize("epoch", [1, 2, 4])
 def test_a_stopped_run_goes_on_to_the_same_result(epoch, unbroken, tiny_bert, monkeypatch, caplog):
     stop_after(epoch, tiny_bert, monkeypatch)
+    caplog.clear()
     with caplog.at_level(logging.INFO, "harness"):
         resumed = run_demo("trans_aslcb", **options(tiny_bert))
     assert f"Resuming after epoch {epoch}" in caplog.text
