@@ -43,6 +43,10 @@ class CategoryList:
         """A list that holds each category once, at its first place."""
         return cls(heading, tuple(dict.fromkeys(categories)))
 
+    def pick(self, places: Iterable[int]) -> CategoryList:
+        """The same list with the categories at these places only, in this order."""
+        return CategoryList(self.heading, tuple(self.categories[place] for place in places))
+
 
 def category_lists(thesaurus: Thesaurus, level: Level = "concept") -> list[CategoryList]:
     """The terms of a level, depth first, in one list for each term of the level above."""

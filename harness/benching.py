@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-from collections import deque
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -127,7 +126,7 @@ def _could_be(request: Request, folder: Path) -> bool:
 
 def _run_apart(arguments: Sequence[str]) -> None:
     """In a process of its own, so that a crash ends one run and its peak memory is its own."""
-    last_lines = deque(["It ended with no message."], maxlen=1)
+    last_line = "It ended with no message."
     with subprocess.Popen(
         [sys.executable, "-m", "harness", *arguments],
         stdout=subprocess.DEVNULL,
@@ -138,8 +137,8 @@ def _run_apart(arguments: Sequence[str]) -> None:
     ) as process:
         for line in filter(str.strip, process.stderr or ()):
             print(line, end="", file=sys.stderr, flush=True)
-            last_lines.append(line.strip().removeprefix("Error: "))
+            last_line = line.strip().removeprefix("Error: ")
     if process.returncode < 0:
         raise HarnessError(f"Signal {-process.returncode} ended it. Was memory short?")
     if process.returncode:
-        raise HarnessError(last_lines[0])
+        raise HarnessError(last_line)

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from harness.errors import HarnessError
+from harness.errors import HarnessError, one_line
 
 
 class Config(BaseModel):
@@ -48,7 +48,7 @@ def parse_yaml(text: str | bytes, source: str) -> Any:
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{source}, line {mark.line + 1}" if mark else source
-        reason = getattr(error, "problem", None) or " ".join(str(error).split())
+        reason = getattr(error, "problem", None) or one_line(error)
         raise HarnessError(f"{place} is not valid YAML: {reason}.") from None
 
 

@@ -14,3 +14,8 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> HarnessError:
     if close := difflib.get_close_matches(name, choices, n=1):
         return HarnessError(f"Unknown {kind} {name!r}. Did you mean {close[0]!r}?")
     return HarnessError(f"Unknown {kind} {name!r}. Choose from: {', '.join(choices) or 'none'}.")
+
+
+def one_line(error: BaseException) -> str:
+    """What a library's error says, to quote inside a message of ours."""
+    return " ".join(str(error).split())

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 
 from eurovoc import CategoryList, Level, Term, Thesaurus, category_lists
@@ -57,10 +58,14 @@ class LabelSpace:
         ids = self.ids + sorted(listed - self.column.keys())
         return {id_: column for column, id_ in enumerate(ids)}
 
+    def list_columns(self, choices: CategoryList) -> np.ndarray:
+        """The place of each of a list's categories in `category_column`."""
+        return np.array([self.category_column[term.id] for term in choices.categories])
+
     @cached_property
     def list_categories(self) -> sparse.csr_array:
         """Lists by `category_column`: 1 where the list holds the term."""
-        rows = [[self.category_column[t.id] for t in found.categories] for found in self.lists]
+        rows = [self.list_columns(found).tolist() for found in self.lists]
         return indicator_matrix(rows, len(self.category_column))
 
     @cached_property

@@ -21,3 +21,7 @@ def data_folder() -> Path:
 
 def cache_folder() -> Path:
     return _folder("HARNESS_CACHE", "cache")
+
+
+def shipped_suites() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((CONFIGS / "suites").glob("*.yaml"))}

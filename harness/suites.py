@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from harness.config import Config, read_yaml, validate
 from harness.errors import HarnessError, unknown
-from harness.locations import CONFIGS
+from harness.locations import shipped_suites
 from harness.runs.request import Request
 
 T = TypeVar("T")
@@ -46,10 +46,6 @@ class _Suite(Config):
 class Planned(NamedTuple):
     request: Request
     members: tuple[int, ...]  # The positions of the runs that it blends.
-
-
-def shipped_suites() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((CONFIGS / "suites").glob("*.yaml"))}
 
 
 def read_suite(suite: str | Path, device: str = "auto") -> list[Planned]:

@@ -79,10 +79,7 @@ class GoldPair:
 
 def gold_pairs(split: Split, labels: LabelSpace) -> list[GoldPair]:
     """Each document with each list that holds one of its gold labels."""
-    columns = [
-        np.array([labels.category_column[term.id] for term in choices.categories])
-        for choices in labels.lists
-    ]
+    columns = [labels.list_columns(choices) for choices in labels.lists]
     return [
         GoldPair(
             int(row),

@@ -14,7 +14,7 @@ from approaches.qa_multianswer.candidates import candidate_questions
 from approaches.qa_multianswer.clusters import clustered
 from approaches.qa_multianswer.config import QaConfig
 from approaches.qa_multianswer.lessons import candidate_lessons, list_lessons, tagger_rows, variants
-from approaches.qa_multianswer.lists import AnswerCounts, Asked, columns_of
+from approaches.qa_multianswer.lists import AnswerCounts, Asked
 from approaches.qa_multianswer.router import Router
 from approaches.qa_multianswer.tagger import ListTagger
 from eurovoc import CategoryList
@@ -73,10 +73,10 @@ class QaMultianswer(Approach[QaConfig]):
             raise HarnessError(
                 "None of the tagger's documents has a label. Raise tagger_documents."
             )
-        questions = (pair.question for pair in gold_pairs(validation, self.listed))
-        # A validation split that is mostly there for `open` is not worth encoding beforehand.
-        worth_it = self.listed is self.labels and not config.candidates
-        held = [self._asked(q.document, q.choices) for q in questions if worth_it]
+        held: list[Asked] = []  # The validation questions that the cost estimate counts.
+        if self.listed is self.labels and not config.candidates:
+            questions = (pair.question for pair in gold_pairs(validation, self.listed))
+            held = [self._asked(q.document, q.choices) for q in questions]
         if config.candidates:
             self.source = config.candidates.create(context)
             self.source.fit(train, validation)
@@ -117,7 +117,7 @@ class QaMultianswer(Approach[QaConfig]):
         routed, scores = self._route(documents)
         tagged = self.tagger.category_scores([asked for _, asked, _ in routed])
         for (row, asked, chance), found in zip(routed, tagged, strict=True):
-            columns = columns_of(asked.choices, self.listed)
+            columns = self.listed.list_columns(asked.choices)
             known = columns < len(self.listed)
             np.maximum.at(scores[row], columns[known], chance * found[known])
         return scores
@@ -129,7 +129,7 @@ class QaMultianswer(Approach[QaConfig]):
         chances = self.router.probabilities(documents)
         scores = np.zeros((len(documents), len(self.listed.category_column)), np.float32)
         for number, choices in enumerate(self.listed.lists):
-            columns = columns_of(choices, self.listed)
+            columns = self.listed.list_columns(choices)
             found = chances[:, [number]] * expit(self.counts.prior(choices))
             scores[:, columns] = np.maximum(scores[:, columns], found)
         return scores[:, : len(self.listed)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from approaches.qa_multianswer.candidates import candidate_questions
 from approaches.qa_multianswer.config import QaConfig
-from approaches.qa_multianswer.lists import AnswerCounts, Asked, columns_of, log_odds
+from approaches.qa_multianswer.lists import AnswerCounts, Asked, log_odds
 from approaches.qa_multianswer.router import Router
 from harness import (
     NO_LABEL,
@@ -105,7 +105,7 @@ def candidate_lessons(
     shifts = log_odds(np.sum(right, axis=0), np.sum(ranked != NO_LABEL, axis=0))
     shifts *= config.prior
     lessons = [
-        Lesson(asked, np.isin(columns_of(asked.choices, labels), train.columns_of(row)))
+        Lesson(asked, np.isin(labels.list_columns(asked.choices), train.columns_of(row)))
         for row, ranking in zip(rows, ranked, strict=True)
         for asked in candidate_questions(train.documents[row], ranking, shifts, candidates, labels)
     ]

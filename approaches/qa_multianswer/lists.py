@@ -23,20 +23,13 @@ class Asked:
 
     def pick(self, places: Sequence[int] | np.ndarray) -> Asked:
         """The same question with these categories only, in this order."""
-        categories = tuple(self.choices.categories[place] for place in places)
-        choices = CategoryList(self.choices.heading, categories)
-        return Asked(self.document, choices, self.shifts[places])
+        return Asked(self.document, self.choices.pick(places), self.shifts[places])
 
     def orders(self, count: int) -> list[np.ndarray]:
         """Its own order, then shuffles that depend on nothing but the list."""
         size = len(self.shifts)
         rng = np.random.default_rng(zlib.crc32(self.choices.text.encode()))
         return [np.arange(size), *(rng.permutation(size) for _ in range(count - 1))]
-
-
-def columns_of(choices: CategoryList, labels: LabelSpace) -> np.ndarray:
-    """The place of each category in `labels.category_column`."""
-    return np.array([labels.category_column[term.id] for term in choices.categories])
 
 
 def log_odds(hits: np.ndarray, trials: np.ndarray | int) -> np.ndarray:
@@ -59,7 +52,7 @@ class AnswerCounts:
 
     def prior(self, choices: CategoryList, own_answers: np.ndarray | None = None) -> np.ndarray:
         """The log-odds of each category. A training document's own answers are not counted."""
-        hits = self.of_terms[columns_of(choices, self.labels)]
+        hits = self.of_terms[self.labels.list_columns(choices)]
         trials = self.of_lists[self.labels.list_number[choices.heading]]
         if own_answers is None:
             return log_odds(hits, trials)

@@ -14,7 +14,7 @@ from harness.backbones.checkpoint import (
     weight_files,
 )
 from harness.config import read_yaml
-from harness.errors import HarnessError, unknown
+from harness.errors import HarnessError, one_line, unknown
 from harness.files import digest_files
 from harness.locations import CONFIGS
 
@@ -74,7 +74,7 @@ def _from_hub(repository: str) -> Path:
             patterns = [*SETTINGS, *VOCABULARY, weights]
             folder = Path(snapshot_download(repository, allow_patterns=patterns))
         except Exception as error:  # The Hub's errors share no base across its HTTP clients.
-            reason = " ".join(str(error).split())[:200].rstrip(".")
+            reason = one_line(error)[:200].rstrip(".")
             raise HarnessError(f"The Hub did not give it ({reason}).") from None
         if weight_files(folder):
             return folder

@@ -7,7 +7,7 @@ import typer
 from harness import registry
 from harness.data.names import DATASETS
 from harness.errors import HarnessError
-from harness.locations import CONFIGS
+from harness.locations import shipped_suites
 from harness.metrics.names import DESCRIPTIONS
 from harness.reports.tables import Table, print_table
 
@@ -27,10 +27,8 @@ def list_things(kind: Annotated[Kind, typer.Argument()] = "approaches") -> None:
     elif kind == "suites":
         from harness.config import read_yaml
 
-        paths = sorted((CONFIGS / "suites").glob("*.yaml"))
-        print_table(
-            Table(["Suite", "What it is"], [[p.stem, read_yaml(p)["description"]] for p in paths])
-        )
+        rows = [[name, read_yaml(path)["description"]] for name, path in shipped_suites().items()]
+        print_table(Table(["Suite", "What it is"], rows))
     else:
         described = DATASETS if kind == "datasets" else DESCRIPTIONS
         print_table(Table(["Name", "What it is"], list(described.items())))

@@ -8,7 +8,7 @@ from typing import Any
 from harness.data.jsonl import Row
 from harness.data.names import FILE_STEMS, SPLITS, SplitName
 from harness.data.tables import typed_rows
-from harness.errors import HarnessError
+from harness.errors import HarnessError, one_line
 
 
 def hub_rows(name: str, subset: str | None) -> dict[SplitName, list[Row]]:
@@ -17,7 +17,7 @@ def hub_rows(name: str, subset: str | None) -> dict[SplitName, list[Row]]:
     try:
         found = datasets.load_dataset(name, subset)
     except Exception as error:  # The Hub and each file format fail in their own ways.
-        reason = " ".join(str(error).split())[:300]
+        reason = one_line(error)[:300]
         raise HarnessError(f"Cannot load the data set {name} from the Hub: {reason}") from None
     return {
         split: list(typed_rows(_with_class_names(found[stem]), f"{name}, {stem}"))

@@ -12,7 +12,7 @@ import transformers
 from torch import nn
 
 from harness.backbones import Backbone
-from harness.errors import HarnessError
+from harness.errors import HarnessError, one_line
 from harness.files import read_json
 
 
@@ -24,7 +24,7 @@ def _loading(backbone: Backbone) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Each weight and vocabulary format has errors of its own.
-        reason = " ".join(str(error).split())[:300]
+        reason = one_line(error)[:300]
         raise HarnessError(f"Cannot load the backbone in {backbone.folder}: {reason}") from error
 
 

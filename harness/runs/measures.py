@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from eurovoc import CategoryList
 from harness.config import Config
 from harness.data.samples import Size
 from harness.documents import Split
@@ -36,9 +35,7 @@ def reordered(pairs: list[GoldPair]) -> list[GoldPair]:
     for pair in pairs:
         document, choices = pair.question.document, pair.question.choices
         order = rng.permutation(len(choices.categories))
-        question = Question(
-            document, CategoryList.of(choices.heading, (choices.categories[n] for n in order))
-        )
+        question = Question(document, choices.pick(order))
         shuffled.append(replace(pair, question=question, answers=pair.answers[order]))
     return shuffled
 

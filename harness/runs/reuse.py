@@ -41,9 +41,9 @@ class ReusedRun:
         found: dict[int, np.ndarray] = {}
         for split in ("validation", "test"):
             store = ScoreStore(self._run.folder / SCORES / split)
-            ids = iter(store.ids)
-            for batch in store if not waiting.keys().isdisjoint(store.ids) else ():
-                batch_ids = [next(ids) for _ in range(batch.shape[0])]
+            if waiting.keys().isdisjoint(store.ids):
+                continue
+            for batch_ids, batch in store.batches_with_ids():
                 places = [place for place, id_ in enumerate(batch_ids) if id_ in waiting]
                 rows = (waiting.pop(batch_ids[place]) for place in places)
                 found |= dict(zip(rows, dense_scores(batch[places]), strict=True))

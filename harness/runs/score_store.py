@@ -59,3 +59,8 @@ class ScoreStore:
     def __iter__(self) -> Iterator[Scores]:
         for path in sorted(self.folder.glob("*.np[yz]")):
             yield np.load(path) if path.suffix == ".npy" else sparse.load_npz(path)
+
+    def batches_with_ids(self) -> Iterator[tuple[list[str], Scores]]:
+        ids = iter(self.ids)
+        for scores in self:
+            yield [next(ids) for _ in range(scores.shape[0])], scores

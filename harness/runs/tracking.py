@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from harness.errors import one_line
 from harness.progress import log
 from harness.runs.record import RECORD, Record, Run
 
@@ -96,7 +97,7 @@ def mirror(
         log.warning(
             "MLflow did not take the run (%s). The result is kept in %s, and the same command "
             "logs it later without training again.",
-            " ".join(str(error).split())[:200],
+            one_line(error)[:200],
             results,
         )
 

@@ -124,10 +124,10 @@ def _breakdowns(
 def _label_counts(entry: Entry, data: Dataset) -> np.ndarray:
     store, test = ScoreStore(entry.run.folder / SCORES / "test"), data.splits["test"]
     row_of, tally = {id_: row for row, id_ in enumerate(test.ids)}, SetTally(len(data.labels))
-    whole = entry.evaluation.documents == len(store.ids)
-    wanted, ids = set(store.ids if whole else data.split("test", "z95").ids), iter(store.ids)
-    for scores in store:
-        batch = [next(ids) for _ in range(scores.shape[0])]
+    scored = store.ids
+    whole = entry.evaluation.documents == len(scored)
+    wanted = set(scored if whole else data.split("test", "z95").ids)
+    for batch, scores in store.batches_with_ids():
         places = [place for place, id_ in enumerate(batch) if id_ in wanted]
         gold = test.gold[[row_of[batch[place]] for place in places]]
         tally.add(select(scores, entry.evaluation.threshold)[places], gold)

@@ -17,7 +17,7 @@ from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import SQLAlchemyError
 
 from harness.data.dataset import Dataset, load_dataset
-from harness.errors import HarnessError
+from harness.errors import HarnessError, one_line
 from harness.metrics.names import Metrics, lower_is_better
 from harness.runs.execution import try_out
 from harness.runs.request import Job, Request
@@ -54,7 +54,7 @@ class StudyPlan:
                 load_if_exists=True,
             )
         except (ImportError, SQLAlchemyError, optuna.exceptions.StorageInternalError) as error:
-            reason = " ".join(str(error.__cause__ or error).split())[:200]
+            reason = one_line(error.__cause__ or error)[:200]
             raise HarnessError(f"Cannot open the study's storage: {reason}") from None
 
     def trials_left(self, study: optuna.Study) -> float:

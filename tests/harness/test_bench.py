@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.locations import shipped_suites
 from harness.registry import approach_names
-from harness.suites import read_suite, shipped_suites
+from harness.suites import read_suite
 from tests.services import kill_family, python, wait_until
 from tests.support import REPOSITORY, TOY_PLUGINS, diary_of
 
