@@ -36,6 +36,7 @@ class BilstmConfig(TrainingConfig):
     # Tokens pooled into each step of the sequence. None pools them all, as the report does.
     chunk_tokens: int | None = Field(default=None, ge=1)
     state_precision: Precision = "float32"
+    vector_length: float = Field(default=1, gt=0)  # What each pooled vector is scaled to.
     units: int = Field(default=512, ge=1)  # In each direction.
     dropout: float = Field(default=0.3, ge=0, lt=1)
     bias_start: float = 0  # Added to the random first bias of each output.
@@ -81,8 +82,9 @@ class BilstmAslcb(Approach[BilstmConfig]):
         return self.reader.pooled(self.reader.sequences(documents), self.config.chunk_tokens)
 
     def _logits(self, vectors: Sequence[np.ndarray]) -> torch.Tensor:
+        steps, mask = pad(vectors, self.context.device)
         with autocast(self.context.device, self.config.mixed_precision):
-            return self.network(*pad(vectors, self.context.device)).float()
+            return self.network(self.config.vector_length * steps, mask).float()
 
     def fields_read(self) -> Sequence[TextField]:
         return self.config.segment.fields

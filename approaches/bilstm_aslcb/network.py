@@ -6,6 +6,8 @@ import torch
 from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from approaches.bilstm_aslcb.output_layer import OutputLayer
+
 
 class BilstmAttention(nn.Module):
     def __init__(self, width: int, units: int, labels: int, dropout: float, bias: float) -> None:
@@ -15,7 +17,7 @@ class BilstmAttention(nn.Module):
             nn.Linear(2 * units, units), nn.Tanh(), nn.Linear(units, 1, bias=False)
         )
         self.dropout = nn.Dropout(dropout)
-        self.output = nn.Linear(2 * units, labels)
+        self.output = OutputLayer(2 * units, labels)
         self.output.bias.data += bias
 
     def forward(self, vectors: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:

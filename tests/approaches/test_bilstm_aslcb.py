@@ -5,6 +5,7 @@ import torch
 import harness
 from approaches.bilstm_aslcb import BilstmConfig
 from approaches.bilstm_aslcb.network import BilstmAttention
+from approaches.bilstm_aslcb.output_layer import OutputLayer
 from harness.neural import Encoder, pad
 from harness.recipes import recipes_of
 from harness.runs.plan import RunSettings
@@ -23,6 +24,19 @@ def test_the_shortcut_for_one_vector_is_the_whole_network(network):
         weights = list(network.lstm.parameters())
         gradients = torch.autograd.grad(summary.sum(), weights, materialize_grads=True)
         found.append([summary, *gradients])
+    torch.testing.assert_close(*found)
+
+
+@pytest.mark.parametrize("density", [0, 0.02, 1])
+def test_skipping_zeros_changes_no_gradient(density):
+    torch.manual_seed(0)
+    layer, inputs = OutputLayer(6, 200), torch.randn(9, 6, requires_grad=True)
+    slope = torch.randn(9, 200) * (torch.rand(9, 200) < density)
+    slope[[0, -1]] = 0
+    found = [
+        torch.autograd.grad(logits, [inputs, layer.weight, layer.bias], slope)
+        for logits in (layer(inputs), inputs @ layer.weight.T + layer.bias)
+    ]
     torch.testing.assert_close(*found)
 
 

@@ -1,0 +1,42 @@
+"""What changing some settings of a recipe does on validation. The test split is never read.
+
+Usage: python benchmarks/vary.py APPROACH [--recipe NAME] [--all SETTINGS] SETTINGS...
+
+SETTINGS are as in "bias_start: -4, loss.margin: 0.1". Each gives one row, and "" changes nothing.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import harness
+from harness.config import parse_yaml
+from harness.reports.tables import percent
+from harness.runs.execution import try_out
+from harness.runs.request import Request
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("approach")
+    parser.add_argument("variants", nargs="+", metavar="SETTINGS")
+    parser.add_argument("--recipe")
+    parser.add_argument("--task", default="concepts")
+    parser.add_argument("--dataset", default="eurlex57k")
+    parser.add_argument("--all", default="", metavar="SETTINGS", help="changes for every row")
+    parser.add_argument("--metrics", default="micro-F1,P@1,nDCG@5")
+    options = parser.parse_args()
+    data, names = harness.load_dataset(options.dataset, options.task), options.metrics.split(",")
+    # A row can take an hour, so each is printed as soon as it is known.
+    print(f"| Settings | {' | '.join(names)} | Seconds |\n{'| --- ' * (len(names) + 2)}|")
+    for variant in options.variants:
+        shared, own = (parse_yaml(f"{{{text}}}", repr(text)) for text in (options.all, variant))
+        job = Request.of(options.approach, recipe=options.recipe, overrides=shared | own)
+        started = time.perf_counter()
+        metrics = try_out(job.prepare(data), Path("results"), lambda *_: None)
+        figures = " | ".join(percent(metrics[name]) for name in names)
+        print(f"| {variant} | {figures} | {time.perf_counter() - started:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
