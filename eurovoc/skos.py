@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from defusedxml import ElementTree, EntitiesForbidden
 
 from eurovoc.outline import NAME, from_outline
 from eurovoc.terms import Level, Term, ThesaurusError
@@ -26,7 +29,14 @@ def read_skos(path: Path, language: str = "en") -> Thesaurus:
     from rdflib import RDF, SKOS, Graph, URIRef
 
     try:
-        graph = Graph().parse(data=path.read_bytes(), format=SKOS_FORMATS[path.suffix.lower()])
+        content, form = path.read_bytes(), SKOS_FORMATS[path.suffix.lower()]
+        if form == "xml":  # rdflib would expand entities. They are declared before the first tag.
+            next(ElementTree.iterparse(io.BytesIO(content), ["start"]))
+        graph = Graph().parse(data=content, format=form)
+    except EntitiesForbidden as error:
+        raise ThesaurusError(
+            f"It declares the XML entity {error.name!r}, and none is resolved. Save it as Turtle."
+        ) from None
     except Exception as error:  # Each of rdflib's parsers has errors of its own.
         raise ThesaurusError(
             f"Cannot read it as SKOS: {' '.join(str(error).split())[:200]}"

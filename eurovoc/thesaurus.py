@@ -8,11 +8,11 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from anytree import NodeMixin
 
+from eurovoc.limits import check_hierarchy
 from eurovoc.terms import Level, Term, ThesaurusError
 
 Links = Iterable[tuple[str, str]]
@@ -66,11 +66,7 @@ class Thesaurus:
         self._broader = self._checked(broader, "concept", "concept")
         both_ways = (link for one, other in related for link in ((one, other), (other, one)))
         self._related = self._checked(both_ways, "concept", "concept")
-        try:
-            TopologicalSorter(self._broader).prepare()
-        except CycleError as error:
-            cycle = " > ".join(f"{self.concepts[id_].name} ({id_})" for id_ in error.args[1])
-            raise ThesaurusError(f"The broader terms of {name} form a cycle: {cycle}.") from None
+        check_hierarchy(name, self.concepts, self._broader)
 
     def _checked(self, links: Links, source: Level, target: Level) -> dict[str, tuple[str, ...]]:
         pairs = list(links)

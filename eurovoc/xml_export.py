@@ -8,10 +8,12 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
+from eurovoc import limits
 from eurovoc.terms import Term, ThesaurusError
 from eurovoc.thesaurus import Thesaurus
 
@@ -21,11 +23,12 @@ def read_xml_export(path: str | Path, language: str = "en") -> Thesaurus:
     path = Path(path)
     try:
         if path.is_dir():
-            files = {f.name.lower(): f.read_bytes for f in sorted(path.rglob("*"), reverse=True)}
+            found = sorted(path.rglob("*"), reverse=True)
+            files = {file.name.lower(): partial(file.open, "rb") for file in found}
             return _Export(path, files).thesaurus(language)
         with zipfile.ZipFile(path) as archive:
             members = {
-                PurePosixPath(name).name.lower(): partial(archive.read, name)
+                PurePosixPath(name).name.lower(): partial(archive.open, name)
                 for name in archive.namelist()
             }
             return _Export(path, members).thesaurus(language)
@@ -34,15 +37,21 @@ def read_xml_export(path: str | Path, language: str = "en") -> Thesaurus:
 
 
 class _Export:
-    def __init__(self, path: Path, files: Mapping[str, Callable[[], bytes]]) -> None:
+    def __init__(self, path: Path, files: Mapping[str, Callable[[], IO[Any]]]) -> None:
         self.path, self.files = path, files
 
     def records(self, name: str) -> list[Element]:
         if name not in self.files:
             raise ThesaurusError(f"The EuroVoc export {self.path} lacks {name}.")
+        with self.files[name]() as file:
+            content = file.read(limits.XML_BYTES + 1)
+        if len(content) > limits.XML_BYTES:
+            raise ThesaurusError(
+                f"{name} in {self.path} is past the limit of {limits.XML_BYTES / 1e6:g} MB."
+            )
         try:
             # The files name DTDs that the export lacks. This parser never looks for them.
-            return list(ElementTree.fromstring(self.files[name]()).iter("RECORD"))
+            return list(ElementTree.fromstring(content).iter("RECORD"))
         except (ParseError, DefusedXmlException) as error:
             raise ThesaurusError(f"{name} in {self.path} is not plain XML: {error}.") from None
 

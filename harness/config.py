@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,7 +11,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
+from harness import limits
 from harness.errors import HarnessError, one_line
 
 
@@ -43,18 +46,47 @@ ConfigT = TypeVar("ConfigT", bound=Config)
 
 def parse_yaml(text: str | bytes, source: str) -> Any:
     """YAML 1.2, in which `1e-3` is a number, `no` is text and a repeated key is an error."""
+    if len(text) > limits.CONFIG_BYTES:
+        raise HarnessError(f"{source} is past the limit of {limits.CONFIG_BYTES / 1e3:g} kB.")
     try:
+        _check_shape(text, source)
         return YAML(typ="safe", pure=True).load(text)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{source}, line {mark.line + 1}" if mark else source
         reason = getattr(error, "problem", None) or one_line(error)
         raise HarnessError(f"{place} is not valid YAML: {reason}.") from None
+    except (ValueError, TypeError, KeyError) as error:  # Such as the date 2020-13-01.
+        raise HarnessError(
+            f"{source} has a value that cannot be read ({error}). Put text in quotes."
+        ) from None
+
+
+def _check_shape(text: str | bytes, source: str) -> None:
+    """Aliases let a few lines stand for billions of values, so count before anything is built."""
+    values, sizes = 0.0, dict[str | None, float]()
+    unclosed: list[tuple[str | None, float]] = []
+    for event in YAML(typ="safe", pure=True).parse(text):
+        if isinstance(event, AliasEvent):
+            values += sizes.get(event.anchor, 1)
+        elif isinstance(event, CollectionStartEvent):
+            unclosed.append((event.anchor, values))
+            sizes[event.anchor] = math.inf  # For an alias inside the very value that it names.
+        elif isinstance(event, CollectionEndEvent):
+            anchor, before = unclosed.pop()
+            sizes[anchor] = values - before
+        values += 1
+        if values > limits.CONFIG_VALUES or len(unclosed) > limits.CONFIG_DEPTH:
+            raise HarnessError(
+                f"{source}, line {event.start_mark.line + 1} is past the limit of "
+                f"{limits.CONFIG_VALUES:,} values or {limits.CONFIG_DEPTH} levels."
+            )
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        content = parse_yaml(path.read_bytes(), str(path))
+        with path.open("rb") as file:
+            content = parse_yaml(file.read(limits.CONFIG_BYTES + 1), str(path))
     except OSError as error:
         raise HarnessError(f"Cannot read {path}: {error.strerror}.") from None
     if not isinstance(content, dict | None):

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import math
-import zipfile
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from harness import progress
 from harness.errors import HarnessError
-from harness.files import atomic, digest
+from harness.files import DAMAGED_ARRAYS, atomic, digest
 from harness.labels import LabelSpace
 from harness.metrics.names import Metrics
 
@@ -118,10 +116,12 @@ class Context:
         revision = self.chosen_backbone.revision if self.chosen_backbone else None
         name = digest([key, self.labels.to_json(), self.seed, revision, self.device])
         path = self.cache / kind / f"{name}.npz"
-        if not self.refresh:
-            # An entry that is absent or damaged is computed.
-            with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        if path.exists() and not self.refresh:
+            try:
                 value = load(path)
+            except DAMAGED_ARRAYS:
+                progress.log.warning("The cached %s is damaged. It is computed again.", path)
+            else:
                 self.notes.warm_cache = True
                 return value
         value = compute()

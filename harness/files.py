@@ -6,10 +6,19 @@ import hashlib
 import json
 import shutil
 import uuid
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
+
+# What numpy raises for an .npy or .npz file that is cut short or has bytes changed.
+DAMAGED_ARRAYS = (
+    *(OSError, EOFError, KeyError, ValueError, RuntimeError, SyntaxError),
+    *(TokenError, zipfile.BadZipFile, zlib.error),
+)
 
 
 def remove(path: Path) -> None:
@@ -38,7 +47,10 @@ def write_json(path: Path, content: Any, indent: int | None = None) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    try:
+        return json.loads(path.read_bytes())
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def digest(content: Any) -> str:
@@ -53,3 +65,9 @@ def digest_files(paths: Iterable[Path]) -> str:
         with path.open("rb") as file:
             hashes.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
     return digest(hashes)
+
+
+def folder_digests(folder: Path) -> dict[str, str]:
+    """A short hash of each file under a folder, by its path from there."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): digest_files([path]) for path in files}

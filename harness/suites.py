@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
@@ -63,6 +64,8 @@ def read_suite(suite: str | Path, device: str = "auto") -> list[Planned]:
         axes = matrix.model_dump(exclude={"name", "blend"})
         axes["overrides"] = axes.pop("set")
         axes = {key: values for key, values in axes.items() if values}
+        if len(planned) + math.prod(map(len, axes.values())) > _MOST_RUNS:
+            raise HarnessError(f"{suite} has over {_MOST_RUNS:,} runs. Split it.")
         blendable = [position for name in matrix.blend for position in named[name]]
         for values in product(*axes.values()):
             request = Request(**dict(zip(axes, values, strict=True)), device=device)
@@ -71,8 +74,6 @@ def read_suite(suite: str | Path, device: str = "auto") -> list[Planned]:
             if (found := Planned(request, members)) not in planned:
                 planned.append(found)
             named.setdefault(matrix.name, []).append(planned.index(found))
-            if len(planned) > _MOST_RUNS:
-                raise HarnessError(f"{suite} has over {_MOST_RUNS:,} runs. Split it.")
     return planned
 
 

@@ -16,6 +16,8 @@ import numpy as np
 from napkinxc.models import BR, PLT
 from scipy import sparse
 
+from harness import HarnessError
+
 # In napkinXC's weight vectors, place 0 is unused and place 1 is the bias.
 _BIAS, _FIRST_FEATURE = 1, 2
 _CERTAIN = 10.0
@@ -58,7 +60,13 @@ def train_children(
             norm=False,
             threads=1,
         ).fit(_legacy(local), _legacy(targets))
-        weights, biases = read_weights(Path(folder, "weights.bin"), shape[1])
+        try:
+            weights, biases = read_weights(Path(folder, "weights.bin"), shape[1])
+        except (struct.error, ValueError):  # napkinXC does not check its writes.
+            raise HarnessError(
+                f"A file in {tempfile.gettempdir()} was cut short, so that disk is probably full. "
+                "Free some space, or set TMPDIR."
+            ) from None
     shape = (len(biases), features.shape[1])
     columns = terms[weights.indices].astype(np.int32)
     return sparse.csr_array((weights.data, columns, weights.indptr), shape=shape), biases

@@ -19,6 +19,7 @@ from harness.backbones.checkpoint import SETTINGS, VOCABULARY, WEIGHTS, checkpoi
 from harness.downloads import TIMEOUT_SECONDS, describe_failure, download, require_online
 from harness.errors import HarnessError
 from harness.files import atomic, remove
+from harness.limits import check_unpacked, check_zip
 from harness.locations import cache_folder
 
 URL = "https://archive.org"
@@ -84,12 +85,21 @@ def _list_files(url: str) -> dict[str, Any]:
 
 
 def _unpack(archive: Path, target: Path) -> None:
+    size = 0
+
+    def checked(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
+        nonlocal size
+        size += member.size
+        check_unpacked(size, archive)
+        return tarfile.data_filter(member, folder)
+
     try:
         # zipfile drops ".." and drive letters itself; tarfile needs the filter for that.
         if archive.suffix.lower() == ".zip":
+            check_zip(archive)
             shutil.unpack_archive(archive, target, "zip")
         else:
-            shutil.unpack_archive(archive, target, "tar", filter="data")
+            shutil.unpack_archive(archive, target, "tar", filter=checked)
     except (shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise HarnessError(f"Cannot unpack {archive.name}: {error}.") from None
 

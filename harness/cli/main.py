@@ -1,5 +1,6 @@
 """Put the verbs together, and turn a user's mistake into one message."""
 
+import errno
 import io
 import logging
 import os
@@ -10,6 +11,7 @@ import typer
 from eurovoc import ThesaurusError
 from harness.cli import (
     bench,
+    cache,
     compare,
     data,
     evaluate,
@@ -45,6 +47,16 @@ app.command("app")(start_app)
 app.add_typer(plugin.app, name="plugin")
 app.add_typer(data.app, name="data")
 app.add_typer(thesaurus.app, name="eurovoc")
+app.add_typer(cache.app, name="cache")
+
+_INTERRUPTED = 130
+_ELSEWHERE = "choose another place with --results, HARNESS_CACHE, HARNESS_DATA or TMPDIR."
+_NO_ROOM = f" Free some space (see `harness cache`) and repeat the command, or {_ELSEWHERE}"
+_NO_RIGHT = f" Change its permissions, or {_ELSEWHERE}"
+_REMEDIES: dict[int | None, str] = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), _NO_ROOM),
+    **dict.fromkeys((errno.EACCES, errno.EROFS), _NO_RIGHT),
+}
 
 
 def main() -> None:
@@ -60,4 +72,10 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
-        sys.exit(f"Error: {error.strerror or error}{place}.")
+        # numpy reports a full disk with no number.
+        remedy = _NO_ROOM if "requested and" in str(error) else _REMEDIES.get(error.errno, "")
+        sys.exit(f"Error: {error.strerror or error}{place}.{remedy}")
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:  # What typer makes of Ctrl-C.
+            log.warning("Interrupted. Finished work is kept, and the same command goes on from it.")
+        raise

@@ -10,6 +10,7 @@ from harness.data import jsonl
 from harness.data.names import FILE_STEMS, SPLITS, SplitName
 from harness.data.rows import Example, example_from, label_cell
 from harness.errors import HarnessError
+from harness.limits import check_zip
 from harness.progress import track
 
 
@@ -46,6 +47,7 @@ def read_splits(source: Path) -> dict[SplitName, list[Example]]:
 def _zip_rows(path: Path, split: SplitName) -> Iterator[jsonl.Row]:
     """Both official layouts: `<split>.jsonl`, and `<split>/<id>.json`."""
     try:
+        check_zip(path)
         with zipfile.ZipFile(path) as archive:
             for name in archive.namelist():
                 member, place = PurePosixPath(name), f"{name} in {path}"

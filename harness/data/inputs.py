@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Literal
 
+from harness import limits
 from harness.data import jsonl, tables
 from harness.data.description import DatasetSettings
 from harness.data.rows import COLUMNS, documents_from
@@ -43,9 +44,11 @@ def _from_stream(stream: IO[bytes], name: str, form: InputFormat) -> Iterator[Do
         yield from documents_from(rows)
         return
     try:
-        text = io.TextIOWrapper(stream, "utf-8-sig").read().strip()
+        text = io.TextIOWrapper(stream, "utf-8-sig").read(limits.DOCUMENT_CHARACTERS + 1)
     except UnicodeDecodeError:
         raise HarnessError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    limits.check_document(len(text), name)
+    text = text.strip()
     # The title is the first paragraph, or the first line where no line is blank.
     blank = re.search(r"\n[^\S\n]*\n", text)
     title, _, body = text.partition(blank[0] if blank else "\n")

@@ -11,12 +11,15 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import fsspec
+from fsspec.utils import infer_compression
 
 from harness.errors import HarnessError
+from harness.limits import bounded_lines, check_stream
 
 SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.bz2", ".jsonl.xz")
 DAMAGED_FILE = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
@@ -37,7 +40,7 @@ def parse_object(text: str | bytes, place: str) -> Row:
     try:
         # Numbers stay text, so the label 4315 and the label "4315" are the same.
         found = json.loads(text, parse_int=str)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         reason = getattr(error, "msg", error)
         raise HarnessError(f"{place} is not a JSON object ({reason}). {_REMEDY}") from None
     if not isinstance(found, dict):
@@ -47,7 +50,9 @@ def parse_object(text: str | bytes, place: str) -> Row:
 
 def parse_lines(stream: IO[bytes], name: str) -> Iterator[Row]:
     try:
-        for number, line in enumerate(io.TextIOWrapper(stream, "utf-8-sig"), 1):
+        for number, line in enumerate(
+            bounded_lines(io.TextIOWrapper(stream, "utf-8-sig"), name), 1
+        ):
             if line.strip():
                 yield parse_object(line, f"{name}, line {number}")
     except UnicodeDecodeError:
@@ -57,12 +62,13 @@ def parse_lines(stream: IO[bytes], name: str) -> Iterator[Row]:
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
     """A file's bytes, unpacked if its suffix says so, or standard input for `-`."""
+    packing = infer_compression(path.name)
+    open_file = partial(fsspec.filesystem("file").open, str(path), compression=packing)
     try:
-        with (
-            nullcontext(sys.stdin.buffer)
-            if str(path) == "-"
-            else fsspec.filesystem("file").open(str(path), compression="infer")
-        ) as stream:
+        if packing:
+            with open_file() as stream:
+                check_stream(stream, path)
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else open_file() as stream:
             yield stream
     except DAMAGED_FILE as error:
         reason = getattr(error, "strerror", None) or error

@@ -11,6 +11,7 @@ from harness.data.cells import written_list
 from harness.data.jsonl import Row
 from harness.documents import TEXT_FIELDS, Document, TextField
 from harness.errors import HarnessError
+from harness.limits import check_document
 from harness.progress import log
 
 _ID_KEYS = ("id", "celex_id")
@@ -82,7 +83,9 @@ def _document(row: Row, id_: str) -> Document:
         raise HarnessError(f"{place} has no 'title' or 'text'. Its keys: {', '.join(fields)}.")
     for key in fields.keys() - _KNOWN_KEYS:
         _warn_of_unread(key)
-    return Document(id_, **{name: _text(value, name, place) for name, value in values.items()})
+    texts = {str(name): _text(value, name, place) for name, value in values.items()}
+    check_document(sum(map(len, texts.values())), place)
+    return Document(id_, **texts)
 
 
 def documents_from(rows: Iterable[Row]) -> Iterator[Document]:

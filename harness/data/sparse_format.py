@@ -11,6 +11,7 @@ from harness.data import jsonl
 from harness.data.rows import Example
 from harness.documents import Document
 from harness.errors import HarnessError
+from harness.limits import bounded_lines
 
 _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,2})?"
 _LINE = re.compile(rf"\s*+(\d++(?:,\s*+\d++)*+(?!:))?((?:\s*+\d{{1,9}}:{_NUMBER}(?!\S))*+)\s*+")
@@ -19,8 +20,8 @@ _LINE = re.compile(rf"\s*+(\d++(?:,\s*+\d++)*+(?!:))?((?:\s*+\d{{1,9}}:{_NUMBER}
 def read_sparse(path: Path, split: str) -> Iterator[Example]:
     """A first line of `documents features labels`, then `3,17 5:0.2 9:1.5` for each document."""
     with jsonl.opened(path) as stream:
-        lines = io.TextIOWrapper(stream, "utf-8-sig", errors="replace")
-        if not (header := re.fullmatch(r"\s*(\d+)\s+(\d+)\s+(\d+)\s*", lines.readline())):
+        lines = bounded_lines(io.TextIOWrapper(stream, "utf-8-sig", errors="replace"), str(path))
+        if not (header := re.fullmatch(r"\s*(\d+)\s+(\d+)\s+(\d+)\s*", next(lines, ""))):
             raise HarnessError(
                 f"{path}, line 1 must give the numbers of documents, features and labels."
             )

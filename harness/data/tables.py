@@ -11,6 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
+from harness import limits
 from harness.data import jsonl
 from harness.data.jsonl import Row, column_name
 from harness.errors import HarnessError
@@ -18,7 +19,6 @@ from harness.progress import log
 
 SUFFIXES = (*jsonl.SUFFIXES, ".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
 _LINES_ABOVE_HEADER = 20
-_LONGEST_CELL = 2**31 - 1
 _LONGEST_EXCEL_CELL = 32_767
 
 # Cells, and the place that they came from.
@@ -61,6 +61,8 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
 
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            limits.check_unpacked(sum(group.total_byte_size for group in groups), path)
             batches = (batch.to_pylist() for batch in file.iter_batches(1000))
             yield from typed_rows(chain.from_iterable(batches), str(path))
     except (OSError, pyarrow.ArrowException) as error:
@@ -74,7 +76,7 @@ def _csv_file_rows(path: Path, wanted: Collection[str]) -> Iterator[Row]:
 
 def csv_rows(stream: IO[bytes], name: str, wanted: Collection[str]) -> Iterator[Row]:
     try:
-        text = io.TextIOWrapper(stream, "utf-8-sig")
+        text = limits.bounded_lines(io.TextIOWrapper(stream, "utf-8-sig"), name)
         head = list(islice(text, _LINES_ABOVE_HEADER))
         lines = _csv_lines(chain(head, text), *_dialect(head, wanted), name)
         yield from _under_header(lines, wanted, name)
@@ -95,7 +97,7 @@ def _dialect(head: list[str], wanted: Collection[str]) -> tuple[str, bool]:
 
 
 def _csv_lines(text: Iterable[str], delimiter: str, spaced: bool, name: str) -> Iterator[_Line]:
-    csv.field_size_limit(_LONGEST_CELL)
+    csv.field_size_limit(limits.LINE_CHARACTERS)
     reader = csv.reader(text, delimiter=delimiter, strict=True, skipinitialspace=spaced)
     start = 1
     try:
@@ -113,7 +115,10 @@ def _sheet_lines(path: Path, wanted: Collection[str]) -> Iterator[_Line]:
     import openpyxl
 
     try:
+        limits.check_zip(path)
         book = openpyxl.load_workbook(path, data_only=True)
+    except HarnessError:
+        raise
     except Exception as error:  # Zip, XML and openpyxl each have errors of their own.
         raise HarnessError(f"Cannot read {path} as an xlsx workbook: {error}") from None
     sheets = [
@@ -128,6 +133,11 @@ def _sheet_lines(path: Path, wanted: Collection[str]) -> Iterator[_Line]:
     if len(sheets) > 1:
         names = " and ".join(repr(sheet.title) for sheet in sheets)
         raise HarnessError(f"{path} has a table in each of the sheets {names}. Keep one.")
+    if sheets[0].max_row * sheets[0].max_column > limits.SHEET_CELLS:
+        raise HarnessError(
+            f"{path} spans {sheets[0].dimensions}, past the limit of {limits.SHEET_CELLS:,} cells. "
+            "Delete its empty rows and columns, or save it as CSV."
+        )
     for number, cells in enumerate(sheets[0].iter_rows(), 1):
         place = f"{path}, row {number}"
         yield place, [_sheet_value(cell, place) for cell in cells]

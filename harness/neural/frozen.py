@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import shutil
 import time
+import zlib
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -20,10 +21,15 @@ from harness.files import atomic, digest
 from harness.neural.batches import TokenSequence, length_sorted_batches, pad
 from harness.neural.encoder import Encoder
 from harness.neural.precision import autocast, compute_type
+from harness.progress import log
 from harness.runs import machine, processes
 
 Precision = Literal["float32", "float16"]
 _RESERVE_BYTES = 500_000_000
+
+
+def _checksum(entry: dict[str, np.ndarray]) -> np.ndarray:
+    return np.array([zlib.crc32(entry["states"].tobytes() + entry["seconds"].tobytes())], np.int64)
 
 
 class FrozenStates:
@@ -45,6 +51,7 @@ class FrozenStates:
         self._key = digest([*key, str(compute_type(context.device, mixed))])
         self._machine = np.frombuffer(digest(machine.name(context.device)).encode(), np.uint8)
         self._folder: Path | None = None
+        self._met_damage = False
         if context.cache and encoder.frozen_layers:  # Embeddings alone are quicker than a disk.
             self._folder = context.cache / "states" / self._key
 
@@ -114,6 +121,7 @@ class FrozenStates:
             for name, states in zip(map(self._name, sequences), computed, strict=True):
                 seconds = np.array([token_seconds * len(states)])
                 entry = {"states": states, "seconds": seconds, "machine": self._machine}
+                entry["checksum"] = _checksum(entry)
                 with atomic(self._path(name)) as draft:
                     draft.write_bytes(safetensors.numpy.save(entry))
                 self._context.notes.cached_seconds.setdefault(name, 0)
@@ -131,9 +139,15 @@ class FrozenStates:
         try:
             entry = safetensors.numpy.load(self._path(name).read_bytes())
             states, seconds, made_on = entry["states"], entry["seconds"].item(), entry["machine"]
-        except (OSError, KeyError, safetensors.SafetensorError):  # Absent or damaged: compute it.
+            whole = "checksum" not in entry or entry["checksum"] == _checksum(entry)
+        except FileNotFoundError:
             return None
-        if states.shape != (len(sequence.ids), self._encoder.width):
+        except (OSError, KeyError, safetensors.SafetensorError):
+            whole = False
+        if not whole or states.shape != (len(sequence.ids), self._encoder.width):
+            if not self._met_damage:
+                log.warning("Some states in %s are damaged. They are computed again.", self._folder)
+            self._met_damage = True
             return None
         if np.array_equal(made_on, self._machine) and processes.count() == 1:
             self._context.notes.cached_seconds.setdefault(name, seconds)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -74,6 +76,7 @@ class _Updater:
         self.schedule = get_linear_schedule_with_warmup(self.optimizer, warmup, steps)
         half = compute_type(device, config.mixed_precision) == torch.float16
         self.scaler = torch.GradScaler("cuda", enabled=half)
+        self._parts: list[Any] = [self.optimizer, self.schedule, self.scaler]
         self._largest_norm = config.max_gradient_norm
 
     def update(self, losses: Iterable[torch.Tensor]) -> float:
@@ -104,10 +107,10 @@ class _Updater:
         return total.item()
 
     def state(self) -> list[Any]:
-        return [part.state_dict() for part in (self.optimizer, self.schedule, self.scaler)]
+        return [part.state_dict() for part in self._parts]
 
     def load(self, states: list[Any]) -> None:
-        for part, state in zip((self.optimizer, self.schedule, self.scaler), states, strict=True):
+        for part, state in zip(self._parts, states, strict=True):
             part.load_state_dict(state)
 
 
@@ -121,6 +124,11 @@ class _Progress:
     best_epoch: int = 0
     best_figure: float = -math.inf
     best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
+
+    def write(self, path: Path) -> None:
+        # By way of memory, since torch's own writer gives no OSError on a full disk.
+        torch.save(vars(self), buffer := io.BytesIO())
+        path.write_bytes(buffer.getbuffer())
 
 
 def train_epochs(
@@ -164,7 +172,7 @@ def train_epochs(
                 progress.best_epoch, progress.best_figure = epoch, figure
                 progress.best_weights = progress.weights
             if context.checkpoint:
-                context.checkpoint.save(partial(torch.save, vars(progress)))
+                context.checkpoint.save(progress.write)
     _train_only(trained.values(), model)
     model.eval()
     if progress.best_weights:

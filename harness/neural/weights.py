@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import nn
 
 from harness.errors import HarnessError
@@ -15,7 +15,8 @@ def trainable(model: nn.Module) -> dict[str, nn.Parameter]:
 
 
 def save_trained(model: nn.Module, path: Path) -> None:
-    save_file({name: p.detach().cpu().contiguous() for name, p in trainable(model).items()}, path)
+    weights = {name: p.detach().cpu().contiguous() for name, p in trainable(model).items()}
+    path.write_bytes(save(weights))  # The library's own writer gives no OSError on a full disk.
 
 
 def load_trained(model: nn.Module, path: Path) -> None:

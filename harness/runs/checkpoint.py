@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from harness.files import atomic, digest_files, read_json, remove, write_json
+from harness.files import atomic, digest, digest_files, read_json, remove, write_json
 from harness.metrics.names import Metrics
 from harness.progress import log
 from harness.runs import processes
@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _STATE, _PROGRESS = "state", "progress.json"
+
+
+def _digest(progress: dict[str, Any], folder: Path) -> str:
+    return digest([progress, digest_files([folder / _STATE])])
 
 
 @dataclass
@@ -41,14 +45,13 @@ class Checkpoint:
             write(draft / _STATE)
             progress = {
                 "loop": self._loop,
-                "state": digest_files([draft / _STATE]),
                 "history": self.history,
                 "stages": self.meter.stages_so_far(),
                 "peak_bytes": self.meter.peak_bytes,
                 "warm_cache": self.notes.warm_cache,
                 "cached_seconds": self.notes.cached_seconds,
             }
-            write_json(draft / _PROGRESS, progress)
+            write_json(draft / _PROGRESS, progress | {"digest": _digest(progress, draft)})
         for older in set(self.folder.iterdir()) - {newest}:
             remove(older)
 
@@ -60,8 +63,8 @@ class Checkpoint:
         newest = self.folder / f"{number:06}"
         try:
             progress = read_json(newest / _PROGRESS)
-            whole = progress["state"] == digest_files([newest / _STATE])
-        except (OSError, ValueError, KeyError, TypeError):
+            whole = progress.pop("digest") == _digest(progress, newest)
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
             whole = False
         if not whole:
             log.warning("The checkpoint in %s is damaged. Training starts again.", self.folder)

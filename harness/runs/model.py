@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -17,9 +16,9 @@ from harness.backbones import Backbone, resolve_backbone
 from harness.config import validate
 from harness.context import Context
 from harness.documents import Document
-from harness.errors import HarnessError, unknown
+from harness.errors import HarnessError, one_line, unknown
 from harness.explaining import Explainer, Explanation
-from harness.files import read_json, write_json
+from harness.files import DAMAGED_ARRAYS, folder_digests, read_json, write_json
 from harness.labels import LabelSpace
 from harness.metrics.names import ProtocolName
 from harness.predictions import PredictedLabel, Prediction
@@ -29,8 +28,6 @@ from harness.runs.machine import keep_freed_memory, resolve_device
 from harness.runs.record import FORMAT_VERSION, MODEL, Identity, Run, check_format
 from harness.runs.score_store import score_batch
 from harness.scores import NO_LABEL, Scores, ranked_places, scores_at, select, top_k
-
-_DAMAGED = (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, SafetensorError)
 
 
 def save_model(
@@ -48,6 +45,7 @@ def save_model(
         "format_version": FORMAT_VERSION,
         "backbone": backbone.source if backbone else None,
         "thresholds": thresholds,
+        "files": folder_digests(folder / "approach"),
     }
     write_json(folder / "model.json", description, indent=1)
 
@@ -139,6 +137,7 @@ def load_model(
     try:
         saved = read_json(folder / "model.json")
         check_format(saved, folder)
+        _check_files(folder / "approach", saved.get("files", {}))
         name = _same_approach(saved["approach"], approach)
         kind, version = load_approach(name), version_of(name)
         if saved["approach_version"] != version:
@@ -158,10 +157,17 @@ def load_model(
         loaded = kind(config, context)
         loaded.load(folder / "approach")
         return Model(loaded, saved["thresholds"]["open"], saved["approach"])
-    except _DAMAGED as error:
+    except (*DAMAGED_ARRAYS, SafetensorError) as error:
         raise HarnessError(
-            f"The model in {folder} is damaged ({error!r}). Repeat its run with --force."
+            f"The model in {folder} is damaged ({one_line(error)}). Repeat its run with --force."
         ) from error
+
+
+def _check_files(folder: Path, saved: Mapping[str, str]) -> None:
+    """Changed weights would load, and give other labels with no sign of it."""
+    found = folder_digests(folder)
+    if changed := [name for name, content in saved.items() if found.get(name) != content]:
+        raise ValueError(f"{changed[0]} is missing or has changed")
 
 
 def _same_approach(saved: str, given: str | None) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from harness.data.names import SplitName
+from harness.data.names import SPLITS, SplitName
 from harness.data.samples import Size
 from harness.errors import HarnessError, unknown
 from harness.files import digest, read_json
@@ -112,6 +112,15 @@ def check_format(content: Any, path: Path) -> None:
         raise HarnessError(f"{path} has format {version}. Upgrade xmc-harness to read it.")
 
 
+def _whole(record: Record) -> Record:
+    """Damage can leave valid JSON, which the reports would then trip over."""
+    if not set(record.sample) == set(record.split_sizes) == set(SPLITS):
+        raise ValueError("it lacks a split")
+    if not (record.own_evaluations() and all(found.metrics for found in record.evaluations)):
+        raise ValueError("it lacks figures")
+    return record
+
+
 @dataclass(frozen=True)
 class Run:
     """A finished run."""
@@ -143,7 +152,7 @@ class Run:
         try:
             content = read_json(path)
             check_format(content, path)
-            return cls(folder, Record.model_validate(content))
+            return cls(folder, _whole(Record.model_validate(content)))
         except ValidationError as error:
             problem = error.errors()[0]
             key = ".".join(map(str, problem["loc"]))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,8 @@ from scipy import sparse
 
 from harness.approach import Approach
 from harness.documents import Document
-from harness.files import read_json, write_json
+from harness.errors import HarnessError, one_line
+from harness.files import DAMAGED_ARRAYS, read_json, write_json
 from harness.progress import track
 from harness.scores import Scores, checked_scores
 
@@ -46,21 +49,39 @@ class ScoreStore:
         folder.mkdir(parents=True)
         for number, scores in enumerate(batches):
             if isinstance(scores, np.ndarray):
-                np.save(folder / f"{number:06}.npy", scores)
+                # By way of memory, since numpy's own writer can overlook a full disk.
+                np.save(buffer := io.BytesIO(), scores)
+                (folder / f"{number:06}.npy").write_bytes(buffer.getbuffer())
             else:
                 sparse.save_npz(folder / f"{number:06}.npz", scores, compressed=False)
         write_json(folder / "ids.json", ids)
         return cls(folder)
 
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except DAMAGED_ARRAYS as error:
+            raise HarnessError(
+                f"The scores in {self.folder} are damaged ({one_line(error)}). Repeat their run "
+                "with --force."
+            ) from error
+
     @property
     def ids(self) -> list[str]:
-        return read_json(self.folder / "ids.json")
+        with self._reading():
+            return read_json(self.folder / "ids.json")
 
     def __iter__(self) -> Iterator[Scores]:
-        for path in sorted(self.folder.glob("*.np[yz]")):
-            yield np.load(path) if path.suffix == ".npy" else sparse.load_npz(path)
+        with self._reading():
+            for path in sorted(self.folder.glob("*.np[yz]")):
+                yield np.load(path) if path.suffix == ".npy" else sparse.load_npz(path)
 
     def batches_with_ids(self) -> Iterator[tuple[list[str], Scores]]:
-        ids = iter(self.ids)
+        ids, end = self.ids, 0
         for scores in self:
-            yield [next(ids) for _ in range(scores.shape[0])], scores
+            start, end = end, end + scores.shape[0]
+            yield ids[start:end], scores
+        with self._reading():
+            if end != len(ids):  # A lost file would shift every later row to another document.
+                raise ValueError(f"{end} rows for {len(ids)} documents")

@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from harness.databases import sqlite_url
 from harness.errors import one_line
 from harness.progress import log
 from harness.runs.record import RECORD, Record, Run
@@ -40,7 +41,7 @@ class Mirror:
 
         logging.getLogger("mlflow").setLevel(logging.ERROR)
         server = os.environ.get("MLFLOW_TRACKING_URI")
-        self._client = MlflowClient(server or f"sqlite:///{(results / 'mlflow.db').as_posix()}")
+        self._client = MlflowClient(server or sqlite_url(results / "mlflow.db", MlflowClient))
         if existing := self._client.get_experiment_by_name(title):
             self._experiment = existing.experiment_id
         else:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import zipfile
 from collections.abc import Mapping
 
 import numpy as np
 
 from harness.data.samples import sample_rows
-from harness.files import digest
+from harness.files import DAMAGED_ARRAYS, digest
 from harness.metrics.ranking import discounted_gain
 from harness.metrics.ratios import ratio
 from harness.runs.record import STATISTICS, Evaluation, Run
@@ -45,7 +44,7 @@ def read_tallies(run: Run, evaluation: Evaluation) -> Tallies:
                 tallies = {
                     f"{m}/F1": _f1(arrays, f"{protocol}/{m}/") for m in ("relaxed", "strict")
                 }
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except DAMAGED_ARRAYS:
         return {}
     rows = sample_rows(ids, "full" if len(ids) == evaluation.documents else "z95")
     if digest([ids[row] for row in rows]) != evaluation.documents_fingerprint:

@@ -14,6 +14,7 @@ from optuna.trial import FrozenTrial
 from ruamel.yaml import YAML
 
 from harness.cluster import Spread, spreading
+from harness.databases import sqlite_url
 from harness.errors import HarnessError, unknown
 from harness.files import atomic, digest
 from harness.metrics.evaluator import metric_names
@@ -25,7 +26,14 @@ from harness.runs.request import Job, Request
 from harness.runs.runner import run
 from harness.tuning.space import search_space
 from harness.tuning.tracking import mirror_study
-from harness.tuning.trials import BASELINE, StudyPlan, ended_trials, run_baseline, run_trial
+from harness.tuning.trials import (
+    BASELINE,
+    StudyPlan,
+    ended_trials,
+    run_baseline,
+    run_trial,
+    storage_errors,
+)
 
 _TRIALS_HANDED_OUT = 256
 
@@ -44,6 +52,7 @@ class Tuned:
     run: Run | None
 
 
+@storage_errors()
 def tune(
     approach: str,
     *,
@@ -73,11 +82,11 @@ def tune(
     key = [job.identity.hash, metric, {k: distribution_to_json(d) for k, d in space.items()}]
     name, folder = f"{job.name.rpartition('-')[0]}-{digest(key)[:10]}", results / "studies"
     folder.mkdir(parents=True, exist_ok=True)
-    url = storage or f"sqlite:///{(folder / 'studies.db').as_posix()}"
-    plan = StudyPlan(
-        name, url, request, job.data.fingerprint, space, metric, results, trials, deadline
-    )
     with FileLock(folder / ".storage.lock"):  # Two that make its tables at once would clash.
+        url = storage or sqlite_url(folder / "studies.db", optuna.storages.RDBStorage)
+        plan = StudyPlan(
+            name, url, request, job.data.fingerprint, space, metric, results, trials, deadline
+        )
         study = plan.open()
     log.info("Study %s has %d trials so far.", name, len(ended_trials(study)))
     with spreading(scheduler) as spread:

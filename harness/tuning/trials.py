@@ -5,7 +5,8 @@ from __future__ import annotations
 import threading
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -29,6 +30,18 @@ REPEAT = "same_as"
 _REPEATS_BEFORE_STOPPING = 30
 # Random numbers belong to the process, so a worker with several threads must take turns.
 _ONE_AT_A_TIME = threading.Lock()
+_STORAGE_ERRORS = (SQLAlchemyError, optuna.exceptions.StorageInternalError)
+
+
+@contextmanager
+def storage_errors() -> Iterator[None]:
+    try:
+        yield
+    except _STORAGE_ERRORS as error:
+        raise HarnessError(
+            f"The study's storage failed: {one_line(error.__cause__ or error)[:200]}. See that it "
+            "has free space and can be written, and repeat the command."
+        ) from None
 
 
 @dataclass(frozen=True)
@@ -53,7 +66,7 @@ class StudyPlan:
                 pruner=optuna.pruners.MedianPruner(n_warmup_steps=2),
                 load_if_exists=True,
             )
-        except (ImportError, SQLAlchemyError, optuna.exceptions.StorageInternalError) as error:
+        except (ImportError, *_STORAGE_ERRORS) as error:
             reason = one_line(error.__cause__ or error)[:200]
             raise HarnessError(f"Cannot open the study's storage: {reason}") from None
 
@@ -129,6 +142,8 @@ def _run(plan: StudyPlan, study: optuna.Study, trial: optuna.Trial) -> None:
             value = _value(plan, metrics)
     except optuna.TrialPruned:
         state = TrialState.PRUNED
+    except (OSError, *_STORAGE_ERRORS):  # No fault of these settings, so it uses up no trial.
+        raise
     except Exception as error:  # Some settings make a plugin raise, and it can raise anything.
         trial.set_user_attr("error", str(error) if isinstance(error, HarnessError) else repr(error))
         state = TrialState.FAIL

@@ -62,13 +62,15 @@ def test_time_from_other_hardware_is_not_counted_but_marked(demo, tiny_bert, mon
     assert (context.notes.warm_cache, context.notes.cached_seconds) == (True, {})
 
 
-def test_a_damaged_entry_is_computed_again(demo, tiny_bert):
+@pytest.mark.parametrize("damage", [lambda b: b[:200], lambda b: b[:-60] + bytes(8) + b[-52:]])
+def test_a_damaged_entry_is_computed_again(demo, tiny_bert, damage, caplog):
     _, states, _ = frozen_states(demo, tiny_bert)
     (expected,) = states.get(SEQUENCES[:1])
     (path,) = Path("cache").rglob("*.safetensors")
-    path.write_bytes(path.read_bytes()[:200])
+    path.write_bytes(damage(path.read_bytes()))
     np.testing.assert_array_equal(states.get(SEQUENCES[:1])[0], expected)
     np.testing.assert_array_equal(load_file(path)["states"], expected)
+    assert "are damaged" in caplog.text
 
 
 def test_batches_hold_everything_once_and_waste_little():
