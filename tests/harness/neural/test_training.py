@@ -125,14 +125,15 @@ def test_a_stopped_run_goes_on_to_the_same_result(epoch, unbroken, tiny_bert, mo
 
 def test_a_process_killed_while_it_writes_a_checkpoint_loses_one_epoch(unbroken, tiny_bert, caplog):
     script = f"""
-import os, harness, torch
-save = torch.save
-def save_half(state, path):
-    save(state, path)
-    if state["epoch"] == 4:
+import os, harness
+from harness.neural.training import _Progress
+write = _Progress.write
+def write_half(progress, path):
+    write(progress, path)
+    if progress.epoch == 4:
         os.truncate(path, 100)
         os._exit(9)
-torch.save = save_half
+_Progress.write = write_half
 harness.run("trans_aslcb", dataset="demo", mlflow=False, **{options(tiny_bert)!r})
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
