@@ -2,6 +2,9 @@ description: The recipe paper, with plain binary cross-entropy
 backbone: minilm-l12
 
 loss: {beta: 0, gamma_negative: 0, gamma_positive: 0, margin: 0}
+vector_length: 20
+bias_start: -3.5
+epochs: 15
 keep: best
 best_by: micro-F1
 validate_every: 3

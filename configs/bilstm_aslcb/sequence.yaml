@@ -1,12 +1,13 @@
-description: A real sequence for the BiLSTM, with one step for each 16 tokens
+description: A real sequence for the BiLSTM, with one step for each 32 tokens
 backbone: minilm-l12
 
-chunk_tokens: 16
+chunk_tokens: 32
 units: 256
-bias_start: -3
-epochs: 20
-learning_rate: 5.0e-3
+learning_rate: 2.0e-3
+vector_length: 20
+bias_start: -3.5
+epochs: 15
 keep: best
 best_by: micro-F1
-validate_every: 2
+validate_every: 3
 state_precision: float16

@@ -8,7 +8,7 @@ runs:
   - {approach: embedding_similarity, backbone: minilm-l6}
   - approach: bilstm_aslcb
     backbone: minilm-l6
-    set: {epochs: 30, learning_rate: 0.02, units: 128, bias_start: -2}
+    set: {epochs: 30, learning_rate: 0.02, units: 128, bias_start: -2, vector_length: 1}
   - {approach: trans_aslcb, recipe: cpu, backbone: minilm-l6, set: {batch_size: 16}}
   - {approach: sequence_classifier, backbone: minilm-l6, task: domains, set: {epochs: 2, learning_rate: 0.001}}
   - {approach: pair_similarity, backbone: minilm-l6, task: domains, set: {epochs: 2, learning_rate: 0.001}}

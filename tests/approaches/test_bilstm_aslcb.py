@@ -59,7 +59,7 @@ def test_an_ablation_differs_from_paper_in_its_loss_alone(ablation):
 @pytest.mark.parametrize("chunk_tokens", [None, 4])
 def test_it_learns(chunk_tokens, tiny_bert):
     changes = {"epochs": 25, "validate_every": 25, "learning_rate": 0.1, "batch_size": 64}
-    changes |= {"units": 32, "dropout": 0, "bias_start": -1, "loss.beta": 0}
+    changes |= {"units": 32, "dropout": 0, "bias_start": -1, "loss.beta": 0, "vector_length": 1}
     changes |= {"segment.fields": ["title"], "chunk_tokens": chunk_tokens}
     run = run_demo("bilstm_aslcb", backbone=tiny_bert, overrides=changes)
     assert run.metrics["RP@5"] > 0.5  # The commonest labels alone give a third.
