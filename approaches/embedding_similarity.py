@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from harness import Approach, Config, Document, Split, TextField, require_text
-from harness.neural import Embedder, Encoder, Precision, Segment, SegmentReader
+from harness.neural import Embedder, Encoder, Mixed, Precision, Segment, SegmentReader
 from harness.text import clean
 
 
 class SimilarityConfig(Config):
     segment: Segment = Segment(fields=("title", "recitals"), max_tokens=128)
     state_precision: Precision = "float32"
-    mixed_precision: bool = True  # On CUDA only.
+    mixed_precision: Mixed = True
 
 
 class EmbeddingSimilarity(Approach[SimilarityConfig]):

@@ -24,8 +24,10 @@ class BilstmAttention(nn.Module):
         """Logits, from documents by steps by width."""
         one_step = vectors.shape[1] == 1
         summary = self.one_step(vectors[:, 0]) if one_step else self.attend(vectors, mask)
-        with torch.autocast("cuda", enabled=False):  # Logits in 16 bits would tie.
-            return self.output(self.dropout(summary.float()))
+        if self.training:
+            return self.output(self.dropout(summary))
+        with torch.autocast(summary.device.type, enabled=False):  # Scores in 16 bits would tie.
+            return self.output(summary.float())
 
     def attend(self, vectors: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         packed = pack_padded_sequence(vectors, mask.sum(1).cpu(), True, enforce_sorted=False)

@@ -46,6 +46,6 @@ class _SkippingZeros(torch.autograd.Function):
 
 class OutputLayer(nn.Linear):
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        if inputs.is_cpu:
+        if inputs.is_cpu and not torch.is_autocast_enabled("cpu"):
             return _SkippingZeros.apply(inputs, self.weight, self.bias)
         return super().forward(inputs)

@@ -20,6 +20,7 @@ def _attend(
     applying them after it, and needs no vector for each document and label.
     """
     tokens = states.mT
+    # The padding is float32, so under mixed precision the weights and their sum are too.
     return ((queries @ tokens + padding).softmax(-1) * (outputs @ tokens)).sum(-1)
 
 

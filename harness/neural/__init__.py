@@ -7,7 +7,7 @@ from harness.neural.embedding import Embedder
 from harness.neural.encoder import Encoder, SplitEncoder, load_encoder, load_tokenizer
 from harness.neural.frozen import FrozenStates, Precision
 from harness.neural.losses import LOSS_SEARCH, LossConfig, MultiLabelLoss, class_balanced_weights
-from harness.neural.precision import autocast
+from harness.neural.precision import Mixed, autocast
 from harness.neural.reader import SegmentReader
 from harness.neural.segments import Segment, SegmentTokenizer
 from harness.neural.training import OPTIMISER_SEARCH, Phase, TrainingConfig, train_epochs
@@ -22,6 +22,7 @@ __all__ = [
     "FineTuningConfig",
     "FrozenStates",
     "LossConfig",
+    "Mixed",
     "MultiLabelLoss",
     "Phase",
     "Precision",

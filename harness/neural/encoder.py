@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import torch
 import transformers
@@ -90,6 +90,12 @@ class Encoder(nn.Module):
                 f"This backbone reads {self.max_positions} tokens at most. Lower {setting}."
             )
 
+    def speed_up_for(self, dtype: torch.dtype, device: str) -> None:
+        """On a CPU, torch's fused attention is slower in bfloat16 than plain matrix products."""
+        if dtype == torch.bfloat16 and device == "cpu":
+            for half in self.children():
+                cast(Any, half).set_attn_implementation("eager")
+
     @property
     def is_frozen(self) -> bool:
         return not any(weights.requires_grad for weights in self.model.parameters())
@@ -151,6 +157,13 @@ class SplitEncoder(Encoder):
         self.upper.embeddings = _GivenStates()
         halves = self(self.frozen(ids, segments, mask), mask)
         torch.testing.assert_close(halves, whole, rtol=1e-3, atol=1e-4)
+
+    def speed_up_for(self, dtype: torch.dtype, device: str) -> None:
+        """Also round the weights that are never trained, as autocast would for every batch."""
+        super().speed_up_for(dtype, device)
+        for module in self.model.modules():
+            if isinstance(module, nn.Linear):
+                module.to(dtype)
 
     def forward(self, states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         """The final token states, from the output of `frozen`."""

@@ -20,7 +20,7 @@ from harness.errors import HarnessError
 from harness.files import atomic, digest
 from harness.neural.batches import TokenSequence, length_sorted_batches, pad
 from harness.neural.encoder import Encoder
-from harness.neural.precision import autocast, compute_type
+from harness.neural.precision import Mixed, autocast, compute_type
 from harness.progress import log
 from harness.runs import machine, processes
 
@@ -43,12 +43,14 @@ class FrozenStates:
     """
 
     def __init__(
-        self, encoder: Encoder, context: Context, stored_as: Precision, mixed: bool
+        self, encoder: Encoder, context: Context, stored_as: Precision, mixed: Mixed
     ) -> None:
         self._encoder, self._context = encoder, context
         self._stored_as, self._mixed = stored_as, mixed
         key = [encoder.revision, encoder.frozen_layers, stored_as, version("transformers")]
-        self._key = digest([*key, str(compute_type(context.device, mixed))])
+        computed_in = compute_type(context.device, mixed)
+        encoder.speed_up_for(computed_in, context.device)
+        self._key = digest([*key, str(computed_in)])
         self._machine = np.frombuffer(digest(machine.name(context.device)).encode(), np.uint8)
         self._folder: Path | None = None
         self._met_damage = False

@@ -1,20 +1,23 @@
-"""Mixed precision, which only a CUDA device gets."""
+"""Mixed precision, which a CUDA device gets by default and a CPU only when asked."""
 
 from __future__ import annotations
 
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, Literal
 
 import torch
 
-
-def compute_type(device: str, mixed: bool) -> torch.dtype:
-    if not (mixed and device.startswith("cuda")):
-        return torch.float32
-    native = torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.bfloat16 if native else torch.float16
+# True is for CUDA only, since a CPU without bfloat16 instructions is far slower with it.
+Mixed = bool | Literal["always"]
 
 
-def autocast(device: str, mixed: bool) -> AbstractContextManager[Any]:
+def compute_type(device: str, mixed: Mixed) -> torch.dtype:
+    if mixed and device.startswith("cuda"):
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    return torch.bfloat16 if mixed == "always" else torch.float32
+
+
+def autocast(device: str, mixed: Mixed) -> AbstractContextManager[Any]:
     dtype = compute_type(device, mixed)
-    return nullcontext() if dtype == torch.float32 else torch.autocast("cuda", dtype)
+    return nullcontext() if dtype == torch.float32 else torch.autocast(device.split(":")[0], dtype)

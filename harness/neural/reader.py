@@ -11,6 +11,7 @@ from harness.documents import Document
 from harness.neural.batches import TokenSequence
 from harness.neural.encoder import Encoder
 from harness.neural.frozen import FrozenStates, Precision
+from harness.neural.precision import Mixed
 from harness.neural.segments import Segment, SegmentTokenizer
 
 _SEQUENCES_AT_ONCE = 256
@@ -25,7 +26,7 @@ class SegmentReader:
         context: Context,
         segment: Segment,
         stored_as: Precision,
-        mixed: bool,
+        mixed: Mixed,
     ) -> None:
         encoder.require_positions(segment.max_tokens, "max_tokens")
         self.tokenizer = SegmentTokenizer(context.backbone, segment)

@@ -20,7 +20,7 @@ from harness.config import Config
 from harness.context import Context
 from harness.errors import HarnessError
 from harness.metrics.names import Metrics
-from harness.neural.precision import compute_type
+from harness.neural.precision import Mixed, compute_type
 from harness.neural.weights import trainable
 from harness.runs import processes
 from harness.search import Search
@@ -43,7 +43,7 @@ class TrainingConfig(Config):
     weight_decay: float = Field(default=0.01, ge=0)
     warmup_share: float = Field(default=0, ge=0, le=1)
     max_gradient_norm: float | None = Field(default=1, gt=0)
-    mixed_precision: bool = True  # On CUDA only.
+    mixed_precision: Mixed = True
     keep: Literal["last", "best"] = "last"
     # The validation figure that picks the best epoch. By default, the protocol's headline.
     best_by: Literal["RP@5", "nDCG@5", "P@1", "micro-F1", "macro-F1", "relaxed/F1"] | None = None

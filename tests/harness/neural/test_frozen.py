@@ -79,3 +79,14 @@ def test_batches_hold_everything_once_and_waste_little():
     assert sorted(position for batch in batches for position in batch) == list(range(500))
     assert sum(lengths[batch].max() * len(batch) for batch in batches) <= 1.02 * lengths.sum()
     assert len(batches) < 200
+
+
+def test_a_cpu_gets_bfloat16_only_when_asked_and_keeps_those_states_apart(demo, tiny_bert):
+    found = {}
+    for mixed in (False, "always", True):
+        encoder = SplitEncoder(resolve_backbone(str(tiny_bert)), 1)
+        states = FrozenStates(encoder, Context(demo.labels, cache=Path("cache")), "float32", mixed)
+        assert len(states.missing(SEQUENCES)) == (0 if mixed is True else len(SEQUENCES))
+        found[mixed] = np.concatenate(states.get(SEQUENCES))
+    assert np.array_equal(found[True], found[False])
+    assert 0 < np.abs(found["always"] - found[False]).max() < 0.05
