@@ -15,6 +15,8 @@ from harness.runs.plan import is_current
 from harness.runs.record import Record
 
 NOT_RUN = "not run"
+# A recipe computes like this on a GPU anyway, so it is the one change that a table admits.
+_BFLOAT16 = {"mixed_precision": "always"}
 
 
 class _Row(Config):
@@ -46,9 +48,10 @@ def _read(name: str) -> _Report:
 
 def _newest(records: Sequence[Record], wanted: dict[str, str]) -> Record | None:
     """Only the recipe as it is shipped, on the real corpus, may stand beside a publication."""
-    settings = {"dataset": "eurlex57k", "task": "concepts", "seed": 0, "overrides": {}} | wanted
+    settings = {"dataset": "eurlex57k", "task": "concepts", "seed": 0} | wanted
     settings["sample"] = dict.fromkeys(("train", "validation", "test"), wanted["sample"])
-    matching = (r for r in records if all(getattr(r, key) == v for key, v in settings.items()))
+    shipped = (record for record in records if record.overrides in ({}, _BFLOAT16))
+    matching = (r for r in shipped if all(getattr(r, key) == v for key, v in settings.items()))
     return max(filter(is_current, matching), key=lambda record: record.finished, default=None)
 
 
@@ -63,12 +66,13 @@ def _cells(layout: _Layout, row: _Row, record: Record | None) -> Iterator[list[s
         values = map(figures.get, metrics)
         return [_figure(m, value and 100 * value) for m, value in zip(metrics, values, strict=True)]
 
+    mark = " (bfloat16)" if record and record.overrides else ""
     if record is None:
         yield ["ours", NOT_RUN, *[""] * (len(metrics) - 1)]
     elif layout.by_epoch:
-        yield from ([f"epoch {entry['epoch']:.0f}", *measured(entry)] for entry in record.history)
+        yield from ([f"epoch {e['epoch']:.0f}{mark}", *measured(e)] for e in record.history)
     else:
-        yield ["ours", *measured(record.metrics())]
+        yield [f"ours{mark}", *measured(record.metrics())]
     if row.published:
         whose = f"{layout.source}, last epoch" if layout.by_epoch else layout.source
         yield [whose, *map(_figure, metrics, row.published)]

@@ -108,3 +108,11 @@ def test_a_papers_table_has_each_epoch_and_no_number_for_what_was_not_run(cli):
     assert {"".join(row[2:]) for row in ours} == {"not run"}
     assert "Table 10" in cli("report", "multi-answer-paper").out
     assert "aslcb-report" in cli("report", "aslcb").err
+
+
+def test_a_papers_table_admits_bfloat16_and_marks_it():
+    change = {"mixed_precision": "always"}
+    form = {"approach": "sequence_classifier", "task": "domains", "backbone": "bert-base"}
+    pose_as(run_demo("epochs", sample="z95"), overrides=change, config=change, **form)
+    first, *_ = report_tables("multi-answer-paper", Path("results"))[4].rows
+    assert first[:3] == ["bert-base", "epoch 1 (bfloat16)", "50.00"]
