@@ -1,0 +1,65 @@
+"""qa_multianswer's `paper` recipe beside a plain Trainer script, without the open protocol.
+
+Usage: python benchmarks/tagger_speed.py [--sample N] [--backbone NAME] [--task TASK]
+"""
+
+import argparse
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+import trainer_script
+from pairs import median_seconds
+
+from approaches.qa_multianswer.config import QaConfig
+from harness import Context, gold_pairs
+from harness.metrics.names import Metrics
+from harness.runs import machine
+from harness.runs.judging import Judge
+from harness.runs.request import Job, Request
+
+
+def ours(job: Job, cache: Path) -> Metrics:
+    """The last epoch's test figures."""
+    tests: list[Metrics] = []
+
+    def end_epoch(*_: object) -> Metrics:
+        figures = judge.after_epoch()
+        tests.append(figures["test"])
+        return figures["validation"]
+
+    plan, data = job.plan, job.data
+    context = Context(data.labels, cache=cache, chosen_backbone=plan.backbone, on_epoch=end_epoch)
+    approach = plan.approach_type(plan.config, context)
+    judge = Judge(approach, data, job.identity, machine.Meter())
+    approach.fit(*(data.split(s, job.identity.sample[s]) for s in ("train", "validation")))
+    return tests[-1]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sample", type=int, default=12)
+    parser.add_argument("--backbone", default="minilm-l12")
+    parser.add_argument("--task", default="concepts")
+    job = Request.of("qa_multianswer", device="cpu", **vars(parser.parse_args())).prepare()
+    assert job.plan.backbone is not None
+    machine.keep_freed_memory()  # As every run does. It holds for the script too.
+    data, config = job.data, cast(QaConfig, job.plan.config)
+    pairs = {s: gold_pairs(data.split(s, n), data.labels) for s, n in job.identity.sample.items()}
+    script = partial(trainer_script.train, pairs, job.plan.backbone.folder, config)
+    with tempfile.TemporaryDirectory() as cache:
+        work = {f"harness, {n} cache": partial(ours, job, Path(cache)) for n in ("cold", "warm")}
+        work |= {f"Trainer, padded to {n}": partial(script, n) for n in ("max_length", "longest")}
+        seconds, figures = median_seconds(work, rounds=1)
+    cold, warm, *_ = seconds.values()
+    for name, taken in seconds.items():
+        print(
+            f"{name}: {taken:.0f} s, {taken / cold:.1f} times cold and {taken / warm:.1f} times "
+            f"warm. Test strict F1 {100 * figures[name]['strict/F1']:.2f}, "
+            f"loss {figures[name]['loss']:.4f}"
+        )
+
+
+if __name__ == "__main__":
+    main()
