@@ -85,6 +85,7 @@ def evaluate(
     )
     waiting = {id_: row for row, id_ in enumerate(judged.ids)}
     in_split, seen = set(data.splits[name].ids), set()
+    known = data.labels.category_column
     batch: dict[int, Prediction] = {}
     for place, prediction in read_predictions(Path(predictions)):
         if prediction.id in seen:
@@ -94,7 +95,7 @@ def evaluate(
                 f"{place}: the {name} split of {data.name} has no document {prediction.id!r}. "
                 "Check --dataset and --split."
             )
-        if odd := {label.id for label in prediction.labels} - data.labels.category_column.keys():
+        if odd := [label.id for label in prediction.labels if label.id not in known]:
             raise HarnessError(
                 f"{place}: {min(odd)!r} is not a label id of {data.name} ({data.task})."
             )
