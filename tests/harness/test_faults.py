@@ -58,7 +58,10 @@ def test_a_read_only_folder_is_named(cli, monkeypatch):
     assert "--results" in failed.err
 
 
-def test_ctrl_c_ends_in_a_message_and_keeps_the_earlier_run(cli, monkeypatch):
+def test_ctrl_c_ends_in_a_message_and_keeps_the_earlier_run(cli, monkeypatch, request):
+    # Tests that a shell started in the background inherit an ignored SIGINT.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     earlier = run_demo(sample=20)
     monkeypatch.setattr(Names, "save", lambda *_: signal.raise_signal(signal.SIGINT))
     stopped = cli("run", "--approach", "names", "--force", *SMALL)
