@@ -1,6 +1,7 @@
 """qa_multianswer's `paper` recipe beside a plain Trainer script, without the open protocol.
 
 Usage: python benchmarks/tagger_speed.py [--sample N] [--backbone NAME] [--task TASK]
+                                         [--learning-rate RATE] [--no-frozen-dropout]
 """
 
 import argparse
@@ -42,12 +43,17 @@ def main() -> None:
     parser.add_argument("--sample", type=int, default=12)
     parser.add_argument("--backbone", default="minilm-l12")
     parser.add_argument("--task", default="concepts")
-    job = Request.of("qa_multianswer", device="cpu", **vars(parser.parse_args())).prepare()
+    parser.add_argument("--learning-rate", type=float, help="for both, if not the recipe's")
+    parser.add_argument("--no-frozen-dropout", action="store_true", help="as in the harness")
+    options = vars(parser.parse_args())
+    rate, frozen_dropout = options.pop("learning_rate"), not options.pop("no_frozen_dropout")
+    changes = {"learning_rate": rate} if rate else {}
+    job = Request.of("qa_multianswer", device="cpu", overrides=changes, **options).prepare()
     assert job.plan.backbone is not None
     machine.keep_freed_memory()  # As every run does. It holds for the script too.
     data, config = job.data, cast(QaConfig, job.plan.config)
     pairs = {s: gold_pairs(data.split(s, n), data.labels) for s, n in job.identity.sample.items()}
-    script = partial(trainer_script.train, pairs, job.plan.backbone.folder, config)
+    script = partial(trainer_script.train, pairs, job.plan.backbone.folder, config, frozen_dropout)
     with tempfile.TemporaryDirectory() as cache:
         work = {f"harness, {n} cache": partial(ours, job, Path(cache)) for n in ("cold", "warm")}
         work |= {f"Trainer, padded to {n}": partial(script, n) for n in ("max_length", "longest")}

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 import transformers
 from seqeval.metrics import f1_score
 
@@ -46,7 +47,11 @@ def _strict_f1(output: Any) -> dict[str, float]:
 
 
 def train(
-    pairs: Mapping[SplitName, Sequence[GoldPair]], backbone: Path, config: QaConfig, padding: str
+    pairs: Mapping[SplitName, Sequence[GoldPair]],
+    backbone: Path,
+    config: QaConfig,
+    frozen_dropout: bool,
+    padding: str,
 ) -> Metrics:
     """The last epoch's test figures."""
     transformers.set_seed(0)
@@ -54,6 +59,11 @@ def train(
     model = transformers.AutoModelForTokenClassification.from_pretrained(backbone, num_labels=2)
     model.base_model.requires_grad_(False)
     model.base_model.encoder.layer[-1].requires_grad_(True)
+    if not frozen_dropout:
+        frozen = [model.base_model.embeddings, *model.base_model.encoder.layer[:-1]]
+        for module in torch.nn.ModuleList(frozen).modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = 0
     held = {name: [_example(p, tokenizer, config) for p in found] for name, found in pairs.items()}
     with tempfile.TemporaryDirectory() as scratch:
         arguments = transformers.TrainingArguments(
