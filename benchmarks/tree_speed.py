@@ -1,11 +1,13 @@
 """label_tree beside three label-tree libraries, from raw text to test scores.
 
-Usage: python benchmarks/tree_speed.py [--sample N]
+Usage: python benchmarks/tree_speed.py [--sample N] [--profile]
 
 Each library has its default settings, all cores and scikit-learn's TF-IDF of the whole text.
 """
 
 import argparse
+import cProfile
+import pstats
 import tempfile
 from functools import partial
 from typing import Literal
@@ -82,9 +84,16 @@ PEERS = {"napkinXC": napkinxc, "Omikuji": omikuji_trees, "LibMultiLabel": libmul
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sample", type=int)
-    size: int | Literal["full"] = parser.parse_args().sample or "full"
+    parser.add_argument("--profile", action="store_true", help="where label_tree's time goes")
+    options = parser.parse_args()
+    size: int | Literal["full"] = options.sample or "full"
     data = harness.load_dataset("eurlex57k")
     train, test = data.split("train", size), data.split("test", size)
+    if options.profile:
+        with cProfile.Profile() as profile:
+            ours(data, train, test)
+        pstats.Stats(profile).strip_dirs().sort_stats("cumulative").print_stats(20)
+        return
     # The features are made once, and their time counts for each library.
     shared, made = median_seconds({"features": partial(tfidf, train, test)}, rounds=1)
     (known, new), gold = made["features"], csr_matrix(train.gold)
