@@ -3,6 +3,7 @@
 Usage: python benchmarks/vary.py APPROACH [--recipe NAME] [--all SETTINGS] SETTINGS...
 
 SETTINGS are as in "bias_start: -4, loss.margin: 0.1". Each gives one row, and "" changes nothing.
+A metric that a row does not have shows as n/a.
 """
 
 import argparse
@@ -34,7 +35,7 @@ def main() -> None:
         job = Request.of(options.approach, recipe=options.recipe, overrides=shared | own)
         started = time.perf_counter()
         metrics = try_out(job.prepare(data), Path("results"), lambda *_: None)
-        figures = " | ".join(percent(metrics[name]) for name in names)
+        figures = " | ".join(percent(metrics.get(name)) for name in names)
         print(f"| {variant} | {figures} | {time.perf_counter() - started:.0f} |", flush=True)
 
 
