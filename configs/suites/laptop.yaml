@@ -6,5 +6,7 @@ runs:
   - {approach: rerank, recipe: [fast, default]}
   - {approach: qa_multianswer, recipe: paper, backbone: minilm-l12}
   - {approach: [qa_multianswer, sequence_classifier], recipe: paper, task: domains}
-  - {approach: bilstm_aslcb, recipe: paper, set: {mixed_precision: always}}
-  - {approach: trans_aslcb, recipe: cpu, set: {mixed_precision: always}}
+  - {approach: bilstm_aslcb, recipe: paper, name: bilstm}
+  - {approach: trans_aslcb, recipe: cpu, name: trans}
+  - {approach: ensemble, recipe: default, blend: [bilstm, trans]}
+  - {approach: bilstm_aslcb, recipe: [bce, cb, sequence]}
