@@ -1,0 +1,18 @@
+#!/bin/sh
+# What each option of qa_multianswer does on validation, one at a time, to a small tagger.
+exec python "$(dirname "$0")/vary.py" qa_multianswer --recipe demo \
+  --metrics relaxed/F1,strict/F1,RP@5,first-stage/RP@5,flips/answers,flips/lists \
+  --all "sample: {train: 4000, validation: 100}, tagger_documents: 300, epochs: 1, batch_size: 16,
+    learning_rate: 3.0e-4, warmup_share: 0.1, trainable_layers: null, pooling: category,
+    training_categories: 12, max_length: 128, max_title_tokens: 80" \
+  "measure.flips: true" \
+  "measure.flips: true, training_orders: 1" \
+  "hard_negatives: 2" \
+  "candidates.approach: label_tree" \
+  "prior: true" \
+  "pooling: token" \
+  "measure.flips: true, scoring_orders: 2" \
+  "trainable_layers: 1" \
+  "max_length: 512" \
+  "tagger_documents: 900" \
+  "learning_rate: 2.0e-5"
