@@ -10,6 +10,7 @@ exec python "$(dirname "$0")/vary.py" qa_multianswer --recipe demo \
   "hard_negatives: 2" \
   "candidates.approach: label_tree" \
   "prior: true" \
+  "prior: true, hard_negatives: 2" \
   "pooling: token" \
   "measure.flips: true, scoring_orders: 2" \
   "trainable_layers: 1" \
