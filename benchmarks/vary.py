@@ -3,7 +3,7 @@
 Usage: python benchmarks/vary.py APPROACH [--recipe NAME] [--all SETTINGS] SETTINGS...
 
 SETTINGS are as in "bias_start: -4, loss.margin: 0.1". Each gives one row, and "" changes nothing.
-A metric that a row does not have shows as n/a.
+A metric that a row does not have shows as n/a, and one that no row has is an error.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import harness
 from harness.config import parse_yaml
+from harness.errors import unknown
 from harness.reports.tables import percent
 from harness.runs.execution import try_out
 from harness.runs.request import Request
@@ -30,6 +31,7 @@ def main() -> None:
     data, names = harness.load_dataset(options.dataset, options.task), options.metrics.split(",")
     # A row can take an hour, so each is printed as soon as it is known.
     print(f"| Settings | {' | '.join(names)} | Seconds |\n{'| --- ' * (len(names) + 2)}|")
+    measured: set[str] = set()
     for variant in options.variants:
         shared, own = (parse_yaml(f"{{{text}}}", repr(text)) for text in (options.all, variant))
         job = Request.of(options.approach, recipe=options.recipe, overrides=shared | own)
@@ -37,6 +39,9 @@ def main() -> None:
         metrics = try_out(job.prepare(data), Path("results"), lambda *_: None)
         figures = " | ".join(percent(metrics.get(name)) for name in names)
         print(f"| {variant} | {figures} | {time.perf_counter() - started:.0f} |", flush=True)
+        measured.update(metrics)
+    if absent := [str(unknown("metric", name, measured)) for name in names if name not in measured]:
+        raise SystemExit("\n".join(absent))
 
 
 if __name__ == "__main__":
