@@ -11,6 +11,7 @@ exec python "$(dirname "$0")/vary.py" qa_multianswer --recipe demo \
   "candidates.approach: label_tree" \
   "prior: true" \
   "prior: true, hard_negatives: 2" \
+  "prior: true, candidates.approach: label_tree" \
   "pooling: token" \
   "measure.flips: true, scoring_orders: 2" \
   "trainable_layers: 1" \
