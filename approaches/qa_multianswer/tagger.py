@@ -40,7 +40,7 @@ class ListTagger:
         share = len(examples) / sum(map(len, examples))
         context.log_metrics(train_pairs=len(examples), train_windows=round(len(training) * share))
         cost = tuning_cost(network.states, network.encoder, training, validation, config, share)
-        announce_cost(context, *cost, "--backbone minilm-l6 or --recipe demo")
+        announce_cost(context, *cost, "a smaller --backbone or a lower --set tagger_documents=N")
         network.states.prepare(training)
 
         def batch_losses(batch: np.ndarray) -> Iterator[torch.Tensor]:

@@ -87,7 +87,7 @@ class SequenceNetwork(nn.Module):
         """Train with binary cross-entropy. `held` are the sequences that validation will ask."""
         config, device = self._config, self._context.device
         cost = tuning_cost(self.states, self.encoder, sequences, held, config)
-        announce_cost(self._context, *cost, "--backbone minilm-l6 or a smaller --sample")
+        announce_cost(self._context, *cost, "a smaller --backbone or --sample")
         self.states.prepare([*sequences, *held])
 
         def batch_losses(batch: np.ndarray) -> Iterator[torch.Tensor]:
