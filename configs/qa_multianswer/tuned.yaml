@@ -2,8 +2,8 @@ description: A small tagger with the options that helped, which ranks label_tree
 backbone: minilm-l6
 measure: {lists_on: z95, flips: true, zero_shot: true}
 
-# Few enough to train within 90 minutes on two cores without AVX-512.
-tagger_documents: 3000
+# Few enough to train within 90 minutes on two cores.
+tagger_documents: 7000
 epochs: 1
 batch_size: 16
 learning_rate: 3.0e-4
