@@ -6,6 +6,7 @@ runs:
   - {approach: rerank, recipe: [fast, default]}
   - {approach: qa_multianswer, recipe: paper, backbone: minilm-l12}
   - {approach: qa_multianswer, recipe: paper, set: {mixed_precision: always}}
+  - {approach: qa_multianswer, recipe: tuned}
   - {approach: [qa_multianswer, sequence_classifier, pair_similarity], recipe: paper, task: domains}
   - {approach: bilstm_aslcb, recipe: paper, name: bilstm}
   - {approach: trans_aslcb, recipe: cpu, name: trans}
