@@ -7,6 +7,10 @@ runs:
   - {approach: qa_multianswer, recipe: paper, backbone: minilm-l12}
   - {approach: qa_multianswer, recipe: paper, set: {mixed_precision: always}}
   - {approach: qa_multianswer, recipe: tuned}
+  - approach: qa_multianswer
+    recipe: tuned
+    set: {prior: false, candidates: null, tagger_documents: 3000, sample.validation: z95, sample.test: z95,
+          measure.flips: false}
   - {approach: [qa_multianswer, sequence_classifier, pair_similarity], recipe: paper, task: domains}
   - {approach: bilstm_aslcb, recipe: paper, name: bilstm}
   - {approach: trans_aslcb, recipe: cpu, name: trans}
