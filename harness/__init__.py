@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from harness.approach import Approach as Approach
     from harness.benching import bench as bench
     from harness.config import Config as Config
+    from harness.config import added_setting as added_setting
     from harness.context import Context as Context
     from harness.data.dataset import Dataset as Dataset
     from harness.data.dataset import load_dataset as load_dataset
@@ -56,7 +57,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "approach": "Approach",
     "benching": "bench",
-    "config": "Config",
+    "config": "Config added_setting",
     "context": "Context",
     "data.dataset": "Dataset load_dataset",
     "documents": "TEXT_FIELDS Document Split TextField indicator_matrix require_text",

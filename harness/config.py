@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
@@ -39,6 +39,28 @@ def _laid_over(default: Any, value: Any) -> Any:
         kept = dict(default)
         return kept | {key: _laid_over(kept.get(key), inner) for key, inner in value.items()}
     return value
+
+
+def added_setting(as_before: Any, **constraints: Any) -> Any:
+    """Declare a setting that an approach gains after it already has runs.
+
+    While the setting has its default, it is left out of records and hashes, inside another
+    approach too. So earlier runs keep their names, and their models load as they were trained.
+
+    Parameters
+    ----------
+    as_before : Any
+        The default: the value with which the approach computes what it did without the setting.
+        Give it in the setting's own type, such as a tuple for a tuple.
+    **constraints
+        Passed to `pydantic.Field`, such as `ge=0`.
+
+    Returns
+    -------
+    pydantic.fields.FieldInfo
+        To be assigned in a `Config`: `margin: float = added_setting(0.0, ge=0)`.
+    """
+    return Field(default=as_before, exclude_if=lambda value: value == as_before, **constraints)
 
 
 ConfigT = TypeVar("ConfigT", bound=Config)

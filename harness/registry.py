@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import inspect
-import sys
+from functools import cache
+from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from harness.errors import HarnessError, unknown
 from harness.files import digest_files
+from harness.plugin_source import OWN_PACKAGES, helper_modules, import_file, import_root
 
 if TYPE_CHECKING:
     from harness.approach import Approach
@@ -50,32 +52,29 @@ def recorded_name(name: str) -> str:
 
 
 def version_of(name: str) -> str:
-    """A lone file is work in progress, so each edit of it makes a new run."""
-    version = load_approach(name).version
-    return f"{version}+{digest_files([own[0]])[:6]}" if (own := file_approach(name)) else version
-
-
-def _import_file(path: Path) -> ModuleType:
-    module_name = f"_harness_plugin_{digest_files([path])}"
-    if module_name not in sys.modules:
-        module = sys.modules[module_name] = ModuleType(module_name)
-        module.__file__ = str(path.resolve())
-        try:
-            # Compiled here, since cached bytecode can miss an edit made within the same second.
-            exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
-        except BaseException:
-            del sys.modules[module_name]
-            raise
-    return sys.modules[module_name]
+    """The declared version. A plugin from outside adds "+" and a hash of its source files."""
+    approach_type, source_hash = _load(name)
+    return f"{approach_type.version}+{source_hash[:6]}" if source_hash else approach_type.version
 
 
 def load_approach(name: str) -> type[Approach[Any]]:
+    return _load(name)[0]
+
+
+def _load(name: str) -> tuple[type[Approach[Any]], str | None]:
     from harness.approach import Approach
 
-    own = file_approach(name)
-    entry = None if own else _entry_point(name)
+    in_file = file_approach(name)
+    entry = None if in_file else _entry_point(name)
+    source_hash: str | None
     try:
-        loaded = getattr(_import_file(own[0]), own[1]) if own else entry and entry.load()
+        if in_file:
+            module, source_hash = import_file(in_file[0])
+            loaded = getattr(module, in_file[1])
+        elif entry:
+            loaded = entry.load()
+            distribution = entry.dist.name if entry.dist else None
+            source_hash = _installed_source_hash(import_module(entry.module), distribution)
     except Exception as error:  # Importing a plugin runs its code, which can raise anything.
         raise HarnessError(f"Cannot import the approach {name!r}: {error!r}.") from error
     if not (isinstance(loaded, type) and issubclass(loaded, Approach)):
@@ -85,7 +84,16 @@ def load_approach(name: str) -> type[Approach[Any]]:
     if inspect.isabstract(loaded):
         missing = ", ".join(sorted(loaded.__abstractmethods__))
         raise HarnessError(f"The approach {name!r} lacks these methods: {missing}.")
-    return loaded
+    return loaded, source_hash
+
+
+@cache  # A module is imported once, so a later edit of its file is not the code that runs.
+def _installed_source_hash(module: ModuleType, distribution: str | None) -> str | None:
+    name, file = module.__name__, Path(module.__file__ or "").resolve()
+    if name.partition(".")[0] in OWN_PACKAGES or file.suffix != ".py":
+        return None
+    helpers = helper_modules(file, name, import_root(name, file), distribution)
+    return digest_files([file, *helpers.values()])
 
 
 def source_file(name: str) -> Path:

@@ -41,8 +41,9 @@ class Identity(_Stored):
 
     @property
     def hash(self) -> str:
-        names = set(Identity.model_fields) - (set() if self.measure else {"measure"})
-        return digest(self.model_dump(mode="json", include=names))[:10]
+        # A field that is added later gets a default, and so leaves earlier hashes as they are.
+        fields = set(Identity.model_fields)
+        return digest(self.model_dump(mode="json", include=fields, exclude_defaults=True))[:10]
 
 
 class Evaluation(_Stored):
@@ -136,15 +137,13 @@ class Run:
     @property
     def complete(self) -> bool:
         """Whether scores and model are there too. Git keeps neither."""
-        parts = (STATISTICS, f"{SCORES}/validation", f"{SCORES}/test", f"{MODEL}/model.json")
-        return all((self.folder / part).exists() for part in parts)
+        return _is_complete(self.folder)
 
     @classmethod
     def open(cls, run: str | Path, results: str | Path = "results") -> Run:
         """A run by its folder, or by its name or hash in `results`."""
         known = run_folders(Path(results))
-        by_hash = [found for found in known if found.name.endswith(f"-{run}")]
-        places = (Path(run), Path(results, run), *(by_hash if len(by_hash) == 1 else ()))
+        places = (Path(run), Path(results, run), *folders_with_hash(Path(results), str(run)))
         folder = next((place for place in places if (place / RECORD).is_file()), None)
         if folder is None:
             raise unknown("run", str(run), (found.name for found in known))
@@ -163,3 +162,14 @@ class Run:
 
 def run_folders(results: Path) -> list[Path]:
     return sorted(path.parent for path in results.glob(f"[!.]*/{RECORD}"))
+
+
+def folders_with_hash(results: Path, run_hash: str) -> list[Path]:
+    """Complete ones first. Earlier versions made one folder for each name of the same recipe."""
+    folders = [path for path in run_folders(results) if path.name.rpartition("-")[2] == run_hash]
+    return sorted(folders, key=lambda folder: not _is_complete(folder))
+
+
+def _is_complete(folder: Path) -> bool:
+    parts = (STATISTICS, f"{SCORES}/validation", f"{SCORES}/test", f"{MODEL}/model.json")
+    return all((folder / part).exists() for part in parts)
