@@ -49,6 +49,7 @@ def _scale(scores: np.ndarray, gold_count: int) -> tuple[float, float]:
 class Ensemble(Approach[EnsembleConfig]):
     reads_training_split = False
     takes_features = True
+    runs_setting = "runs"
 
     def fit(self, train: Split, validation: Split) -> None:
         if not validation.gold.nnz:

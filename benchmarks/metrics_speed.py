@@ -13,7 +13,8 @@ from pairs import median_seconds
 from sklearn.metrics import f1_score, hamming_loss, ndcg_score
 
 import harness
-from harness.metrics.evaluator import Evaluator
+from harness.evaluation.outputs import ScoredSplit
+from harness.evaluation.protocols import OpenProtocol
 from harness.metrics.frequency import LabelFrequency
 from harness.metrics.names import CUTOFFS, Metrics
 
@@ -39,11 +40,13 @@ def main() -> None:
     test = data.splits["test"]
     gold = test.gold.toarray().astype(np.int8)
     scores = np.random.default_rng(0).standard_normal(gold.shape, np.float32) + 4 * gold - 3.5
-    evaluator = Evaluator(data.labels, LabelFrequency.of(data.splits["train"]))
+    protocol = OpenProtocol(data.labels, LabelFrequency.of(data.splits["train"]))
 
     def ours() -> Metrics:
         batches = (scores[start : start + BATCH] for start in range(0, len(scores), BATCH))
-        return evaluator.judge_open(batches, test, float(np.finfo(np.float32).tiny)).metrics
+        return protocol.evaluate(
+            ScoredSplit(test, batches), float(np.finfo(np.float32).tiny)
+        ).metrics
 
     peers = {"scikit-learn": scikit_learn, "LibMultiLabel": libmultilabel}
     work = {"harness": ours} | {name: partial(peer, scores, gold) for name, peer in peers.items()}

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from harness.runs import machine
+from harness.system import hardware
 
 
 def median_seconds(
@@ -19,5 +19,5 @@ def median_seconds(
             started = time.perf_counter()
             results[name] = do()
             times[name].append(time.perf_counter() - started)
-    print(f"{f'Medians of {rounds}' if rounds > 1 else 'One round'} on {machine.name('cpu')}")
+    print(f"{f'Medians of {rounds}' if rounds > 1 else 'One round'} on {hardware.name('cpu')}")
     return {name: statistics.median(found) for name, found in times.items()}, results

@@ -14,7 +14,17 @@ from harness.reports.plots import quality_against_time
 from harness.reports.tables import Table, markdown
 
 REPOSITORY = Path(__file__).parents[1]
-COLUMNS = ("Approach", "Recipe", "RP@5", "nDCG@5", "P@1", "PSP@5", "micro-F1", "Trained on", "Time")
+COLUMNS = (
+    "Approach",
+    "Recipe",
+    "RP@5",
+    "nDCG@5",
+    "P@1",
+    "PSP@5",
+    "micro-F1",
+    "Training documents",
+    "Time",
+)
 _README_TABLE = re.compile(r"(?<=<!-- results -->\n).*?(?=<!-- /results -->)", re.DOTALL)
 
 

@@ -13,12 +13,13 @@ import numpy as np
 import harness
 from approaches.rerank import Rerank
 from approaches.rerank.boosting import Examples, train_trees
-from approaches.rerank.first_stage import nameless
+from approaches.rerank.first_stage import without_ids
 from approaches.rerank.pairs import Pairs
-from harness.locations import cache_folder
-from harness.metrics.evaluator import Evaluator
+from harness.evaluation.outputs import ScoredSplit
+from harness.evaluation.protocols import OpenProtocol
 from harness.metrics.frequency import LabelFrequency
 from harness.reports.tables import Table, markdown, percent
+from harness.system.locations import cache_folder
 
 METRICS = ("RP@5", "P@1", "PSP@5", "micro-F1", "few/RP@5", "zero/RP@5")
 
@@ -34,7 +35,7 @@ def main() -> None:
     run = harness.Run.open(parser.parse_args().run)
     data = harness.load_dataset(run.record.dataset, run.record.task)
     train, validation = (
-        harness.Split(nameless(split.documents), split.gold)
+        harness.Split(without_ids(split.documents), split.gold)
         for split in (data.split(n, run.record.sample[n]) for n in ("train", "validation"))
     )
     rerank = harness.load_model(run).approach
@@ -45,7 +46,7 @@ def main() -> None:
     examples = rerank.training_examples(train, validation, families)
     pairs = rerank.stage.describe_all(validation.documents)
     held = Examples.of([pairs], validation, np.ones(len(data.labels), bool), config, context.seed)
-    evaluator = Evaluator(data.labels, LabelFrequency.of(data.splits["train"]))
+    protocol = OpenProtocol(data.labels, LabelFrequency.of(data.splits["train"]))
     variants = {"All families": [], **{f"Without {n}": [n] for n in families}, "None": families}
     rows = []
     for title, dropped in variants.items():
@@ -53,8 +54,8 @@ def main() -> None:
         trees = train_trees(fitted, stopping, config.boosting, context)
         scores = np.full(validation.gold.shape, harness.NO_SCORE, np.float32)
         scores[pairs.rows, pairs.columns] = trees.predict(without(pairs, dropped).features)
-        threshold = evaluator.open_threshold([scores], validation)
-        metrics = evaluator.judge_open([scores], validation, threshold).metrics
+        output = ScoredSplit(validation, [scores])
+        metrics = protocol.evaluate(output, protocol.best_threshold(output)).metrics
         rows.append([title, *(percent(metrics[name]) for name in METRICS)])
     print(markdown(Table(["Features", *METRICS], rows)))
 

@@ -15,10 +15,11 @@ from pairs import median_seconds
 
 from approaches.qa_multianswer.config import QaConfig
 from harness import Context, gold_pairs
+from harness.evaluation.evaluator import Evaluator
 from harness.metrics.names import Metrics
-from harness.runs import machine
-from harness.runs.judging import Judge
 from harness.runs.request import Job, Request
+from harness.system import hardware
+from harness.system.meter import Meter
 
 
 def ours(job: Job, cache: Path) -> Metrics:
@@ -26,14 +27,14 @@ def ours(job: Job, cache: Path) -> Metrics:
     tests: list[Metrics] = []
 
     def end_epoch(*_: object) -> Metrics:
-        figures = judge.after_epoch()
+        figures = evaluator.after_epoch()
         tests.append(figures["test"])
         return figures["validation"]
 
     plan, data = job.plan, job.data
     context = Context(data.labels, cache=cache, chosen_backbone=plan.backbone, on_epoch=end_epoch)
     approach = plan.approach_type(plan.config, context)
-    judge = Judge(approach, data, job.identity, machine.Meter())
+    evaluator = Evaluator(approach, data.splits, job.evaluation_settings, Meter())
     approach.fit(*(data.split(s, job.identity.sample[s]) for s in ("train", "validation")))
     return tests[-1]
 
@@ -50,7 +51,7 @@ def main() -> None:
     changes = {"learning_rate": rate} if rate else {}
     job = Request.of("qa_multianswer", device="cpu", overrides=changes, **options).prepare()
     assert job.plan.backbone is not None
-    machine.keep_freed_memory()  # As every run does. It holds for the script too.
+    hardware.keep_freed_memory()  # As every run does. It holds for the script too.
     data, config = job.data, cast(QaConfig, job.plan.config)
     pairs = {s: gold_pairs(data.split(s, n), data.labels) for s, n in job.identity.sample.items()}
     script = partial(trainer_script.train, pairs, job.plan.backbone.folder, config, frozen_dropout)

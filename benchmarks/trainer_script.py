@@ -11,9 +11,9 @@ import transformers
 from seqeval.metrics import f1_score
 
 from approaches.qa_multianswer.config import QaConfig
+from harness.core.tagging import GoldPair
 from harness.data.names import SplitName
 from harness.metrics.names import Metrics
-from harness.tagging import GoldPair
 
 TAGS, IGNORED = np.array(["O", "I-CONCEPT"]), -100
 

@@ -11,10 +11,10 @@ import time
 from pathlib import Path
 
 import harness
-from harness.config import parse_yaml
-from harness.errors import unknown
+from harness.core.config import parse_yaml
+from harness.core.errors import unknown
 from harness.reports.tables import percent
-from harness.runs.execution import try_out
+from harness.runs.execution import validate_settings
 from harness.runs.request import Request
 
 
@@ -36,7 +36,7 @@ def main() -> None:
         shared, own = (parse_yaml(f"{{{text}}}", repr(text)) for text in (options.all, variant))
         job = Request.of(options.approach, recipe=options.recipe, overrides=shared | own)
         started = time.perf_counter()
-        metrics = try_out(job.prepare(data), Path("results"), lambda *_: None)
+        metrics = validate_settings(job.prepare(data), Path("results"), lambda *_: None)
         figures = " | ".join(percent(metrics.get(name)) for name in names)
         print(f"| {variant} | {figures} | {time.perf_counter() - started:.0f} |", flush=True)
         measured.update(metrics)

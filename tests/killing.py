@@ -14,7 +14,11 @@ _FILE_EVENTS = ("open", "os.mkdir", "os.rename", "os.remove", "shutil.rmtree")
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
     [
-        *("harness.cli.main", "harness.tuning.study", "harness.backbones.internet_archive"),
+        *(
+            "harness.cli.main",
+            "harness.experiments.tuning.study",
+            "harness.backbones.internet_archive",
+        ),
         *("approaches.bilstm_aslcb", "approaches.knn", "transformers.models.bert.modeling_bert"),
         *("transformers.models.auto.tokenization_auto", "transformers.models.auto.modeling_auto"),
         *("optuna.storages._rdb.models", "alembic.command", "sqlalchemy.dialects.sqlite"),

@@ -12,7 +12,7 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 import harness
-from harness.data.demo import demo_corpus, demo_thesaurus
+from harness.data.builtin.demo import demo_corpus, demo_thesaurus
 
 REPOSITORY = Path(__file__).parents[1]
 TOY_PLUGINS = {name.lower(): f"tests.support:{name}" for name in ("Names", "Epochs", "Gated")}

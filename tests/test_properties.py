@@ -18,13 +18,13 @@ from approaches.qa_multianswer.windows import WindowBuilder
 from eurovoc import CategoryList, Term
 from harness import NO_LABEL, NO_SCORE, HarnessError, indicator_matrix, ranking_metrics, top_k
 from harness.backbones import resolve_backbone
-from harness.config import read_yaml
+from harness.core.config import read_yaml
+from harness.core.scores import scored_entries
 from harness.data.inputs import read_documents
+from harness.evaluation.predictions import read_predictions
+from harness.evaluation.thresholds import best_threshold
 from harness.metrics.spans import span_counts
-from harness.metrics.thresholds import best_threshold
 from harness.neural import load_tokenizer
-from harness.predictions import read_predictions
-from harness.scores import scored_entries
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

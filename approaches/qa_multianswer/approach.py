@@ -14,7 +14,7 @@ from approaches.qa_multianswer.candidates import candidate_questions
 from approaches.qa_multianswer.clusters import clustered
 from approaches.qa_multianswer.config import QaConfig
 from approaches.qa_multianswer.lessons import candidate_lessons, list_lessons, tagger_rows, variants
-from approaches.qa_multianswer.lists import AnswerCounts, Asked
+from approaches.qa_multianswer.lists import AnswerCounts, ListQuery
 from approaches.qa_multianswer.router import Router
 from approaches.qa_multianswer.tagger import ListTagger
 from eurovoc import CategoryList
@@ -39,7 +39,7 @@ from harness import (
 from harness.neural import FINE_TUNING_SEARCH, load_trained, save_trained
 
 # A question of the open protocol: the document's row, and the chance that its list is right.
-_Routed = tuple[int, Asked, float]
+_Routed = tuple[int, ListQuery, float]
 
 
 class QaMultianswer(Approach[QaConfig]):
@@ -73,7 +73,7 @@ class QaMultianswer(Approach[QaConfig]):
             raise HarnessError(
                 "None of the tagger's documents has a label. Raise tagger_documents."
             )
-        held: list[Asked] = []  # The validation questions that the cost estimate counts.
+        held: list[ListQuery] = []  # The validation questions that the cost estimate counts.
         if self.listed is self.labels and not config.candidates:
             questions = (pair.question for pair in gold_pairs(validation, self.listed))
             held = [self._asked(q.document, q.choices) for q in questions]
@@ -84,7 +84,7 @@ class QaMultianswer(Approach[QaConfig]):
             self.router = Router.fit(config.router, train, self.listed, context.seed)
         self.tagger.fit(lessons, held)
 
-    def _asked(self, document: Document, choices: CategoryList) -> Asked:
+    def _asked(self, document: Document, choices: CategoryList) -> ListQuery:
         return self.counts.ask(document, choices, self.config.prior)
 
     def tag(self, questions: Sequence[Question]) -> list[TaggedList]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from approaches.qa_multianswer.config import CandidatesConfig
-from approaches.qa_multianswer.lists import Asked
+from approaches.qa_multianswer.lists import ListQuery
 from eurovoc import CategoryList, Term
 from harness import NO_LABEL, Document, LabelSpace
 
@@ -21,7 +21,7 @@ def candidate_questions(
     rank_shifts: np.ndarray,
     config: CandidatesConfig,
     labels: LabelSpace,
-) -> Sequence[Asked]:
+) -> Sequence[ListQuery]:
     """Each candidate once, in the thesaurus's order, so that its place does not give its rank."""
     rank_of = {int(column): rank for rank, column in enumerate(ranking) if column != NO_LABEL}
     groups = defaultdict(list)
@@ -29,7 +29,7 @@ def candidate_questions(
         listed_in = labels.lists[labels.first_listing[column][0]].heading
         groups[_ALL_CANDIDATES if config.merged else listed_in].append(column)
     return [
-        Asked(
+        ListQuery(
             document,
             CategoryList(heading, tuple(labels.terms[column] for column in columns)),
             rank_shifts[[rank_of[column] for column in columns]],

@@ -11,17 +11,17 @@ import numpy as np
 
 from approaches.qa_multianswer.candidates import candidate_questions
 from approaches.qa_multianswer.config import QaConfig
-from approaches.qa_multianswer.lists import AnswerCounts, Asked, log_odds
+from approaches.qa_multianswer.lists import AnswerCounts, ListQuery, log_odds
 from approaches.qa_multianswer.router import Router
 from harness import (
     NO_LABEL,
     NO_SCORE,
     Context,
     Document,
-    HarnessError,
     LabelSpace,
     Split,
     gold_pairs,
+    round_robin_folds,
     score_densely,
     top_k,
 )
@@ -29,12 +29,12 @@ from harness import (
 _FOLDS = 3
 
 
-class Lesson(NamedTuple):
-    asked: Asked
+class TrainingExample(NamedTuple):
+    asked: ListQuery
     answers: np.ndarray
 
-    def pick(self, places: np.ndarray) -> Lesson:
-        return Lesson(self.asked.pick(places), self.answers[places])
+    def pick(self, places: np.ndarray) -> TrainingExample:
+        return TrainingExample(self.asked.pick(places), self.answers[places])
 
 
 def tagger_rows(train: Split, config: QaConfig) -> np.ndarray:
@@ -43,42 +43,40 @@ def tagger_rows(train: Split, config: QaConfig) -> np.ndarray:
     return np.arange(count) * len(train) // count
 
 
-def out_of_fold(
+def held_out_predictions(
     train: Split,
     rows: np.ndarray,
-    rank: Callable[[Split, Sequence[Document]], np.ndarray],
+    fit_and_predict: Callable[[Split, Sequence[Document]], np.ndarray],
 ) -> np.ndarray:
-    """What `rank(training split, documents)` gives for these rows, never trained on its own."""
-    folds, parts = math.ceil(_FOLDS * len(rows) / len(train)), []
-    places = [np.arange(fold, len(rows), folds) for fold in range(min(folds, len(rows)))]
-    for held in places:
-        rest = train.take(np.setdiff1d(np.arange(len(train)), rows[held]))
-        if not rest.gold.nnz:
-            raise HarnessError("Too few labelled training documents to hold some of them out.")
-        parts.append(rank(rest, train.take(rows[held]).documents))
-    return np.concatenate(parts)[np.argsort(np.concatenate(places))]
+    """The predictions for these rows, in rising order, each from a model not trained on it."""
+    count = min(math.ceil(_FOLDS * len(rows) / len(train)), len(rows))
+    folds = list(round_robin_folds(train, count, rows))
+    predictions = [fit_and_predict(fold.train, fold.held_out.documents) for fold in folds]
+    return np.concatenate(predictions)[np.argsort(np.concatenate([fold.rows for fold in folds]))]
 
 
 def list_lessons(
     train: Split, rows: np.ndarray, counts: AnswerCounts, config: QaConfig, seed: int
-) -> Iterator[Lesson]:
+) -> Iterator[TrainingExample]:
     """The lists that hold an answer, and then those that the router would wrongly ask."""
     labels = counts.labels
     for pair in gold_pairs(train.take(rows), labels):
         document, choices = pair.question.document, pair.question.choices
-        yield Lesson(counts.ask(document, choices, config.prior, pair.answers), pair.answers)
+        yield TrainingExample(
+            counts.ask(document, choices, config.prior, pair.answers), pair.answers
+        )
     if not config.hard_negatives:
         return
 
     def route(rest: Split, documents: Sequence[Document]) -> np.ndarray:
         return Router.fit(config.router, rest, labels, seed).probabilities(documents)
 
-    chances = out_of_fold(train, rows, route)
+    chances = held_out_predictions(train, rows, route)
     chances[labels.lists_with_answers(train.gold[rows]).nonzero()] = NO_SCORE
     for row, numbers in zip(rows, top_k(chances, config.hard_negatives), strict=True):
         for number in numbers[numbers != NO_LABEL]:
             asked = counts.ask(train.documents[row], labels.lists[number], config.prior)
-            yield Lesson(asked, np.zeros(len(asked.shifts), bool))
+            yield TrainingExample(asked, np.zeros(len(asked.shifts), bool))
 
 
 def candidate_lessons(
@@ -88,7 +86,7 @@ def candidate_lessons(
     labels: LabelSpace,
     config: QaConfig,
     context: Context,
-) -> tuple[list[Lesson], np.ndarray]:
+) -> tuple[list[TrainingExample], np.ndarray]:
     """Lists of candidates, and each rank's shift: with `prior`, its log-odds of being right."""
     candidates = config.candidates
     assert candidates is not None
@@ -100,12 +98,12 @@ def candidate_lessons(
         batches = (score_densely(source, documents[n : n + size]) for n in starts)
         return np.concatenate([top_k(scores, candidates.top) for scores in batches])
 
-    ranked = out_of_fold(train, rows, rank)
+    ranked = held_out_predictions(train, rows, rank)
     right = [np.isin(r, train.columns_of(row)) for row, r in zip(rows, ranked, strict=True)]
     shifts = log_odds(np.sum(right, axis=0), np.sum(ranked != NO_LABEL, axis=0))
     shifts *= config.prior
     lessons = [
-        Lesson(asked, np.isin(labels.list_columns(asked.choices), train.columns_of(row)))
+        TrainingExample(asked, np.isin(labels.list_columns(asked.choices), train.columns_of(row)))
         for row, ranking in zip(rows, ranked, strict=True)
         for asked in candidate_questions(train.documents[row], ranking, shifts, candidates, labels)
     ]
@@ -113,8 +111,8 @@ def candidate_lessons(
 
 
 def variants(
-    lesson: Lesson, config: QaConfig, rng: np.random.Generator, *, may_cut: bool
-) -> Iterator[Lesson]:
+    lesson: TrainingExample, config: QaConfig, rng: np.random.Generator, *, may_cut: bool
+) -> Iterator[TrainingExample]:
     """The forms in which a lesson is given: each with its own cut and order."""
     for _ in range(max(config.training_orders, 1)):
         found = lesson
@@ -123,11 +121,13 @@ def variants(
         yield found.pick(rng.permutation(len(found.answers))) if config.training_orders else found
 
 
-def _cut(lesson: Lesson, count: int, rng: np.random.Generator) -> Lesson:
+def _cut(lesson: TrainingExample, count: int, rng: np.random.Generator) -> TrainingExample:
     wrong = np.flatnonzero(~lesson.answers)
     if len(wrong) <= count:
         return lesson
     kept = np.union1d(np.flatnonzero(lesson.answers), rng.choice(wrong, count, replace=False))
     asked, answers = lesson.pick(kept)
     # Dropping wrong categories raises the odds of the rest. The tagger must not learn that.
-    return Lesson(replace(asked, shifts=asked.shifts + math.log(len(wrong) / count)), answers)
+    return TrainingExample(
+        replace(asked, shifts=asked.shifts + math.log(len(wrong) / count)), answers
+    )

@@ -14,16 +14,16 @@ from harness import Document, LabelSpace, Split
 
 
 @dataclass(frozen=True)
-class Asked:
+class ListQuery:
     """A question. `shifts` are added to the logits of its categories."""
 
     document: Document
     choices: CategoryList
     shifts: np.ndarray
 
-    def pick(self, places: Sequence[int] | np.ndarray) -> Asked:
+    def pick(self, places: Sequence[int] | np.ndarray) -> ListQuery:
         """The same question with these categories only, in this order."""
-        return Asked(self.document, self.choices.pick(places), self.shifts[places])
+        return ListQuery(self.document, self.choices.pick(places), self.shifts[places])
 
     def orders(self, count: int) -> list[np.ndarray]:
         """Its own order, then shuffles that depend on nothing but the list."""
@@ -64,8 +64,8 @@ class AnswerCounts:
         choices: CategoryList,
         prior: bool,
         own_answers: np.ndarray | None = None,
-    ) -> Asked:
+    ) -> ListQuery:
         """A question about a whole list, with or without its `prior`."""
         if prior:
-            return Asked(document, choices, self.prior(choices, own_answers))
-        return Asked(document, choices, np.zeros(len(choices.categories), np.float32))
+            return ListQuery(document, choices, self.prior(choices, own_answers))
+        return ListQuery(document, choices, np.zeros(len(choices.categories), np.float32))

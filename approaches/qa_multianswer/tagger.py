@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from approaches.qa_multianswer.config import QaConfig
-from approaches.qa_multianswer.lessons import Lesson
-from approaches.qa_multianswer.lists import Asked
+from approaches.qa_multianswer.lessons import TrainingExample
+from approaches.qa_multianswer.lists import ListQuery
 from approaches.qa_multianswer.network import TokenClassifier
 from approaches.qa_multianswer.windows import Window, WindowBuilder
 from harness import Context, TaggedList, category_scores, token_categories
@@ -23,15 +23,15 @@ class ListTagger:
         self.builder = WindowBuilder(tokenizer, config.max_length, config.max_title_tokens)
         self._config, self._context = config, context
 
-    def windows(self, asked: Asked) -> list[Window]:
+    def windows(self, asked: ListQuery) -> list[Window]:
         text = asked.document.join(self._config.fields)
         return self.builder.windows(text, asked.choices, asked.shifts)
 
-    def labelled_windows(self, lesson: Lesson) -> list[tuple[Window, np.ndarray]]:
+    def labelled_windows(self, lesson: TrainingExample) -> list[tuple[Window, np.ndarray]]:
         by_category = self._config.pooling == "category"
         return [(w, w.labels(lesson.answers, by_category)) for w in self.windows(lesson.asked)]
 
-    def fit(self, lessons: Sequence[Sequence[Lesson]], held: Sequence[Asked]) -> None:
+    def fit(self, lessons: Sequence[Sequence[TrainingExample]], held: Sequence[ListQuery]) -> None:
         """Each lesson comes in one or more forms. `held` is what validation may ask."""
         config, context, network = self._config, self._context, self.network
         examples = [[self.labelled_windows(form) for form in forms] for forms in lessons]
@@ -49,7 +49,7 @@ class ListTagger:
 
         train_epochs(network, len(examples), batch_losses, config, context)
 
-    def tag(self, questions: Sequence[Asked]) -> list[TaggedList]:
+    def tag(self, questions: Sequence[ListQuery]) -> list[TaggedList]:
         """Each token of a category gets its mean over the orders."""
         count, tagged = self._config.scoring_orders, self._tag_once(questions)
         orders = [(n, o) for n, asked in enumerate(questions) for o in asked.orders(count)[1:]]
@@ -65,11 +65,11 @@ class ListTagger:
                 means[number][tokens] += (chances - tagged[number].probabilities[tokens]) / count
         return [TaggedList(found.offsets, mean) for found, mean in zip(tagged, means, strict=True)]
 
-    def category_scores(self, questions: Sequence[Asked]) -> list[np.ndarray]:
+    def category_scores(self, questions: Sequence[ListQuery]) -> list[np.ndarray]:
         answers = zip(questions, self.tag(questions), strict=True)
         return [category_scores(asked.choices, tagged) for asked, tagged in answers]
 
-    def _tag_once(self, questions: Sequence[Asked]) -> list[TaggedList]:
+    def _tag_once(self, questions: Sequence[ListQuery]) -> list[TaggedList]:
         windows = [self.windows(asked) for asked in questions]
         chances = iter(self.network.probabilities([w for found in windows for w in found]))
         return [

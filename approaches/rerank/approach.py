@@ -13,7 +13,7 @@ from approaches.rerank import folds
 from approaches.rerank.boosting import Examples, train_trees
 from approaches.rerank.config import RerankConfig
 from approaches.rerank.families import FAMILIES
-from approaches.rerank.first_stage import FirstStage, nameless
+from approaches.rerank.first_stage import FirstStage, without_ids
 from harness import NO_SCORE, Approach, Document, HarnessError, Search, Split
 
 # None of these changes a feature, so all trials share the cached folds.
@@ -37,7 +37,7 @@ class Rerank(Approach[RerankConfig]):
     def fit(self, train: Split, validation: Split) -> None:
         config, context = self.config, self.context
         # Scoring drops the ids anyway. Doing it once lets all folds share each text's parse.
-        train, validation = (Split(nameless(s.documents), s.gold) for s in (train, validation))
+        train, validation = (Split(without_ids(s.documents), s.gold) for s in (train, validation))
         if len(train) > 20_000 and not config.held_out_folds:
             context.log(
                 f"Fitting {config.folds + 1} first stages, then the trees. For 45,000 acts on two "
@@ -64,7 +64,7 @@ class Rerank(Approach[RerankConfig]):
     def training_examples(
         self, train: Split, validation: Split, families: Sequence[str]
     ) -> Examples:
-        parts = folds.out_of_fold(train, validation, self.config, families, self.context)
+        parts = folds.held_out_pairs(train, validation, self.config, families, self.context)
         # A label that no training document has is wrong in every fold. Learning from those pairs
         # would teach the trees to reject the very labels that they must find unseen.
         return Examples.of(parts, train, train.label_counts > 0, self.config, self.context.seed)

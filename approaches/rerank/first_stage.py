@@ -25,7 +25,7 @@ _GUESSED_LABELS = 20
 _RANKED_LABELS = 64
 
 
-def nameless(documents: Sequence[Document]) -> list[Document]:
+def without_ids(documents: Sequence[Document]) -> list[Document]:
     """Only text may count: an id such as 32007R0464 gives away year, kind and number."""
     return [replace(document, id="") for document in documents]
 
@@ -50,7 +50,7 @@ class FirstStage:
 
     def describe(self, documents: Sequence[Document]) -> tuple[Pairs, np.ndarray]:
         """The candidates of one batch, and the lead source's scores for all labels."""
-        documents = nameless(documents)
+        documents = without_ids(documents)
         size = max(1, _CELLS_A_THREAD // max(self.gold.shape[0], 8 * self.gold.shape[1]))
 
         def describe_part(start: int) -> Pairs:

@@ -11,17 +11,17 @@ from pathlib import Path
 import streamlit as st
 
 from harness.app.markup import heat_map_html, table_html
+from harness.core.documents import Document
+from harness.core.errors import HarnessError
+from harness.core.explaining import Explainer
 from harness.data.dataset import load_dataset
-from harness.documents import Document
-from harness.errors import HarnessError
-from harness.explaining import Explainer
-from harness.files import digest
-from harness.predictions import PredictedLabel
-from harness.registry import file_approach
+from harness.evaluation.predictions import PredictedLabel
+from harness.plugins.registry import file_approach
 from harness.reports.leaderboard import read_runs
 from harness.reports.tables import Table
 from harness.runs.model import Model, load_model
 from harness.runs.record import Run
+from harness.system.files import digest
 
 _SHOWN = 8
 _RANK_DAMPING = 10

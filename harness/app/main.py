@@ -9,7 +9,7 @@ import streamlit as st
 from eurovoc import ThesaurusError
 from harness.app.browse import leaderboard_page, thesaurus_page
 from harness.app.classify import classify_page
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
 
 
 def _page(draw: Callable[[Path], None], title: str) -> st.Page:

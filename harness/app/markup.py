@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from harness.explaining import Explanation, Span
+from harness.core.explaining import Explanation, Span
 from harness.reports.tables import Table
 
 _CELL = "padding:.2rem .6rem .2rem 0;text-align:left;border-bottom:1px solid #8884"

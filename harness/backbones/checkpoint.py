@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
 
 VOCABULARY = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
 SETTINGS = ("config.json", "tokenizer_config.json", "*_tokens*.json", "merges.txt", "*.index.json")

@@ -16,11 +16,11 @@ import requests
 from filelock import FileLock
 
 from harness.backbones.checkpoint import SETTINGS, VOCABULARY, WEIGHTS, checkpoint_files
-from harness.downloads import TIMEOUT_SECONDS, describe_failure, download, require_online
-from harness.errors import HarnessError
-from harness.files import atomic, remove
-from harness.limits import check_unpacked, check_zip
-from harness.locations import cache_folder
+from harness.core.errors import HarnessError
+from harness.core.limits import check_unpacked, check_zip
+from harness.system.downloads import TIMEOUT_SECONDS, describe_failure, download, require_online
+from harness.system.files import atomic, remove
+from harness.system.locations import cache_folder
 
 URL = "https://archive.org"
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")

@@ -13,10 +13,11 @@ from harness.backbones.checkpoint import (
     checkpoint_files,
     weight_files,
 )
-from harness.config import read_yaml
-from harness.errors import HarnessError, one_line, unknown
-from harness.files import digest_files
-from harness.locations import CONFIGS
+from harness.core.config import read_yaml
+from harness.core.errors import HarnessError, unknown
+from harness.core.strings import one_line
+from harness.system.files import digest_files
+from harness.system.locations import CONFIGS
 
 
 @dataclass(frozen=True)

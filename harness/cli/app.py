@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from harness.cli.options import RESULTS, ResultsOption
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
 
 
 def app(

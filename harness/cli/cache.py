@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from harness.errors import unknown
-from harness.files import remove
-from harness.locations import cache_folder
+from harness.core.errors import unknown
 from harness.reports.tables import Table, print_table
+from harness.system.files import remove
+from harness.system.locations import cache_folder
 
 app = typer.Typer(help="See or clear the cache.")
 
@@ -25,7 +25,7 @@ def _size_by_default(context: typer.Context) -> None:
 @app.command()
 def size() -> None:
     """Show where the cache is, and the size of each part."""
-    from harness.cache import bytes_in, cache_entries
+    from harness.cli.cache_entries import bytes_in, cache_entries
 
     sizes = {part: bytes_in(entries) for part, entries in cache_entries().items()}
     rows = [[part, _megabytes(n)] for part, n in (*sizes.items(), ("all", sum(sizes.values())))]
@@ -37,7 +37,7 @@ def clear(
     part: Annotated[str, typer.Argument(help="One of `harness cache size`.")] = "all",
 ) -> None:
     """Delete cached work. Runs, data sets and the Hub's downloads stay."""
-    from harness.cache import bytes_in, cache_entries
+    from harness.cli.cache_entries import bytes_in, cache_entries
 
     parts = cache_entries()
     parts["all"] = [entry for entries in parts.values() for entry in entries]

@@ -7,8 +7,8 @@ import typer
 
 import harness
 from harness.cli.options import RESULTS, ResultsOption
-from harness.progress import log
 from harness.reports.tables import Table, percent, print_table
+from harness.system.progress import log
 
 _RunArgument = Annotated[str, typer.Argument(help="A run's folder, its name or its hash.")]
 _LABELS_SHOWN = 8

@@ -7,7 +7,8 @@ import typer
 
 import harness
 from harness.cli.options import DatasetOption, SampleOption, TaskOption
-from harness.reports.tables import Table, one_line, print_table
+from harness.core.strings import one_line
+from harness.reports.tables import Table, print_table
 
 app = typer.Typer(help="Fetch, describe and export data sets.", no_args_is_help=True)
 

@@ -8,8 +8,8 @@ import typer
 
 import harness
 from harness.cli.options import DatasetOption, SampleOption, TaskOption
-from harness.progress import log
 from harness.reports.tables import Table, percent, print_table
+from harness.system.progress import log
 
 
 def evaluate(

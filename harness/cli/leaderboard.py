@@ -8,7 +8,7 @@ import typer
 
 import harness
 from harness.cli.options import RESULTS, ResultsOption
-from harness.progress import log
+from harness.system.progress import log
 
 
 def leaderboard(

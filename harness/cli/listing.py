@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from harness import registry
+from harness.core.errors import HarnessError
 from harness.data.names import DATASETS
-from harness.errors import HarnessError
-from harness.locations import shipped_suites
 from harness.metrics.names import DESCRIPTIONS
+from harness.plugins import registry
 from harness.reports.tables import Table, print_table
+from harness.system.locations import shipped_suites
 
 Kind = Literal["approaches", "backbones", "recipes", "suites", "datasets", "metrics"]
 
@@ -25,7 +25,7 @@ def list_things(kind: Annotated[Kind, typer.Argument()] = "approaches") -> None:
         rows = [row for name in registry.approach_names() for row in _recipes(name)]
         print_table(Table(["Approach", "Recipe", "Default", "What it is"], rows))
     elif kind == "suites":
-        from harness.config import read_yaml
+        from harness.core.config import read_yaml
 
         rows = [[name, read_yaml(path)["description"]] for name, path in shipped_suites().items()]
         print_table(Table(["Suite", "What it is"], rows))
@@ -47,7 +47,7 @@ def _backbones() -> Table:
 
 
 def _recipes(approach: str) -> list[list[str]]:
-    from harness.recipes import recipes_of
+    from harness.plugins.recipes import recipes_of
 
     try:
         recipes = recipes_of(approach)

@@ -25,7 +25,7 @@ from harness.cli import (
     tune,
 )
 from harness.cli.app import app as start_app
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
 
 app = typer.Typer(
     help="Compare extreme multi-label text classifiers on the same splits and metrics.",

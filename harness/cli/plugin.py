@@ -31,7 +31,7 @@ def check(
     device: options.DeviceOption = "auto",
 ) -> None:
     """Test an approach against the contract, on synthetic data."""
-    from harness.recipes import parse_overrides
+    from harness.plugins.recipes import parse_overrides
 
     checks = harness.check_approach(
         name,

@@ -10,11 +10,11 @@ import typer
 
 import harness
 from harness.cli.options import RESULTS, DeviceOption, ResultsOption
-from harness.progress import log
 from harness.reports.tables import Table, print_table, write_csv
+from harness.system.progress import log
 
 if TYPE_CHECKING:
-    from harness.predictions import Prediction
+    from harness.evaluation.predictions import Prediction
 
 
 def predict(

@@ -7,7 +7,7 @@ import typer
 import harness
 from harness.cli import options
 from harness.reports.tables import Table, print_table
-from harness.runs import processes
+from harness.system import processes
 
 
 def run(
@@ -26,7 +26,7 @@ def run(
     mlflow: options.MlflowOption = True,
 ) -> None:
     """Train an approach, score it and save the run."""
-    from harness.recipes import parse_overrides
+    from harness.plugins.recipes import parse_overrides
 
     finished = harness.run(
         approach,
@@ -43,7 +43,7 @@ def run(
         force=force,
         mlflow=mlflow,
     )
-    if not processes.is_helper():
+    if not processes.is_worker():
         print_run(finished)
 
 

@@ -38,7 +38,7 @@ def tune(
     mlflow: options.MlflowOption = True,
 ) -> None:
     """Search an approach's settings on validation, and run the best once."""
-    from harness.recipes import parse_overrides
+    from harness.plugins.recipes import parse_overrides
 
     tuned = harness.tune(
         approach,

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from harness.core.documents import TEXT_FIELDS, Document
 from harness.data.dataset import Dataset
 from harness.data.names import SplitName
-from harness.documents import TEXT_FIELDS, Document
 from harness.metrics.frequency import LabelFrequency
 
 # Communities among more labels than this take too long, so the rarest are then left out.

@@ -6,10 +6,10 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from harness.core.documents import TEXT_FIELDS
+from harness.core.errors import HarnessError
 from harness.data.names import SPLITS, SplitName
-from harness.data.rows import Example
-from harness.documents import TEXT_FIELDS
-from harness.errors import HarnessError
+from harness.data.readers.rows import Example
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from harness.core.documents import TEXT_FIELDS, Document
 from harness.data.corpus import Corpus
 from harness.data.names import SPLITS
-from harness.data.rows import Example
-from harness.documents import TEXT_FIELDS, Document
-from harness.files import atomic, digest_files, remove
-from harness.locations import cache_folder
-from harness.progress import log
+from harness.data.readers.rows import Example
+from harness.system.files import atomic, digest_files, remove
+from harness.system.locations import cache_folder
+from harness.system.progress import log
 
 _LAYOUT = "v1"
 _COLUMNS = ("id", *TEXT_FIELDS)

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
+from functools import cached_property
 from pathlib import Path
 
 from eurovoc import Level, Thesaurus
+from harness.core.documents import Split, indicator_matrix
+from harness.core.errors import HarnessError, unknown
+from harness.core.labels import LabelSpace
+from harness.data.builtin.demo import demo_corpus, demo_thesaurus
+from harness.data.builtin.eurlex57k import load_eurlex57k
+from harness.data.builtin.thesaurus import load_eurovoc
 from harness.data.corpus import Corpus
-from harness.data.demo import demo_corpus, demo_thesaurus
-from harness.data.eurlex57k import load_eurlex57k
 from harness.data.names import TASKS, SplitName
 from harness.data.own import load_own
-from harness.data.samples import Size, sample_rows
-from harness.data.thesaurus import load_eurovoc
-from harness.documents import Split, indicator_matrix
-from harness.errors import HarnessError, unknown
-from harness.labels import LabelSpace
+from harness.data.samples import Size, take_sample
+from harness.system.files import digest
 
 _LEVELS: dict[str, Level] = {"concepts": "concept", "subdomains": "subdomain", "domains": "domain"}
 
@@ -27,8 +29,34 @@ class Dataset:
     task: str
     labels: LabelSpace
     splits: Mapping[SplitName, Split]
-    fingerprint: str
+    fingerprint: str = ""
     synthetic: bool = False
+    _hashed_when_read: InitVar[bool] = False
+
+    def __post_init__(self, _hashed_when_read: bool) -> None:
+        # A changed copy of a data set must not pass for the original.
+        if not _hashed_when_read:
+            splits = {name: split.fingerprint for name, split in self.splits.items()}
+            object.__setattr__(self, "fingerprint", digest([splits, self.labels.ids]))
+
+    @cached_property
+    def label_fingerprints(self) -> dict[str, str]:
+        """A hash of each part of the labels that a metric can depend on.
+
+        Alternative names and related terms are in none of them.
+        """
+        labels = self.labels
+        gold = {
+            name: [split.gold.indptr.tolist(), split.gold.sorted_indices().indices.tolist()]
+            for name, split in self.splits.items()
+        }
+        ancestors = [sorted((a.level, a.id) for a in labels.ancestors(t)) for t in labels.terms]
+        lists = [(each.text, [term.id for term in each.categories]) for each in labels.lists]
+        return {
+            "labels": digest([labels.ids, gold]),
+            "hierarchy": digest(ancestors),
+            "lists": digest(lists),
+        }
 
     @property
     def thesaurus_fingerprint(self) -> str | None:
@@ -41,8 +69,7 @@ class Dataset:
 
     def split(self, name: SplitName, size: Size = "full") -> Split:
         """A split, or its common sample of the given size."""
-        whole = self.splits[name]
-        return whole if size == "full" else whole.take(sample_rows(whole.ids, size))
+        return take_sample(self.splits[name], size)
 
 
 def load_dataset(name: str | Path = "eurlex57k", task: str = "concepts") -> Dataset:
@@ -76,7 +103,9 @@ def _for_task(
         )
         for split, examples in corpus.splits.items()
     }
-    return Dataset(name, task, labels, splits, corpus.fingerprint, synthetic)
+    return Dataset(
+        name, task, labels, splits, corpus.fingerprint, synthetic, _hashed_when_read=True
+    )
 
 
 def _task_labels(

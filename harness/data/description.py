@@ -7,11 +7,11 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from harness.config import Config, read_yaml, validate
-from harness.data.jsonl import Row, column_name
-from harness.data.rows import COLUMNS
+from harness.core.config import Config, read_yaml, validate
+from harness.core.errors import HarnessError
+from harness.data.readers.jsonl import Row, column_name
+from harness.data.readers.rows import COLUMNS
 from harness.data.splitting import SplitRule
-from harness.errors import HarnessError
 
 SUFFIXES = (".yaml", ".yml")
 _Column = Literal["id", "title", "text", "header", "recitals", "attachments", "labels", "split"]

@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from harness.config import validate
+from harness.core.config import validate
+from harness.core.documents import TEXT_FIELDS
+from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
 from harness.data.names import SPLITS
 from harness.data.samples import Sample
-from harness.documents import TEXT_FIELDS
-from harness.errors import HarnessError
-from harness.files import atomic
+from harness.system.files import atomic
 
 
 def export_splits(data: Dataset, sample: str | int, folder: Path) -> list[Path]:

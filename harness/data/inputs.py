@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Literal
 
-from harness import limits
-from harness.data import jsonl, tables
+from harness.core import limits
+from harness.core.documents import Document
+from harness.core.errors import HarnessError
 from harness.data.description import DatasetSettings
-from harness.data.rows import COLUMNS, documents_from
-from harness.documents import Document
-from harness.errors import HarnessError
+from harness.data.readers import jsonl, tables
+from harness.data.readers.rows import COLUMNS, documents_from
 
 InputFormat = Literal["text", "jsonl", "csv"]
 

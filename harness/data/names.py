@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from harness.errors import unknown
+from harness.core.errors import unknown
 
 SplitName = Literal["train", "validation", "test"]
 SPLITS: tuple[SplitName, ...] = ("train", "validation", "test")

@@ -9,19 +9,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from eurovoc import Thesaurus
-from harness.data import cells, tables
+from harness.core.errors import HarnessError
 from harness.data.corpus import Corpus
-from harness.data.corpus_files import split_files
 from harness.data.description import SUFFIXES, DatasetSettings
-from harness.data.hub import hub_rows
-from harness.data.jsonl import Row
 from harness.data.names import FILE_STEMS, HUB_PREFIX, SPLITS, SplitName
-from harness.data.rows import Example, example_from, has_id, label_cell
-from harness.data.sparse_format import read_sparse
+from harness.data.readers import cells, tables
+from harness.data.readers.corpus_files import split_files
+from harness.data.readers.hub import hub_rows
+from harness.data.readers.jsonl import Row
+from harness.data.readers.rows import Example, example_from, has_id, label_cell
+from harness.data.readers.sparse_format import read_sparse
 from harness.data.splitting import SplitRule, fill_splits
 from harness.data.taxonomies import label_resolver, load_taxonomy
-from harness.errors import HarnessError
-from harness.progress import log
+from harness.system.progress import log
 
 _Splits = dict[SplitName, list[Example]]
 

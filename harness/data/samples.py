@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, model_validator
 
-from harness.config import Config
+from harness.core.config import Config
+from harness.core.documents import Split
 
 
 def _check_size(size: Any) -> Any:
@@ -51,3 +52,7 @@ def sample_rows(ids: Sequence[str], size: Size) -> list[int]:
     count = cochran_size(len(ids)) if size == "z95" else size
     by_hash = sorted(range(len(ids)), key=lambda row: hashlib.sha256(ids[row].encode()).digest())
     return sorted(by_hash[:count])
+
+
+def take_sample(split: Split, size: Size) -> Split:
+    return split if size == "full" else split.take(sample_rows(split.ids, size))

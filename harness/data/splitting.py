@@ -9,9 +9,9 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from harness.config import Config
+from harness.core.config import Config
 from harness.data.names import SplitName
-from harness.data.rows import Example
+from harness.data.readers.rows import Example
 
 
 class SplitRule(Config):

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from eurovoc import SKOS_FORMATS, Term, Thesaurus, ThesaurusError, from_outline, read_skos
-from harness.data.cells import split_labels
-from harness.data.rows import identifier, one_of
-from harness.data.tables import read_rows
-from harness.data.thesaurus import load_eurovoc
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
+from harness.data.builtin.thesaurus import load_eurovoc
+from harness.data.readers.cells import split_labels
+from harness.data.readers.rows import identifier, one_of
+from harness.data.readers.tables import read_rows
 
 _PARENT_KEYS = ("parent", "parent_id", "parents", "broader")
 

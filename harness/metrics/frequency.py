@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from harness.documents import Split
+from harness.core.documents import Split
 
 FREQUENT_FROM = 50
 # The defaults of Jain, Prabhu and Varma (KDD 2016), which published EURLEX figures use.

@@ -3,7 +3,6 @@
 from typing import Literal, TypeAlias
 
 ProtocolName = Literal["open", "gold-subdomains"]
-HEADLINE: dict[ProtocolName, str] = {"open": "RP@5", "gold-subdomains": "relaxed/F1"}
 
 # Fractions by name. None stands for "n/a".
 Metrics: TypeAlias = dict[str, float | None]
@@ -36,8 +35,3 @@ DESCRIPTIONS = {
 
 def lower_is_better(metric: str) -> bool:
     return metric == "hamming"
-
-
-def headline(protocol: ProtocolName, sample: str | int) -> str:
-    """The metric that ranks a table."""
-    return f"zero/{HEADLINE[protocol]}" if sample == ZERO_SHOT else HEADLINE[protocol]

@@ -7,9 +7,9 @@ from collections import defaultdict
 import numpy as np
 from scipy import sparse
 
+from harness.core.scores import NO_LABEL, Scores, ranked_places, top_k
 from harness.metrics.names import CUTOFFS, Metrics
 from harness.metrics.ratios import mean, ratio
-from harness.scores import NO_LABEL, Scores, ranked_places, top_k
 
 DEPTH = max(CUTOFFS)
 _DISCOUNT = 1 / np.log2(np.arange(DEPTH) + 2)
@@ -30,7 +30,7 @@ def discounted_gain(hits: np.ndarray, gold: np.ndarray, k: int) -> tuple[np.ndar
     return hits[:, :k] @ _DISCOUNT[:k], _IDEAL[np.minimum(k, gold)]
 
 
-class RankingTally:
+class RankingMetrics:
     """Keeps the first ranks of each document, from one partial sort that every metric shares."""
 
     def __init__(self, inverse_propensity: np.ndarray | None = None) -> None:
@@ -89,6 +89,6 @@ class RankingTally:
 
 def ranking_metrics(scores: Scores, gold: sparse.csr_array) -> Metrics:
     """P, R, RP and nDCG of one score matrix, for an approach's own choices on validation."""
-    tally = RankingTally()
+    tally = RankingMetrics()
     tally.add(scores, gold)
     return tally.metrics()

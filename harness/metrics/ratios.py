@@ -1,4 +1,4 @@
-"""Ratios and intervals that stay defined when there is nothing to count."""
+"""Ratios and means that stay defined when there is nothing to count."""
 
 from __future__ import annotations
 
@@ -7,14 +7,22 @@ from numpy.typing import ArrayLike
 
 from harness.metrics.names import Metrics
 
-_RESAMPLES = 2000
-_FEWEST_VALUES = 10
 
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> np.ndarray:
+    """Divide element by element, with 0 where the denominator is 0.
 
-def ratio(top: ArrayLike, bottom: ArrayLike) -> np.ndarray:
-    """`top / bottom`, and 0 where the bottom is 0."""
-    top, bottom = np.broadcast_arrays(np.asarray(top, float), np.asarray(bottom, float))
-    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom != 0)
+    Parameters
+    ----------
+    numerator, denominator : array-like
+        They are broadcast against each other.
+
+    Returns
+    -------
+    numpy.ndarray
+        Of the type that plain division gives, so float32 stays float32.
+    """
+    is_zero = np.equal(denominator, 0)
+    return np.where(is_zero, 0, np.divide(numerator, np.where(is_zero, 1, denominator)))
 
 
 def mean(values: np.ndarray, weights: np.ndarray | None = None) -> float | None:
@@ -36,16 +44,7 @@ def precision_recall_f1(
 
 def pooled(prefix: str, correct: ArrayLike, chosen: ArrayLike, gold: ArrayLike) -> Metrics:
     """Precision, recall and F1 of summed counts."""
-    figures = precision_recall_f1(*(np.asarray(counts).sum() for counts in (correct, chosen, gold)))
+    figures = precision_recall_f1(
+        *(np.sum(counts, dtype=float) for counts in (correct, chosen, gold))
+    )
     return {prefix + name: float(value) for name, value in figures.items()}
-
-
-def mean_interval(values: np.ndarray) -> tuple[float | None, float | None]:
-    """The 95% percentile bootstrap interval of a mean."""
-    # Per-document figures take few distinct values, so a resample is one multinomial draw.
-    distinct, counts = np.unique(values, return_counts=True)
-    if len(values) < _FEWEST_VALUES or len(distinct) < 2:
-        return None, None  # Resampling these would claim a certainty that is not there.
-    draws = np.random.default_rng(0).multinomial(len(values), counts / len(values), _RESAMPLES)
-    low, high = np.quantile(draws @ distinct / len(values), [0.025, 0.975])
-    return float(low), float(high)

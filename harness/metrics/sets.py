@@ -10,7 +10,7 @@ from harness.metrics.names import Metrics
 from harness.metrics.ratios import mean, pooled, precision_recall_f1
 
 
-class SetTally:
+class SetMetrics:
     """Counts of correct, selected and gold labels, for each label and each document."""
 
     def __init__(self, width: int) -> None:

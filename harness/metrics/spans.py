@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from harness.core.tagging import NO_CATEGORY
 from harness.metrics.names import Metrics
 from harness.metrics.ratios import pooled, ratio
-from harness.tagging import NO_CATEGORY
 
 INSIDE, OUTSIDE = "I-CONCEPT", "O"
 MODES = ("strict", "relaxed")

@@ -10,15 +10,15 @@ from pydantic import Field
 from scipy import sparse
 from torch import nn
 
-from harness.context import Context
-from harness.documents import Document, TextField
+from harness.core.documents import Document, TextField
+from harness.core.search import Search
 from harness.neural.batches import TokenSequence, length_sorted_batches, pad
 from harness.neural.cost import announce_cost, tuning_cost
 from harness.neural.encoder import SplitEncoder, load_pooler, load_tokenizer
 from harness.neural.frozen import FrozenStates, Precision
 from harness.neural.precision import autocast
 from harness.neural.training import OPTIMISER_SEARCH, TrainingConfig, train_epochs
-from harness.search import Search
+from harness.plugins.context import Context
 
 FINE_TUNING_SEARCH = OPTIMISER_SEARCH | {
     "learning_rate": Search(low=1e-5, high=2e-3, log=True),

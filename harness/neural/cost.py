@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import torch
 
-from harness.context import Context
-from harness.documents import Document
+from harness.core.documents import Document
 from harness.neural.batches import TokenSequence
 from harness.neural.encoder import Encoder, SplitEncoder
 from harness.neural.frozen import FrozenStates
 from harness.neural.reader import SegmentReader
 from harness.neural.training import TrainingConfig
+from harness.plugins.context import Context
 
 _PROBED_DOCUMENTS = 128
 _LONG_SECONDS = 600

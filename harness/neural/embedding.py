@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from harness.context import Context
 from harness.neural.batches import length_sorted_batches, pad
 from harness.neural.encoder import load_encoder, load_tokenizer
+from harness.plugins.context import Context
 
 
 class Embedder:

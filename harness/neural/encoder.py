@@ -12,8 +12,9 @@ import transformers
 from torch import nn
 
 from harness.backbones import Backbone
-from harness.errors import HarnessError, one_line
-from harness.files import read_json
+from harness.core.errors import HarnessError
+from harness.core.strings import one_line
+from harness.system.files import read_json
 
 
 @contextmanager

@@ -15,14 +15,14 @@ import numpy as np
 import safetensors.numpy
 import torch
 
-from harness.context import Context
-from harness.errors import HarnessError
-from harness.files import atomic, digest
+from harness.core.errors import HarnessError
 from harness.neural.batches import TokenSequence, length_sorted_batches, pad
 from harness.neural.encoder import Encoder
 from harness.neural.precision import Mixed, autocast, compute_type
-from harness.progress import log
-from harness.runs import machine, processes
+from harness.plugins.context import Context
+from harness.system import hardware, processes
+from harness.system.files import atomic, digest
+from harness.system.progress import log
 
 Precision = Literal["float32", "float16"]
 _RESERVE_BYTES = 500_000_000
@@ -51,7 +51,7 @@ class FrozenStates:
         computed_in = compute_type(context.device, mixed)
         encoder.speed_up_for(computed_in, context.device)
         self._key = digest([*key, str(computed_in)])
-        self._machine = np.frombuffer(digest(machine.name(context.device)).encode(), np.uint8)
+        self._machine = np.frombuffer(digest(hardware.name(context.device)).encode(), np.uint8)
         self._folder: Path | None = None
         self._met_damage = False
         if context.cache and encoder.frozen_layers:  # Embeddings alone are quicker than a disk.
@@ -76,7 +76,7 @@ class FrozenStates:
 
     def prepare(self, sequences: Sequence[TokenSequence]) -> None:
         """Compute and store what is missing, after checking that the disk can hold it."""
-        if processes.is_helper() or not (missing := self.missing(sequences)):
+        if processes.is_worker() or not (missing := self.missing(sequences)):
             return
         needed, free = self.bytes_for(missing) + _RESERVE_BYTES, self._free_bytes()
         if needed > free:

@@ -8,8 +8,8 @@ from pydantic import Field
 from torch import nn
 from torch.nn.functional import logsigmoid, softplus
 
-from harness.config import Config
-from harness.search import Search
+from harness.core.config import Config
+from harness.core.search import Search
 
 
 class LossConfig(Config):

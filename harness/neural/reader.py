@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harness.context import Context
-from harness.documents import Document
+from harness.core.documents import Document
 from harness.neural.batches import TokenSequence
 from harness.neural.encoder import Encoder
 from harness.neural.frozen import FrozenStates, Precision
 from harness.neural.precision import Mixed
 from harness.neural.segments import Segment, SegmentTokenizer
+from harness.plugins.context import Context
 
 _SEQUENCES_AT_ONCE = 256
 

@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from harness.backbones import Backbone
-from harness.config import Config
-from harness.documents import Document, TextField
-from harness.errors import HarnessError
+from harness.core.config import Config
+from harness.core.documents import Document, TextField
+from harness.core.errors import HarnessError
 from harness.neural.batches import TokenSequence
 from harness.neural.encoder import load_tokenizer
 from harness.text.cleaning import clean, origins

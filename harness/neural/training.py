@@ -16,14 +16,15 @@ from pydantic import Field
 from torch import nn
 from transformers import get_linear_schedule_with_warmup
 
-from harness.config import Config
-from harness.context import Context
-from harness.errors import HarnessError
+from harness.core.config import Config
+from harness.core.errors import HarnessError
+from harness.core.search import Search
 from harness.metrics.names import Metrics
 from harness.neural.precision import Mixed, compute_type
 from harness.neural.weights import trainable
-from harness.runs import processes
-from harness.search import Search
+from harness.plugins.context import Context
+from harness.system import processes
+from harness.system.progress import log
 
 # What is worth tuning in any approach that trains with this loop.
 OPTIMISER_SEARCH = {
@@ -151,6 +152,7 @@ def train_epochs(
     read = partial(torch.load, map_location="cpu", weights_only=True)
     progress = _Progress(**(context.checkpoint and context.checkpoint.restore(read)) or {})
     model.load_state_dict(progress.weights, strict=False)
+    uses_validation = config.keep == "best" or not context.is_nested
     end = 0
     for phase in phases:
         start, end = end, end + phase.epochs
@@ -162,7 +164,7 @@ def train_epochs(
             model.train()
             loss = _train_epoch(epoch, epochs, examples, batch_losses, updater, config, context)
             model.eval()
-            due = epoch == epochs or epoch % config.validate_every == 0
+            due = uses_validation and (epoch == epochs or epoch % config.validate_every == 0)
             figure = _figure(context.end_epoch(validate=due, train_loss=loss), config)
             progress.epoch, progress.updater = epoch, updater.state()
             progress.weights = {
@@ -177,7 +179,10 @@ def train_epochs(
     model.eval()
     if progress.best_weights:
         model.load_state_dict(progress.best_weights, strict=False)
-        context.log_metrics(best_epoch=progress.best_epoch)
+        if not context.is_nested:
+            context.log_metrics(best_epoch=progress.best_epoch)
+    elif config.keep == "best" and not processes.is_worker():
+        log.warning("keep is best, but no epoch had a validation metric. The last epoch is kept.")
 
 
 def _updates(examples: int, config: TrainingConfig) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 from safetensors.torch import load_file, save
 from torch import nn
 
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
 
 
 def trainable(model: nn.Module) -> dict[str, nn.Parameter]:

@@ -1,1 +1,1 @@
-"""Help for those who write an approach."""
+"""The contract that an approach implements, and how approaches and recipes are found."""

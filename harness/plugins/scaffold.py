@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 from string import Template
 
-from harness.errors import HarnessError
-from harness.files import atomic
-from harness.registry import approach_names
+from harness.core.errors import HarnessError
+from harness.plugins.registry import approach_names
+from harness.system.files import atomic
 
 _FILES = {
     "pyproject.toml": "pyproject.toml.txt",

@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
+from harness.core.strings import one_line
 from harness.data.analysis import Analysis
 from harness.data.names import SplitName
 from harness.reports.pages import Section, page
 from harness.reports.plots import svg
-from harness.reports.tables import Table, one_line
+from harness.reports.tables import Table
 
 _SHOWN = 10
 _PAIRS_OF_SPLITS: list[tuple[SplitName, SplitName]] = [

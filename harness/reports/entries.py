@@ -10,12 +10,17 @@ from functools import cached_property
 
 import numpy as np
 
+from harness.core.errors import HarnessError
 from harness.data.samples import Sample
-from harness.errors import HarnessError
-from harness.recipes import recipes_of
-from harness.runs.record import Evaluation, Record, Run
+from harness.evaluation.evaluator import Evaluation
+from harness.evaluation.protocols import PROTOCOLS
+from harness.evaluation.protocols.base import Fractions
+from harness.plugins.parts import nested_versions
+from harness.plugins.recipes import recipes_of
+from harness.reports.per_document import read_fractions
+from harness.reports.table_keys import TableKey, known_label_fingerprints, table_key
+from harness.runs.record import Record, Run
 from harness.runs.request import Request
-from harness.significance.tallies import Tallies, read_tallies
 
 
 @dataclass(frozen=True)
@@ -24,21 +29,15 @@ class Entry:
 
     run: Run
     evaluation: Evaluation
+    table_key: TableKey
 
     @property
     def record(self) -> Record:
         return self.run.record
 
     @cached_property
-    def tallies(self) -> Tallies:
-        return read_tallies(self.run, self.evaluation)
-
-    @property
-    def comparable(self) -> tuple[str, ...]:
-        """Entries share a table only where all of this agrees."""
-        record, evaluation = self.record, self.evaluation
-        data = (record.data_fingerprint, record.thesaurus_fingerprint or "", record.task)
-        return (*data, evaluation.protocol, evaluation.documents_fingerprint)
+    def fractions(self) -> Fractions:
+        return read_fractions(self.run, self.evaluation)
 
     @property
     def command(self) -> str:
@@ -69,8 +68,14 @@ class Entry:
         ).command
 
 
-def entries_of(run: Run) -> list[Entry]:
-    return [Entry(run, found) for found in run.record.evaluations if found.split == "test"]
+def entries_of(*runs: Run) -> list[Entry]:
+    known = known_label_fingerprints(run.record for run in runs)
+    return [
+        Entry(run, evaluation, table_key(run.record, evaluation, known))
+        for run in runs
+        for evaluation in run.record.evaluations
+        if evaluation.split == "test"
+    ]
 
 
 @dataclass
@@ -90,6 +95,10 @@ class Row:
     def evaluation(self) -> Evaluation:
         return self.entries[0].evaluation
 
+    @property
+    def ranking_metric(self) -> str:
+        return PROTOCOLS[self.evaluation.protocol].ranking_metric(self.evaluation.sample)
+
     def values(self, metric: str) -> list[float]:
         found = (entry.evaluation.metrics.get(metric) for entry in self.entries)
         return [value for value in found if value is not None]
@@ -102,8 +111,8 @@ class Row:
         return float(np.mean([entry.record.seconds for entry in self.entries]))
 
     @cached_property
-    def tallies(self) -> Tallies:
-        each = [entry.tallies for entry in self.entries]
+    def fractions(self) -> Fractions:
+        each = [entry.fractions for entry in self.entries]
         return {name: np.mean([t[name] for t in each], 0) for name in each[0]} if all(each) else {}
 
     @property
@@ -117,4 +126,6 @@ class Row:
         if len(self.entries) > 1:
             seeds = [f"({len(self.entries)} seeds)"]
         version = [f"(version {record.approach_version})"] if record.approach_version != "1" else []
+        nested = dict.fromkeys(nested_versions(record.config))
+        version += [f"({name} version {number})" for name, number in nested if number != "1"]
         return " ".join([record.recipe, *changes, *seeds, *version])

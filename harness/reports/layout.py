@@ -5,20 +5,30 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.config import read_yaml
-from harness.locations import CONFIGS
+from harness.core.config import read_yaml
 from harness.metrics.names import ZERO_SHOT
 from harness.reports.cells import columns_of, duration, row_figure
 from harness.reports.entries import Row
 from harness.reports.leaderboard import ranked_tables
+from harness.reports.table_keys import key_differences
 from harness.reports.tables import Table, latex, markdown
+from harness.system.locations import CONFIGS
 
 LEGEND = (
-    "Test figures in percent. Brackets hold a 95% bootstrap interval over documents, and ± is the "
-    "standard deviation over seeds. Standing is from paired tests of the first metric against the "
+    "Test metrics in percent. Brackets hold a 95% bootstrap interval over documents, and ± is the "
+    'standard deviation over seeds. "vs. best" is a paired test of the first metric against the '
     "best row, corrected for all pairs of rows. Time covers fitting and all scoring of validation "
-    "and test, after each epoch too; (warm) marks a time that leaves out cached work."
+    "and test, after each epoch too; (warm) marks a time that leaves out cached work. The open "
+    "protocol ranks all labels, and gold-subdomains picks only from the subdomains that hold a "
+    "gold label. z95 is a fixed sample, sized for 95% confidence and a 5% margin. A few label has "
+    "1 to 49 training documents, and a zero label has none."
 )
+_VERSUS_BEST = {
+    "best": "best",
+    "not separable": "not separable",
+    "lower": "worse (p < 0.05)",
+    None: "n/a",
+}
 
 
 def title_of(rows: Sequence[Row]) -> str:
@@ -37,24 +47,43 @@ def naming_cells(row: Row) -> list[str]:
     return [row.record.approach, row.record.backbone or "-", row.recipe]
 
 
-def measured(rows: Sequence[Row], most_metrics: int | None = None) -> Table:
-    record = rows[0].record
+def measured(
+    rows: Sequence[Row], ranked: Sequence[Sequence[Row]] = (), most_metrics: int | None = None
+) -> Table:
+    """The table of these rows. `ranked` holds all tables of the leaderboard."""
     named = (name for row in rows for name in columns_of(row.record, row.evaluation))
     columns = list(dict.fromkeys(named))[:most_metrics]
-    about = ("Standing", "Trained on", "Time", "Hardware", "Run")
+    about = ("vs. best", "Training documents", "Time", "Hardware", "Run")
     return Table(
         ["Approach", "Backbone", "Recipe", *columns, *about],
         [[*naming_cells(r), *(row_figure(r, name) for name in columns), *_about(r)] for r in rows],
         title_of(rows),
-        f"Data {record.data_fingerprint}, thesaurus {record.thesaurus_fingerprint or 'none'}.",
+        _note(rows, ranked),
     )
+
+
+def _note(rows: Sequence[Row], ranked: Sequence[Sequence[Row]]) -> str:
+    """Name the data, and what keeps these rows apart from another table with the same title."""
+    thesauri = sorted({row.record.thesaurus_fingerprint or "none" for row in rows})
+    note = f"Data {rows[0].record.data_fingerprint}, thesaurus {' and '.join(thesauri)}."
+    if len(thesauri) > 1:
+        note += " They differ only in what these metrics do not use, such as alternative names."
+    differences = dict.fromkeys(
+        name
+        for other in ranked
+        if title_of(other) == title_of(rows)
+        for name in key_differences(rows[0].entries[0].table_key, other[0].entries[0].table_key)
+    )
+    if differences:
+        note += f" Another table has this title, and differs in: {', '.join(differences)}."
+    return note
 
 
 def _about(row: Row) -> list[str]:
     records = [entry.record for entry in row.entries]
     sampled = 0 < row.record.train_documents < row.record.split_sizes["train"]
     return [
-        row.standing or "n/a",
+        _VERSUS_BEST[row.standing],
         f"{row.record.train_documents:,}{' (sample)' if sampled else ''}",
         duration(row.seconds) + (" (warm)" if any(r.warm_cache for r in records) else ""),
         "; ".join(dict.fromkeys(str(record.hardware) for record in records)),
@@ -82,7 +111,7 @@ def published(ranked: Sequence[Sequence[Row]]) -> list[Table]:
 
 def leaderboard_tables(results: Path, most_metrics: int | None = None) -> list[Table]:
     ranked = ranked_tables(results)
-    return [*(measured(rows, most_metrics) for rows in ranked), *published(ranked)]
+    return [*(measured(rows, ranked, most_metrics) for rows in ranked), *published(ranked)]
 
 
 def leaderboard_markdown(results: Path) -> str:

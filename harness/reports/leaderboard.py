@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from harness.errors import HarnessError
-from harness.metrics.names import headline
-from harness.progress import log
+from harness.core.errors import HarnessError
+from harness.evaluation.protocols import PROTOCOLS
+from harness.evaluation.significance import separable_from_best
+from harness.metrics.bootstrap import bootstrap, interval
 from harness.reports.entries import Entry, Row, entries_of
 from harness.runs.record import Record, Run, run_folders
-from harness.significance.resampling import bootstrap, interval, separable_from_best
+from harness.system.progress import log
 
 
 def read_runs(results: Path) -> list[Run]:
@@ -31,12 +33,10 @@ def ranked_tables(results: Path) -> list[list[Row]]:
     """Real data before synthetic, whole test splits before samples, and the best row first."""
     grouped: dict[Any, dict[Any, dict[int, Entry]]] = defaultdict(lambda: defaultdict(dict))
     runs = read_runs(results)
-    for run in runs:
-        record = run.record
-        # The same settings under another recipe's name are not another seed.
-        setting = (_seedless(record, runs), record.recipe)
-        for entry in entries_of(run):
-            grouped[entry.comparable][setting].setdefault(record.seed, entry)
+    records = {name: run.record for run in runs for name in (run.record.run, run.record.hash)}
+    for entry in entries_of(*runs):
+        settings = _hash_without_seed(entry.record, records)
+        grouped[entry.table_key][settings].setdefault(entry.record.seed, entry)
     tables = [
         [Row([by_seed[seed] for seed in sorted(by_seed)]) for by_seed in table.values()]
         for table in grouped.values()
@@ -46,32 +46,33 @@ def ranked_tables(results: Path) -> list[list[Row]]:
     return sorted(tables, key=_place)
 
 
-def _seedless(record: Record, runs: list[Run]) -> str:
-    """Equal for runs that differ in their seed, and for blends whose members do."""
-    config = dict(record.config)
-    if isinstance(members := config.get("runs"), list):
-        known = {name: run.record for run in runs for name in (run.record.run, run.record.hash)}
-        config["runs"] = [
-            known[name].model_copy(update={"seed": 0}).hash if name in known else name
-            for name in map(str, members)
-        ]
-    return record.model_copy(update={"seed": 0, "config": config}).hash
+def _hash_without_seed(record: Record, records: Mapping[str, Record]) -> str:
+    """Equal for runs that differ only in their seed, or in that of the runs that they name."""
+
+    def without_seeds(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: without_seeds(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [without_seeds(inner) for inner in value]
+        if value in records:
+            return records[value].model_copy(update={"seed": 0}).hash
+        return value
+
+    return record.model_copy(update={"seed": 0, "config": without_seeds(record.config)}).hash
 
 
 def _rank(rows: list[Row]) -> None:
-    metric = headline(rows[0].evaluation.protocol, rows[0].evaluation.sample)
+    metric = rows[0].ranking_metric
     rows.sort(key=lambda row: -(row.mean(metric) or 0))
-    cells = [(row, name) for row in rows for name in row.tallies]
-    if not cells:
+    if not any(row.fractions for row in rows):
         return
-    resamples = bootstrap([row.tallies[name] for row, name in cells])
-    for (row, name), values in zip(cells, resamples.T, strict=True):
-        row.intervals[name] = interval(values)
-    best, others = rows[0], [row for row in rows[1:] if row.tallies]
+    for row in rows:
+        row.intervals = {name: interval(bootstrap([f])) for name, f in row.fractions.items()}
+    best, others = rows[0], [row for row in rows[1:] if row.fractions]
     best.standing = "best"
-    if best.tallies and others:
+    if best.fractions and others:
         verdicts = separable_from_best(
-            best.tallies[metric], [row.tallies[metric] for row in others]
+            best.fractions[metric], [row.fractions[metric] for row in others]
         )
         for row, separable in zip(others, verdicts, strict=True):
             row.standing = "lower" if separable else "not separable"
@@ -80,7 +81,7 @@ def _rank(rows: list[Row]) -> None:
 def _place(table: list[Row]) -> tuple[Any, ...]:
     record, evaluation = table[0].record, table[0].evaluation
     data = (record.synthetic, record.dataset, record.data_fingerprint, record.task)
-    return (*data, -evaluation.documents, evaluation.protocol != "open")
+    return (*data, -evaluation.documents, list(PROTOCOLS).index(evaluation.protocol))
 
 
 def _as_json(entry: Entry, row: Row) -> dict[str, Any]:
@@ -92,7 +93,7 @@ def _as_json(entry: Entry, row: Row) -> dict[str, Any]:
         "task": record.task,
         "protocol": evaluation.protocol,
         "sample": evaluation.sample,
-        "table": "-".join(filter(None, entry.comparable)),
+        "table": "-".join(value for _, value in entry.table_key if value),
         "train_documents": record.train_documents,
         "test_documents": evaluation.documents,
         "seconds": record.seconds,

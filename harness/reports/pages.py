@@ -35,13 +35,13 @@ def page(title: str, introduction: str, sections: Sequence[Section]) -> str:
     return template.render(title=title, introduction=introduction, sections=sections)
 
 
-def _section(rows: Sequence[Row]) -> Section:
-    table, evaluation = measured(rows), rows[0].evaluation
+def _section(rows: Sequence[Row], ranked: Sequence[Sequence[Row]]) -> Section:
+    table, evaluation = measured(rows, ranked), rows[0].evaluation
     section = Section(title_of(rows), [Table(table.header, table.rows, note=table.note)])
     naming = list(table.header[:3])
     if evaluation.sample != ZERO_SHOT:
         section.pictures["Quality against compute time"] = plots.quality_against_time(rows)
-    if (evaluation.protocol, evaluation.sample) == ("open", "full"):
+    if evaluation.sample == "full" and f"{GROUPS[0]}/micro-F1" in evaluation.metrics:
         section.pictures["F1 against label frequency"] = plots.f1_against_frequency(rows)
         for group in GROUPS:
             names = [f"{group}/{name}" for name in ("RP@5", "nDCG@5", "P@1", "micro-F1")]
@@ -61,4 +61,4 @@ def _section(rows: Sequence[Row]) -> Section:
 def leaderboard_html(results: Path) -> str:
     ranked = ranked_tables(results)
     others = [Section(t.title, [Table(t.header, t.rows)]) for t in published(ranked)]
-    return page("Leaderboard", LEGEND, [*map(_section, ranked), *others])
+    return page("Leaderboard", LEGEND, [*(_section(rows, ranked) for rows in ranked), *others])

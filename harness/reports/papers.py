@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from harness.config import Config, read_yaml, validate
-from harness.errors import unknown
-from harness.locations import CONFIGS
+from harness.core.config import Config, read_yaml, validate
+from harness.core.errors import unknown
 from harness.metrics.names import Metrics
 from harness.reports.leaderboard import read_runs
 from harness.reports.tables import Table, markdown
-from harness.runs.plan import is_current
+from harness.runs.plan import follows_recipe
 from harness.runs.record import Record
+from harness.system.locations import CONFIGS
 
 NOT_RUN = "not run"
 # A recipe computes like this on a GPU anyway, so it is the one change that a table admits.
@@ -48,11 +48,16 @@ def _read(name: str) -> _Report:
 
 def _newest(records: Sequence[Record], wanted: dict[str, str]) -> Record | None:
     """Only the recipe as it is shipped, on the real corpus, may stand beside a publication."""
-    settings = {"dataset": "eurlex57k", "task": "concepts", "seed": 0} | wanted
-    settings["sample"] = dict.fromkeys(("train", "validation", "test"), wanted["sample"])
-    shipped = (record for record in records if record.overrides in ({}, _BFLOAT16))
-    matching = (r for r in shipped if all(getattr(r, key) == v for key, v in settings.items()))
-    return max(filter(is_current, matching), key=lambda record: record.finished, default=None)
+    fields = {"dataset": "eurlex57k", "task": "concepts", "seed": 0} | wanted
+    fields["sample"] = dict.fromkeys(("train", "validation", "test"), wanted["sample"])
+    del fields["recipe"]  # The settings count, under whatever name they were run.
+    matching = (
+        record
+        for record in records
+        if all(getattr(record, key) == value for key, value in fields.items())
+        and any(follows_recipe(record, wanted["recipe"], changes) for changes in ({}, _BFLOAT16))
+    )
+    return max(matching, key=lambda record: record.finished, default=None)
 
 
 def _figure(metric: str, percent: float | None) -> str:
@@ -66,7 +71,7 @@ def _cells(layout: _Layout, row: _Row, record: Record | None) -> Iterator[list[s
         values = map(figures.get, metrics)
         return [_figure(m, value and 100 * value) for m, value in zip(metrics, values, strict=True)]
 
-    mark = " (bfloat16)" if record and record.overrides else ""
+    mark = " (bfloat16)" if record and _BFLOAT16.items() <= record.config.items() else ""
     if record is None:
         yield ["ours", NOT_RUN, *[""] * (len(metrics) - 1)]
     elif layout.by_epoch:

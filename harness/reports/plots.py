@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-from harness.metrics.names import GROUPS, HEADLINE
+from harness.core.strings import one_line
+from harness.metrics.names import GROUPS
 from harness.reports.entries import Row
-from harness.reports.tables import one_line
 
 # A dollar sign in a name stays text, and the same records give the same bytes.
 _STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "harness"}
@@ -50,7 +50,7 @@ def _plot(axes: Axes, number: int, row: Row, x: Sequence[float], y: Sequence[flo
 
 
 def quality_against_time(rows: Sequence[Row]) -> str:
-    metric = HEADLINE[rows[0].evaluation.protocol]
+    metric = rows[0].ranking_metric
 
     def draw(axes: Axes) -> None:
         for number, row in enumerate(rows):
@@ -75,7 +75,7 @@ def f1_against_frequency(rows: Sequence[Row]) -> str:
 
 def learning_curves(rows: Sequence[Row]) -> str | None:
     """None if no row has this protocol's headline for its epochs."""
-    metric = HEADLINE[rows[0].evaluation.protocol]
+    metric = rows[0].ranking_metric
     curves = [
         {
             n: v

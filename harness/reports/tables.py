@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TextIO
 
+from harness.core.strings import one_line
+
 
 @dataclass(frozen=True)
 class Table:
@@ -20,10 +22,6 @@ class Table:
 
 def percent(fraction: float | None) -> str:
     return "n/a" if fraction is None else f"{100 * fraction:.2f}"
-
-
-def one_line(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
 
 
 def print_table(table: Table) -> None:

@@ -1,4 +1,4 @@
-"""Fit an approach and judge it: for a record, for a trial, or as another process's helper."""
+"""Fit and evaluate an approach: for a record, for a trial, or as a worker of another process."""
 
 from __future__ import annotations
 
@@ -10,20 +10,24 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.context import Context, Notes
+from harness.core.errors import HarnessError
 from harness.data.names import SplitName
-from harness.errors import HarnessError
-from harness.files import write_json
-from harness.locations import cache_folder
-from harness.metrics.names import HEADLINE, Metrics
-from harness.progress import log
-from harness.runs import machine, processes
-from harness.runs.checkpoint import Checkpoint
-from harness.runs.judging import Judge
+from harness.evaluation.evaluator import Evaluator, validation_metrics
+from harness.evaluation.protocols import PROTOCOLS
+from harness.metrics.names import Metrics
+from harness.plugins.checkpoint import Checkpoint
+from harness.plugins.context import Context
+from harness.plugins.notes import Notes
 from harness.runs.model import save_model
+from harness.runs.provenance import package_versions, source_commit
 from harness.runs.record import FORMAT_VERSION, MODEL, RECORD, SCORES, STATISTICS, Hardware, Record
 from harness.runs.request import Job
 from harness.runs.reuse import ReusedRun
+from harness.system import hardware, processes
+from harness.system.files import write_json
+from harness.system.locations import cache_folder
+from harness.system.meter import Meter
+from harness.system.progress import log
 from harness.text.words import forget_words
 
 
@@ -34,14 +38,14 @@ class _Fitting:
         self,
         job: Job,
         results: Path,
-        held: tuple[SplitName, ...],
+        evaluated: tuple[SplitName, ...],
         *,
         checkpoint: Path | None = None,
         force: bool = False,
         on_validation: Callable[[int, Metrics], None] | None = None,
     ) -> None:
-        machine.keep_freed_memory()
-        self.job, self.meter, self.notes = job, machine.Meter(), Notes()
+        hardware.keep_freed_memory()
+        self.job, self.meter, self.notes = job, Meter(), Notes()
         self.history: list[Metrics] = []
         self._on_validation = on_validation
         kept = Checkpoint(checkpoint, self.history, self.meter, self.notes) if checkpoint else None
@@ -51,14 +55,17 @@ class _Fitting:
             job.plan.device,
             cache_folder(),
             job.plan.backbone,
-            self._end_epoch if held else None,
+            self._end_epoch if evaluated else None,
             partial(ReusedRun.open, results=results, user=job.identity),
             refresh=force,
             notes=self.notes,
             checkpoint=kept,
+            validate_nested=validation_metrics,
         )
         self.approach = job.plan.approach_type(job.plan.config, context)
-        self.judge = Judge(self.approach, job.data, job.identity, self.meter, held)
+        self.evaluator = Evaluator(
+            self.approach, job.data.splits, job.evaluation_settings, self.meter, evaluated
+        )
         self.train = job.data.split("train", job.identity.sample["train"])
 
     def fit(self) -> None:
@@ -70,11 +77,12 @@ class _Fitting:
 
     def _end_epoch(self, losses: Mapping[str, float], validate: bool) -> Metrics:
         with self.meter.stage("epoch_figures"):
-            figures = self.judge.after_epoch() if validate else {}
+            figures = self.evaluator.after_epoch() if validate else {}
         entry: Metrics = {"epoch": len(self.history) + 1, **losses}
         entry |= {f"{s}/{k}": value for s, found in figures.items() for k, value in found.items()}
         self.history.append(entry)
-        shown = [*losses, *(f"validation/{k}" for k in ("loss", "strict/F1", *HEADLINE.values()))]
+        headlines = [protocol.headline for protocol in PROTOCOLS.values()]
+        shown = [*losses, *(f"validation/{name}" for name in ("loss", "strict/F1", *headlines))]
         line = ", ".join(f"{key} {entry[key]:.4f}" for key in shown if entry.get(key) is not None)
         log.info("Epoch %d: %s", len(self.history), line)
         if self._on_validation and validate:
@@ -82,25 +90,29 @@ class _Fitting:
         return figures.get("validation", {})
 
 
-def assist(job: Job, results: Path, checkpoint: Path, force: bool) -> None:
+def train_as_worker(job: Job, results: Path, checkpoint: Path, force: bool) -> None:
     """Take a share of another process's training batches."""
     if job.plan.backbone:
         _Fitting(job, results, (), checkpoint=checkpoint, force=force).fit()
 
 
-def try_out(job: Job, results: Path, on_validation: Callable[[int, Metrics], None]) -> Metrics:
+def validate_settings(
+    job: Job, results: Path, on_validation: Callable[[int, Metrics], None]
+) -> Metrics:
     """The validation figures. Nothing is kept, and the test split is never looked at."""
     fitting = _Fitting(job, results, ("validation",), on_validation=on_validation)
     fitting.fit()
     with tempfile.TemporaryDirectory() as scratch:
-        fitting.judge.finish(Path(scratch))
-    return {k: value for found in fitting.judge.evaluations for k, value in found.metrics.items()}
+        fitting.evaluator.finish(Path(scratch))
+    return {
+        k: value for found in fitting.evaluator.evaluations for k, value in found.metrics.items()
+    }
 
 
-def carry_out(job: Job, draft: Path, checkpoint: Path, force: bool) -> Record:
+def execute_run(job: Job, draft: Path, checkpoint: Path, force: bool) -> Record:
     """Fill `draft` with a whole run."""
     forget_words()  # An earlier run in this process must not make this one look faster.
-    commit, data = machine.source_commit(), job.data
+    commit, data = source_commit(), job.data
     sizes = [len(data.split(split, size)) for split, size in job.identity.sample.items()]
     log.info(
         "Running %s on %d / %d / %d documents and %d labels.", job.name, *sizes, len(data.labels)
@@ -108,14 +120,14 @@ def carry_out(job: Job, draft: Path, checkpoint: Path, force: bool) -> Record:
     fitting = _Fitting(
         job, draft.parent, ("validation", "test"), checkpoint=checkpoint, force=force
     )
-    meter, judge = fitting.meter, fitting.judge
+    meter, evaluator = fitting.meter, fitting.evaluator
     with meter.watching_memory():
         fitting.fit()
-        judge.finish(draft / SCORES)
+        evaluator.finish(draft / SCORES)
         with meter.stage("save"):
-            thresholds = {found.protocol: found.threshold for found in judge.evaluations}
+            thresholds = {found.protocol: found.threshold for found in evaluator.evaluations}
             save_model(draft / MODEL, fitting.approach, job.identity, thresholds)
-            np.savez_compressed(draft / STATISTICS, allow_pickle=False, **judge.statistics)
+            np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluator.statistics)
     record = _record(fitting, commit)
     content = {"format_version": FORMAT_VERSION, "run": job.name} | record.model_dump(mode="json")
     write_json(draft / RECORD, content, indent=1)
@@ -143,15 +155,16 @@ def _record(fitting: _Fitting, commit: str | None) -> Record:
         synthetic=data.synthetic,
         train_documents=max([own, *(found.train_documents for found in reused)]),
         split_sizes={split: len(documents) for split, documents in data.splits.items()},
-        evaluations=fitting.judge.evaluations,
+        evaluations=fitting.evaluator.evaluations,
         history=fitting.history,
         approach_metrics=notes.metrics,
         seconds=round(sum(stages.values()), 2),
         stage_seconds={stage: round(seconds, 2) for stage, seconds in stages.items()},
         warm_cache=notes.warm_cache or any(found.warm_cache for found in reused),
         peak_memory_bytes=fitting.meter.peak_bytes,
-        hardware=Hardware(**machine.hardware(plan.device), processes=processes.count()),
-        packages=machine.package_versions(),
+        hardware=Hardware(**hardware.describe(plan.device), processes=processes.count()),
+        packages=package_versions(),
         commit=commit,
+        label_fingerprints=data.label_fingerprints,
         finished=datetime.now(UTC).isoformat(timespec="milliseconds"),
     )

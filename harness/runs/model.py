@@ -11,23 +11,26 @@ from typing import Any
 import numpy as np
 from safetensors import SafetensorError
 
-from harness.approach import Approach
 from harness.backbones import Backbone, resolve_backbone
-from harness.config import validate
-from harness.context import Context
-from harness.documents import Document
-from harness.errors import HarnessError, one_line, unknown
-from harness.explaining import Explainer, Explanation
-from harness.files import DAMAGED_ARRAYS, folder_digests, read_json, write_json
-from harness.labels import LabelSpace
+from harness.core.config import validate
+from harness.core.documents import Document
+from harness.core.errors import HarnessError, unknown
+from harness.core.explaining import Explainer, Explanation
+from harness.core.labels import LabelSpace
+from harness.core.scores import NO_LABEL, Scores, ranked_places, scores_at, select, top_k
+from harness.core.strings import one_line
+from harness.evaluation.predictions import PredictedLabel, Prediction
+from harness.evaluation.protocols import OpenProtocol
 from harness.metrics.names import ProtocolName
-from harness.predictions import PredictedLabel, Prediction
-from harness.progress import log
-from harness.registry import file_approach, load_approach, recorded_name, version_of
-from harness.runs.machine import keep_freed_memory, resolve_device
+from harness.plugins.approach import Approach
+from harness.plugins.context import Context
+from harness.plugins.parts import nested_versions
+from harness.plugins.registry import file_approach, load_approach, recorded_name, version_of
+from harness.plugins.scoring import score_batch
 from harness.runs.record import FORMAT_VERSION, MODEL, Identity, Run, check_format
-from harness.runs.score_store import score_batch
-from harness.scores import NO_LABEL, Scores, ranked_places, scores_at, select, top_k
+from harness.system.files import DAMAGED_ARRAYS, folder_digests, read_json, write_json
+from harness.system.hardware import keep_freed_memory, resolve_device
+from harness.system.progress import log
 
 
 def save_model(
@@ -139,14 +142,11 @@ def load_model(
         check_format(saved, folder)
         _check_files(folder / "approach", saved.get("files", {}))
         name = _same_approach(saved["approach"], approach)
-        kind, version = load_approach(name), version_of(name)
-        if saved["approach_version"] != version:
-            log.warning(
-                "This model is from version %s of %s, which is now at %s. Its scores may differ "
-                "from those of its run.",
-                *(saved["approach_version"], saved["approach"], version),
-            )
+        kind = load_approach(name)
         config = validate(kind.config_type, saved["config"], saved["approach"])
+        _warn_if_changed(saved["approach"], saved["approach_version"], version_of(name))
+        for nested, version in dict.fromkeys(nested_versions(saved["config"])):
+            _warn_if_changed(nested, version, version_of(nested))
         found = _same_backbone(str(backbone or saved["backbone"] or ""), saved["backbone_revision"])
         context = Context(
             LabelSpace.from_json(read_json(folder / "labels.json")),
@@ -156,11 +156,24 @@ def load_model(
         )
         loaded = kind(config, context)
         loaded.load(folder / "approach")
-        return Model(loaded, saved["thresholds"]["open"], saved["approach"])
+        return Model(loaded, saved["thresholds"][OpenProtocol.name], saved["approach"])
     except (*DAMAGED_ARRAYS, SafetensorError) as error:
         raise HarnessError(
             f"The model in {folder} is damaged ({one_line(error)}). Repeat its run with --force."
         ) from error
+
+
+def _warn_if_changed(approach: str, saved_version: str, version: str) -> None:
+    saved_number, _, saved_source = saved_version.partition("+")
+    number, _, source = version.partition("+")
+    consequence = "Its scores may differ from those of its run."
+    if saved_number != number:
+        message = "This model is from version %s of %s, which is now at %s. %s"
+        log.warning(message, saved_number, approach, number, consequence)
+    elif saved_source and saved_source != source:
+        log.warning(
+            "The code of %s has changed since this model was trained. %s", approach, consequence
+        )
 
 
 def _check_files(folder: Path, saved: Mapping[str, str]) -> None:

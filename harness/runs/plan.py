@@ -7,32 +7,26 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.approach import Approach
 from harness.backbones import Backbone, resolve_backbone
-from harness.config import Config, validate
+from harness.core.config import Config, validate
+from harness.core.errors import HarnessError
+from harness.core.search import Search
 from harness.data.samples import Sample
-from harness.errors import HarnessError
-from harness.metrics.names import ProtocolName
-from harness.recipes import apply_overrides, read_recipe
-from harness.registry import load_approach, recorded_name, version_of
-from harness.runs import processes
-from harness.runs.machine import resolve_device
-from harness.runs.measures import Measures
+from harness.evaluation.settings import EvaluationSettings
+from harness.plugins.approach import Approach
+from harness.plugins.recipes import apply_overrides, read_recipe
+from harness.plugins.registry import load_approach, recorded_name, version_of
 from harness.runs.record import Record
-from harness.search import Search
+from harness.system import processes
+from harness.system.hardware import resolve_device
 
 
-class RunSettings(Config):
-    """The keys of a recipe that speak to the harness. All others go to the approach."""
+class RunSettings(EvaluationSettings):
+    """The keys of a recipe that are for the harness. All others go to the approach."""
 
     description: str | None = None
     default: bool = False
     backbone: str | None = None
-    sample: Sample = Sample()
-    # A protocol that is not named here gets its threshold from validation.
-    thresholds: dict[ProtocolName, float | None] = {}  # noqa: RUF012  # pydantic copies it
-    test_each_epoch: bool = False
-    measure: Measures = Measures()
     # For `harness tune`. A null takes a setting out of the approach's own search space.
     search: dict[str, Search | None] = {}  # noqa: RUF012
 
@@ -80,14 +74,30 @@ def read_settings(
     )
 
 
-def is_current(record: Record) -> bool:
-    """Whether a record's recipe and changes come to the same settings today."""
+def settings_in_identity(settings: RunSettings, config: Config) -> dict[str, Any]:
+    """The fields of a run's identity that its recipe decides, apart from sample and backbone."""
+    return {
+        "config": config.model_dump(mode="json"),
+        "fixed_thresholds": {k: v for k, v in settings.thresholds.items() if v is not None},
+        "test_each_epoch": settings.test_each_epoch,
+        "measure": settings.measure.model_dump(exclude_defaults=True),
+    }
+
+
+def follows_recipe(record: Record, recipe: str, overrides: Mapping[str, Any]) -> bool:
+    """Whether a run has the settings and versions that this recipe and changes give today."""
     try:
-        *_, config = read_settings(record.approach, record.recipe, None, record.overrides, None)
-        same = validate(type(config), record.config, record.approach) == config
-        return same and record.approach_version == version_of(record.approach)
+        *_, settings, config = read_settings(record.approach, recipe, None, overrides, None)
+        version = version_of(record.approach)
     except HarnessError:
         return False
+    expected = settings_in_identity(settings, config) | {"approach_version": version}
+    return record.model_dump(mode="json", include=set(expected)) == expected
+
+
+def is_current(record: Record) -> bool:
+    """Whether the recipe and changes that a record names still give its settings."""
+    return follows_recipe(record, record.recipe, record.overrides)
 
 
 def make_plan(

@@ -8,11 +8,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from harness.core.errors import HarnessError, unknown
 from harness.data.names import SPLITS, SplitName
 from harness.data.samples import Size
-from harness.errors import HarnessError, unknown
-from harness.files import digest, read_json
+from harness.evaluation.evaluator import Evaluation
 from harness.metrics.names import Metrics, ProtocolName
+from harness.system.files import digest, read_json
 
 FORMAT_VERSION = 1
 RECORD, STATISTICS, SCORES, MODEL = "result.json", "per_document.npz", "scores", "model"
@@ -44,19 +45,6 @@ class Identity(_Stored):
         # A field that is added later gets a default, and so leaves earlier hashes as they are.
         fields = set(Identity.model_fields)
         return digest(self.model_dump(mode="json", include=fields, exclude_defaults=True))[:10]
-
-
-class Evaluation(_Stored):
-    """The figures of one protocol on one set of documents."""
-
-    split: SplitName
-    sample: str | int
-    protocol: ProtocolName
-    documents: int
-    documents_fingerprint: str
-    threshold: float
-    depths: dict[str, int | None]
-    metrics: Metrics
 
 
 class Hardware(_Stored):
@@ -93,6 +81,8 @@ class Record(Identity):
     packages: dict[str, str]
     commit: str | None
     finished: str
+    # See `Dataset.label_fingerprints`. Earlier records have none.
+    label_fingerprints: dict[str, str] = {}
 
     def own_evaluations(self, split: SplitName = "test") -> list[Evaluation]:
         """Each protocol's figures on the run's own sample, which come before any other view."""

@@ -5,19 +5,21 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from harness.backbones import known_backbones
-from harness.config import Config, validate
+from harness.core.config import Config, validate
+from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset, load_dataset
 from harness.data.names import DATASETS
-from harness.errors import HarnessError
-from harness.registry import file_approach
-from harness.runs import processes
-from harness.runs.plan import Plan, make_plan
-from harness.runs.record import Identity
+from harness.data.samples import Sample
+from harness.evaluation.settings import EvaluationSettings
+from harness.plugins.registry import file_approach
+from harness.runs.plan import Plan, make_plan, settings_in_identity
+from harness.runs.record import Identity, folders_with_hash
+from harness.system import processes
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,24 @@ class Job:
     plan: Plan
     data: Dataset
     identity: Identity
+    # The name of an earlier run with this hash, which this one then shares.
+    earlier_name: str | None = None
+
+    def in_results(self, results: Path) -> Job:
+        """The same job under the name that it already has in `results`, if it has one."""
+        folders = folders_with_hash(results, self.identity.hash)
+        return replace(self, earlier_name=folders[0].name) if folders else self
+
+    @property
+    def evaluation_settings(self) -> EvaluationSettings:
+        """With `full` for a sample that holds its whole split."""
+        sample = Sample.model_validate(self.identity.sample)
+        return self.plan.settings.model_copy(update={"sample": sample})
 
     @property
     def name(self) -> str:
+        if self.earlier_name:
+            return self.earlier_name
         plan, data = self.plan, self.data
         backbone = plan.backbone.name if plan.backbone else ""
         parts = [plan.approach, backbone, plan.recipe, data.name, data.task, self.identity.hash]
@@ -107,12 +124,10 @@ def _compact(value: Any) -> str:
 
 
 def _identity(plan: Plan, data: Dataset, seed: int) -> Identity:
-    fixed = {name: value for name, value in plan.settings.thresholds.items() if value is not None}
     sizes, device = plan.settings.sample.model_dump(), plan.device.partition(":")[0]
     return Identity(
         approach=plan.approach,
         approach_version=plan.version,
-        config=plan.config.model_dump(mode="json"),
         backbone_revision=plan.backbone.revision if plan.backbone else None,
         data_fingerprint=data.fingerprint,
         thesaurus_fingerprint=data.thesaurus_fingerprint,
@@ -121,10 +136,8 @@ def _identity(plan: Plan, data: Dataset, seed: int) -> Identity:
             name: "full" if isinstance(sizes[name], int) and sizes[name] >= len(s) else sizes[name]
             for name, s in data.splits.items()
         },
-        fixed_thresholds=fixed,
-        test_each_epoch=plan.settings.test_each_epoch,
         seed=seed,
         # Each process draws its own dropout.
         device_type=device if processes.count() == 1 else f"{processes.count()} x {device}",
-        measure=plan.settings.measure.model_dump(exclude_defaults=True),
+        **settings_in_identity(plan.settings, plan.config),
     )

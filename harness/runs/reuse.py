@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.documents import Document
-from harness.errors import HarnessError
+from harness.core.documents import Document
+from harness.core.errors import HarnessError
+from harness.core.scores import dense_scores
+from harness.evaluation.score_store import ScoreStore
 from harness.runs.record import MODEL, RECORD, SCORES, Identity, Record, Run
-from harness.runs.score_store import ScoreStore
-from harness.scores import dense_scores
 
 
 @dataclass(frozen=True)

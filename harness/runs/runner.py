@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
-from harness.errors import HarnessError
-from harness.files import remove
-from harness.metrics.names import HEADLINE
-from harness.progress import log
-from harness.runs import processes
-from harness.runs.execution import assist, carry_out
+from harness.evaluation.protocols import PROTOCOLS
+from harness.runs.execution import execute_run, train_as_worker
+from harness.runs.plan import is_current
 from harness.runs.record import MODEL, RECORD, SCORES, STATISTICS, Run
 from harness.runs.request import Job, Request
 from harness.runs.tracking import mirror_to_mlflow
+from harness.system import processes
+from harness.system.files import remove
+from harness.system.progress import log
 
 
 def run(
@@ -50,20 +52,23 @@ def run(
         seed=seed,
         device=device,
     ).prepare(data)
-    folder = Path(results) / job.name
-    if processes.is_helper():
-        return _help(job, folder, force)
+    results = Path(results)
+    if processes.is_worker():
+        return _run_as_worker(job, results, force)
     if job.data.synthetic:
         log.info(
             "The %s data is synthetic: its figures say nothing about real text.", job.data.name
         )
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_name(f".{folder.name}.lock")):
+    results.mkdir(parents=True, exist_ok=True)
+    # By hash, since the same settings under another recipe's name are the same run.
+    with FileLock(results / f".{job.identity.hash}.lock"):
+        job = job.in_results(results)
+        folder = results / job.name
         earlier = _earlier_run(folder)
         finished = earlier if earlier and earlier.complete and not force else None
         if force:
             remove(_checkpoint_folder(folder))
-        processes.first_says(finished is None)
+        processes.broadcast_from_main(finished is None)
         if finished:
             log.info("%s is already done. --force runs it again.", folder.name)
         else:
@@ -76,10 +81,13 @@ def run(
 
 
 def _make(job: Job, folder: Path, earlier: Run | None, force: bool) -> Run:
+    if earlier and is_current(earlier.record):  # A repeat keeps the recipe that names its folder.
+        recipe, overrides = earlier.record.recipe, earlier.record.overrides
+        job = replace(job, plan=replace(job.plan, recipe=recipe, overrides=overrides))
     draft = folder.with_name(f".partial-{folder.name}")
     remove(draft)
     try:
-        finished = Run(folder, carry_out(job, draft, _checkpoint_folder(folder), force))
+        finished = Run(folder, execute_run(job, draft, _checkpoint_folder(folder), force))
         if earlier:
             log.warning("%s", _comparison(earlier, finished))
         _publish(draft, folder)
@@ -88,9 +96,11 @@ def _make(job: Job, folder: Path, earlier: Run | None, force: bool) -> Run:
     return finished
 
 
-def _help(job: Job, folder: Path, force: bool) -> Run:
-    if processes.first_says(False):
-        assist(job, folder.parent, _checkpoint_folder(folder), force)
+def _run_as_worker(job: Job, results: Path, force: bool) -> Run:
+    must_train = processes.broadcast_from_main(False)
+    folder = results / job.in_results(results).name
+    if must_train:
+        train_as_worker(job, results, _checkpoint_folder(folder), force)
     processes.wait_for_all()
     return Run.open(folder)
 
@@ -117,7 +127,8 @@ def _comparison(earlier: Run, again: Run) -> str:
     if not changes:
         return "Replacing the earlier record of this run. Every test figure is the same."
     largest = max(changes, key=lambda name: abs(changes[name][0] - changes[name][1]))
-    shown = [name for name in dict.fromkeys([*HEADLINE.values(), largest]) if name in changes]
+    headlines = [protocol.headline for protocol in PROTOCOLS.values()]
+    shown = [name for name in dict.fromkeys([*headlines, largest]) if name in changes]
     moves = ", ".join(f"{n} {100 * changes[n][0]:.3f} -> {100 * changes[n][1]:.3f}" for n in shown)
     return (
         f"Replacing the earlier record of this run. {len(changes)} test figures differ, "

@@ -12,10 +12,10 @@ from typing import Any
 
 from filelock import FileLock
 
-from harness.databases import sqlite_url
-from harness.errors import one_line
-from harness.progress import log
+from harness.core.strings import one_line
 from harness.runs.record import RECORD, Record, Run
+from harness.system.databases import sqlite_url
+from harness.system.progress import log
 
 _DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",

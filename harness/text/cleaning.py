@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
+from harness.core.strings import list_literal_items
+
 # Start and end of a stretch of text, and what takes its place.
 _Edit = tuple[int, int, str]
 
 _ESCAPE = (
     r"""\\(?:[\\'"abfnrtv]|[0-3][0-7]{2}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})"""
 )
-_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_LIST_OF_STRINGS = re.compile(rf"\s*+\[(?:\s*+(?:{_STRING})\s*+(?:,|(?=\])))*+\s*+\]\s*+")
 _ASCII = {
     **dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-"),
     **dict.fromkeys("\u2018\u2019\u201a\u201b\u2039\u203a", "'"),
@@ -26,10 +26,10 @@ _ASCII = {
 
 def _flatten_list(text: str) -> Iterator[_Edit]:
     """Turn `['One.', 'Two.']` into running text, by edits small enough to keep positions."""
-    if not _LIST_OF_STRINGS.fullmatch(text):
+    if (items := list_literal_items(text, strict=True)) is None:
         return
     end = 0
-    for item in re.finditer(_STRING, text):
+    for item in items:
         yield end, item.start() + 1, " "
         for escape in re.compile(_ESCAPE).finditer(text, item.start(), item.end() - 1):
             character = ast.literal_eval(f'"{escape[0]}"')

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from harness.documents import Document, TextField, indicator_matrix
-from harness.labels import LabelSpace
+from harness.core.documents import Document, TextField, indicator_matrix
+from harness.core.labels import LabelSpace
 from harness.text.arrays import Lookup, group_maxima
 from harness.text.words import document_words, word_ids
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from harness.documents import Document
-from harness.scores import top_k
+from harness.core.documents import Document
+from harness.core.scores import top_k
 from harness.text.tfidf import Tfidf, TfidfBlock
 
 

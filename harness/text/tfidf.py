@@ -13,8 +13,8 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from harness.config import Config
-from harness.documents import Document, TextField
+from harness.core.config import Config
+from harness.core.documents import Document, TextField
 from harness.text.arrays import Lookup
 from harness.text.words import document_words
 

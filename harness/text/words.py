@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from harness.documents import Document, TextField
+from harness.core.documents import Document, TextField
 
 _WORD = re.compile(r"\w\w+")
 

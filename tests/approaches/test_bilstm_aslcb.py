@@ -7,7 +7,7 @@ from approaches.bilstm_aslcb import BilstmConfig
 from approaches.bilstm_aslcb.network import BilstmAttention
 from approaches.bilstm_aslcb.output_layer import OutputLayer
 from harness.neural import Encoder, pad
-from harness.recipes import recipes_of
+from harness.plugins.recipes import recipes_of
 from harness.runs.plan import RunSettings
 from tests.support import run_demo, write_jsonl
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import harness
-from harness.runs.score_store import ScoreStore
+from harness.evaluation.score_store import ScoreStore
 from tests.support import run_demo
 
 

@@ -10,8 +10,8 @@ from scipy.special import expit
 
 import harness
 from approaches.qa_multianswer import QaConfig, QaMultianswer
-from approaches.qa_multianswer.lessons import Lesson, out_of_fold, variants
-from approaches.qa_multianswer.lists import AnswerCounts, Asked
+from approaches.qa_multianswer.lessons import TrainingExample, out_of_fold, variants
+from approaches.qa_multianswer.lists import AnswerCounts, ListQuery
 from approaches.qa_multianswer.tagger import ListTagger
 from eurovoc import CategoryList
 from harness import Document, Question, category_scores
@@ -27,7 +27,9 @@ def context(demo, tiny_bert):
 @pytest.fixture
 def asked(demo):
     choices = max(demo.labels.lists, key=lambda found: len(found.categories))
-    return Asked(Document("1", "On wine"), choices, np.zeros(len(choices.categories), np.float32))
+    return ListQuery(
+        Document("1", "On wine"), choices, np.zeros(len(choices.categories), np.float32)
+    )
 
 
 @pytest.fixture
@@ -50,7 +52,7 @@ def names(lesson):
 
 def test_cut_and_shuffled_lists_keep_their_answers(asked):
     size = len(asked.shifts)
-    lesson = Lesson(asked, np.isin(np.arange(size), [1, 4]))
+    lesson = TrainingExample(asked, np.isin(np.arange(size), [1, 4]))
     config = QaConfig(training_orders=5, training_categories=2)
     forms = list(variants(lesson, config, np.random.default_rng(0), may_cut=True))
     for form in forms:
@@ -87,7 +89,7 @@ def test_a_pooled_category_has_the_mean_of_its_tokens_and_one_label(context, ask
     )
     assert (means[categories < 0] == -torch.inf).all()
     answers = np.arange(len(asked.shifts)) == 2
-    ((_, labels),) = pooled.labelled_windows(Lesson(asked, answers))
+    ((_, labels),) = pooled.labelled_windows(TrainingExample(asked, answers))
     assert labels[labels >= 0].tolist() == answers.tolist()
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.recipes import recipes_of
-from harness.registry import approach_names, load_approach
+from harness.plugins.recipes import recipes_of
+from harness.plugins.registry import approach_names, load_approach
 from tests.support import run_demo
 
 RECIPES = [(name, recipe) for name in approach_names() for recipe in recipes_of(name)]

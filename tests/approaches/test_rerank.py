@@ -12,7 +12,7 @@ from approaches.rerank.families import FAMILIES
 from approaches.rerank.folds import out_of_fold
 from approaches.rerank.pairs import Pairs
 from harness import Context, Document, Split
-from harness.recipes import recipes_of
+from harness.plugins.recipes import recipes_of
 from tests.support import run_demo
 
 QUICK = {

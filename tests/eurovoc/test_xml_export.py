@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from eurovoc import ThesaurusError, read_xml_export
-from harness.data.demo import demo_thesaurus
+from harness.data.builtin.demo import demo_thesaurus
 from tests.support import write_xml_export
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import harness
-from harness.runs.score_store import ScoreStore
+from harness.evaluation.score_store import ScoreStore
 from tests.support import Names, run_demo
 
 pytestmark = pytest.mark.usefixtures("toys")

@@ -11,8 +11,8 @@ import optuna
 import pytest
 
 import harness
-from harness.files import remove
 from harness.reports.leaderboard import read_runs
+from harness.system.files import remove
 
 if sys.platform == "win32":
     pytest.skip("These need fork and signals", allow_module_level=True)

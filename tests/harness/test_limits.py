@@ -14,11 +14,11 @@ import eurovoc
 from eurovoc import Term, ThesaurusError, from_outline, read_skos, read_xml_export
 from harness import HarnessError, limits
 from harness.backbones.internet_archive import _unpack
-from harness.config import parse_yaml, read_yaml
-from harness.data.corpus_files import read_splits
-from harness.data.demo import demo_thesaurus
+from harness.core.config import parse_yaml, read_yaml
+from harness.data.builtin.demo import demo_thesaurus
 from harness.data.inputs import read_documents
-from harness.suites import read_suite
+from harness.data.readers.corpus_files import read_splits
+from harness.experiments.suites import read_suite
 from tests.support import write_jsonl, write_xml_export
 
 WRITERS = {

@@ -52,8 +52,3 @@ class Family(ABC):
 
     @abstractmethod
     def features(self, batch: Batch) -> Features: ...
-
-
-def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """`part / whole`, and 0 where the whole is 0."""
-    return part / np.where(whole > 0, whole, np.float32(1))

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from approaches.rerank.eu_acts import References, references
-from approaches.rerank.families.base import Batch, Family, Features, State, share
-from harness import Document, LabelSpace, Split, indicator_matrix
+from approaches.rerank.families.base import Batch, Family, Features, State
+from harness import Document, LabelSpace, Split, indicator_matrix, ratio
 
 # For each link: where this act names a number, and where the training act names the same one.
 _LINKS = {
@@ -62,7 +62,7 @@ class Citations(Family):
         for link, (here, there) in _LINKS.items():
             holders, labels = self.state[f"{there}_holders"], self.state[f"{there}_labels"]
             linked = (named[here] @ holders)[:, None]
-            shares = share((named[here] @ labels).toarray(), linked)
+            shares = ratio((named[here] @ labels).toarray(), linked)
             yield f"{link}_acts", linked
             yield f"{link}_share", np.where(linked > 0, shares, np.nan)
             if here != "own":

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from approaches.rerank.eu_acts import adoption_day
-from approaches.rerank.families.base import Batch, Family, Features, State, share
+from approaches.rerank.families.base import Batch, Family, Features, State
 from approaches.rerank.families.neighbours import neighbour_features
-from harness import Document, LabelSpace, Split
+from harness import Document, LabelSpace, Split, ratio
 
 # For each view: the days over which closeness fades, and what is left of a distant act's weight.
 _FADING = {"years": (1500, 0.3), "months": (120, 0.5)}
@@ -45,8 +45,8 @@ class Dates(Family):
         overall = self.counts / self.gold.shape[0]
         for view, (span, floor) in _FADING.items():
             close = np.exp(np.maximum(apart * np.float32(-1 / span), -30))
-            rate = share(close @ self.gold, close.sum(axis=1, keepdims=True))
+            rate = ratio(close @ self.gold, close.sum(axis=1, keepdims=True))
             yield f"{view}_rate", rate
-            yield f"{view}_lift", share(rate, overall)
+            yield f"{view}_lift", ratio(rate, overall)
             similarities = batch.similarities["both"] * (floor + (1 - floor) * close)
             yield from neighbour_features(view, similarities, self.gold)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from approaches.rerank.families.base import Batch, Family, Features, State, share
-from harness import Document, LabelSpace, Split, indicator_matrix
+from approaches.rerank.families.base import Batch, Family, Features, State
+from harness import Document, LabelSpace, Split, indicator_matrix, ratio
 
 
 def _without_diagonal(matrix: sparse.csr_array) -> sparse.csr_array:
@@ -18,7 +18,7 @@ def _without_diagonal(matrix: sparse.csr_array) -> sparse.csr_array:
 class Frequency(Family):
     def features(self, batch: Batch) -> Features:
         yield "count", self.counts / self.gold.shape[0]
-        yield "company", share(np.diff(self.gold.indptr) @ self.gold, self.counts)
+        yield "company", ratio(np.diff(self.gold.indptr) @ self.gold, self.counts)
 
 
 class Cooccurrence(Family):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from approaches.rerank.families.base import Batch, Family, Features, share
+from approaches.rerank.families.base import Batch, Family, Features
+from harness import ratio
 from harness.text import group_maxima, nearest, votes
 
 _NEIGHBOURS = 30
@@ -15,7 +16,7 @@ _FEW_EXAMPLES = 30
 
 def neighbour_features(view: str, similarities: np.ndarray, gold: sparse.csr_array) -> Features:
     positions, found = nearest(similarities, _NEIGHBOURS)
-    relative = share(found, found[:, :1])
+    relative = ratio(found, found[:, :1])
     yield f"{view}_votes", votes(positions, relative**3, gold).toarray()
     yield f"{view}_sharp_votes", votes(positions, relative**16, gold).toarray()
     yield f"{view}_nearest", found[:, :1]
@@ -29,7 +30,7 @@ def neighbour_features(view: str, similarities: np.ndarray, gold: sparse.csr_arr
         sizes = np.diff(gold.indptr)[positions]
         yield (
             "labels_expected",
-            share(np.sum(sizes * relative**8, 1), np.sum(relative**8, 1))[:, None],
+            ratio(np.sum(sizes * relative**8, 1), np.sum(relative**8, 1))[:, None],
         )
 
 
@@ -45,9 +46,9 @@ class Neighbours(Family):
         of_rare = examples[rare]
         for view in ("title", "text"):
             by_example = np.ascontiguousarray(batch.similarities[view].T)
-            means = share(examples @ by_example, self.counts[:, None]).T
+            means = ratio(examples @ by_example, self.counts[:, None]).T
             yield f"{view}_mean", means
-            yield f"{view}_mean_of_best", share(means, means.max(axis=1, keepdims=True))
+            yield f"{view}_mean_of_best", ratio(means, means.max(axis=1, keepdims=True))
             closest = np.full(means.shape[::-1], np.nan, np.float32)
             closest[rare] = group_maxima(of_rare, by_example)
             yield f"{view}_closest_example", closest.T

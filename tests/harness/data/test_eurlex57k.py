@@ -11,10 +11,10 @@ import pytest
 
 from harness import HarnessError
 from harness.data import eurlex57k, thesaurus
-from harness.data.demo import demo_thesaurus
-from harness.data.eurlex57k import load_eurlex57k
+from harness.data.builtin.demo import demo_thesaurus
+from harness.data.builtin.eurlex57k import load_eurlex57k
+from harness.metrics.category_lists import selection_counts
 from harness.metrics.frequency import LabelFrequency
-from harness.metrics.list_protocol import lay_on_lists
 from tests.support import write_jsonl, write_xml_export
 
 ACTS = {
@@ -151,4 +151,4 @@ def test_real_counts(real):
     groups = LabelFrequency.of(splits[0]).groups
     assert [len(columns) for columns in groups.values()] == [746, 3_362, 163]
     assert np.count_nonzero(splits[2].gold[:, groups["zero"]].sum(axis=1)) == 89
-    assert lay_on_lists(real.labels, splits[2].gold, splits[2].gold)[:, 0, 2].sum() == 34_997
+    assert selection_counts(real.labels, splits[2].gold, splits[2].gold)[:, 0, 2].sum() == 34_997

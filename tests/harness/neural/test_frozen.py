@@ -56,7 +56,7 @@ def test_no_stale_entry_is_reused(demo, tiny_bert, tmp_path):
 
 def test_time_from_other_hardware_is_not_counted_but_marked(demo, tiny_bert, monkeypatch):
     frozen_states(demo, tiny_bert)[1].prepare(SEQUENCES)
-    monkeypatch.setattr("harness.runs.machine.name", lambda _: "a faster one")
+    monkeypatch.setattr("harness.system.hardware.name", lambda _: "a faster one")
     _, states, context = frozen_states(demo, tiny_bert)
     states.get(SEQUENCES)
     assert (context.notes.warm_cache, context.notes.cached_seconds) == (True, {})

@@ -9,7 +9,7 @@ import torch
 
 import harness
 from harness.neural import Phase, TrainingConfig, train_epochs
-from harness.runs.checkpoint import Checkpoint
+from harness.plugins.checkpoint import Checkpoint
 from tests.support import run_demo
 
 INPUTS = torch.randn(22, 3, generator=torch.Generator().manual_seed(0))

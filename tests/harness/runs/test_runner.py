@@ -7,7 +7,7 @@ import pytest
 
 import harness
 from harness import HarnessError
-from harness.runs.score_store import ScoreStore
+from harness.evaluation.score_store import ScoreStore
 from tests.support import Names, run_demo
 
 pytestmark = pytest.mark.usefixtures("toys")

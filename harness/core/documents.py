@@ -1,0 +1,98 @@
+"""Documents, with and without their labels."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+from scipy import sparse
+
+from harness.core.errors import HarnessError
+
+TextField = Literal["title", "header", "recitals", "body", "attachments"]
+TEXT_FIELDS: tuple[TextField, ...] = get_args(TextField)
+
+
+@dataclass(frozen=True)
+class Document:
+    """A text to label. It has no place for labels, so scoring code cannot see them."""
+
+    id: str
+    title: str = ""
+    header: str = ""
+    recitals: str = ""
+    body: str = ""
+    attachments: str = ""
+    # Ready features in place of text, as "5:0.2 9:1.5".
+    features: str = ""
+
+    def join(self, fields: Iterable[TextField]) -> str:
+        """The named fields, one after another."""
+        return "\n".join(filter(None, (getattr(self, name) for name in fields)))
+
+    @property
+    def text(self) -> str:
+        """Every field, title first."""
+        return self.join(TEXT_FIELDS)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Documents and their gold labels: a 0/1 matrix with one column for each label."""
+
+    documents: Sequence[Document]
+    gold: sparse.csr_array
+
+    def __len__(self) -> int:
+        return len(self.documents)
+
+    @property
+    def ids(self) -> list[str]:
+        return [document.id for document in self.documents]
+
+    @property
+    def label_counts(self) -> np.ndarray:
+        """How many of these documents carry each label."""
+        return np.bincount(self.gold.indices, minlength=self.gold.shape[1])
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the documents and their labels, for cache keys."""
+        content = hashlib.sha256()
+        for row, document in enumerate(self.documents):
+            # Empty fields are left out, so that a new field of Document changes no fingerprint.
+            fields = {name: value for name, value in vars(document).items() if value}
+            content.update(ascii((fields, self.columns_of(row).tolist())).encode())
+        return content.hexdigest()[:16]
+
+    def columns_of(self, row: int) -> np.ndarray:
+        """The columns of one document's gold labels."""
+        return self.gold.indices[self.gold.indptr[row] : self.gold.indptr[row + 1]]
+
+    def take(self, rows: Sequence[int] | np.ndarray) -> Split:
+        """The documents at these positions."""
+        positions = np.asarray(rows, dtype=np.intp)
+        return Split([self.documents[row] for row in positions], self.gold[positions])
+
+
+def require_text(
+    documents: Sequence[Document], fields: Sequence[TextField], setting: str = "fields"
+) -> None:
+    """Refuse a corpus that keeps its text in other fields, since nothing could be learned."""
+    if not any(document.join(fields) for document in documents):
+        raise HarnessError(
+            f"No document has a {' or '.join(fields)}. Set {setting} to the fields that hold the "
+            "text, such as [body]."
+        )
+
+
+def indicator_matrix(rows: Sequence[Iterable[int]], width: int) -> sparse.csr_array:
+    """A 0/1 matrix with ones at the given columns of each row."""
+    columns = [sorted(set(row)) for row in rows]
+    pointers = np.cumsum([0, *map(len, columns)], dtype=np.int32)
+    indices = np.fromiter((column for row in columns for column in row), np.int32)
+    ones = np.ones(len(indices), np.float32)
+    return sparse.csr_array((ones, indices, pointers), shape=(len(rows), width))

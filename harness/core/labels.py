@@ -1,0 +1,111 @@
+"""The label space of a task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from eurovoc import CategoryList, Level, Term, Thesaurus, category_lists
+from harness.core.documents import indicator_matrix
+
+
+class LabelSpace:
+    """The labels that can be predicted. Column `i` of any score matrix is `ids[i]`.
+
+    Ids are sorted as strings, so the lower column is also the one that wins a tie.
+    """
+
+    def __init__(
+        self, ids: Iterable[str], thesaurus: Thesaurus | None = None, level: Level = "concept"
+    ) -> None:
+        self.ids = sorted(set(ids))
+        self.thesaurus, self.level = thesaurus, level
+        known = thesaurus.terms(level) if thesaurus else {}
+        self.terms = [known.get(id_) or Term(level, id_, id_) for id_ in self.ids]
+        self.names = [term.name for term in self.terms]
+        self.column = {id_: column for column, id_ in enumerate(self.ids)}
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def lists(self) -> list[CategoryList]:
+        """The thesaurus's category lists. They also hold terms outside the label space."""
+        return category_lists(self.thesaurus, self.level) if self.thesaurus else []
+
+    @cached_property
+    def list_number(self) -> dict[Term, int]:
+        """The place in `lists` of each heading."""
+        return {found.heading: number for number, found in enumerate(self.lists)}
+
+    @cached_property
+    def first_listing(self) -> dict[int, tuple[int, int]]:
+        """By `category_column`: the first list that holds the term, and its place there."""
+        listings: dict[int, tuple[int, int]] = {}
+        for number, found in enumerate(self.lists):
+            for place, term in enumerate(found.categories):
+                listings.setdefault(self.category_column[term.id], (number, place))
+        return listings
+
+    @cached_property
+    def category_column(self) -> dict[str, int]:
+        """`column`, continued over the listed terms that are no labels."""
+        listed = {term.id for found in self.lists for term in found.categories}
+        ids = self.ids + sorted(listed - self.column.keys())
+        return {id_: column for column, id_ in enumerate(ids)}
+
+    def list_columns(self, choices: CategoryList) -> np.ndarray:
+        """The place of each of a list's categories in `category_column`."""
+        return np.array([self.category_column[term.id] for term in choices.categories])
+
+    @cached_property
+    def list_categories(self) -> sparse.csr_array:
+        """Lists by `category_column`: 1 where the list holds the term."""
+        rows = [self.list_columns(found).tolist() for found in self.lists]
+        return indicator_matrix(rows, len(self.category_column))
+
+    @cached_property
+    def list_labels(self) -> sparse.csr_array:
+        """Lists by labels: 1 where the list holds the label."""
+        return self.list_categories[:, : len(self)]
+
+    def lists_with_answers(self, gold: sparse.csr_array) -> sparse.csr_array:
+        """Documents by lists: 1 where the list holds one of the document's gold labels."""
+        found = sparse.csr_array(gold @ self.list_labels.T).sign()
+        found.sort_indices()
+        return found
+
+    @cached_property
+    def with_ancestors(self) -> sparse.csr_array:
+        """Labels by terms of any level: 1 at the label itself and at each of its ancestors."""
+        columns: dict[Term, int] = {}
+        rows = [
+            [columns.setdefault(found, len(columns)) for found in (term, *self.ancestors(term))]
+            for term in self.terms
+        ]
+        return indicator_matrix(rows, len(columns))
+
+    def ancestors(self, term: Term) -> set[Term]:
+        """The terms above `term` that the hierarchical metrics count."""
+        if self.thesaurus is None:
+            return set()
+        repeats = self.thesaurus.derived_groups and self.level == "concept"
+        return {a for a in self.thesaurus.ancestors(term) if a.level == "concept" or not repeats}
+
+    def path(self, label: str) -> list[str]:
+        """The names from the top of the hierarchy down to this label."""
+        term = self.terms[self.column[label]]
+        return [found.name for found in (self.thesaurus.path(term) if self.thesaurus else [term])]
+
+    def to_json(self) -> dict[str, Any]:
+        thesaurus = self.thesaurus.to_json() if self.thesaurus else None
+        return {"ids": self.ids, "level": self.level, "thesaurus": thesaurus}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> LabelSpace:
+        thesaurus = Thesaurus.from_json(data["thesaurus"]) if data["thesaurus"] else None
+        return cls(data["ids"], thesaurus, data["level"])

@@ -1,0 +1,61 @@
+"""How large an input may be. Each limit lies far above real use, and is checked while reading."""
+
+from __future__ import annotations
+
+import zipfile
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from typing import IO
+
+from harness.core.errors import HarnessError
+
+DOCUMENT_CHARACTERS = 20_000_000
+# JSON may spell one character as six.
+LINE_CHARACTERS = 6 * DOCUMENT_CHARACTERS
+SHEET_CELLS = 20_000_000
+CONFIG_BYTES, CONFIG_VALUES, CONFIG_DEPTH = 250_000, 100_000, 50
+# A packed file may always unpack to this many bytes, and past that to a multiple of its size.
+UNPACKED_BYTES, UNPACKED_TIMES = 200_000_000, 200
+
+
+def check_document(characters: int, place: str) -> None:
+    if characters > DOCUMENT_CHARACTERS:
+        raise HarnessError(
+            f"{place} has over {DOCUMENT_CHARACTERS:,} characters, the limit for one document. "
+            "Cut it into parts."
+        )
+
+
+def bounded_lines(text: IO[str], name: str) -> Iterator[str]:
+    """The lines of a file. One past the limit is refused before it is read whole."""
+    for number in count(1):
+        if not (line := text.readline(LINE_CHARACTERS + 1)):
+            return
+        if len(line) > LINE_CHARACTERS:
+            raise HarnessError(
+                f"{name}, line {number} has over {LINE_CHARACTERS:,} characters, the limit for one "
+                "line. Give each document a line of its own."
+            )
+        yield line
+
+
+def check_unpacked(size: int, packed: Path) -> None:
+    if size > UNPACKED_BYTES and size > UNPACKED_TIMES * packed.stat().st_size:
+        raise HarnessError(
+            f"{packed} unpacks to over {UNPACKED_TIMES} times its size, which is the limit. If you "
+            "trust it, unpack it or save it as plain text yourself."
+        )
+
+
+def check_zip(path: Path) -> None:
+    """zipfile never gives more than the sizes that an archive declares, so those are enough."""
+    with zipfile.ZipFile(path) as archive:
+        check_unpacked(sum(member.file_size for member in archive.infolist()), path)
+
+
+def check_stream(unpacking: IO[bytes], path: Path) -> None:
+    """gzip, bzip2 and xz declare no size, so run through the file before any of it is parsed."""
+    size = 0
+    while block := unpacking.read(1 << 20):
+        check_unpacked(size := size + len(block), path)

@@ -1,0 +1,28 @@
+"""Small operations on strings that several packages share."""
+
+from __future__ import annotations
+
+import re
+
+_BREAKS = re.compile(r" *[\r\n]\s*|[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
+
+
+def one_line(value: object) -> str:
+    """The value as text without line breaks or control characters, for a message or a cell."""
+    return _BREAKS.sub(" ", str(value).rstrip("\r\n"))
+
+
+_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ITEM = re.compile(rf"{_STRING}|[-+.\d]++")
+# numpy prints a list without commas.
+_LIST = re.compile(rf"\s*+\[(?:\s*+(?:{_ITEM.pattern})\s*+,?)*+\s*+\]\s*+")
+_LIST_OF_STRINGS = re.compile(rf"\s*+\[(?:\s*+(?:{_STRING})\s*+(?:,|(?=\])))*+\s*+\]\s*+")
+
+
+def list_literal_items(text: str, *, strict: bool = False) -> list[re.Match[str]] | None:
+    """Where the items stand if the text is a JSON, Python or numpy list, and otherwise None.
+
+    With `strict`, only quoted strings with commas between them make a list.
+    """
+    pattern = _LIST_OF_STRINGS if strict else _LIST
+    return list(_ITEM.finditer(text)) if pattern.fullmatch(text) else None

@@ -1,0 +1,90 @@
+"""Questions for an approach that tags category lists, and its answers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from eurovoc import CategoryList
+from harness.core.documents import Document, Split
+from harness.core.errors import HarnessError
+from harness.core.labels import LabelSpace
+
+NO_CATEGORY = -1
+
+
+@dataclass(frozen=True)
+class Question:
+    """Which categories of this list apply to this document?"""
+
+    document: Document
+    choices: CategoryList
+
+
+@dataclass(frozen=True)
+class TaggedList:
+    """For each token of a list's text, its (start, end) and the chance that it is in an answer."""
+
+    offsets: np.ndarray
+    probabilities: np.ndarray
+
+
+@runtime_checkable
+class Tagger(Protocol):
+    """The optional part of an approach that answers the gold-subdomains protocol itself."""
+
+    def tag(self, questions: Sequence[Question]) -> Sequence[TaggedList]: ...
+
+
+@lru_cache(maxsize=1024)
+def _span_array(choices: CategoryList) -> np.ndarray:
+    return np.array(choices.spans)
+
+
+def token_categories(choices: CategoryList, offsets: np.ndarray) -> np.ndarray:
+    """The position of the category that each token overlaps, or NO_CATEGORY."""
+    spans = _span_array(choices)
+    nearest = np.searchsorted(spans[:, 1], offsets[:, 0], side="right").clip(max=len(spans) - 1)
+    overlaps = (spans[nearest, 0] < offsets[:, 1]) & (offsets[:, 0] < spans[nearest, 1])
+    return np.where(overlaps, nearest, NO_CATEGORY)
+
+
+def category_scores(choices: CategoryList, tagged: TaggedList) -> np.ndarray:
+    """The best token of each category, since one tagged token picks the whole category."""
+    categories = token_categories(choices, tagged.offsets)
+    if len(categories) != len(tagged.probabilities) or not np.isfinite(tagged.probabilities).all():
+        raise HarnessError("A tagger must give one finite probability for each token.")
+    inside = categories != NO_CATEGORY
+    scores = np.full(len(choices.categories), -np.inf, np.result_type(tagged.probabilities, "f"))
+    np.maximum.at(scores, categories[inside], tagged.probabilities[inside])
+    if np.isinf(scores).any():
+        # Leaving a category out would also leave its gold span out of the recall.
+        missed = choices.categories[int(scores.argmin())].name
+        raise HarnessError(f"No token covers {missed!r} in the list {choices.heading.name!r}.")
+    return scores
+
+
+@dataclass(frozen=True)
+class GoldPair:
+    """A question that has an answer. `answers` is True at each of the list's gold categories."""
+
+    row: int
+    question: Question
+    answers: np.ndarray
+
+
+def gold_pairs(split: Split, labels: LabelSpace) -> list[GoldPair]:
+    """Each document with each list that holds one of its gold labels."""
+    columns = [labels.list_columns(choices) for choices in labels.lists]
+    return [
+        GoldPair(
+            int(row),
+            Question(split.documents[row], labels.lists[number]),
+            (columns[number][:, None] == split.columns_of(row)).any(axis=1),
+        )
+        for row, number in zip(*labels.lists_with_answers(split.gold).nonzero(), strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""From an approach's output to metrics: protocols, thresholds, stored scores and significance."""

@@ -1,0 +1,224 @@
+"""Evaluate an approach under each protocol, after an epoch and at the end of a run."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from harness.core.documents import Document, Split, indicator_matrix
+from harness.core.labels import LabelSpace
+from harness.core.tagging import Tagger, gold_pairs
+from harness.data.names import SplitName
+from harness.data.samples import Size, sample_rows, take_sample
+from harness.evaluation.outputs import Output, ScoredSplit, TaggedSplit
+from harness.evaluation.protocols import PROTOCOLS, EvaluationProtocol
+from harness.evaluation.protocols.base import ProtocolResult
+from harness.evaluation.score_store import ScoreStore
+from harness.evaluation.settings import EvaluationSettings
+from harness.evaluation.tagger_answers import ask_tagger, reordered
+from harness.metrics.frequency import LabelFrequency
+from harness.metrics.names import ZERO_SHOT, Metrics, ProtocolName
+from harness.plugins.approach import Approach, TwoStages
+from harness.plugins.scoring import Scorer, score_in_batches
+from harness.system.files import digest
+from harness.system.meter import Meter
+
+
+class Evaluation(BaseModel):
+    """The metrics of one protocol on one set of documents, as a record stores them."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    split: SplitName
+    sample: str | int
+    protocol: ProtocolName
+    documents: int
+    documents_fingerprint: str
+    threshold: float
+    depths: dict[str, int | None]
+    metrics: Metrics
+
+
+class _Subset(NamedTuple):
+    """Which documents of a split were evaluated."""
+
+    split_name: SplitName
+    sample: str | int
+
+
+class Evaluator:
+    """Holds the gold labels of the `evaluated` splits. The approach is shown documents only."""
+
+    def __init__(
+        self,
+        approach: Approach[Any],
+        splits: Mapping[SplitName, Split],
+        settings: EvaluationSettings,
+        meter: Meter,
+        evaluated: tuple[SplitName, ...] = ("validation", "test"),
+    ) -> None:
+        self._approach, self._splits, self._settings = approach, splits, settings
+        self._meter, self._evaluated = meter, evaluated
+        self._frequency = LabelFrequency.of(splits["train"])
+        self._protocols = _protocols_for(approach.labels, self._frequency)
+        self.evaluations: list[Evaluation] = []
+        self.statistics: dict[str, np.ndarray] = {}
+
+    def after_epoch(self) -> dict[SplitName, Metrics]:
+        """The metrics of the approach's own protocol, with the cross-entropy where there is one."""
+        names = self._evaluated if self._settings.test_each_epoch else self._evaluated[:1]
+        protocol = next(filter(self._asks_tagger, self._protocols), self._protocols[0])
+        with tempfile.TemporaryDirectory() as scratch:
+            outputs: dict[SplitName, Output] = {}
+            for name in names:
+                if self._asks_tagger(protocol):
+                    outputs[name] = self._tag(self._documents(self._tagged_subset(name)))
+                else:
+                    split = self._documents(self._scored_subset(name))
+                    outputs[name] = self._score(self._approach.score, split, Path(scratch, name))
+            threshold = self._threshold(protocol, outputs["validation"])
+            return {
+                name: protocol.evaluate(output, threshold).metrics | self._loss(output)
+                for name, output in outputs.items()
+            }
+
+    def finish(self, folder: Path) -> None:
+        """Store the scores in `folder`, and fill `evaluations` and `statistics`."""
+        with tempfile.TemporaryDirectory() as scratch:
+            with self._meter.stage("score"):
+                scored = self._final_scores(folder, Path(scratch))
+            for protocol in self._protocols:
+                outputs = self._final_tags() if self._asks_tagger(protocol) else scored
+                with self._meter.stage("evaluate"):
+                    self._record(protocol, outputs)
+
+    def _asks_tagger(self, protocol: EvaluationProtocol) -> bool:
+        return protocol.uses_tagger and isinstance(self._approach, Tagger)
+
+    def _scored_subset(self, name: SplitName) -> _Subset:
+        return _Subset(name, getattr(self._settings.sample, name))
+
+    def _tagged_subset(self, name: SplitName) -> _Subset:
+        return _Subset(name, self._settings.measure.lists_on or self._scored_subset(name).sample)
+
+    def _zero_shot_subsets(self) -> list[_Subset]:
+        subset = _Subset("test", ZERO_SHOT)
+        wanted = self._settings.measure.zero_shot and "test" in self._evaluated
+        return [subset] if wanted and len(self._documents(subset)) else []
+
+    def _documents(self, subset: _Subset) -> Split:
+        whole = self._splits[subset.split_name]
+        if subset.sample == ZERO_SHOT:
+            unseen_labels = whole.gold[:, self._frequency.groups["zero"]].sum(axis=1)
+            return whole.take(np.flatnonzero(unseen_labels))
+        return take_sample(whole, cast(Size, subset.sample))
+
+    def _score(self, score: Scorer, split: Split, folder: Path) -> ScoredSplit:
+        batches = score_in_batches(self._approach, split.documents, score)
+        return ScoredSplit(split, ScoreStore.write(folder, split.ids, batches))
+
+    def _tag(self, split: Split) -> TaggedSplit:
+        pairs = gold_pairs(split, self._approach.labels)
+        return TaggedSplit(split, ask_tagger(cast(Tagger, self._approach), pairs))
+
+    def _final_scores(self, folder: Path, scratch: Path) -> dict[_Subset, Output]:
+        outputs: dict[_Subset, Output] = {}
+        for subset in [*map(self._scored_subset, self._evaluated), *self._zero_shot_subsets()]:
+            split = self._documents(subset)
+            parent = scratch if subset.sample == ZERO_SHOT else folder
+            output = self._score(self._approach.score, split, parent / subset.split_name)
+            if isinstance(self._approach, TwoStages):
+                temporary = scratch / f"first-{subset.split_name}-{subset.sample}"
+                first_stage = self._score(self._approach.score_first_stage, split, temporary)
+                output = replace(output, first_stage=first_stage)
+            outputs[subset] = output
+        return outputs
+
+    def _final_tags(self) -> dict[_Subset, Output]:
+        outputs: dict[_Subset, Output] = {}
+        for subset in [*map(self._tagged_subset, self._evaluated), *self._zero_shot_subsets()]:
+            with self._meter.stage("tag"):
+                output = self._tag(self._documents(subset))
+            if subset.split_name == "validation" and self._settings.measure.flips:
+                with self._meter.stage("flips"):
+                    pairs = reordered([pair for pair, _ in output.answers])
+                    answers = ask_tagger(cast(Tagger, self._approach), pairs)
+                output = replace(output, reordered_answers=answers)
+            outputs[subset] = output
+        return outputs
+
+    def _threshold(self, protocol: EvaluationProtocol, validation: Output) -> float:
+        fixed = self._settings.thresholds.get(protocol.name)
+        return protocol.best_threshold(validation) if fixed is None else fixed
+
+    def _loss(self, output: Output) -> Metrics:
+        is_probability = isinstance(output, TaggedSplit) or self._approach.gives_probabilities
+        loss = output.cross_entropy() if is_probability else None
+        return {} if loss is None else {"loss": loss}
+
+    def _record(self, protocol: EvaluationProtocol, outputs: Mapping[_Subset, Output]) -> None:
+        validation, *_ = outputs.values()
+        threshold = self._threshold(protocol, validation)
+        for subset, output in outputs.items():
+            result = self._add_evaluation(protocol, subset, output, threshold)
+            if subset.split_name == "validation" or subset.sample == ZERO_SHOT:
+                continue
+            ids, prefix = output.split.ids, f"{protocol.name}/"
+            has_own_sample = subset != self._scored_subset("test")
+            self.statistics[f"{prefix}ids" if has_own_sample else "ids"] = np.array(ids)
+            self.statistics |= {prefix + k: v for k, v in result.per_document.items()}
+            # So that a full run can be compared with the runs that can afford only the sample.
+            if subset.sample == "full" and len(rows := sample_rows(ids, "z95")) < len(ids):
+                self._add_evaluation(protocol, _Subset("test", "z95"), output, threshold, rows)
+
+    def _add_evaluation(
+        self,
+        protocol: EvaluationProtocol,
+        subset: _Subset,
+        output: Output,
+        threshold: float,
+        rows: list[int] | None = None,
+    ) -> ProtocolResult:
+        result = protocol.evaluate(output, threshold, rows)
+        metrics = result.metrics
+        if subset.sample == ZERO_SHOT:
+            metrics = metrics | protocol.zero_shot_metrics(output, threshold)
+        ids = (output.split if rows is None else output.split.take(rows)).ids
+        self.evaluations.append(
+            Evaluation(
+                split=subset.split_name,
+                sample=subset.sample,
+                protocol=protocol.name,
+                documents=len(ids),
+                documents_fingerprint=digest(ids),
+                threshold=threshold,
+                depths=result.depths,
+                metrics=metrics,
+            )
+        )
+        return result
+
+
+def _protocols_for(labels: LabelSpace, frequency: LabelFrequency) -> list[EvaluationProtocol]:
+    return [each(labels, frequency) for each in PROTOCOLS.values() if each.applies_to(labels)]
+
+
+def validation_metrics(approach: Approach[Any], train: Split, validation: Split) -> Metrics:
+    """What `end_epoch` returns to an approach that has no run of its own."""
+    splits: dict[SplitName, Split] = {"train": train, "validation": validation}
+    evaluator = Evaluator(approach, splits, EvaluationSettings(), Meter(), ("validation",))
+    return evaluator.after_epoch()["validation"]
+
+
+def metric_names(labels: LabelSpace) -> list[str]:
+    """The metrics that every run on these labels has, found by evaluating one made-up document."""
+    split = Split([Document("")], indicator_matrix([[0]], len(labels)))
+    output = ScoredSplit(split, [split.gold.toarray()])
+    protocols = _protocols_for(labels, LabelFrequency.of(split))
+    return [name for protocol in protocols for name in protocol.evaluate(output, 1).metrics]

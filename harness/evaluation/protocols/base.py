@@ -1,0 +1,78 @@
+"""What a protocol must say: how an output is scored, and how its table is ranked and shown."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from harness.core.labels import LabelSpace
+from harness.evaluation.outputs import Output
+from harness.metrics.frequency import LabelFrequency
+from harness.metrics.names import ZERO_SHOT, Metrics, ProtocolName
+
+# By metric, documents by 2: the metric is the sum of the first column over that of the second.
+Fractions = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class ProtocolResult:
+    metrics: Metrics
+    per_document: dict[str, np.ndarray]
+    # The shortest ranking that a document got, overall and in each label group.
+    depths: dict[str, int | None] = field(default_factory=dict)
+
+
+class EvaluationProtocol(ABC):
+    """One question that is put to every approach."""
+
+    name: ClassVar[ProtocolName]
+    headline: ClassVar[str]
+    # The keys of `Dataset.label_fingerprints` that its metrics depend on.
+    depends_on: ClassVar[tuple[str, ...]]
+    # Whether an approach that has `tag` answers with it, and not with `score`.
+    uses_tagger: ClassVar[bool] = False
+
+    def __init__(self, labels: LabelSpace, frequency: LabelFrequency) -> None:
+        self.labels, self.frequency = labels, frequency
+
+    @classmethod
+    def applies_to(cls, labels: LabelSpace) -> bool:
+        return True
+
+    @classmethod
+    def ranking_metric(cls, sample: str | int) -> str:
+        """The metric that ranks the table of this sample."""
+        return f"zero/{cls.headline}" if sample == ZERO_SHOT else cls.headline
+
+    @abstractmethod
+    def best_threshold(self, validation: Output) -> float:
+        """The threshold with the best F1 on the validation split."""
+
+    @abstractmethod
+    def evaluate(
+        self, output: Output, threshold: float, rows: Sequence[int] | None = None
+    ) -> ProtocolResult:
+        """All metrics of the output, or of some `rows` of its split."""
+
+    def zero_shot_metrics(self, output: Output, threshold: float) -> Metrics:
+        """Further metrics for the documents that have a label with no training example."""
+        return {}
+
+    @classmethod
+    @abstractmethod
+    def fractions(cls, per_document: Mapping[str, np.ndarray]) -> Fractions:
+        """The metrics that get intervals and paired tests, from `ProtocolResult.per_document`."""
+
+    @classmethod
+    @abstractmethod
+    def table_columns(cls, task: str, sample: str | int) -> list[str]:
+        """The metrics that a table shows, with the ranking metric first."""
+
+
+def f1_fraction(per_document: Mapping[str, np.ndarray], prefix: str = "") -> np.ndarray:
+    correct, selected, gold = (per_document[prefix + n] for n in ("correct", "selected", "gold"))
+    return np.column_stack([2 * correct, selected + gold]).astype(float)

@@ -1,0 +1,70 @@
+"""The open protocol: rank the whole label space."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from harness.core.scores import repeated_scores, select
+from harness.evaluation.outputs import Output, ScoredSplit
+from harness.evaluation.protocols.base import (
+    EvaluationProtocol,
+    Fractions,
+    ProtocolResult,
+    f1_fraction,
+)
+from harness.evaluation.thresholds import SELECT_NOTHING, best_threshold
+from harness.metrics.label_space import LabelSpaceMetrics
+from harness.metrics.names import ZERO_SHOT
+from harness.metrics.ranking import discounted_gain
+from harness.metrics.ratios import ratio
+
+_FIRST_STAGE_METRICS = ("RP@5", "nDCG@5", "P@1", "zero/RP@5")
+
+
+class OpenProtocol(EvaluationProtocol):
+    name = "open"
+    headline = "RP@5"
+    depends_on = ("labels", "hierarchy")
+
+    def best_threshold(self, validation: Output) -> float:
+        assert isinstance(validation, ScoredSplit)
+        gold_scores = [repeated_scores(scores, gold) for scores, gold in validation.with_gold()]
+        all_scores = (s if isinstance(s, np.ndarray) else s.data for s in validation.batches)
+        return best_threshold(np.concatenate(gold_scores), all_scores)
+
+    def evaluate(
+        self, output: Output, threshold: float, rows: Sequence[int] | None = None
+    ) -> ProtocolResult:
+        assert isinstance(output, ScoredSplit)
+        accumulator = LabelSpaceMetrics(self.labels, self.frequency)
+        for scores, gold in output.with_gold(rows):
+            accumulator.add(scores, select(scores, threshold), gold)
+        metrics = accumulator.metrics()
+        if output.first_stage:
+            alone = self.evaluate(output.first_stage, SELECT_NOTHING, rows).metrics
+            metrics |= {f"first-stage/{name}": alone[name] for name in _FIRST_STAGE_METRICS}
+        return ProtocolResult(metrics, accumulator.per_document(), accumulator.depths())
+
+    @classmethod
+    def fractions(cls, per_document: Mapping[str, np.ndarray]) -> Fractions:
+        hits, gold = per_document["hits"], per_document["gold"]
+        values = {
+            "RP@5": ratio(hits[:, :5].sum(axis=1), np.minimum(gold, 5)),
+            "nDCG@5": ratio(*discounted_gain(hits, gold, 5)),
+            "P@1": hits[:, 0],
+        }
+        means = {name: np.column_stack([v, gold > 0]).astype(float) for name, v in values.items()}
+        return means | {"micro-F1": f1_fraction(per_document)}
+
+    @classmethod
+    def table_columns(cls, task: str, sample: str | int) -> list[str]:
+        if sample == ZERO_SHOT:
+            return ["zero/RP@5", "RP@5"]
+        columns = ["RP@5", "nDCG@5", "P@1", "micro-F1"]
+        if task == "domains":
+            return [*columns, "subset-accuracy", "pair-accuracy"]  # As in the multi-answer paper.
+        columns += ["PSP@5", "macro-F1", "few/RP@5"]
+        # A sample holds too few documents with unseen labels.
+        return [*columns, "zero/RP@5"] if sample == "full" else columns

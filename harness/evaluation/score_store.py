@@ -1,0 +1,66 @@
+"""A split's scores on disk, one file a batch, exactly as the approach gave them."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from harness.core.errors import HarnessError
+from harness.core.scores import Scores
+from harness.core.strings import one_line
+from harness.system.files import DAMAGED_ARRAYS, read_json, write_json
+
+
+@dataclass(frozen=True)
+class ScoreStore:
+    """Can be gone through many times, with one batch in memory."""
+
+    folder: Path
+
+    @classmethod
+    def write(cls, folder: Path, ids: Sequence[str], batches: Iterable[Scores]) -> ScoreStore:
+        folder.mkdir(parents=True)
+        for number, scores in enumerate(batches):
+            if isinstance(scores, np.ndarray):
+                # By way of memory, since numpy's own writer can overlook a full disk.
+                np.save(buffer := io.BytesIO(), scores)
+                (folder / f"{number:06}.npy").write_bytes(buffer.getbuffer())
+            else:
+                sparse.save_npz(folder / f"{number:06}.npz", scores, compressed=False)
+        write_json(folder / "ids.json", ids)
+        return cls(folder)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except DAMAGED_ARRAYS as error:
+            raise HarnessError(
+                f"The scores in {self.folder} are damaged ({one_line(error)}). Repeat their run "
+                "with --force."
+            ) from error
+
+    @property
+    def ids(self) -> list[str]:
+        with self._reading():
+            return read_json(self.folder / "ids.json")
+
+    def __iter__(self) -> Iterator[Scores]:
+        with self._reading():
+            for path in sorted(self.folder.glob("*.np[yz]")):
+                yield np.load(path) if path.suffix == ".npy" else sparse.load_npz(path)
+
+    def batches_with_ids(self) -> Iterator[tuple[list[str], Scores]]:
+        ids, end = self.ids, 0
+        for scores in self:
+            start, end = end, end + scores.shape[0]
+            yield ids[start:end], scores
+        with self._reading():
+            if end != len(ids):  # A lost file would shift every later row to another document.
+                raise ValueError(f"{end} rows for {len(ids)} documents")

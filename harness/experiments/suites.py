@@ -1,0 +1,81 @@
+"""A suite: a YAML matrix of runs."""
+
+from __future__ import annotations
+
+import math
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, TypeVar
+
+from pydantic import BeforeValidator, Field
+
+from harness.core.config import Config, read_yaml, validate
+from harness.core.errors import HarnessError, unknown
+from harness.runs.request import Request
+from harness.system.locations import shipped_suites
+
+T = TypeVar("T")
+_OneOrMore = Annotated[
+    list[T], BeforeValidator(lambda v: v if isinstance(v, list) else [v]), Field(min_length=1)
+]
+_MOST_RUNS = 2000
+
+
+class _Matrix(Config):
+    """Every combination of its lists is a run."""
+
+    approach: _OneOrMore[str]
+    recipe: _OneOrMore[str | None] | None = None
+    config: _OneOrMore[str] | None = None
+    backbone: _OneOrMore[str | None] | None = None
+    dataset: _OneOrMore[str] | None = None
+    task: _OneOrMore[str] | None = None
+    sample: _OneOrMore[str | int | None] | None = None
+    seed: _OneOrMore[int] | None = None
+    set: _OneOrMore[dict[str, Any]] | None = None
+    name: str | None = None
+    # Names of earlier entries. Their runs fill the approach's `runs_setting`.
+    blend: tuple[str, ...] = ()
+
+
+class _Suite(Config):
+    description: str = ""
+    defaults: dict[str, Any] = {}  # noqa: RUF012  # pydantic copies it
+    runs: list[dict[str, Any]] = Field(min_length=1)
+
+
+class Planned(NamedTuple):
+    request: Request
+    members: tuple[int, ...]  # The positions of the runs that it blends.
+
+
+def read_suite(suite: str | Path, device: str = "auto") -> list[Planned]:
+    """The runs of a shipped suite or a file. Paths count from the file's folder."""
+    path = shipped_suites().get(str(suite), Path(suite))
+    if not path.suffix and not path.is_file():
+        raise unknown("suite", str(suite), shipped_suites())
+    content = validate(_Suite, read_yaml(path), str(suite))
+    planned: list[Planned] = []
+    named: dict[str | None, list[int]] = {}
+    for number, entry in enumerate(content.runs, 1):
+        matrix = validate(_Matrix, content.defaults | entry, place := f"run {number} of {suite}")
+        if strangers := [name for name in matrix.blend if name not in named]:
+            raise HarnessError(f"No entry before {place} has the name {strangers[0]!r}.")
+        axes = matrix.model_dump(exclude={"name", "blend"})
+        axes["overrides"] = axes.pop("set")
+        axes = {key: values for key, values in axes.items() if values}
+        if len(planned) + math.prod(map(len, axes.values())) > _MOST_RUNS:
+            raise HarnessError(f"{suite} has over {_MOST_RUNS:,} runs. Split it.")
+        blendable = [position for name in matrix.blend for position in named[name]]
+        for values in product(*axes.values()):
+            request = Request(**dict(zip(axes, values, strict=True)), device=device)
+            request = request.anchored(path.parent)
+            members = tuple(n for n in blendable if _alike(planned[n].request, request))
+            if (found := Planned(request, members)) not in planned:
+                planned.append(found)
+            named.setdefault(matrix.name, []).append(planned.index(found))
+    return planned
+
+
+def _alike(one: Request, other: Request) -> bool:
+    return (one.dataset, one.task, one.seed) == (other.dataset, other.task, other.seed)

@@ -1,0 +1,170 @@
+"""A study from its first trial to the recipe of its best."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import optuna
+from filelock import FileLock
+from optuna.distributions import distribution_to_json
+from optuna.trial import FrozenTrial
+from ruamel.yaml import YAML
+
+from harness.core.errors import HarnessError, unknown
+from harness.evaluation.evaluator import metric_names
+from harness.experiments.cluster import Spread, spreading
+from harness.experiments.tuning.space import search_space
+from harness.experiments.tuning.tracking import mirror_study
+from harness.experiments.tuning.trials import (
+    BASELINE,
+    StudyPlan,
+    ended_trials,
+    run_baseline,
+    run_trial,
+    storage_errors,
+)
+from harness.plugins.recipes import apply_overrides, read_recipe
+from harness.runs.record import Run
+from harness.runs.request import Job, Request
+from harness.runs.runner import run
+from harness.system import processes
+from harness.system.databases import sqlite_url
+from harness.system.files import atomic, digest
+from harness.system.progress import log
+
+_TRIALS_HANDED_OUT = 256
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """A study's outcome. Both values are from validation."""
+
+    name: str
+    metric: str
+    trials: list[FrozenTrial]
+    baseline: float
+    best: float
+    settings: dict[str, Any]
+    recipe: Path
+    run: Run | None
+
+
+@storage_errors()
+def tune(
+    approach: str,
+    *,
+    trials: int | None = None,
+    minutes: float | None = None,
+    metric: str = "RP@5",
+    storage: str | None = None,
+    scheduler: str | None = None,
+    results: str | Path = "results",
+    final_run: bool = True,
+    mlflow: bool = True,
+    **options: Any,
+) -> Tuned:
+    """Search an approach's settings, as `harness tune` does. `options` are those of `run`.
+
+    `trials` is the size of the whole study, so the same call goes on where an earlier one stopped.
+    """
+    processes.require_one("tune")
+    if not (trials or minutes):
+        raise HarnessError("Give the study a budget: --trials, --minutes or both.")
+    deadline = time.time() + 60 * minutes if minutes else None
+    request = Request.of(approach, **options).anchored(Path())
+    job, results = request.prepare(), Path(results).resolve()
+    if metric not in (known := metric_names(job.data.labels)):
+        raise unknown("metric", metric, known)
+    space = search_space(job.plan)
+    key = [job.identity.hash, metric, {k: distribution_to_json(d) for k, d in space.items()}]
+    name, folder = f"{job.name.rpartition('-')[0]}-{digest(key)[:10]}", results / "studies"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".storage.lock"):  # Two that make its tables at once would clash.
+        url = storage or sqlite_url(folder / "studies.db", optuna.storages.RDBStorage)
+        plan = StudyPlan(
+            name, url, request, job.data.fingerprint, space, metric, results, trials, deadline
+        )
+        study = plan.open()
+    log.info("Study %s has %d trials so far.", name, len(ended_trials(study)))
+    with spreading(scheduler) as spread:
+        with FileLock(folder / f".{name}.lock"):
+            if not _baseline(study):
+                ((_, error),) = spread(run_baseline, [plan])
+                if error:
+                    raise error
+        _search(plan, study, spread, job, mlflow)
+    baseline, best, recipe = _baseline(study), study.best_trial, folder / f"{name}.yaml"
+    assert baseline and baseline.value is not None and best.value is not None
+    ended = ended_trials(study)
+    summary = (
+        f"The best of {len(ended)} trials, with validation {metric} {100 * best.value:.2f} "
+        f"against {100 * baseline.value:.2f} for {job.plan.recipe}"
+    )
+    _write_recipe(recipe, request, job, best.params, summary)
+    final = None
+    if final_run:
+        kept = request.model_dump(include={"dataset", "task", "seed", "device"})
+        final = run(approach, config=recipe, results=results, mlflow=mlflow, **kept)
+    return Tuned(name, metric, ended, baseline.value, best.value, best.params, recipe, final)
+
+
+def _baseline(study: optuna.Study) -> FrozenTrial | None:
+    return next((trial for trial in ended_trials(study) if BASELINE in trial.user_attrs), None)
+
+
+def _search(plan: StudyPlan, study: optuna.Study, spread: Spread, job: Job, mlflow: bool) -> None:
+    shown: set[int] = set()
+
+    def catch_up() -> None:
+        if new := [trial for trial in ended_trials(study) if trial.number not in shown]:
+            shown.update(trial.number for trial in new)
+            for trial in new:
+                log.info("%s", _described(trial, plan.metric))
+            if mlflow:
+                mirror_study(plan, job.data, new, study.best_trial)
+
+    catch_up()
+    while (left := plan.trials_left(study)) > 0:
+        before, errors = len(shown), []
+        for _, error in spread(run_trial, [plan] * int(min(left, _TRIALS_HANDED_OUT))):
+            if error:
+                errors.append(error)
+                log.warning("A trial was lost: %s", error)
+            catch_up()
+        if errors and len(shown) == before:
+            raise errors[0]
+    catch_up()
+
+
+def _described(trial: FrozenTrial, metric: str) -> str:
+    outcome = f"{trial.state.name.lower()} {trial.user_attrs.get('error', '')}".strip()
+    if trial.state.name == "COMPLETE" and trial.value is not None:
+        outcome = f"{metric} {100 * trial.value:.2f}"
+    values = (
+        f"{k}={v:.3g}" if isinstance(v, float) else f"{k}={v}" for k, v in trial.params.items()
+    )
+    return f"Trial {trial.number} ({' '.join(values) or 'the recipe as it stands'}): {outcome}"
+
+
+def _write_recipe(
+    path: Path, request: Request, job: Job, best: dict[str, Any], description: str
+) -> None:
+    config_file = Path(request.config) if request.config else None
+    _, values = read_recipe(request.approach, request.recipe, config_file)
+    values["sample"] = {}  # Filled in whole below.
+    values = apply_overrides(values, request.overrides | best)
+    values["sample"] = job.plan.settings.sample.model_dump(exclude_defaults=True)
+    values["backbone"] = job.plan.backbone and job.plan.backbone.source
+    kept = {
+        key: value
+        for key, value in values.items()
+        if key not in ("description", "default", "search")
+        and (value or key not in ("sample", "backbone"))
+    }
+    writer = YAML(pure=True)
+    writer.width = 200
+    with atomic(path) as draft:
+        writer.dump({"description": description, **kept}, draft)

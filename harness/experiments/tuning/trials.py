@@ -1,0 +1,181 @@
+"""One trial of a study. It needs only the storage, so it can run on any machine."""
+
+from __future__ import annotations
+
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import optuna
+from optuna.distributions import BaseDistribution
+from optuna.trial import FrozenTrial, TrialState
+from sqlalchemy.exc import SQLAlchemyError
+
+from harness.core.errors import HarnessError
+from harness.core.strings import one_line
+from harness.data.dataset import Dataset, load_dataset
+from harness.metrics.names import Metrics, lower_is_better
+from harness.runs.execution import validate_settings
+from harness.runs.request import Job, Request
+
+# Marks the trial of the recipe as it stands, which all others are measured against.
+BASELINE = "baseline"
+# Marks a trial whose settings were tried before. It is answered from that one, and not counted.
+REPEAT = "same_as"
+_REPEATS_BEFORE_STOPPING = 30
+# Random numbers belong to the process, so a worker with several threads must take turns.
+_ONE_AT_A_TIME = threading.Lock()
+_STORAGE_ERRORS = (SQLAlchemyError, optuna.exceptions.StorageInternalError)
+
+
+@contextmanager
+def storage_errors() -> Iterator[None]:
+    try:
+        yield
+    except _STORAGE_ERRORS as error:
+        raise HarnessError(
+            f"The study's storage failed: {one_line(error.__cause__ or error)[:200]}. See that it "
+            "has free space and can be written, and repeat the command."
+        ) from None
+
+
+@dataclass(frozen=True)
+class StudyPlan:
+    name: str
+    storage: str
+    request: Request
+    data_fingerprint: str
+    space: dict[str, BaseDistribution]
+    metric: str
+    results: Path
+    trials: int | None
+    deadline: float | None
+
+    def open(self) -> optuna.Study:
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        try:
+            return optuna.create_study(
+                storage=_storage(self.storage),
+                study_name=self.name,
+                direction="minimize" if lower_is_better(self.metric) else "maximize",
+                pruner=optuna.pruners.MedianPruner(n_warmup_steps=2),
+                load_if_exists=True,
+            )
+        except (ImportError, *_STORAGE_ERRORS) as error:
+            reason = one_line(error.__cause__ or error)[:200]
+            raise HarnessError(f"Cannot open the study's storage: {reason}") from None
+
+    def trials_left(self, study: optuna.Study) -> float:
+        """A trial that was stopped half-way never ended, and does not count."""
+        if self.deadline and time.time() > self.deadline:
+            return 0
+        latest = study.get_trials(deepcopy=False)[-_REPEATS_BEFORE_STOPPING:]
+        if sum(REPEAT in trial.user_attrs for trial in latest) == _REPEATS_BEFORE_STOPPING:
+            return 0  # The sampler finds nothing new.
+        return self.trials - len(ended_trials(study)) if self.trials else float("inf")
+
+
+@lru_cache(maxsize=1)
+def _storage(url: str) -> optuna.storages.RDBStorage:
+    waiting = {"connect_args": {"timeout": 120}} if url.startswith("sqlite") else {}
+    return optuna.storages.RDBStorage(url, waiting)
+
+
+@lru_cache(maxsize=1)
+def _dataset(name: str, task: str, fingerprint: str) -> Dataset:
+    """Kept between trials, and with it the parsed words of each text."""
+    if (data := load_dataset(name, task)).fingerprint != fingerprint:
+        raise HarnessError(f"{name} is not the same data here as where the study started.")
+    return data
+
+
+def ended_trials(study: optuna.Study) -> list[FrozenTrial]:
+    ended = study.get_trials(states=(TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL))
+    return [trial for trial in ended if REPEAT not in trial.user_attrs]
+
+
+def run_baseline(plan: StudyPlan) -> None:
+    """If the recipe as it stands fails, the set-up is wrong, and so the study stops."""
+    with _ONE_AT_A_TIME:
+        study, started, curve = plan.open(), time.time(), dict[int, float]()
+        metrics = _measure(plan, {}, curve.__setitem__)
+        attributes = {BASELINE: True, "metrics": metrics, "seconds": time.time() - started}
+        value = _value(plan, metrics)
+        study.add_trial(
+            optuna.trial.create_trial(value=value, intermediate_values=curve, user_attrs=attributes)
+        )
+
+
+def run_trial(plan: StudyPlan) -> None:
+    with _ONE_AT_A_TIME:
+        study = plan.open()
+        if plan.trials_left(study) > 0:
+            _prepare(plan, {})  # A machine that lacks the data or backbone must not use up trials.
+            _run(plan, study, study.ask())
+
+
+def _run(plan: StudyPlan, study: optuna.Study, trial: optuna.Trial) -> None:
+    # One seed for the whole study would draw the same first values again after each restart.
+    seed = zlib.crc32(f"{plan.request.seed} {trial.number}".encode())
+    study.sampler = optuna.samplers.TPESampler(seed=seed)
+    values = {key: _suggest(trial, key, found) for key, found in plan.space.items()}
+
+    def report(epoch: int, value: float) -> None:
+        trial.report(value, epoch)
+        if trial.should_prune():
+            raise optuna.TrialPruned
+
+    started, state, value = time.time(), TrialState.COMPLETE, None
+    same = [earlier for earlier in ended_trials(study) if earlier.params == values]
+    try:
+        if same:
+            trial.set_user_attr(REPEAT, same[0].number)
+            state, value = same[0].state, same[0].value
+        else:
+            metrics = _measure(plan, values, report)
+            trial.set_user_attr("metrics", metrics)
+            value = _value(plan, metrics)
+    except optuna.TrialPruned:
+        state = TrialState.PRUNED
+    except (OSError, *_STORAGE_ERRORS):  # No fault of these settings, so it uses up no trial.
+        raise
+    except Exception as error:  # Some settings make a plugin raise, and it can raise anything.
+        trial.set_user_attr("error", str(error) if isinstance(error, HarnessError) else repr(error))
+        state = TrialState.FAIL
+    trial.set_user_attr("seconds", time.time() - started)
+    study.tell(trial, value if state == TrialState.COMPLETE else None, state)
+
+
+def _suggest(trial: optuna.Trial, key: str, found: Any) -> Any:
+    if isinstance(found, optuna.distributions.CategoricalDistribution):
+        return trial.suggest_categorical(key, found.choices)
+    whole = isinstance(found, optuna.distributions.IntDistribution)
+    suggest: Any = trial.suggest_int if whole else trial.suggest_float
+    return suggest(key, found.low, found.high, log=found.log)
+
+
+def _measure(
+    plan: StudyPlan, values: dict[str, Any], report: Callable[[int, float], None]
+) -> Metrics:
+    def on_validation(epoch: int, figures: Metrics) -> None:
+        if (value := figures.get(plan.metric)) is not None:
+            report(epoch, value)
+
+    return validate_settings(_prepare(plan, values), plan.results, on_validation)
+
+
+def _prepare(plan: StudyPlan, values: dict[str, Any]) -> Job:
+    request = plan.request.model_copy(update={"overrides": plan.request.overrides | values})
+    return request.prepare(_dataset(request.dataset, request.task, plan.data_fingerprint))
+
+
+def _value(plan: StudyPlan, metrics: Metrics) -> float:
+    if (value := metrics.get(plan.metric)) is None:
+        raise HarnessError(f"{plan.metric} is n/a on this validation split. Choose another metric.")
+    return value

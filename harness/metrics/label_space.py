@@ -1,0 +1,64 @@
+"""All ranking and set metrics over the whole label space, gathered batch by batch."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import sparse
+
+from harness.core.labels import LabelSpace
+from harness.core.scores import Scores
+from harness.metrics.bootstrap import mean_interval
+from harness.metrics.frequency import LabelFrequency
+from harness.metrics.names import Metrics
+from harness.metrics.ranking import RankingMetrics
+from harness.metrics.ratios import pooled
+from harness.metrics.sets import SetMetrics
+
+
+class LabelSpaceMetrics:
+    """Every figure of the open protocol. Memory grows with documents plus labels."""
+
+    def __init__(self, labels: LabelSpace, frequency: LabelFrequency) -> None:
+        self._labels, self._frequency = labels, frequency
+        self._ranking = RankingMetrics(frequency.inverse_propensity)
+        self._groups = {group: RankingMetrics() for group in frequency.groups}
+        self._sets = SetMetrics(len(labels))
+        self._hierarchy = SetMetrics(labels.with_ancestors.shape[1]) if labels.lists else None
+
+    def add(self, scores: Scores, selected: sparse.csr_array, gold: sparse.csr_array) -> None:
+        self._ranking.add(scores, gold)
+        for group, columns in self._frequency.groups.items():
+            cut = scores.take(columns, 1) if isinstance(scores, np.ndarray) else scores[:, columns]
+            self._groups[group].add(cut, gold[:, columns])
+        self._sets.add(selected, gold)
+        if self._hierarchy:
+            ancestors = self._labels.with_ancestors
+            self._hierarchy.add(selected @ ancestors, gold @ ancestors)
+
+    def ranking_metrics(self) -> Metrics:
+        figures = self._ranking.metrics()
+        for group, tally in self._groups.items():
+            figures |= {f"{group}/{name}": value for name, value in tally.metrics().items()}
+        interval = mean_interval(self._groups["zero"].r_precision(5))
+        figures["zero/RP@5/low"], figures["zero/RP@5/high"] = interval
+        return figures
+
+    def set_metrics(self) -> Metrics:
+        figures = self._sets.metrics(self._frequency)
+        if self._hierarchy:
+            figures |= pooled("hierarchical-", *self._hierarchy.by_label)
+        return figures
+
+    def metrics(self) -> Metrics:
+        return self.ranking_metrics() | self.set_metrics()
+
+    def depths(self) -> dict[str, int | None]:
+        """The shortest ranking given, overall and in each group, counted up to 10."""
+        return {"all": self._ranking.depth} | {g: t.depth for g, t in self._groups.items()}
+
+    def per_document(self) -> dict[str, np.ndarray]:
+        arrays = dict(zip(("correct", "selected", "gold"), self._sets.by_document, strict=True))
+        arrays["hits"] = self._ranking.per_document("hits")
+        for group, tally in self._groups.items():
+            arrays |= {f"{group}/{name}": tally.per_document(name) for name in ("hits", "gold")}
+        return arrays

@@ -1,0 +1,80 @@
+"""The plugin contract."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Protocol, get_args, runtime_checkable
+
+from harness.core.config import Config, ConfigT
+from harness.core.documents import TEXT_FIELDS, Document, Split, TextField
+from harness.core.scores import Scores
+from harness.core.search import Search
+from harness.plugins.context import Context
+
+
+class Approach(ABC, Generic[ConfigT]):
+    """A way to score labels. Subclass `Approach[YourConfig]` and write four methods.
+
+    The harness calls `fit` once, then `score` on batches, then `save`. To use a saved run it makes
+    a new instance from the same config and calls `load`. Ties, thresholds and metrics are not an
+    approach's business.
+    """
+
+    config_type: ClassVar[type[Config]] = Config
+    # Raise it when the same config starts to give other results, so that old runs are not reused.
+    version: ClassVar[str] = "1"
+    # The settings that `harness tune` varies, by their dotted keys.
+    search_space: Mapping[str, Search] = {}
+    documents_per_batch: ClassVar[int] = 1000
+    # False where all training happened in the runs that it builds on, whose size then counts.
+    reads_training_split: ClassVar[bool] = True
+    # True where it can learn from ready features, as `Tfidf` does, in a corpus without text.
+    takes_features: ClassVar[bool] = False
+    # True where every label gets a probability. Each epoch then records their cross-entropy.
+    gives_probabilities: ClassVar[bool] = False
+    # For an approach that builds on finished runs: the setting that a suite's `blend` fills.
+    runs_setting: ClassVar[str] = "runs"
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for base in vars(cls).get("__orig_bases__", ()):
+            for argument in get_args(base):
+                if isinstance(argument, type) and issubclass(argument, Config):
+                    cls.config_type = argument
+
+    def __init__(self, config: ConfigT, context: Context) -> None:
+        self.config, self.context, self.labels = config, context, context.labels
+
+    @classmethod
+    def uses_backbone(cls, config: ConfigT) -> bool:
+        """Whether this config needs `context.backbone`, which is then fetched before any work."""
+        return False
+
+    def fields_read(self) -> Sequence[TextField]:
+        """The text that can change a score. Prediction warns of a document that has none."""
+        return TEXT_FIELDS
+
+    @abstractmethod
+    def fit(self, train: Split, validation: Split) -> None:
+        """Learn from `train`. Use `validation` only for choices such as when to stop."""
+
+    @abstractmethod
+    def score(self, documents: Sequence[Document]) -> Scores:
+        """Documents by labels, dense or sparse. Higher is better, on one scale for all rows."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write what `fit` learned into an empty folder, in formats that need no pickle."""
+
+    @abstractmethod
+    def load(self, folder: Path) -> None:
+        """Read what `save` wrote."""
+
+
+@runtime_checkable
+class TwoStages(Protocol):
+    """An approach that builds on a router or on candidates can have those scored alone too."""
+
+    def score_first_stage(self, documents: Sequence[Document]) -> Scores: ...

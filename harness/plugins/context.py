@@ -1,0 +1,121 @@
+"""What the harness hands to an approach."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from harness.backbones import Backbone
+from harness.core.documents import Split
+from harness.core.errors import HarnessError
+from harness.core.labels import LabelSpace
+from harness.metrics.names import Metrics
+from harness.plugins.checkpoint import Checkpoint
+from harness.plugins.notes import FinishedRun, Notes
+from harness.system import progress
+from harness.system.files import DAMAGED_ARRAYS, atomic, digest
+
+T = TypeVar("T")
+
+
+def _finite(figures: Mapping[str, float]) -> dict[str, float]:
+    for name, value in figures.items():
+        if not math.isfinite(value):
+            raise HarnessError(f"The approach reported {name} = {value}, which is not finite.")
+    return {name: float(value) for name, value in figures.items()}
+
+
+@dataclass(frozen=True)
+class Context:
+    """Everything that an approach needs besides its config. A test needs only `Context(labels)`."""
+
+    labels: LabelSpace
+    seed: int = 0
+    device: str = "cpu"
+    # A folder for work that later runs can reuse. None while a saved model labels new documents.
+    cache: Path | None = None
+    chosen_backbone: Backbone | None = None
+    on_epoch: Callable[[Mapping[str, float], bool], Metrics] | None = None
+    open_run: Callable[[str], FinishedRun] | None = None
+    # Under --force, `cached` computes anew, since the code may have changed under the same key.
+    refresh: bool = False
+    notes: Notes = field(default_factory=Notes)
+    # Where a training loop keeps its state, so that a stopped run can go on. None outside a run.
+    checkpoint: Checkpoint | None = None
+    # Gives the validation metrics of a nested approach, from it and the splits it is fitted on.
+    validate_nested: Callable[[Any, Split, Split], Metrics] | None = None
+    # True inside another approach, where epochs are not recorded.
+    is_nested: bool = False
+
+    @property
+    def backbone(self) -> Backbone:
+        if self.chosen_backbone is None:
+            raise HarnessError("No backbone was fetched: make `uses_backbone` return True.")
+        return self.chosen_backbone
+
+    @property
+    def threads(self) -> int:
+        """The cores that this process may use."""
+        from joblib import cpu_count
+
+        return int(cpu_count())
+
+    def track(self, items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
+        """Iterate with a progress bar."""
+        return progress.track(items, description, total)
+
+    def log(self, message: str) -> None:
+        progress.log.info("%s", message)
+
+    def log_metrics(self, **values: float) -> None:
+        """Keep figures of your own in the record and in MLflow."""
+        self.notes.metrics |= _finite(values)
+
+    def end_epoch(self, *, validate: bool = True, **losses: float) -> Metrics:
+        """Report an epoch's losses. The harness scores the approach as it now stands.
+
+        Returns the validation figures, and never those of the test split. Without `validate`,
+        nothing is scored.
+        """
+        checked = _finite(losses)
+        return self.on_epoch(checked, validate) if self.on_epoch else {}
+
+    def finished_run(self, name: str) -> FinishedRun:
+        """Another run on the same data. Its time and training size then count as this run's too."""
+        if self.open_run is None:
+            raise HarnessError("Other runs can be opened only during `harness run`.")
+        run = self.open_run(name)
+        return self.notes.reused_runs.setdefault(run.record.run, run)
+
+    def cached(
+        self,
+        kind: str,
+        key: Any,
+        compute: Callable[[], T],
+        save: Callable[[T, Path], None],
+        load: Callable[[Path], T],
+    ) -> T:
+        """Compute something once, and keep it in an .npz file for later runs.
+
+        `key` is JSON that names all it depends on. Labels, seed, backbone and device are added.
+        """
+        if self.cache is None:
+            return compute()
+        revision = self.chosen_backbone.revision if self.chosen_backbone else None
+        name = digest([key, self.labels.to_json(), self.seed, revision, self.device])
+        path = self.cache / kind / f"{name}.npz"
+        if path.exists() and not self.refresh:
+            try:
+                value = load(path)
+            except DAMAGED_ARRAYS:
+                progress.log.warning("The cached %s is damaged. It is computed again.", path)
+            else:
+                self.notes.warm_cache = True
+                return value
+        value = compute()
+        with atomic(path) as draft:
+            save(value, draft)
+        return value

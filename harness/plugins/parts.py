@@ -1,0 +1,101 @@
+"""One approach inside another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic import model_validator
+
+from harness.core.config import Config, added_setting, validate
+from harness.core.documents import Document, Split
+from harness.core.scores import dense_scores
+from harness.metrics.names import Metrics
+from harness.plugins.approach import Approach
+from harness.plugins.context import Context
+from harness.plugins.registry import file_approach, load_approach, version_of
+from harness.plugins.scoring import score_in_batches
+
+
+class Part(Config):
+    """A config section that names another approach.
+
+    Its config is checked with the outer one, and its defaults and version enter the run's hash.
+    """
+
+    approach: str
+    config: dict[str, Any] = {}  # noqa: RUF012  # pydantic copies it
+    version: str = ""
+    # Stored runs without this kept the last epoch of a nested `keep: best`, so theirs differ.
+    keeps_best_epoch: bool = added_setting(False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _resolve(cls, values: Any) -> Any:
+        if not (isinstance(values, dict) and isinstance(name := values.get("approach"), str)):
+            return values
+        if file_approach(name):  # Opening a saved run would then run whatever file it names.
+            raise ValueError(f"{name} must be installed to be part of another approach")
+        kind = load_approach(name)
+        config = validate(kind.config_type, values.get("config") or {}, name)
+        return values | {
+            "config": config.model_dump(mode="json"),
+            "version": version_of(name),
+            "keeps_best_epoch": getattr(config, "keep", None) == "best",
+        }
+
+    def uses_backbone(self) -> bool:
+        kind = load_approach(self.approach)
+        return kind.uses_backbone(kind.config_type(**self.config))
+
+    def create(self, context: Context) -> Approach[Any]:
+        """Make an unfitted instance.
+
+        Its `end_epoch` returns metrics on the validation split that its `fit` is given. Its epochs
+        are not recorded as the outer approach's.
+
+        Parameters
+        ----------
+        context : Context
+            The outer approach's context.
+
+        Returns
+        -------
+        Approach
+        """
+        kind = load_approach(self.approach)
+        being_fitted: list[tuple[Approach[Any], Split, Split]] = []
+
+        def fit(approach: Approach[Any], train: Split, validation: Split) -> None:
+            being_fitted.append((approach, train, validation))
+            try:
+                kind.fit(approach, train, validation)
+            finally:
+                being_fitted.pop()
+
+        def on_epoch(_: Mapping[str, float], validate: bool) -> Metrics:
+            if validate and being_fitted and context.validate_nested:
+                return context.validate_nested(*being_fitted[-1])
+            return {}
+
+        nested_type = type(kind.__name__, (kind,), {"fit": fit})
+        nested_context = replace(context, on_epoch=on_epoch, checkpoint=None, is_nested=True)
+        return nested_type(kind.config_type(**self.config), nested_context)
+
+
+def nested_versions(config: Any) -> Iterator[tuple[str, str]]:
+    """The name and version of each approach inside a stored config, at any depth."""
+    if isinstance(config, dict):
+        if {"approach", "config", "version"} <= config.keys():
+            yield config["approach"], config["version"]
+        config = list(config.values())
+    if isinstance(config, list):
+        for value in config:
+            yield from nested_versions(value)
+
+
+def score_densely(approach: Approach[Any], documents: Sequence[Document]) -> np.ndarray:
+    """Another approach's checked scores, with NO_SCORE where it gives none."""
+    return np.concatenate([dense_scores(found) for found in score_in_batches(approach, documents)])

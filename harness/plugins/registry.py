@@ -1,0 +1,119 @@
+"""Find approaches through entry points, and import one only when it is used."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+from functools import cache
+from importlib import import_module
+from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from harness.core.errors import HarnessError, unknown
+from harness.plugins.source_files import OWN_PACKAGES, helper_modules, import_file, import_root
+from harness.system.files import digest_files
+
+if TYPE_CHECKING:
+    from harness.plugins.approach import Approach
+
+GROUP = "harness.approaches"
+
+
+def approach_names() -> list[str]:
+    return sorted(entry_points(group=GROUP).names)
+
+
+def _entry_point(name: str) -> EntryPoint:
+    found = {entry.value: entry for entry in entry_points(group=GROUP, name=name)}
+    if not found:
+        raise unknown("approach", name, approach_names())
+    if len(found) > 1:
+        raise HarnessError(
+            f"The approach {name!r} is registered as {' and as '.join(sorted(found))}. "
+            "Uninstall or rename one."
+        )
+    return next(iter(found.values()))
+
+
+def file_approach(name: str) -> tuple[Path, str] | None:
+    """The path and the class, if the name is of the form FILE.py:CLASS."""
+    if name.endswith(".py"):
+        raise HarnessError(f"Name the class too: {name}:CLASS.")
+    file, _, kind = name.rpartition(":")
+    return (Path(file).expanduser(), kind) if file.endswith(".py") else None
+
+
+def recorded_name(name: str) -> str:
+    """The name in records, which holds no local path."""
+    return f"{own[0].name}:{own[1]}" if (own := file_approach(name)) else name
+
+
+def version_of(name: str) -> str:
+    """The declared version. A plugin from outside adds "+" and a hash of its source files."""
+    approach_type, source_hash = _load(name)
+    return f"{approach_type.version}+{source_hash[:6]}" if source_hash else approach_type.version
+
+
+def load_approach(name: str) -> type[Approach[Any]]:
+    return _load(name)[0]
+
+
+def _load(name: str) -> tuple[type[Approach[Any]], str | None]:
+    from harness.plugins.approach import Approach
+
+    in_file = file_approach(name)
+    entry = None if in_file else _entry_point(name)
+    source_hash: str | None
+    try:
+        if in_file:
+            module, source_hash = import_file(in_file[0])
+            loaded = getattr(module, in_file[1])
+        elif entry:
+            loaded = entry.load()
+            distribution = entry.dist.name if entry.dist else None
+            source_hash = _installed_source_hash(import_module(entry.module), distribution)
+    except Exception as error:  # Importing a plugin runs its code, which can raise anything.
+        raise HarnessError(f"Cannot import the approach {name!r}: {error!r}.") from error
+    if not (isinstance(loaded, type) and issubclass(loaded, Approach)):
+        raise HarnessError(
+            f"{entry.value if entry else name} is not a subclass of harness.Approach."
+        )
+    if inspect.isabstract(loaded):
+        missing = ", ".join(sorted(loaded.__abstractmethods__))
+        raise HarnessError(f"The approach {name!r} lacks these methods: {missing}.")
+    return loaded, source_hash
+
+
+@cache  # A module is imported once, so a later edit of its file is not the code that runs.
+def _installed_source_hash(module: ModuleType, distribution: str | None) -> str | None:
+    name, file = module.__name__, Path(module.__file__ or "").resolve()
+    if name.partition(".")[0] in OWN_PACKAGES or file.suffix != ".py":
+        return None
+    helpers = helper_modules(file, name, import_root(name, file), distribution)
+    return digest_files([file, *helpers.values()])
+
+
+def source_file(name: str) -> Path:
+    """The plugin's module, found without running it."""
+    if own := file_approach(name):
+        return own[0]
+    module = _entry_point(name).module
+    try:
+        spec = find_spec(module)
+    except Exception as error:  # Its parent packages do get imported.
+        raise HarnessError(f"Cannot import the approach {name!r}: {error!r}.") from error
+    if spec is None or spec.origin is None:
+        raise HarnessError(f"The module {module} of the approach {name!r} is not installed.")
+    return Path(spec.origin)
+
+
+def summary(name: str) -> str:
+    """The first line of the plugin module's docstring."""
+    try:
+        docstring = ast.get_docstring(ast.parse(source_file(name).read_bytes())) or ""
+    except (HarnessError, OSError, SyntaxError) as error:
+        return f"Broken: {error}"
+    return docstring.partition("\n")[0]

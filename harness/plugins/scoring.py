@@ -1,0 +1,29 @@
+"""Call an approach's `score`, in batches, and check what it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from harness.core.documents import Document
+from harness.core.scores import Scores, checked_scores
+from harness.plugins.approach import Approach
+from harness.system.progress import track
+
+Scorer = Callable[[Sequence[Document]], Scores]
+
+
+def score_batch(
+    approach: Approach[Any], documents: Sequence[Document], score: Scorer | None = None
+) -> Scores:
+    """The checked result of `approach.score`, or of another of its ways to score."""
+    shape = (len(documents), len(approach.labels))
+    return checked_scores((score or approach.score)(documents), shape, type(approach).__name__)
+
+
+def score_in_batches(
+    approach: Approach[Any], documents: Sequence[Document], score: Scorer | None = None
+) -> Iterator[Scores]:
+    size = approach.documents_per_batch
+    for start in track(range(0, len(documents), size), "Scoring"):
+        yield score_batch(approach, documents[start : start + size], score)

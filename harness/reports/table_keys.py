@@ -1,0 +1,50 @@
+"""What must agree for two runs to be ranked in one table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from harness.core.config import read_yaml
+from harness.evaluation.evaluator import Evaluation
+from harness.evaluation.protocols import PROTOCOLS
+from harness.runs.record import Record
+from harness.system.locations import CONFIGS
+
+# Pairs of a name that a message can use, and a value.
+TableKey = tuple[tuple[str, str], ...]
+_NAMES = {"labels": "gold labels", "hierarchy": "label hierarchy", "lists": "category lists"}
+
+
+def _source(record: Record) -> str:
+    return f"{record.data_fingerprint}-{record.thesaurus_fingerprint}-{record.task}"
+
+
+def known_label_fingerprints(records: Iterable[Record]) -> dict[str, dict[str, str]]:
+    """By data, thesaurus and task, for the earlier records that do not hold them."""
+    recorded = {_source(r): r.label_fingerprints for r in records if r.label_fingerprints}
+    return read_yaml(CONFIGS / "label_fingerprints.yaml") | recorded
+
+
+def table_key(
+    record: Record, evaluation: Evaluation, known: Mapping[str, Mapping[str, str]]
+) -> TableKey:
+    if fingerprints := record.label_fingerprints or known.get(_source(record)):
+        used = PROTOCOLS[evaluation.protocol].depends_on
+        labels = {_NAMES[part]: fingerprints[part] for part in used if part in fingerprints}
+    else:
+        labels = {"thesaurus": record.thesaurus_fingerprint or ""}
+    return (
+        ("corpus", record.data_fingerprint),
+        *labels.items(),
+        ("task", record.task),
+        ("protocol", evaluation.protocol),
+        ("test documents", evaluation.documents_fingerprint),
+    )
+
+
+def key_differences(key: TableKey, other: TableKey) -> list[str]:
+    """The names of what differs between two tables."""
+    values, other_values = dict(key), dict(other)
+    names = [name for name in values if values[name] != other_values.get(name, values[name])]
+    # An earlier record knows only the whole thesaurus, so no part of it can be named.
+    return names + ["thesaurus"] * (values.keys() != other_values.keys())

@@ -1,0 +1,125 @@
+"""Test an approach against the plugin contract, on a little synthetic data."""
+
+from __future__ import annotations
+
+import tempfile
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from harness.core.documents import Document
+from harness.core.errors import HarnessError
+from harness.core.scores import NO_SCORE
+from harness.evaluation.evaluator import validation_metrics
+from harness.metrics.names import Metrics
+from harness.plugins.approach import Approach
+from harness.plugins.context import Context
+from harness.plugins.parts import score_densely
+from harness.plugins.registry import source_file
+from harness.runs.request import Job, Request
+
+_TRAINING_DOCUMENTS, _SCORED_DOCUMENTS = 60, 12
+
+
+class Check(NamedTuple):
+    name: str
+    fault: str | None
+
+
+class _Trial:
+    def __init__(self, job: Job) -> None:
+        self._job, self._validation = job, job.data.split("validation", _SCORED_DOCUMENTS)
+        self.documents = list(job.data.split("test", _SCORED_DOCUMENTS).documents)
+
+    def _new(self) -> Approach[Any]:
+        job, plan, validation = self._job, self._job.plan, self._validation
+
+        def on_epoch(_: Mapping[str, float], validate: bool) -> Metrics:
+            train = job.data.splits["train"]
+            return validation_metrics(approach, train, validation) if validate else {}
+
+        context = Context(
+            job.data.labels,
+            job.identity.seed,
+            plan.device,
+            chosen_backbone=plan.backbone,
+            on_epoch=on_epoch,
+            validate_nested=validation_metrics,
+        )
+        approach = plan.approach_type(plan.config, context)
+        return approach
+
+    def _fitted(self) -> Approach[Any]:
+        approach = self._new()
+        approach.fit(self._job.data.split("train", _TRAINING_DOCUMENTS), self._validation)
+        return approach
+
+    def _expect(self, found: np.ndarray, fault: str) -> None:
+        if not np.allclose(found, self.scores, rtol=1e-3, atol=1e-4):
+            raise HarnessError(fault)
+
+    def fits(self) -> None:
+        self.approach = self._fitted()
+
+    def gives_scores(self) -> None:
+        self.scores = score_densely(self.approach, self.documents)
+        if (self.scores == NO_SCORE).all():
+            raise HarnessError("No label has a score.")
+
+    def ignores_batches(self) -> None:
+        def scored(documents: Sequence[Document]) -> np.ndarray:
+            return score_densely(self.approach, documents)
+
+        self._expect(scored(self.documents[::-1])[::-1], "Scores change with the batch's order.")
+        alone = np.concatenate([scored([document]) for document in self.documents])
+        self._expect(alone, "A document's scores depend on the others in its batch.")
+
+    def takes_empty_text(self) -> None:
+        score_densely(self.approach, [Document("empty")])
+
+    def repeats(self) -> None:
+        fault = "A second fit gives other scores. Draw all random numbers from context.seed."
+        self._expect(score_densely(self._fitted(), self.documents), fault)
+
+    def saves(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            self.approach.save(Path(folder))
+            (loaded := self._new()).load(Path(folder))
+            self._expect(
+                score_densely(loaded, self.documents), "The loaded model gives other scores."
+            )
+
+
+def _attempt(name: str, check: Callable[[], None], home: Path) -> Check:
+    try:
+        check()
+    except HarnessError as error:
+        return Check(name, str(error))
+    except Exception as error:  # A plugin can raise anything, and its author needs to know where.
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if Path(frame.filename).resolve().is_relative_to(home)]
+        frame = (own or frames)[-1]
+        return Check(name, f"{error!r}, in {Path(frame.filename).name}, line {frame.lineno}")
+    return Check(name, None)
+
+
+def check_approach(approach: str, **options: Any) -> list[Check]:
+    """The checks that `harness plugin check` makes. `options` are those of `run`."""
+    trial = _Trial(Request.of(approach, dataset="demo", **options).prepare())
+    attempt = partial(_attempt, home=source_file(approach).resolve().parent)
+    checks = [attempt("Fits", trial.fits)]
+    if not checks[-1].fault:
+        checks.append(attempt("Gives finite scores of the right shape", trial.gives_scores))
+    if checks[-1].fault:
+        return checks  # The others need scores to compare with.
+    others = {
+        "Is independent of batches and their order": trial.ignores_batches,
+        "Scores an empty document": trial.takes_empty_text,
+        "Gives the same result for the same seed": trial.repeats,
+        "Saves and loads": trial.saves,
+    }
+    return checks + [attempt(name, check) for name, check in others.items()]

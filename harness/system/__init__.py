@@ -1,0 +1,1 @@
+"""Files, folders, downloads, progress, hardware and processes."""

@@ -1,0 +1,27 @@
+"""Where data, caches and shipped configs live."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the configs inside the package; a checkout has them beside it.
+CONFIGS = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent / "configs"
+
+
+def _folder(variable: str, default: str) -> Path:
+    chosen = os.environ.get(variable) or platformdirs.user_cache_path("xmc-harness") / default
+    return Path(chosen).expanduser().resolve()
+
+
+def data_folder() -> Path:
+    return _folder("HARNESS_DATA", "data")
+
+
+def cache_folder() -> Path:
+    return _folder("HARNESS_CACHE", "cache")
+
+
+def shipped_suites() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((CONFIGS / "suites").glob("*.yaml"))}

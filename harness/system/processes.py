@@ -1,0 +1,59 @@
+"""Several processes on one run, as `accelerate launch` starts them.
+
+The first does all that a lone process would. The helpers only share its training batches.
+"""
+
+from __future__ import annotations
+
+import os
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from harness.core.errors import HarnessError
+
+T = TypeVar("T")
+# Helpers wait for as long as the first process validates or scores.
+_PATIENCE = timedelta(days=2)
+
+
+def count() -> int:
+    # A batch system may set WORLD_SIZE for processes that have nothing to do with each other.
+    return int(os.environ.get("WORLD_SIZE", 1)) if "LOCAL_RANK" in os.environ else 1
+
+
+def rank() -> int:
+    return int(os.environ["RANK"]) if count() > 1 else 0
+
+
+def is_worker() -> bool:
+    return rank() > 0
+
+
+def join(device: str) -> str:
+    """Connect to the others, and return this process's own device."""
+    if count() == 1:
+        return device
+    from accelerate import PartialState
+
+    state: Any = PartialState(cpu=device == "cpu", timeout=_PATIENCE)
+    return "cpu" if device == "cpu" else str(state.device)
+
+
+def broadcast_from_main(value: T) -> T:
+    """The first process's value, once all have come this far."""
+    if count() == 1:
+        return value
+    from accelerate.utils import gather_object
+
+    return gather_object([value])[0]
+
+
+def wait_for_all() -> None:
+    broadcast_from_main(None)
+
+
+def require_one(command: str) -> None:
+    if count() > 1:
+        raise HarnessError(
+            f"Only `run` works under accelerate. Spread `{command}` with --scheduler."
+        )

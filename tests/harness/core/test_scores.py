@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+from harness import HarnessError
+from harness.core.scores import checked_scores, dense_scores, scores_at, select, top_k
+
+
+def as_sparse(dense):
+    rows, columns = np.nonzero(dense > -np.inf)
+    return sparse.csr_array((dense[rows, columns], (rows, columns)), shape=dense.shape)
+
+
+@pytest.mark.parametrize("levels", [1, 3, 1000])
+@pytest.mark.parametrize("k", [1, 5, 210])
+def test_dense_and_sparse_rank_like_a_plain_sort(levels, k):
+    rng = np.random.default_rng(levels)
+    dense = (rng.integers(levels, size=(40, 203)) - 1).astype(np.float32)
+    dense[rng.random(dense.shape) < np.linspace(0, 1, 40)[:, None]] = -np.inf
+    expected = [
+        (sorted(np.flatnonzero(row > -np.inf), key=lambda c: -row[c]) + [-1] * k)[:k]
+        for row in dense
+    ]
+    assert top_k(dense, k).tolist() == top_k(as_sparse(dense), k).tolist() == expected
+
+
+def test_a_stored_zero_is_a_score_and_an_absent_one_is_not():
+    dense = np.array([[0, -np.inf, -1]])
+    scores = checked_scores(as_sparse(dense), (1, 3), "x")
+    assert scores_at(scores, np.zeros(3, int), np.arange(3)).tolist() == [0, -np.inf, -1]
+    assert select(scores, -5).toarray().tolist() == [[1, 0, 1]]
+    assert dense_scores(scores, 9).tolist() == dense_scores(dense, 9).tolist() == [[0, 9, -1]]
+
+
+def test_double_precision_is_not_rounded_into_ties():
+    assert top_k(checked_scores([[1 - 1e-12, 1.0]], (1, 2), "x"), 2).tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize("scores", [[[np.nan, 0]], [[np.inf, 0]], [[1, 2, 3]]])
+def test_broken_scores_are_refused(scores):
+    with pytest.raises(HarnessError, match="Mine returned"):
+        checked_scores(scores, (1, 2), "Mine")

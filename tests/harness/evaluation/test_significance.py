@@ -1,0 +1,131 @@
+import json
+import shutil
+import statistics
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import harness
+from harness.evaluation import significance
+from harness.evaluation.significance import holm, paired_p_values
+from harness.metrics.bootstrap import bootstrap, interval
+from harness.reports.entries import entries_of
+from harness.reports.layout import leaderboard_tables
+from tests.support import Names, run_demo
+
+pytestmark = pytest.mark.usefixtures("toys")
+
+
+def as_mean(values):
+    return np.column_stack([values, np.ones(len(values))])
+
+
+def simulated_f1(rng, systems, documents=120, lift=0.0):
+    """Systems of equal skill on documents of unequal difficulty. `lift` helps the first."""
+    gold, ease = rng.integers(1, 8, documents), rng.uniform(0.3, 0.85, documents)
+    hits = [rng.binomial(gold, ease + lift * (system == 0)) for system in range(systems)]
+    return [np.column_stack([2 * h, h + rng.poisson(1, documents) + gold]) * 1.0 for h in hits]
+
+
+def test_equal_systems_are_told_apart_one_time_in_twenty_and_unequal_ones_mostly():
+    rng = np.random.default_rng(0)
+    equal, unequal = (
+        paired_p_values([simulated_f1(rng, 2, lift=lift) for _ in range(1000)], 2000)
+        for lift in (0, 0.12)
+    )
+    assert 0.03 < np.mean(equal < 0.05) < 0.07
+    assert np.mean(unequal < 0.05) > 0.9
+
+
+def test_among_many_equal_systems_a_false_winner_stays_rare(monkeypatch):
+    monkeypatch.setattr(significance, "_PERMUTATIONS", 0)
+    rng, corrected, plain = np.random.default_rng(0), [], []
+    for _ in range(300):
+        best, *others = sorted(
+            simulated_f1(rng, 6, 60), key=lambda t: -t[:, 0].sum() / t[:, 1].sum()
+        )
+        corrected.append(any(significance.separable_from_best(best, others)))
+        plain.append(paired_p_values([(best, other) for other in others], 200).min() < 0.05)
+    assert np.mean(corrected) <= 0.05 < 0.2 < np.mean(plain)
+
+
+def test_the_test_and_the_interval_agree_with_scipy():
+    one, other = np.random.default_rng(1).uniform(size=(2, 12))
+    exact = stats.permutation_test(
+        (one, other), lambda a, b: np.mean(a - b), permutation_type="samples"
+    )
+    assert paired_p_values([(as_mean(one), as_mean(other))]) == pytest.approx(
+        exact.pvalue, abs=0.02
+    )
+    values = np.random.default_rng(2).uniform(size=400)
+    expected = stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
+    assert interval(bootstrap([as_mean(values)])) == pytest.approx(expected, abs=0.003)
+
+
+def test_holms_correction_worked_out_on_paper():
+    p_values = np.array([0.04, 0.01, 0.03])
+    assert holm(p_values) == pytest.approx([0.06, 0.03, 0.06])
+    assert holm(p_values, family=6) == pytest.approx([0.16, 0.06, 0.15])
+
+
+def test_the_statistics_add_up_to_the_recorded_figures():
+    entries = entries_of(run_demo())
+    assert [len(entry.fractions) for entry in entries] == [4, 4, 2, 2]
+    for entry in entries:
+        for name, tally in entry.fractions.items():
+            assert np.divide(*tally.sum(axis=0)) == pytest.approx(entry.evaluation.metrics[name])
+
+
+def test_runs_that_differ_on_one_document_are_not_separable(demo, monkeypatch, cli):
+    best, weak = run_demo(), run_demo(overrides={"bonus": 0})
+    score, spoiled = Names.score, demo.splits["test"].documents[0]
+    signs = lambda found: np.array([[-1 if d == spoiled else 1] for d in found])  # noqa: E731
+    monkeypatch.setattr(Names, "score", lambda self, found: score(self, found) * signs(found))
+    near = run_demo("epochs")
+    assert near.metrics["RP@5"] < best.metrics["RP@5"]
+    assert [row["standing"] for row in harness.leaderboard()[:3]] == [
+        "best",
+        "not separable",
+        "lower",
+    ]
+    assert {found.p for found in harness.compare(best, near).differences} == {1}
+    assert "not separable" in cli("compare", best.record.hash, near.folder).out
+
+    found = json.loads(cli("compare", best.folder, weak.folder, "--format=json").out)
+    gap = best.metrics["RP@5"] - weak.metrics["RP@5"]
+    assert 0 < found["differences"][0]["low"] < gap < found["differences"][0]["high"]
+    assert found["differences"][0]["separable"]
+    saved = (weak.metrics["hamming"] - best.metrics["hamming"]) * 150 * len(demo.labels)
+    assert sum(row["mistakes_saved"] for row in found["labels"]) == pytest.approx(saved)
+    assert len(found["domains"]) == 3
+
+
+def test_a_full_run_is_compared_with_a_sampled_one_on_the_sample():
+    full, sampled = run_demo(), run_demo(overrides={"sample.test": "z95"})
+    found = harness.compare(full, sampled)
+    assert {(d.documents, d.first - d.second) for d in found.differences} == {(109, 0)}
+    assert {row.mistakes_saved for row in found.labels} == {0}
+    shutil.rmtree(full.folder / "scores")
+    assert "git does not keep" in harness.compare(full, sampled).missing
+    with pytest.raises(harness.HarnessError, match="They differ in: test documents"):
+        harness.compare(full, run_demo(sample=30))
+
+
+def test_seeds_share_a_row_with_their_mean_and_spread(monkeypatch):
+    def noisy(self, documents):
+        return np.random.default_rng(self.context.seed).random((len(documents), len(self.labels)))
+
+    monkeypatch.setattr(Names, "score", noisy)
+    values = [100 * run_demo(seed=seed).metrics["RP@5"] for seed in range(3)]
+    (row,) = leaderboard_tables(Path("results"))[0].rows
+    assert row[2] == "default (3 seeds)"
+    assert row[3].startswith(f"{statistics.mean(values):.2f} ± {statistics.stdev(values):.2f} (")
+
+
+def test_blends_of_each_seeds_runs_share_a_row():
+    for seed in (0, 1):
+        runs = [run_demo(name, seed=seed, sample=20).record.run for name in ("names", "epochs")]
+        run_demo("ensemble", seed=seed, sample=20, overrides={"runs": runs})
+    assert {row["seeds"] for row in harness.leaderboard()} == {2}

@@ -1,0 +1,119 @@
+import csv
+import io
+import json
+import re
+import shutil
+import subprocess
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+import harness
+from benchmarks.publish import texts
+from harness.data.export import export_splits
+from harness.reports.layout import leaderboard_markdown
+from harness.reports.pages import leaderboard_html
+from harness.reports.papers import report_tables
+from harness.reports.tables import Table, markdown, print_table, write_csv
+from harness.runs.plan import is_current, read_settings, settings_in_identity
+from tests.support import REPOSITORY, run_demo
+
+pytestmark = pytest.mark.usefixtures("toys")
+
+
+def test_samples_and_demo_runs_are_marked_and_kept_from_the_full_table():
+    weak, strong = run_demo(overrides={"bonus": 0}), run_demo()
+    sampled = run_demo(sample="z95")
+    tables = {}
+    for row in harness.leaderboard():
+        tables.setdefault((row["protocol"], row["test_documents"]), []).append(row["run"])
+    assert tables["open", 150] == [strong.record.run, weak.record.run]
+    assert sampled.record.run in tables["gold-subdomains", 109]
+    page = leaderboard_markdown(Path("results"))
+    for mark in ("demo (synthetic)", "z95 sample of 109", "235 (sample)", "default bonus=0"):
+        assert mark in page
+    assert "Published" not in page
+
+
+def test_another_label_space_is_never_ranked_together(demo):
+    for name in ("one", "two"):
+        export_splits(demo, "full", Path(name))
+    extra = json.dumps({"id": "extra", "title": "t", "labels": ["new"]})
+    Path("two/train.jsonl").write_text(Path("two/train.jsonl").read_text() + extra)
+    run_demo(dataset="one"), run_demo(dataset="two")
+    rows = [row for row in harness.leaderboard() if row["test_documents"] == 150]
+    assert [row["protocol"] for row in rows] == ["open", "open"]
+    assert rows[0]["table"] != rows[1]["table"]
+
+
+def test_one_bad_record_does_not_take_down_the_leaderboard(caplog):
+    good, bad = run_demo(), run_demo(seed=1)
+    (bad.folder / "result.json").write_text("{")
+    assert {row["run"] for row in harness.leaderboard()} == {good.record.run}
+    assert bad.record.run in caplog.text
+
+
+def test_markup_and_formulas_stay_text(capsys):
+    table = Table(["a"], [["[red]x[/red] | <b>\n_y_ a_b \x1b[2J"]])
+    assert markdown(table).endswith("| \\[red\\]x\\[/red\\] \\| \\<b\\> \\_y\\_ a_b  \\[2J |\n")
+    print_table(table)
+    assert "[red]x[/red] | <b> _y_ a_b  [2J" in capsys.readouterr().out
+    write_csv([["=1+1", "@x", -0.5, "a,b"]], output := io.StringIO())
+    assert next(csv.reader([output.getvalue()])) == ["'=1+1", "'@x", "-0.5", "a,b"]
+
+
+def test_the_committed_pages_follow_from_the_records():
+    # Runs of the reader's own would change them, so take those that git has.
+    listed = subprocess.run(["git", "ls-files", "results/*/*"], cwd=REPOSITORY, capture_output=True)
+    paths = listed.stdout.decode().split()
+    if not paths:
+        pytest.skip("This is no git checkout")
+    for path in paths:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(REPOSITORY / path, path)
+    pages = texts(Path("results"))
+    assert "| rerank | default | " in pages["README.md"]
+    assert all(is_current(harness.Run.open(found).record) for found in Path("results").iterdir())
+    pictureless = partial(re.sub, r'base64,[^"]*', "")  # Their bytes change with matplotlib.
+    html = (REPOSITORY / "results/leaderboard.html").read_text("utf-8")
+    assert pictureless(leaderboard_html(Path("results"))) == pictureless(html)
+    for path, text in pages.items():
+        assert text == (REPOSITORY / path).read_text("utf-8"), "Run `make leaderboard`."
+
+
+def pose_as(run, overrides=None, **changes):
+    """Rewrite a toy run's record as one of sequence_classifier, since real runs take hours."""
+    *_, settings, config = read_settings("sequence_classifier", "paper", None, overrides, None)
+    real = {"approach": "sequence_classifier", "approach_version": "1", "recipe": "paper"}
+    real |= {"dataset": "eurlex57k", "task": "domains", "overrides": overrides or {}, "seed": 0}
+    real |= settings_in_identity(settings, config)
+    path = run.folder / "result.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | real | changes))
+
+
+def test_a_papers_table_has_each_epoch_and_no_number_for_what_was_not_run(cli):
+    runs = [
+        run_demo("epochs", sample=size, seed=n) for n, size in enumerate(["z95", "z95", 50, "z95"])
+    ]
+    pose_as(runs[0], backbone="bert-base")
+    pose_as(runs[1], backbone="legal-bert-fp", overrides={"epochs": 2})
+    pose_as(runs[2], backbone="legal-bert-sc")
+    pose_as(runs[3], backbone="casehold-legalbert", config={"epochs": 5})
+    tables = report_tables("multi-answer-paper", Path("results"))
+    first, second, paper, *others = tables[4].rows
+    f1 = f"{100 * runs[0].record.history[1]['validation/micro-F1']:.2f}"
+    assert first[:3] == ["bert-base", "epoch 1", "50.00"]
+    assert (second[1], second[2], second[4]) == ("epoch 2", "25.00", f1)
+    assert (paper[1], paper[6]) == ("paper, last epoch", "42.41")
+    ours = [row for row in others + tables[0].rows if row[1] != "paper, last epoch"]
+    assert {"".join(row[2:]) for row in ours} == {"not run"}
+    assert "Table 10" in cli("report", "multi-answer-paper").out
+    assert "aslcb-report" in cli("report", "aslcb").err
+
+
+def test_a_papers_table_admits_bfloat16_and_marks_it():
+    run = run_demo("epochs", sample="z95")
+    pose_as(run, {"mixed_precision": "always"}, backbone="bert-base", recipe="file:a copy.yaml")
+    first, *_ = report_tables("multi-answer-paper", Path("results"))[4].rows
+    assert first[:3] == ["bert-base", "epoch 1 (bfloat16)", "50.00"]
