@@ -62,7 +62,8 @@ class LabelMatch(Approach[LabelMatchConfig]):
         scores *= self.learned["phrases"]
         if not config.embedding:
             return np.where(scores > 0, scores, np.float32(NO_SCORE))
-        vectors = self.embedder.embed([d.join(config.embedded_fields) for d in documents])
+        texts = [document.join(config.embedded_fields) for document in documents]
+        vectors = self.embedder.embed(texts, role="document")
         return scores + config.embedding * (vectors @ self.learned["names"].T)
 
     def save(self, folder: Path) -> None:

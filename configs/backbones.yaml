@@ -9,6 +9,12 @@ legal-bert-fp:
 legal-bert-sc:
   description: BERT-base pre-trained from scratch on legal text (Chalkidis et al. 2020)
   hub: nlpaueb/legal-bert-base-uncased
+legal-bert-small:
+  description: A small BERT pre-trained from scratch on legal text (Chalkidis et al. 2020)
+  hub: nlpaueb/legal-bert-small-uncased
+bert-base-eurlex:
+  description: BERT-base pre-trained on EU legislation (Chalkidis et al. 2020). Not legal-bert-fp
+  hub: nlpaueb/bert-base-uncased-eurlex
 casehold-legalbert:
   description: BERT-base further pre-trained on US case law (Zheng et al. 2021)
   hub: casehold/legalbert
@@ -21,3 +27,12 @@ minilm-l12:
 minilm-l6:
   description: all-MiniLM-L6-v2, about an eighth of the cost of BERT-base
   hub: sentence-transformers/all-MiniLM-L6-v2
+multilingual-minilm:
+  description: paraphrase-multilingual-MiniLM-L12-v2, a small embedder for over 50 languages
+  hub: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+mpnet-base:
+  description: all-mpnet-base-v2, an embedder at the cost of BERT-base
+  hub: sentence-transformers/all-mpnet-base-v2
+modernbert-base:
+  description: ModernBERT-base, which reads up to 8,192 tokens (Warner et al. 2024)
+  hub: answerdotai/ModernBERT-base

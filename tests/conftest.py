@@ -3,6 +3,7 @@ import logging
 import os
 import sys
 import threading
+from contextlib import suppress
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,9 +12,8 @@ import pytest
 
 import harness
 from harness.cli.main import main
-from tests.support import TOY_PLUGINS, build_tiny_bert
+from tests.support import REAL_DATA, TOY_PLUGINS, build_tiny_bert
 
-REAL_DATA = Path(os.environ.get("HARNESS_DATA") or "no-data").resolve()
 ADDRESSES = ("HARNESS_EURLEX57K_URL", "HARNESS_EUROVOC_URL", "HARNESS_ARCHIVE_URL")
 # Set before any Hugging Face library is imported, since they read it once.
 os.environ["HF_HUB_OFFLINE"] = "1"
@@ -57,14 +57,33 @@ def tiny_bert(tmp_path_factory):
 
 @pytest.fixture
 def server(tmp_path, monkeypatch):
-    """A loopback server for every download address. It cuts short the files named in `cut`."""
-    state = SimpleNamespace(folder=tmp_path / "served", requests=[], cut=set())
+    """A loopback server for every download address.
+
+    `faults` holds, by file name, what happens to the next requests: a status code, or "cut" to
+    stop after 70 kB or half of the file. With `ranges` off, it ignores a Range header.
+    """
+    state = SimpleNamespace(folder=tmp_path / "served", requests=[], starts=[], faults={})
+    state.ranges, state.waits = True, []
     state.folder.mkdir()
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=state.waits.append))
 
     class Handler(SimpleHTTPRequestHandler):
-        def copyfile(self, source, output):
+        def do_GET(self):
+            path = Path(self.translate_path(self.path))
+            fault = (state.faults.get(path.name) or [None]).pop(0)
+            asked = self.headers.get("Range", "bytes=0-") if state.ranges else "bytes=0-"
+            start = int(asked.removeprefix("bytes=").removesuffix("-"))
             state.requests.append(self.path)
-            output.write(source.read(100 if Path(self.path).name in state.cut else -1))
+            state.starts.append(start)
+            body = path.read_bytes()[start:] if path.is_file() else b""
+            status = (206 if body else 416) if start else (200 if path.is_file() else 404)
+            self.send_response(fault if isinstance(fault, int) else status)
+            self.send_header("Content-Length", str(len(body)))
+            if fault == 429:
+                self.send_header("Retry-After", "7")
+            self.end_headers()
+            with suppress(ConnectionError):
+                self.wfile.write(body[: min(70_000, len(body) // 2)] if fault == "cut" else body)
 
         def log_message(self, *_):
             pass

@@ -15,6 +15,7 @@ import harness
 from harness.data.builtin.demo import demo_corpus, demo_thesaurus
 
 REPOSITORY = Path(__file__).parents[1]
+REAL_DATA = Path(os.environ.get("HARNESS_DATA") or "no-data").resolve()
 TOY_PLUGINS = {name.lower(): f"tests.support:{name}" for name in ("Names", "Epochs", "Gated")}
 
 

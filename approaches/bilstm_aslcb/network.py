@@ -31,7 +31,10 @@ class BilstmAttention(nn.Module):
 
     def attend(self, vectors: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         packed = pack_padded_sequence(vectors, mask.sum(1).cpu(), True, enforce_sorted=False)
-        states, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
+        # Under any autocast, cuDNN runs an LSTM in float16 (aten/src/ATen/cudnn/AutocastRNN.cpp).
+        # Training in bfloat16 has no loss scaling, so its small gradients would become 0.
+        with torch.autocast("cuda", enabled=False):
+            states, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
         weights = self.attention(states).masked_fill(mask[..., None] == 0, -torch.inf).softmax(1)
         return (weights * states).sum(1)
 

@@ -5,49 +5,53 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import tarfile
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
-import requests
+# Python's own tarfile has no extraction filter before 3.11.4, and Debian 12 has 3.11.2.
+from backports import tarfile
 from filelock import FileLock
 
 from harness.backbones.checkpoint import SETTINGS, VOCABULARY, WEIGHTS, checkpoint_files
 from harness.core.errors import HarnessError
 from harness.core.limits import check_unpacked, check_zip
-from harness.system.downloads import TIMEOUT_SECONDS, describe_failure, download, require_online
-from harness.system.files import atomic, remove
+from harness.core.strings import one_line
+from harness.system.downloads import download, fetch_json
+from harness.system.files import atomic, digest, remove
 from harness.system.locations import cache_folder
 
 URL = "https://archive.org"
 _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 
 
-def fetch_checkpoint(item: str, checkpoint: str) -> Path:
-    """The checkpoint's folder. The item may hold it as loose files or inside an archive."""
-    folder = cache_folder() / "backbones" / item / checkpoint
+class CheckpointNotFoundError(HarnessError):
+    """The item was listed, but its files do not show which one is the checkpoint."""
+
+
+def fetch_checkpoint(item: str, checkpoint: str, chosen_file: str | None = None) -> Path:
+    """The checkpoint's folder. The item may hold it as loose files or inside an archive.
+
+    `chosen_file` is the user's choice of that archive, or of one of those loose files.
+    """
+    name = f"{checkpoint}-{digest(chosen_file)}" if chosen_file else checkpoint
+    folder = cache_folder() / "backbones" / item / name
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_name(f".{checkpoint}.lock")):
+    with FileLock(folder.with_name(f".{name}.lock")):
         if not folder.is_dir():
-            downloads = folder.with_name(f".{checkpoint}-downloads")
+            downloads = folder.with_name(f".{name}-downloads")
             with atomic(folder) as draft, atomic(downloads / "unpacked") as unpacked:
-                _fetch(item, checkpoint, downloads, unpacked)
-                _locate(unpacked, item, checkpoint).rename(draft)
-                unpacked.mkdir(exist_ok=True)
+                unpacked.mkdir()
+                _fetch(item, checkpoint, chosen_file, downloads, unpacked).rename(draft)
             remove(downloads)
     return folder
 
 
-def _names(path: str, checkpoint: str) -> bool:
-    """Whether a path names the checkpoint, with either dashes or underscores."""
-    pattern = "[-_]".join(map(re.escape, checkpoint.split("-")))
-    return re.search(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", path.lower()) is not None
-
-
-def _fetch(item: str, checkpoint: str, downloads: Path, unpacked: Path) -> None:
+def _fetch(
+    item: str, checkpoint: str, chosen_file: str | None, downloads: Path, unpacked: Path
+) -> Path:
     base = (os.environ.get("HARNESS_ARCHIVE_URL") or URL).rstrip("/")
     files = _list_files(f"{base}/metadata/{item}")
 
@@ -56,38 +60,68 @@ def _fetch(item: str, checkpoint: str, downloads: Path, unpacked: Path) -> None:
         url, target = f"{base}/download/{item}/{quote(name)}", downloads / PurePosixPath(name).name
         return download(url, target, f"sha1:{sha1}" if sha1 else None)
 
-    named = [name for name in files if _names(name, checkpoint)]
-    wanted = (*SETTINGS, *VOCABULARY, *WEIGHTS)
-    loose = [name for name in named if any(map(PurePosixPath(name).match, wanted))]
-    archives = [name for name in files if name.lower().endswith(_ARCHIVES)]
-    # An item's only archive may hold all its checkpoints.
-    archives = [name for name in archives if name in named] or archives
+    def not_found(reason: str) -> CheckpointNotFoundError:
+        return CheckpointNotFoundError(f"{reason} {item} holds: {one_line(', '.join(files))}.")
+
+    if chosen_file and chosen_file not in files:
+        raise not_found(f"There is no file {chosen_file!r}.")
+    loose, archives = _candidates(list(files), checkpoint, chosen_file)
     if len({PurePosixPath(name).parent for name in loose}) == 1:
-        (unpacked / checkpoint).mkdir(parents=True)
+        (unpacked / checkpoint).mkdir()
         for path in [get(name) for name in loose]:
             path.rename(unpacked / checkpoint / path.name)
     elif len(archives) == 1:
         archive = get(archives[0])
         _unpack(archive, unpacked / archive.name)
     else:
-        listing = ", ".join(files) or "nothing"
-        raise HarnessError(f"Cannot tell which file is {checkpoint}. {item} holds: {listing}.")
+        raise not_found(f"Cannot tell which file is {checkpoint}.")
+    folders = [config.parent for config in unpacked.rglob("config.json")]
+    if not (chosen_file and len(folders) == 1):
+        folders = [f for f in folders if _mentions(f.relative_to(unpacked).as_posix(), checkpoint)]
+    if len(folders) != 1:
+        raise not_found(f"The download has {len(folders)} checkpoint folders named {checkpoint}.")
+    checkpoint_files(folders[0])
+    return folders[0]
+
+
+def _mentions(path: str, checkpoint: str) -> bool:
+    """Whether a path names the checkpoint, with either dashes or underscores."""
+    pattern = "[-_]".join(map(re.escape, checkpoint.split("-")))
+    return re.search(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", path.lower()) is not None
+
+
+def _candidates(
+    names: list[str], checkpoint: str, chosen_file: str | None
+) -> tuple[list[str], list[str]]:
+    """The loose files, and the archives, that may be the checkpoint."""
+    patterns = (*SETTINGS, *VOCABULARY, *WEIGHTS)
+    loose = [name for name in names if any(map(PurePosixPath(name).match, patterns))]
+    archives = [name for name in names if name.lower().endswith(_ARCHIVES)]
+    if chosen_file in archives:
+        return [], [chosen_file]
+    if chosen_file:
+        folder = PurePosixPath(chosen_file).parent
+        return [name for name in loose if PurePosixPath(name).parent == folder], []
+    # An item's only archive may hold all its checkpoints.
+    archives = [name for name in archives if _mentions(name, checkpoint)] or archives
+    return [name for name in loose if _mentions(name, checkpoint)], archives
 
 
 def _list_files(url: str) -> dict[str, Any]:
-    require_online(url)
-    try:
-        response = requests.get(url, timeout=TIMEOUT_SECONDS)
-        response.raise_for_status()
-        return {file["name"]: file for file in response.json().get("files", [])}
-    except requests.RequestException as error:
-        raise HarnessError(f"Could not list {url}: {describe_failure(error)}.") from None
+    reply = fetch_json(url)
+    reply = reply if isinstance(reply, dict) else {"error": reply}
+    # The archive gives both an error and an unknown item the status 200.
+    if "error" in reply:
+        raise HarnessError(f"{url} answered with an error: {one_line(reply['error'])[:200]}.")
+    if not reply.get("files"):
+        raise HarnessError(f"{url} answered without a list of files. Try again later.")
+    return {file["name"]: file for file in reply["files"]}
 
 
 def _unpack(archive: Path, target: Path) -> None:
     size = 0
 
-    def checked(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo | None:
+    def checked(member: Any, folder: str) -> Any:
         nonlocal size
         size += member.size
         check_unpacked(size, archive)
@@ -99,18 +133,7 @@ def _unpack(archive: Path, target: Path) -> None:
             check_zip(archive)
             shutil.unpack_archive(archive, target, "zip")
         else:
-            shutil.unpack_archive(archive, target, "tar", filter=checked)
+            with tarfile.open(archive) as packed:
+                packed.extractall(target, filter=checked)
     except (shutil.ReadError, tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise HarnessError(f"Cannot unpack {archive.name}: {error}.") from None
-
-
-def _locate(unpacked: Path, item: str, checkpoint: str) -> Path:
-    found = [
-        config.parent
-        for config in unpacked.rglob("config.json")
-        if _names(config.parent.relative_to(unpacked).as_posix(), checkpoint)
-    ]
-    if len(found) != 1:
-        raise HarnessError(f"{item} holds {len(found)} checkpoint folders named {checkpoint}.")
-    checkpoint_files(found[0])
-    return found[0]
+        raise HarnessError(f"Cannot unpack {archive.name}: {one_line(error)}.") from None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.backbones.checkpoint import (
@@ -13,11 +13,18 @@ from harness.backbones.checkpoint import (
     checkpoint_files,
     weight_files,
 )
+from harness.backbones.embedding_style import (
+    POOLING_FILE,
+    PROMPTS_FILE,
+    EmbeddingStyle,
+    read_embedding_style,
+)
 from harness.core.config import read_yaml
 from harness.core.errors import HarnessError, unknown
 from harness.core.strings import one_line
 from harness.system.files import digest_files
 from harness.system.locations import CONFIGS
+from harness.system.progress import log
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,7 @@ class Backbone:
     source: str  # What `resolve_backbone` needs to find it again.
     folder: Path
     revision: str  # A hash of weights, config and vocabulary.
+    embedding_style: EmbeddingStyle = field(default_factory=EmbeddingStyle)
 
 
 def known_backbones() -> dict[str, dict[str, str]]:
@@ -33,10 +41,11 @@ def known_backbones() -> dict[str, dict[str, str]]:
 
 
 def resolve_backbone(source: str) -> Backbone:
-    """A known name, a folder or a Hub id, in that order."""
+    """A known name, NAME:FILE for a file of its archive item, a folder or a Hub id."""
     known, name = known_backbones(), source
-    if source in known:
-        folder = _fetch(source, known[source])
+    known_name, _, chosen_file = source.partition(":")
+    if source in known or "archive_item" in known.get(known_name, ()):
+        folder = _fetch(known_name, known[known_name], chosen_file or None)
     elif (path := Path(source).expanduser()).is_dir():
         folder = path.resolve()
         name, source = f"folder:{folder.name}", str(folder)
@@ -48,35 +57,53 @@ def resolve_backbone(source: str) -> Backbone:
     else:
         error = unknown("backbone", source, known)
         raise HarnessError(f"{error} A folder, or a Hub id with its owner (owner/name), works too.")
-    return Backbone(name, source, folder, digest_files(checkpoint_files(folder)))
+    revision = digest_files(checkpoint_files(folder))
+    return Backbone(name, source, folder, revision, read_embedding_style(name, folder))
 
 
-def _fetch(name: str, entry: dict[str, str]) -> Path:
-    from harness.backbones.internet_archive import fetch_checkpoint
+def _fetch(name: str, entry: dict[str, str], chosen_file: str | None = None) -> Path:
+    from harness.backbones.internet_archive import CheckpointNotFoundError, fetch_checkpoint
 
     try:
         if "hub" in entry:
             where = f"it from https://huggingface.co/{entry['hub']}"
             return _from_hub(entry["hub"])
         where = f"{entry['checkpoint']} from https://archive.org/details/{entry['archive_item']}"
-        return fetch_checkpoint(entry["archive_item"], entry["checkpoint"])
+        return fetch_checkpoint(entry["archive_item"], entry["checkpoint"], chosen_file)
     except HarnessError as error:
+        remedy = "Download"
+        if isinstance(error, CheckpointNotFoundError):
+            remedy = f"Name the right one with --backbone {name}:FILE. Or download"
         raise HarnessError(
-            f"Cannot get the weights of {name}. {error} Download {where} and pass the unpacked "
+            f"Cannot get the weights of {name}. {error} {remedy} {where} and pass the unpacked "
             "folder: --backbone FOLDER. `harness list backbones` shows the others."
         ) from None
 
 
 def _from_hub(repository: str) -> Path:
-    from huggingface_hub import snapshot_download
-
     for weights in WEIGHTS:
         try:
-            patterns = [*SETTINGS, *VOCABULARY, weights]
-            folder = Path(snapshot_download(repository, allow_patterns=patterns))
+            folder = _snapshot(repository, [*SETTINGS, *VOCABULARY, weights])
         except Exception as error:  # The Hub's errors share no base across its HTTP clients.
             reason = one_line(error)[:200].rstrip(".")
             raise HarnessError(f"The Hub did not give it ({reason}).") from None
         if weight_files(folder):
             return folder
     raise HarnessError("The Hub has no PyTorch weights for it.")
+
+
+def _snapshot(repository: str, patterns: list[str]) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        all_patterns = [*patterns, POOLING_FILE, PROMPTS_FILE]
+        return Path(snapshot_download(repository, allow_patterns=all_patterns))
+    except FileNotFoundError:
+        # Offline, a copy that an earlier version cached must still serve its saved models.
+        folder = snapshot_download(repository, allow_patterns=patterns, local_files_only=True)
+        log.warning(
+            "The cached copy of %s lacks its pooling settings. A new run uses mean pooling, until "
+            "the Hub can be reached.",
+            repository,
+        )
+        return Path(folder)

@@ -4,12 +4,14 @@ from harness.neural.batches import TokenSequence, length_sorted_batches, pad
 from harness.neural.classifier import FINE_TUNING_SEARCH, FineTuningConfig, SequenceNetwork
 from harness.neural.cost import ReadingCost, announce_cost, tuning_cost
 from harness.neural.embedding import Embedder
-from harness.neural.encoder import Encoder, SplitEncoder, load_encoder, load_tokenizer
+from harness.neural.encoder import Encoder
 from harness.neural.frozen import FrozenStates, Precision
+from harness.neural.loading import load_encoder, load_tokenizer
 from harness.neural.losses import LOSS_SEARCH, LossConfig, MultiLabelLoss, class_balanced_weights
 from harness.neural.precision import Mixed, autocast
 from harness.neural.reader import SegmentReader
 from harness.neural.segments import Segment, SegmentTokenizer
+from harness.neural.split_encoder import SplitEncoder
 from harness.neural.training import OPTIMISER_SEARCH, Phase, TrainingConfig, train_epochs
 from harness.neural.weights import load_trained, save_trained
 

@@ -14,9 +14,10 @@ from harness.core.documents import Document, TextField
 from harness.core.search import Search
 from harness.neural.batches import TokenSequence, length_sorted_batches, pad
 from harness.neural.cost import announce_cost, tuning_cost
-from harness.neural.encoder import SplitEncoder, load_pooler, load_tokenizer
 from harness.neural.frozen import FrozenStates, Precision
+from harness.neural.loading import load_pooler, load_tokenizer
 from harness.neural.precision import autocast
+from harness.neural.split_encoder import SplitEncoder
 from harness.neural.training import OPTIMISER_SEARCH, TrainingConfig, train_epochs
 from harness.plugins.context import Context
 

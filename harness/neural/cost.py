@@ -11,9 +11,10 @@ import torch
 
 from harness.core.documents import Document
 from harness.neural.batches import TokenSequence
-from harness.neural.encoder import Encoder, SplitEncoder
+from harness.neural.encoder import Encoder
 from harness.neural.frozen import FrozenStates
 from harness.neural.reader import SegmentReader
+from harness.neural.split_encoder import SplitEncoder
 from harness.neural.training import TrainingConfig
 from harness.plugins.context import Context
 
@@ -50,8 +51,10 @@ def tuning_cost(
     missing = states.missing([*training, *validation])
     trained, held, new = (sum(len(s.ids) for s in part) for part in (training, validation, missing))
     # A training step costs about four forward passes.
-    epoch = 4 * trained * share_each_epoch + held / config.validate_every
-    layer_tokens = encoder.frozen_layers * new + encoder.trainable_layers * config.epochs * epoch
+    trained_each_epoch, validated = trained * share_each_epoch, held / config.validate_every
+    epoch = encoder.trainable_layers * (4 * trained_each_epoch + validated)
+    epoch += encoder.uncached_layers * (trained_each_epoch + validated)
+    layer_tokens = encoder.frozen_layers * new + config.epochs * epoch
     seconds = layer_tokens * _layer_products(encoder) * _product_seconds(encoder)
     return seconds, states.bytes_for(missing)
 

@@ -46,7 +46,9 @@ class FrozenStates:
         self, encoder: Encoder, context: Context, stored_as: Precision, mixed: Mixed
     ) -> None:
         self._encoder, self._context = encoder, context
-        self._stored_as, self._mixed = stored_as, mixed
+        # Half precision cannot hold token ids.
+        self._stored_as = stored_as if encoder.gives_states else "float32"
+        self._mixed = mixed
         key = [encoder.revision, encoder.frozen_layers, stored_as, version("transformers")]
         computed_in = compute_type(context.device, mixed)
         encoder.speed_up_for(computed_in, context.device)

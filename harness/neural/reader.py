@@ -8,6 +8,7 @@ import numpy as np
 
 from harness.core.documents import Document
 from harness.neural.batches import TokenSequence
+from harness.neural.embedding import pool
 from harness.neural.encoder import Encoder
 from harness.neural.frozen import FrozenStates, Precision
 from harness.neural.precision import Mixed
@@ -30,6 +31,7 @@ class SegmentReader:
     ) -> None:
         encoder.require_positions(segment.max_tokens, "max_tokens")
         self.tokenizer = SegmentTokenizer(context.backbone, segment)
+        self._pooling = context.backbone.embedding_style.pooling
         self.states = FrozenStates(encoder, context, stored_as, mixed)
 
     def sequences(self, documents: Sequence[Document]) -> list[TokenSequence]:
@@ -38,15 +40,26 @@ class SegmentReader:
     def pooled(
         self, sequences: Sequence[TokenSequence], chunk_tokens: int | None = None
     ) -> list[np.ndarray]:
-        """For each sequence, the mean state of each chunk of tokens, scaled to length 1.
+        """Pool the token states of each sequence into vectors of length 1.
 
-        With no `chunk_tokens` there is one chunk, which gives the usual sentence embedding.
+        Parameters
+        ----------
+        sequences : sequence of TokenSequence
+        chunk_tokens : int, optional
+            Give the mean state of each chunk of this many tokens. Without it, a sequence gets one
+            vector by the backbone's own pooling: the usual sentence embedding.
+
+        Returns
+        -------
+        list of numpy.ndarray
+            For each sequence, chunks by width.
         """
         self.states.prepare(sequences)
-        vectors = []
+        pooling, vectors = "mean" if chunk_tokens else self._pooling, []
         for start in range(0, len(sequences), _SEQUENCES_AT_ONCE):
             for states in self.states.get(sequences[start : start + _SEQUENCES_AT_ONCE]):
                 size = chunk_tokens or len(states)
-                sums = np.array([states[n : n + size].sum(0) for n in range(0, len(states), size)])
-                vectors.append(sums / np.linalg.norm(sums, axis=1, keepdims=True))
+                chunks = [states[n : n + size] for n in range(0, len(states), size)]
+                pooled = np.array([pool(chunk, pooling) for chunk in chunks])
+                vectors.append(pooled / np.linalg.norm(pooled, axis=1, keepdims=True))
         return vectors

@@ -13,7 +13,7 @@ from harness.core.config import Config
 from harness.core.documents import Document, TextField
 from harness.core.errors import HarnessError
 from harness.neural.batches import TokenSequence
-from harness.neural.encoder import load_tokenizer
+from harness.neural.loading import load_tokenizer
 from harness.text.cleaning import clean, origins
 
 # A token's field, and its start and end there. None for a special token.
@@ -33,6 +33,8 @@ class SegmentTokenizer:
     def __init__(self, backbone: Backbone, segment: Segment) -> None:
         self._tokenizer, self.segment = load_tokenizer(backbone), segment
         self._first, self._separator = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
+        # An embedder's prefix goes before the first field.
+        self._prefixes = [backbone.embedding_style.document_prefix, *[""] * len(segment.fields[1:])]
         if self._first is None or self._separator is None:
             raise HarnessError(f"{backbone.name} has no [CLS] and [SEP]. Use a BERT-like encoder.")
 
@@ -41,8 +43,8 @@ class SegmentTokenizer:
         for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
             batch = documents[start : start + _DOCUMENTS_AT_ONCE]
             by_field = [
-                self._tokenize([getattr(document, field) for document in batch])["input_ids"]
-                for field in self.segment.fields
+                self._tokenize([getattr(d, field) for d in batch], prefix)["input_ids"]
+                for field, prefix in zip(self.segment.fields, self._prefixes, strict=True)
             ]
             for fields in zip(*by_field, strict=True):
                 ids = np.array(self._joined(fields, self._first, self._separator))
@@ -52,19 +54,20 @@ class SegmentTokenizer:
     def places(self, document: Document) -> list[Place]:
         """Where each token of the document's sequence stands in the text as it was given."""
         fields = []
-        for field in self.segment.fields:
+        for field, prefix in zip(self.segment.fields, self._prefixes, strict=True):
             text = getattr(document, field)
-            (offsets,) = self._tokenize([text], return_offsets_mapping=True)["offset_mapping"]
+            encoded = self._tokenize([text], prefix, return_offsets_mapping=True)
+            offsets = (np.array(encoded["offset_mapping"][0], int) - len(prefix)).clip(0).tolist()
             spans = origins(text).tolist()
             fields.append(
                 [(field, spans[a][0], spans[b - 1][1]) if b > a else None for a, b in offsets]
             )
         return self._joined(fields, None, None)
 
-    def _tokenize(self, texts: Sequence[str], **options: bool) -> Any:
+    def _tokenize(self, texts: Sequence[str], prefix: str, **options: bool) -> Any:
         # A word makes at least one token, so later words need no tokenizing.
         most = self.segment.max_tokens
-        heads = [" ".join(clean(text).split(" ", most)[:most]) for text in texts]
+        heads = [prefix + " ".join(clean(text).split(" ", most)[:most]) for text in texts]
         return self._tokenizer(
             heads, add_special_tokens=False, split_special_tokens=True, verbose=False, **options
         )

@@ -104,8 +104,9 @@ class Context:
         """
         if self.cache is None:
             return compute()
-        revision = self.chosen_backbone.revision if self.chosen_backbone else None
-        name = digest([key, self.labels.to_json(), self.seed, revision, self.device])
+        chosen = self.chosen_backbone
+        backbone = chosen and [chosen.revision, chosen.embedding_style.model_dump()]
+        name = digest([key, self.labels.to_json(), self.seed, backbone, self.device])
         path = self.cache / kind / f"{name}.npz"
         if path.exists() and not self.refresh:
             try:

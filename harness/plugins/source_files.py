@@ -65,9 +65,15 @@ def _imported_names(module: str, file: Path) -> Iterator[str]:
             with suppress(ImportError):  # A relative import outside a package.
                 base = resolve_name("." * node.level + (node.module or ""), package)
                 names += [f"{base}.{alias.name}" for alias in node.names]
-    for parts in (name.split(".") for name in names if name):
-        if parts[0] not in OWN_PACKAGES and parts[0] not in sys.stdlib_module_names:
-            yield from (".".join(parts[:depth]) for depth in range(1, len(parts) + 1))
+    for name in filter(None, names):
+        top_level = name.partition(".")[0]
+        if top_level not in OWN_PACKAGES and top_level not in sys.stdlib_module_names:
+            yield from _with_parents(name)
+
+
+def _with_parents(name: str) -> list[str]:
+    parts = name.split(".")
+    return [".".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
 
 
 def _source_of(name: str, search_path: Sequence[str]) -> Path | None:
@@ -135,7 +141,8 @@ def _forget_if_changed(helpers: dict[str, Path]) -> None:
     current = {name: (path, digest_files([path])) for name, path in helpers.items()}
     if any(_imported_helpers.get(name, state) != state for name, state in current.items()):
         for name, path in helpers.items():
-            sys.modules.pop(name, None)
+            for module_name in _with_parents(name):
+                sys.modules.pop(module_name, None)
             with suppress(OSError):
                 Path(cache_from_source(str(path))).unlink()
     _imported_helpers.update(current)

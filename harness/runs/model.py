@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from safetensors import SafetensorError
 
 from harness.backbones import Backbone, resolve_backbone
+from harness.backbones.embedding_style import EmbeddingStyle
 from harness.core.config import validate
 from harness.core.documents import Document
 from harness.core.errors import HarnessError, unknown
@@ -43,7 +44,14 @@ def save_model(
     approach.save(folder / "approach")
     backbone = approach.context.chosen_backbone
     write_json(folder / "labels.json", approach.labels.to_json())
-    kept = {"approach", "approach_version", "config", "backbone_revision", "seed"}
+    kept = {
+        "approach",
+        "approach_version",
+        "config",
+        "backbone_revision",
+        "embedding_style",
+        "seed",
+    }
     description = identity.model_dump(mode="json", include=kept) | {
         "format_version": FORMAT_VERSION,
         "backbone": backbone.source if backbone else None,
@@ -148,6 +156,9 @@ def load_model(
         for nested, version in dict.fromkeys(nested_versions(saved["config"])):
             _warn_if_changed(nested, version, version_of(nested))
         found = _same_backbone(str(backbone or saved["backbone"] or ""), saved["backbone_revision"])
+        if found:  # As in training, whatever the backbone's folder is called now.
+            style = validate(EmbeddingStyle, saved.get("embedding_style", {}), str(folder))
+            found = replace(found, embedding_style=style)
         context = Context(
             LabelSpace.from_json(read_json(folder / "labels.json")),
             saved["seed"],

@@ -39,6 +39,7 @@ class Identity(_Stored):
     seed: int
     device_type: str  # A GPU computes in another precision.
     measure: dict[str, Any] = {}  # The recipe's further measurements, if any.
+    embedding_style: dict[str, str] = {}  # The backbone's, where it is not the plain mean.
 
     @property
     def hash(self) -> str:

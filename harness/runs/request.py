@@ -129,6 +129,9 @@ def _identity(plan: Plan, data: Dataset, seed: int) -> Identity:
         approach=plan.approach,
         approach_version=plan.version,
         backbone_revision=plan.backbone.revision if plan.backbone else None,
+        embedding_style=plan.backbone.embedding_style.model_dump(exclude_defaults=True)
+        if plan.backbone
+        else {},
         data_fingerprint=data.fingerprint,
         thesaurus_fingerprint=data.thesaurus_fingerprint,
         task=data.task,

@@ -51,10 +51,12 @@ def describe(device: str) -> dict[str, Any]:
     with suppress(OSError):
         if named := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
             processor = named[1]
-    if device.startswith("cuda"):
+    if (device_type := device.partition(":")[0]) != "cpu":
         import torch
 
-        gpu = torch.cuda.get_device_name(device)
+        # The module of MPS, Apple's GPU, cannot name its device.
+        get_name = getattr(getattr(torch, device_type, None), "get_device_name", None)
+        gpu = get_name(device) if get_name else f"{device_type.upper()} GPU of {processor}"
     return {
         "processor": processor,
         "cores": cpu_count(),

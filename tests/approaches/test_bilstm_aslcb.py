@@ -93,3 +93,16 @@ def test_the_untrained_baseline_is_the_cosine_with_the_name(tiny_bert, demo):
     scores = harness.load_model(run).approach.score([harness.Document("1", name.upper())])[0]
     assert (np.argmax(scores), run.record.train_documents) == (3, 0)
     assert scores[3] == pytest.approx(1, abs=1e-4)
+
+
+def test_cuda_autocast_is_off_inside_the_lstm():
+    network, seen = BilstmAttention(4, 3, 5, 0, 0), []
+    network.lstm.register_forward_pre_hook(
+        lambda *_: seen.append(torch.is_autocast_enabled("cuda"))
+    )
+    torch.set_autocast_enabled("cuda", True)  # `torch.autocast` would refuse without a GPU.
+    try:
+        network(torch.ones(2, 3, 4), torch.ones(2, 3))
+    finally:
+        torch.set_autocast_enabled("cuda", False)
+    assert seen == [False]

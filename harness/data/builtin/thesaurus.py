@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from filelock import FileLock
+
 from eurovoc import Thesaurus, ThesaurusError, read_xml_export
 from harness.core.errors import HarnessError
 from harness.system.locations import data_folder
@@ -40,14 +42,22 @@ def load_eurovoc() -> Thesaurus:
 
 def _download(archive: Path) -> Thesaurus:
     from harness.system.downloads import download
-    from harness.system.files import atomic
 
-    with atomic(archive) as draft:
-        thesaurus = read_xml_export(download(os.environ.get("HARNESS_EUROVOC_URL") or URL, draft))
-        found = (len(thesaurus.domains), len(thesaurus.subdomains), len(thesaurus.concepts))
-        if found != COUNTS:
-            raise HarnessError(
-                f"The download is not EuroVoc 4.13: expected {COUNTS} domains, subdomains and "
-                f"concepts, found {found}."
-            )
+    archive.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(archive.with_name(f".{archive.name}.lock")):
+        if archive.is_file():  # Another process has just fetched it.
+            return read_xml_export(archive)
+        url = os.environ.get("HARNESS_EUROVOC_URL") or URL
+        unchecked = download(url, archive.with_name(f".unchecked-{archive.name}"))
+        try:
+            thesaurus = read_xml_export(unchecked)
+            counts = (len(thesaurus.domains), len(thesaurus.subdomains), len(thesaurus.concepts))
+            if counts != COUNTS:
+                raise HarnessError(
+                    f"The download is not EuroVoc 4.13: expected {COUNTS} domains, subdomains and "
+                    f"concepts, found {counts}."
+                )
+            unchecked.replace(archive)
+        finally:
+            unchecked.unlink(missing_ok=True)
     return thesaurus

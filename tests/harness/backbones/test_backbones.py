@@ -69,6 +69,7 @@ def test_legal_bert_fp_is_found_in_any_likely_layout(server, checkpoints, lay_ou
 def test_the_defining_command_end_to_end(server, checkpoints, cli, monkeypatch):
     an_archive_each(item_folder(server), checkpoints)
     publish(server)
+    server.faults = {"legal_bert_fp": [503, 503], "bert-base-500k.tar.gz": [503, 503, "cut"]}
     command = "run --approach qa_multianswer --backbone legal-bert-fp --dataset demo --sample 12"
     assert cli(*command.split(), "--no-mlflow").code == 0
     row = harness.leaderboard()[0]
@@ -76,7 +77,7 @@ def test_the_defining_command_end_to_end(server, checkpoints, cli, monkeypatch):
     assert len(harness.Run.open(row["run"]).record.history) == 6
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     assert "wine" in cli("predict", row["run"], "--title", "On wine", "--top-k", "0").out
-    assert len(server.requests) == 2
+    assert [start > 0 for start in server.starts] == [False] * 6 + [True]
 
 
 def test_a_2020_checkpoint_loads_its_own_weights_and_vocabulary(checkpoints):
@@ -91,6 +92,38 @@ def test_no_other_checkpoint_stands_in(server, checkpoints):
     shutil.make_archive(item_folder(server) / "other", "zip", checkpoints, "bert-base-100k")
     publish(server)
     with pytest.raises(HarnessError, match=r"0 checkpoint folders.*archive\.org/details.*FOLDER"):
+        resolve_backbone("legal-bert-fp")
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ('{"error": "item is\\noffline"}', "answered with an error: item is offline"),
+        ("{}", "without a list of files"),
+        ("<html>Down for maintenance", "not answer with JSON.*Down for maintenance"),
+    ],
+)
+def test_an_error_reply_of_the_archive_is_reported_as_one(server, reply, cause):
+    publish(server)
+    (server.folder / "metadata/legal_bert_fp").write_text(reply)
+    with pytest.raises(HarnessError, match=cause):
+        resolve_backbone("legal-bert-fp")
+
+
+@pytest.mark.parametrize("chosen", ["long run.tar.gz", "loose/config.json"])
+def test_the_user_can_name_the_file_and_the_row_says_so(server, checkpoints, chosen):
+    folder, wanted = item_folder(server), checkpoints / "bert-base-500k"
+    shutil.make_archive(folder / "long run", "gztar", wanted)
+    shutil.make_archive(folder / "short", "zip", checkpoints / "bert-base-100k")
+    shutil.copytree(wanted, folder / "loose")
+    publish(server)
+    for source in ("legal-bert-fp", "legal-bert-fp:typo.zip"):
+        with pytest.raises(HarnessError, match=r"holds: long run.*short\.zip.*legal-bert-fp:FILE"):
+            resolve_backbone(source)
+    backbone = resolve_backbone(f"legal-bert-fp:{chosen}")
+    assert backbone.name == backbone.source == f"legal-bert-fp:{chosen}"
+    assert backbone.revision == resolve_backbone(str(wanted)).revision
+    with pytest.raises(HarnessError, match="Cannot tell"):
         resolve_backbone("legal-bert-fp")
 
 

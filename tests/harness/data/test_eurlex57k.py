@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import HarnessError
+from harness import HarnessError, load_dataset
 from harness.data import eurlex57k, thesaurus
 from harness.data.builtin.demo import demo_thesaurus
 from harness.data.builtin.eurlex57k import load_eurlex57k
 from harness.metrics.category_lists import selection_counts
 from harness.metrics.frequency import LabelFrequency
-from tests.support import write_jsonl, write_xml_export
+from harness.reports.table_keys import known_label_fingerprints
+from tests.support import REAL_DATA, write_jsonl, write_xml_export
 
 ACTS = {
     split: [
@@ -117,12 +118,11 @@ def test_a_bad_download_is_refused_and_a_retry_mends_it(folder, server, monkeypa
     with pytest.raises(HarnessError, match="failed its check"):
         load_eurlex57k()
     monkeypatch.setenv("HARNESS_EURLEX57K_SHA256", checksum)
-    server.cut = {"dataset.zip"}
+    server.faults["dataset.zip"] = ["cut"] * 6
     with pytest.raises(HarnessError, match="cut short"):
         load_eurlex57k()
-    server.cut = set()
     assert load_eurlex57k() == load_eurlex57k()
-    assert len(server.requests) == 4
+    assert len(server.requests) == 9
 
 
 def test_offline_stops_the_download(folder, server, monkeypatch):
@@ -152,3 +152,11 @@ def test_real_counts(real):
     assert [len(columns) for columns in groups.values()] == [746, 3_362, 163]
     assert np.count_nonzero(splits[2].gold[:, groups["zero"]].sum(axis=1)) == 89
     assert selection_counts(real.labels, splits[2].gold, splits[2].gold)[:, 0, 2].sum() == 34_997
+
+
+def test_the_shipped_label_fingerprints_are_those_of_the_real_data(real, monkeypatch):
+    monkeypatch.setenv("HARNESS_DATA", str(REAL_DATA))
+    shipped = known_label_fingerprints([])
+    for data in (real, load_dataset("eurlex57k", "domains")):
+        source = f"{data.fingerprint}-{data.thesaurus_fingerprint}-{data.task}"
+        assert shipped[source] == data.label_fingerprints

@@ -11,8 +11,9 @@ import pytest
 
 import harness
 from benchmarks.publish import texts
+from eurovoc import Thesaurus
 from harness.data.export import export_splits
-from harness.reports.layout import leaderboard_markdown
+from harness.reports.layout import leaderboard_markdown, leaderboard_tables
 from harness.reports.pages import leaderboard_html
 from harness.reports.papers import report_tables
 from harness.reports.tables import Table, markdown, print_table, write_csv
@@ -117,3 +118,49 @@ def test_a_papers_table_admits_bfloat16_and_marks_it():
     pose_as(run, {"mixed_precision": "always"}, backbone="bert-base", recipe="file:a copy.yaml")
     first, *_ = report_tables("multi-answer-paper", Path("results"))[4].rows
     assert first[:3] == ["bert-base", "epoch 1 (bfloat16)", "50.00"]
+
+
+def with_thesaurus(demo, change):
+    content = demo.labels.thesaurus.to_json()
+    change(content)
+    labels = harness.LabelSpace(demo.labels.ids, Thesaurus.from_json(content))
+    return harness.Dataset("demo", "concepts", labels, demo.splits)
+
+
+def add_alternative_name(content):
+    content["terms"][0][3].append("another name")
+
+
+def rename(content):
+    content["terms"][0][2] = "renamed"
+
+
+def drop_a_parent(content):
+    content["links"]["broader"].pop()
+
+
+@pytest.mark.parametrize(
+    ("change", "rows_in_tables", "note"),
+    [
+        (add_alternative_name, [2, 2], "such as alternative names"),
+        (rename, [2, 1, 1], "differs in: category lists."),
+        (drop_a_parent, [1, 1], "differs in: label hierarchy."),
+    ],
+)
+def test_a_table_depends_only_on_what_its_metrics_use(demo, change, rows_in_tables, note):
+    datasets = [with_thesaurus(demo, edit) for edit in (lambda _: None, change)]
+    runs = [run_demo(dataset=data, sample=30) for data in datasets]
+    assert runs[0].record.hash != runs[1].record.hash  # An approach may read any of it.
+    tables = leaderboard_tables(Path("results"))
+    assert [len(table.rows) for table in tables][: len(rows_in_tables)] == rows_in_tables
+    assert note in tables[len(rows_in_tables) - 1].note
+    if change is add_alternative_name:
+        assert len(harness.compare(*runs).differences) == 6
+
+
+def test_an_earlier_record_shares_the_table_of_a_new_one():
+    earlier, _ = run_demo(sample=30), run_demo("epochs", sample=30)
+    content = json.loads((path := earlier.folder / "result.json").read_text())
+    del content["label_fingerprints"]
+    path.write_text(json.dumps(content))
+    assert [len(table.rows) for table in leaderboard_tables(Path("results"))] == [2, 2]

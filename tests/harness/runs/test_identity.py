@@ -1,0 +1,213 @@
+"""Two runs have one hash exactly when the same code computes the same thing on the same data."""
+
+import dataclasses
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import harness
+from approaches.label_tree import LabelTree
+from harness.plugins.recipes import recipes_of
+from harness.plugins.registry import approach_names
+from harness.runs.plan import is_current
+from harness.runs.request import Request
+from harness.system.files import digest_files
+from tests.support import REPOSITORY, Names, NamesConfig, run_demo
+
+pytestmark = pytest.mark.usefixtures("toys")
+
+# On the demo data, with the stored backbone. If one changes, every user's runs of that recipe are
+# renamed. So change one only with the recipe or the version, and use `added_setting` otherwise.
+RECIPE_HASHES = {
+    ("bilstm_aslcb", "bce"): "8ee4746e23",
+    ("bilstm_aslcb", "cb"): "875b55543d",
+    ("bilstm_aslcb", "paper"): "15bfc6cefb",
+    ("bilstm_aslcb", "sequence"): "dad463daae",
+    ("embedding_similarity", "default"): "e1b0768606",
+    ("ensemble", "default"): "4d360c5f62",
+    ("knn", "default"): "b156f91abc",
+    ("label_match", "default"): "37bf5c2a30",
+    ("label_match", "embedding"): "401049d5e5",
+    ("label_match", "tuned"): "f7dd895b14",
+    ("label_tree", "default"): "579ed0093a",
+    ("pair_similarity", "paper"): "571a6b2f91",
+    ("qa_multianswer", "demo"): "e98029dd5e",
+    ("qa_multianswer", "paper"): "8d960ba992",
+    ("qa_multianswer", "tuned"): "e4b38b59f6",
+    ("rerank", "default"): "c07b15d82f",
+    ("rerank", "fast"): "94a29415f0",
+    ("sequence_classifier", "baseline"): "77ba6899ba",
+    ("sequence_classifier", "paper"): "b8b2ab7ce3",
+    ("trans_aslcb", "cpu"): "c08559c6a7",
+    ("trans_aslcb", "paper"): "75bdf19bfa",
+}
+PLUGIN = """
+import harness
+import numpy as np
+from {helper} import weight
+
+class Mine(harness.Approach):
+    def fit(self, train, validation): pass
+    def score(self, documents):
+        return np.tile(weight() * np.arange(len(self.labels)), (len(documents), 1))
+    def save(self, folder): pass
+    def load(self, folder): pass
+"""
+
+
+def hash_of(approach, demo, **options):
+    return Request.of(approach, device="cpu", **options).prepare(demo).identity.hash
+
+
+def test_every_shipped_recipe_keeps_its_hash(demo):
+    backbone = REPOSITORY / "tests/stored/format-1/backbone"
+    hashes = {
+        (approach, name): hash_of(
+            approach,
+            demo,
+            recipe=name,
+            backbone=backbone if "backbone" in recipe else None,
+            overrides={"runs": ["a", "b"]} if approach == "ensemble" else None,
+        )
+        for approach in set(approach_names()) - {"names", "epochs", "gated"}
+        for name, recipe in recipes_of(approach).items()
+    }
+    assert hashes == RECIPE_HASHES
+
+
+def test_an_added_setting_renames_no_run_until_it_is_used(demo, monkeypatch):
+    class LaterConfig(NamesConfig):
+        margin: float = harness.added_setting(0.0, ge=0)
+
+    def hashes(**settings):
+        nested = {"candidates.tree": {"approach": "names", "config": settings}}
+        return hash_of("names", demo, overrides=settings), hash_of("rerank", demo, overrides=nested)
+
+    before, run = hashes(), run_demo(sample=9)
+    monkeypatch.setattr(Names, "config_type", LaterConfig)
+    assert hashes() == hashes(margin=0) == before
+    assert not set(hashes(margin=0.5)) & set(before)
+    assert is_current(run.record)
+    assert harness.load_model(run).approach.config.margin == 0
+
+
+def test_a_nested_approachs_version_counts(demo, monkeypatch, caplog):
+    run = run_demo("rerank", recipe="fast", sample=40)
+    assert is_current(run.record)
+    monkeypatch.setattr(LabelTree, "version", "2")
+    assert not is_current(run.record)
+    assert hash_of("rerank", demo, recipe="fast", sample=40) != run.record.hash
+    harness.load_model(run)
+    assert "from version 1 of label_tree, which is now at 2" in caplog.text
+
+
+def test_the_same_settings_under_another_name_are_the_same_run():
+    for name in ("tuned.yaml", "copy.yaml"):
+        Path(name).write_text("bonus: 2")
+    first = run_demo(overrides={"bonus": 2}, sample=9)
+    assert run_demo(config="tuned.yaml", sample=9) == first
+    again = run_demo(config="copy.yaml", sample=9, force=True)
+    assert (again.folder, again.record.recipe) == (first.folder, "default")
+    Path("suite.yaml").write_text(
+        "runs: [{approach: names, dataset: demo, sample: 9, config: copy.yaml}]"
+    )
+    assert [outcome.status for outcome in harness.bench("suite.yaml")] == ["done"]
+    # An earlier version made a second folder.
+    shutil.copytree(first.folder, f"results/names-file_copy_yaml-demo-concepts-{first.record.hash}")
+    assert harness.Run.open(first.record.hash).record == again.record
+    assert [row["seeds"] for row in harness.leaderboard()] == [1, 1]
+
+
+@pytest.mark.parametrize("installed", [False, True])
+def test_an_edit_of_a_helper_module_makes_another_run(installed, install, monkeypatch):
+    folder = install("mine", mine="my_plugin:Mine") if installed else Path("work")
+    (folder / "my_helpers").mkdir(parents=True)
+    (folder / "my_plugin.py").write_text(PLUGIN.format(helper="my_helpers.outer"))
+    (folder / "my_helpers/outer.py").write_text(
+        "def weight():\n    from . import inner\n    return inner.WEIGHT"
+    )
+    runs = []
+    for number, weight in enumerate(("+1", "+1", "-1")):
+        (folder / "my_helpers/inner.py").write_text(f"WEIGHT = {weight}")
+        (folder / "unused.py").write_text(f"NUMBER = {number}")
+        if installed:  # An installed plugin is imported once, so this stands for a new process.
+            monkeypatch.setattr(sys, "dont_write_bytecode", True)
+            for name in [name for name in sys.modules if name.startswith("my_")]:
+                del sys.modules[name]
+        name = "mine" if installed else "work/my_plugin.py:Mine"
+        runs.append(run_demo(name, sample=30, seed=int(weight == "-1")))
+    for name in [name for name in sys.modules if name.startswith("my_")]:
+        del sys.modules[name]
+    assert runs[0] == runs[1]
+    assert runs[0].record.approach_version != runs[2].record.approach_version
+    assert runs[0].metrics["RP@5"] != runs[2].metrics["RP@5"]
+    assert {row["seeds"] for row in harness.leaderboard()} == {1}
+
+
+def test_two_plugins_may_have_helpers_of_the_same_name():
+    metrics = []
+    for weight in (1, -1):
+        (folder := Path(f"work{weight}")).mkdir()
+        (folder / "plugin.py").write_text(PLUGIN.format(helper="same_name"))
+        (folder / "same_name.py").write_text(f"def weight(): return {weight}")
+        metrics.append(run_demo(f"{folder}/plugin.py:Mine", sample=30).metrics["RP@5"])
+    assert metrics[0] != metrics[1]
+
+
+def test_a_plugin_without_helpers_keeps_its_released_version():
+    Path("lone.py").write_text(PLUGIN.replace("from {helper} import weight", "weight = int"))
+    version = Request.of("lone.py:Mine", dataset="demo").prepare().plan.version
+    assert version == f"1+{digest_files([Path('lone.py')])[:6]}"
+
+
+def test_a_changed_data_set_cannot_keep_the_fingerprint(demo):
+    fewer = demo.splits | {"train": demo.split("train", 50)}
+    changed = dataclasses.replace(demo, splits=fewer)
+    assert changed.fingerprint != demo.fingerprint
+    assert (
+        harness.Dataset("x", "concepts", demo.labels, fewer, "x").fingerprint == changed.fingerprint
+    )
+
+
+class Outer(harness.Approach[harness.Part]):
+    """Scores as the approach inside it does."""
+
+    @classmethod
+    def uses_backbone(cls, config):
+        return config.uses_backbone()
+
+    def fit(self, train, validation):
+        self.inner = self.config.create(self.context)
+        self.inner.fit(train, validation)
+
+    def score(self, documents):
+        return self.inner.score(documents)
+
+    def save(self, folder):
+        self.inner.save(folder)
+
+    def load(self, folder):
+        raise NotImplementedError
+
+
+def test_a_nested_approach_keeps_its_best_epoch(install, tiny_bert):
+    install("outer", outer=f"{__name__}:Outer")
+    # The weights change too little to change a ranking, so the first epoch stays the best.
+    settings = {"epochs": 3, "units": 4, "learning_rate": 1e-7, "warmup_share": 0, "keep": "best"}
+    options = {"backbone": tiny_bert, "sample": 8}
+    alone = run_demo("bilstm_aslcb", overrides=settings, **options)
+    assert alone.record.approach_metrics["best_epoch"] == 1
+    config = {"approach": "bilstm_aslcb", "config": alone.record.config}
+    nested = run_demo("outer", overrides=config, **options)
+    weights = [run.folder / "model/approach/network.safetensors" for run in (alone, nested)]
+    assert weights[0].read_bytes() == weights[1].read_bytes()
+    assert (nested.record.history, nested.record.approach_metrics) == ([], {})
+    assert nested.record.config["keeps_best_epoch"]  # So no run that kept its last is reused.
+
+
+def test_any_nested_approach_is_told_its_validation_metrics(install):
+    install("outer", outer=f"{__name__}:Outer")
+    nested = run_demo("outer", overrides={"approach": "epochs"})
+    assert nested.record.approach_metrics["told"] == nested.record.metrics("validation")["RP@5"]
