@@ -1,27 +1,34 @@
 PYTHON ?= python3
 BIN := .venv/bin
-READY := .venv/.installed
+INSTALLED := .venv/.installed-harness
+DEV_INSTALLED := .venv/.installed-dev
 
 .PHONY: demo test lint leaderboard
 
-demo: $(READY)
+demo: $(INSTALLED)
 	$(BIN)/harness run --approach label_tree --dataset demo --results results/demo
 	$(BIN)/harness run --approach qa_multianswer --recipe demo --dataset demo --results results/demo
 	$(BIN)/harness leaderboard --results results/demo
 
-test: $(READY)
+test: $(DEV_INSTALLED)
 	$(BIN)/pytest
 
-lint: $(READY)
+lint: $(DEV_INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-leaderboard: $(READY)
+leaderboard: $(INSTALLED)
 	$(BIN)/python benchmarks/publish.py
 
-$(READY): pyproject.toml constraints.txt
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
+
+$(DEV_INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@ $(INSTALLED)

@@ -62,19 +62,19 @@ class Ensemble(Approach[EnsembleConfig]):
         picks, best, units = np.zeros(len(stored)), -1.0, np.eye(len(stored))
         for _ in self.context.track(range(self.config.steps), "Weights"):
             blends = (self._blend(stored, picks + unit) for unit in units)
-            figures = [ranking_metrics(b, validation.gold)[self.config.metric] or 0 for b in blends]
-            picks = picks + units[np.argmax(figures)]
-            if max(figures) > best:
-                best, self.weights = max(figures), picks / picks.sum()
+            metrics = [ranking_metrics(b, validation.gold)[self.config.metric] or 0 for b in blends]
+            picks = picks + units[np.argmax(metrics)]
+            if max(metrics) > best:
+                best, self.weights = max(metrics), picks / picks.sum()
         weights = zip(self.runs, self.weights, strict=True)
         self.context.log_metrics(**{f"weight/{run.record.run}": w for run, w in weights})
 
     def _blend(self, scores: Sequence[np.ndarray], weights: np.ndarray) -> np.ndarray:
         blend, scored = np.zeros(scores[0].shape, np.float32), np.zeros(scores[0].shape, bool)
-        for found, weight, (lowest, spread) in zip(scores, weights, self.scales, strict=True):
+        for run_scores, weight, (lowest, spread) in zip(scores, weights, self.scales, strict=True):
             if weight:
-                blend += dense_scores(found - float(lowest), 0) * float(weight / spread)
-                scored |= found > NO_SCORE
+                blend += dense_scores(run_scores - float(lowest), 0) * float(weight / spread)
+                scored |= run_scores > NO_SCORE
         return np.where(scored, blend, np.float32(NO_SCORE))
 
     def score(self, documents: Sequence[Document]) -> np.ndarray:

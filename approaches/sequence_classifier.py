@@ -31,8 +31,8 @@ class SequenceClassifier(Approach[FineTuningConfig]):
     def fit(self, train: Split, validation: Split) -> None:
         require_text(train.documents, self.config.fields)
         self.network = SequenceNetwork(self.config, self.context, len(self.labels))
-        sequences, held = (self.network.tokenize(s.documents) for s in (train, validation))
-        self.network.fit(sequences, train.gold, held)
+        sequences, held_out = (self.network.tokenize(s.documents) for s in (train, validation))
+        self.network.fit(sequences, train.gold, held_out)
 
     def score(self, documents: Sequence[Document]) -> np.ndarray:
         return self.network.probabilities(self.network.tokenize(documents))

@@ -31,8 +31,8 @@ def scikit_learn(scores: np.ndarray, gold: np.ndarray) -> Metrics:
 def libmultilabel(scores: np.ndarray, gold: np.ndarray) -> Metrics:
     ours = [f"{name}@{k}" for name in ("P", "R", "RP", "nDCG") for k in CUTOFFS]
     names = {name: name.upper() for name in ours} | {"micro-F1": "Micro-F1", "macro-F1": "Macro-F1"}
-    found = compute_metrics(scores, gold, list(names.values()))
-    return {name: found[theirs] for name, theirs in names.items()}
+    theirs_by_name = compute_metrics(scores, gold, list(names.values()))
+    return {name: theirs_by_name[theirs] for name, theirs in names.items()}
 
 
 def main() -> None:

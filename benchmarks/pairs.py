@@ -20,4 +20,4 @@ def median_seconds(
             results[name] = do()
             times[name].append(time.perf_counter() - started)
     print(f"{f'Medians of {rounds}' if rounds > 1 else 'One round'} on {hardware.name('cpu')}")
-    return {name: statistics.median(found) for name, found in times.items()}, results
+    return {name: statistics.median(seconds) for name, seconds in times.items()}, results

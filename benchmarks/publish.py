@@ -6,6 +6,7 @@ Usage: python benchmarks/publish.py
 import re
 from pathlib import Path
 
+from harness.reports.entries import Row
 from harness.reports.layout import leaderboard_markdown, measured
 from harness.reports.leaderboard import ranked_tables
 from harness.reports.pages import leaderboard_html
@@ -14,23 +15,16 @@ from harness.reports.plots import quality_against_time
 from harness.reports.tables import Table, markdown
 
 REPOSITORY = Path(__file__).parents[1]
-COLUMNS = (
-    "Approach",
-    "Recipe",
-    "RP@5",
-    "nDCG@5",
-    "P@1",
-    "PSP@5",
-    "micro-F1",
-    "Training documents",
-    "Time",
-)
+COLUMNS = ("Approach", "Recipe", "RP@5", "micro-F1", "Time")
 _README_TABLE = re.compile(r"(?<=<!-- results -->\n).*?(?=<!-- /results -->)", re.DOTALL)
 
 
 def texts(results: Path) -> dict[str, str]:
     """By path in the repository, the text of each page that is checked against the records."""
-    whole = measured(ranked_tables(results)[0])
+    best_of_each: dict[str, Row] = {}
+    for row in ranked_tables(results)[0]:
+        best_of_each.setdefault(row.record.approach, row)
+    whole = measured(list(best_of_each.values()))
     shown = [whole.header.index(name) for name in COLUMNS]
     table = markdown(Table(COLUMNS, [[row[place] for place in shown] for row in whole.rows]))
     readme = (REPOSITORY / "README.md").read_text("utf-8")

@@ -39,11 +39,11 @@ def _example(pair: GoldPair, tokenizer: Any, config: QaConfig) -> dict[str, list
 
 def _strict_f1(output: Any) -> dict[str, float]:
     counted = output.label_ids != IGNORED
-    gold, found = (
+    gold, predicted = (
         [TAGS[row[kept]].tolist() for row, kept in zip(rows, counted, strict=True)]
         for rows in (output.label_ids, output.predictions.argmax(-1))
     )
-    return {"strict/F1": f1_score(gold, found, zero_division=0)}
+    return {"strict/F1": f1_score(gold, predicted, zero_division=0)}
 
 
 def train(
@@ -64,7 +64,10 @@ def train(
         for module in torch.nn.ModuleList(frozen).modules():
             if isinstance(module, torch.nn.Dropout):
                 module.p = 0
-    held = {name: [_example(p, tokenizer, config) for p in found] for name, found in pairs.items()}
+    held = {
+        name: [_example(p, tokenizer, config) for p in split_pairs]
+        for name, split_pairs in pairs.items()
+    }
     with tempfile.TemporaryDirectory() as scratch:
         arguments = transformers.TrainingArguments(
             scratch,

@@ -18,6 +18,11 @@ class CategoryList:
     """A heading and its categories, in lower case and joined by commas.
 
     Names can hold commas themselves, so find categories through `spans`, never by splitting.
+
+    Parameters
+    ----------
+    heading : Term
+    categories : tuple of Term
     """
 
     heading: Term
@@ -25,6 +30,7 @@ class CategoryList:
 
     @cached_property
     def text(self) -> str:
+        """The list as a tagger reads it."""
         return SEPARATOR.join(term.name.lower() for term in (self.heading, *self.categories))
 
     @cached_property
@@ -40,7 +46,7 @@ class CategoryList:
 
     @classmethod
     def of(cls, heading: Term, categories: Iterable[Term]) -> CategoryList:
-        """A list that holds each category once, at its first place."""
+        """A list under `heading` that holds each of the `categories` once, where it is first."""
         return cls(heading, tuple(dict.fromkeys(categories)))
 
     def pick(self, places: Iterable[int]) -> CategoryList:
@@ -49,7 +55,18 @@ class CategoryList:
 
 
 def category_lists(thesaurus: Thesaurus, level: Level = "concept") -> list[CategoryList]:
-    """The terms of a level, depth first, in one list for each term of the level above."""
+    """List the terms of a level, depth first, under each term of the level above.
+
+    Parameters
+    ----------
+    thesaurus : Thesaurus
+    level : {"concept", "subdomain", "domain"}
+
+    Returns
+    -------
+    list of CategoryList
+        Without empty lists.
+    """
     parents = [thesaurus.root]
     for _ in range(_DEPTH_OF_LIST[level]):
         parents = [child for parent in parents for child in parent.children]
@@ -57,4 +74,4 @@ def category_lists(thesaurus: Thesaurus, level: Level = "concept") -> list[Categ
         CategoryList.of(parent.term, (n.term for n in parent.descendants if n.term.level == level))
         for parent in parents
     )
-    return [found for found in lists if found.categories]
+    return [choices for choices in lists if choices.categories]

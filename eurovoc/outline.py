@@ -19,6 +19,21 @@ def from_outline(concepts: Iterable[Term], broader: Links, related: Links = ()) 
 
     A top concept and its childless children make one more subdomain, and all lone concepts
     another. With no parents at all there are no groups, and the thesaurus only gives names.
+
+    Parameters
+    ----------
+    concepts : iterable of Term
+    broader, related : iterable of (str, str)
+        Pairs of ids: (concept, parent concept) and (concept, concept).
+
+    Returns
+    -------
+    Thesaurus
+
+    Raises
+    ------
+    ThesaurusError
+        If a link names an unknown concept, or the parents form a cycle.
     """
     terms, links = {term.id: term for term in concepts}, list(broader)
     Thesaurus(NAME, terms.values(), domain_of=(), memberships=(), broader=links)  # Names a cycle.
@@ -41,7 +56,7 @@ def from_outline(concepts: Iterable[Term], broader: Links, related: Links = ()) 
         NAME,
         [*terms.values(), *groups],
         domain_of=domain_of,
-        memberships=[(id_, code) for code, found in members.items() for id_ in found],
+        memberships=[(id_, code) for code, ids in members.items() for id_ in ids],
         broader=links,
         related=related,
         derived_groups=True,
@@ -49,9 +64,9 @@ def from_outline(concepts: Iterable[Term], broader: Links, related: Links = ()) 
 
 
 def _subtree(head: str, children: dict[str, list[str]]) -> set[str]:
-    found, waiting = set(), [head]
+    descendants, waiting = set(), [head]
     while waiting:
-        if (id_ := waiting.pop()) not in found:
-            found.add(id_)
+        if (id_ := waiting.pop()) not in descendants:
+            descendants.add(id_)
             waiting += children.get(id_, ())
-    return found
+    return descendants

@@ -25,7 +25,24 @@ _LITERAL_FORM = "http://www.w3.org/2008/05/skos-xl#literalForm"
 
 
 def read_skos(path: Path, language: str = "en") -> Thesaurus:
-    """Links to concepts that the file does not describe are dropped."""
+    """Read a SKOS file. Links to concepts that it does not describe are dropped.
+
+    Parameters
+    ----------
+    path : Path
+        Turtle, N-Triples or RDF/XML, by its suffix.
+    language : str
+        The language of the names.
+
+    Returns
+    -------
+    Thesaurus
+
+    Raises
+    ------
+    ThesaurusError
+        If the file cannot be read.
+    """
     from rdflib import RDF, SKOS, Graph, URIRef
 
     try:
@@ -85,7 +102,7 @@ def _terms(graph: Graph, nodes: set[Any], level: Level, language: str) -> dict[A
     ends = {node: re.split(r"[/#]", str(node).rstrip("/"))[-1] for node in nodes}
     notations = {n: min(map(str, graph.objects(n, SKOS.notation)), default=ends[n]) for n in nodes}
     choices = (notations, ends, {node: str(node) for node in nodes})
-    ids = next(found for found in choices if len(set(found.values())) == len(nodes))
+    ids = next(candidate for candidate in choices if len(set(candidate.values())) == len(nodes))
     terms = {}
     for node, id_ in ids.items():
         preferred = _labels(graph, node, "prefLabel", language) or _labels(

@@ -12,7 +12,14 @@ class ThesaurusError(ValueError):
 
 @dataclass(frozen=True)
 class Term:
-    """One entry. Only level and id together name it: concepts reuse the codes of subdomains."""
+    """One entry. Only level and id together name it: concepts reuse the codes of subdomains.
+
+    Parameters
+    ----------
+    level : {"root", "domain", "subdomain", "concept"}
+    id, name : str
+    alternative_names : tuple of str
+    """
 
     level: Level
     id: str

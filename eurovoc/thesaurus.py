@@ -19,7 +19,13 @@ Links = Iterable[tuple[str, str]]
 
 
 class TermNode(NodeMixin):  # type: ignore[misc]  # anytree ships no types
-    """One place of a term in the tree. A concept with several parents has a node under each."""
+    """One place of a term in the tree. A concept with several parents has a node under each.
+
+    Parameters
+    ----------
+    term : Term
+    parent : TermNode, optional
+    """
 
     def __init__(self, term: Term, parent: TermNode | None = None) -> None:
         self.term = term
@@ -27,6 +33,7 @@ class TermNode(NodeMixin):  # type: ignore[misc]  # anytree ships no types
 
     @property
     def name(self) -> str:
+        """The term's name."""
         return self.term.name
 
 
@@ -40,9 +47,21 @@ def _grouped(links: Links) -> dict[str, tuple[str, ...]]:
 class Thesaurus:
     """A hierarchy of three levels, in which concepts may have several parents and subdomains.
 
-    Links are pairs of ids: `domain_of` (subdomain, domain), `memberships` (concept, subdomain),
-    `broader` (concept, parent concept) and `related` (concept, concept). With `derived_groups`, the
-    domains and subdomains are not the source's own, and only repeat some of its concepts.
+    Parameters
+    ----------
+    name : str
+    terms : iterable of Term
+    domain_of, memberships, broader, related : iterable of (str, str)
+        Pairs of ids: (subdomain, domain), (concept, subdomain), (concept, parent concept) and
+        (concept, concept).
+    derived_groups : bool
+        True if the domains and subdomains are not the source's own, and only repeat some of its
+        concepts.
+
+    Raises
+    ------
+    ThesaurusError
+        If a link names an unknown term, or the parents form a cycle.
     """
 
     def __init__(
@@ -82,13 +101,15 @@ class Thesaurus:
         return {term.id: term for term in self._terms if term.level == level}
 
     def broader(self, concept_id: str) -> list[Term]:
+        """The parent concepts of `concept_id`."""
         return [self.concepts[parent] for parent in self._broader.get(concept_id, ())]
 
     def related(self, concept_id: str) -> list[Term]:
+        """The concepts that are related to `concept_id`."""
         return [self.concepts[other] for other in self._related.get(concept_id, ())]
 
     def subdomains_of(self, concept_id: str) -> list[Term]:
-        """The subdomains that list the concept, which need not be those of its broader terms."""
+        """The subdomains that list `concept_id`, which need not be those of its broader terms."""
         return [self.subdomains[code] for code in self._subdomains_of.get(concept_id, ())]
 
     def ancestors(self, term: Term) -> set[Term]:
@@ -97,16 +118,16 @@ class Thesaurus:
             return {self.domains[code] for code in self._domain_of.get(term.id, ())}
         if term.level != "concept":
             return set()
-        found: set[Term] = set()
+        ancestors: set[Term] = set()
         waiting = self.broader(term.id)
         while waiting:
             parent = waiting.pop()
-            if parent not in found:
-                found.add(parent)
+            if parent not in ancestors:
+                ancestors.add(parent)
                 waiting += self.broader(parent.id)
         for subdomain in self.subdomains_of(term.id):
-            found |= {subdomain, *self.ancestors(subdomain)}
-        return found
+            ancestors |= {subdomain, *self.ancestors(subdomain)}
+        return ancestors
 
     def path(self, term: Term) -> list[Term]:
         """One way down from a domain to the term: by the lowest id, where there are several."""
@@ -145,17 +166,17 @@ class Thesaurus:
             waiting += [(TermNode(self.concepts[id_], node), id_) for id_ in children.get(key, ())]
 
     def find(self, query: str) -> list[TermNode]:
-        """The first node of each term with this name or id, else with this alternative name."""
+        """The first node of each term with `query` as name or id, or else as alternative name."""
         wanted = " ".join(query.split()).casefold()
         nodes = {node.term: node for node in reversed((self.root, *self.root.descendants))}
-        found = [n for term, n in nodes.items() if wanted in (term.name.casefold(), term.id)] or [
+        matches = [n for term, n in nodes.items() if wanted in (term.name.casefold(), term.id)] or [
             n for term, n in nodes.items() if wanted in map(str.casefold, term.alternative_names)
         ]
-        if not found:
+        if not matches:
             close = difflib.get_close_matches(wanted, {term.name.lower() for term in nodes})
             hint = f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
             raise ThesaurusError(f"{self.name} has no term with the name or id {query!r}.{hint}")
-        return sorted(found, key=lambda node: node.depth)
+        return sorted(matches, key=lambda node: node.depth)
 
     def subtree_sizes(self) -> dict[int, list[int]]:
         """For each level, with the root at 1, the number of nodes in each subtree rooted there."""
@@ -165,6 +186,7 @@ class Thesaurus:
         return dict(sorted(sizes.items()))
 
     def to_json(self) -> dict[str, Any]:
+        """All terms and links as plain data."""
         links = {
             "domain_of": self._domain_of,
             "memberships": self._subdomains_of,
@@ -182,6 +204,7 @@ class Thesaurus:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Thesaurus:
+        """Rebuild a thesaurus from the `data` of `to_json`."""
         terms = [Term(level, id_, name, tuple(other)) for level, id_, name, other in data["terms"]]
         links = {kind: [(a, b) for a, b in pairs] for kind, pairs in data["links"].items()}
         return cls(data["name"], terms, **links, derived_groups=data.get("derived_groups", False))

@@ -19,12 +19,29 @@ from eurovoc.thesaurus import Thesaurus
 
 
 def read_xml_export(path: str | Path, language: str = "en") -> Thesaurus:
-    """Read the export from its zip, or from a folder that it was unpacked into."""
+    """Read EuroVoc's official XML export.
+
+    Parameters
+    ----------
+    path : str or Path
+        Its zip, or a folder that it was unpacked into.
+    language : str
+        The language of the names.
+
+    Returns
+    -------
+    Thesaurus
+
+    Raises
+    ------
+    ThesaurusError
+        If a file is missing or cannot be read.
+    """
     path = Path(path)
     try:
         if path.is_dir():
-            found = sorted(path.rglob("*"), reverse=True)
-            files = {file.name.lower(): partial(file.open, "rb") for file in found}
+            paths = sorted(path.rglob("*"), reverse=True)
+            files = {file.name.lower(): partial(file.open, "rb") for file in paths}
             return _Export(path, files).thesaurus(language)
         with zipfile.ZipFile(path) as archive:
             members = {
@@ -70,8 +87,8 @@ class _Export:
     def alternative_names(self, language: str) -> Mapping[str, set[str]]:
         names = defaultdict(set)
         for record in self.records(f"uf_{language}.xml"):
-            found = {_tidy(element.text) for element in record.iter("UF_EL")} - {""}
-            names[_tidy(record.findtext("DESCRIPTEUR_ID"))].update(found)
+            other_names = {_tidy(element.text) for element in record.iter("UF_EL")} - {""}
+            names[_tidy(record.findtext("DESCRIPTEUR_ID"))].update(other_names)
         return names
 
     def thesaurus(self, language: str) -> Thesaurus:

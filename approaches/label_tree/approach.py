@@ -1,4 +1,4 @@
-"""A label's score is the product of the classifiers' chances on its path from the root."""
+"""A label's score is the product of the classifiers' probabilities on its path from the root."""
 
 from __future__ import annotations
 
@@ -94,7 +94,7 @@ class LabelTree(Approach[LabelTreeConfig]):
     def score(self, documents: Sequence[Document]) -> np.ndarray:
         margins = (self.tfidf.transform(documents) @ self.weights).toarray() + self.biases
         scores = np.full((len(documents), len(self.labels)), NO_SCORE, np.float32)
-        # napkinXC reads a squared-hinge margin m as the chance exp(-max(0, 1 - m)^2).
+        # napkinXC reads a squared-hinge margin m as the probability exp(-max(0, 1 - m)^2).
         scores[:, self.seen] = np.exp(-(np.maximum(0, 1 - margins) ** 2 @ self.paths.T))
         return scores
 

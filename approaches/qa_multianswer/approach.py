@@ -13,7 +13,12 @@ from scipy.stats import rankdata
 from approaches.qa_multianswer.candidates import candidate_questions
 from approaches.qa_multianswer.clusters import clustered
 from approaches.qa_multianswer.config import QaConfig
-from approaches.qa_multianswer.lessons import candidate_lessons, list_lessons, tagger_rows, variants
+from approaches.qa_multianswer.examples import (
+    candidate_examples,
+    list_examples,
+    tagger_rows,
+    variants,
+)
 from approaches.qa_multianswer.lists import AnswerCounts, ListQuery
 from approaches.qa_multianswer.router import Router
 from approaches.qa_multianswer.tagger import ListTagger
@@ -38,7 +43,7 @@ from harness import (
 )
 from harness.neural import FINE_TUNING_SEARCH, load_trained, save_trained
 
-# A question of the open protocol: the document's row, and the chance that its list is right.
+# A question of the open protocol: the document's row, and the probability that its list is right.
 _Routed = tuple[int, ListQuery, float]
 
 
@@ -62,95 +67,103 @@ class QaMultianswer(Approach[QaConfig]):
         self.tagger = ListTagger(config, context)
         self.counts = AnswerCounts.of(train, self.listed)
         rows, rng = tagger_rows(train, config), np.random.default_rng(context.seed)
-        whole = list_lessons(train, rows, self.counts, config, context.seed)
-        lessons = [list(variants(lesson, config, rng, may_cut=True)) for lesson in whole]
+        whole = list_examples(train, rows, self.counts, config, context.seed)
+        training_examples = [
+            list(variants(example, config, rng, may_cut=True)) for example in whole
+        ]
         if config.candidates:
-            cut, self.rank_shifts = candidate_lessons(
+            cut, self.rank_shifts = candidate_examples(
                 train, rows, validation, self.listed, config, context
             )
-            lessons += [list(variants(lesson, config, rng, may_cut=False)) for lesson in cut]
-        if not lessons:
+            training_examples += [
+                list(variants(example, config, rng, may_cut=False)) for example in cut
+            ]
+        if not training_examples:
             raise HarnessError(
                 "None of the tagger's documents has a label. Raise tagger_documents."
             )
-        held: list[ListQuery] = []  # The validation questions that the cost estimate counts.
+        held_out: list[ListQuery] = []  # The validation questions that the cost estimate counts.
         if self.listed is self.labels and not config.candidates:
             questions = (pair.question for pair in gold_pairs(validation, self.listed))
-            held = [self._asked(q.document, q.choices) for q in questions]
+            held_out = [self._query(q.document, q.choices) for q in questions]
         if config.candidates:
             self.source = config.candidates.create(context)
             self.source.fit(train, validation)
         else:
             self.router = Router.fit(config.router, train, self.listed, context.seed)
-        self.tagger.fit(lessons, held)
+        self.tagger.fit(training_examples, held_out)
 
-    def _asked(self, document: Document, choices: CategoryList) -> ListQuery:
+    def _query(self, document: Document, choices: CategoryList) -> ListQuery:
         return self.counts.ask(document, choices, self.config.prior)
 
     def tag(self, questions: Sequence[Question]) -> list[TaggedList]:
-        return self.tagger.tag([self._asked(q.document, q.choices) for q in questions])
+        return self.tagger.tag([self._query(q.document, q.choices) for q in questions])
 
     def _route(self, documents: Sequence[Document]) -> tuple[list[_Routed], np.ndarray]:
         """The questions of the open protocol, and the scores of labels that none asks about."""
         if config := self.config.candidates:
             scores = score_densely(self.source, documents)
             routed = [
-                (row, asked, 1.0)
+                (row, query, 1.0)
                 for row, best in enumerate(top_k(scores, config.top))
-                for asked in candidate_questions(
+                for query in candidate_questions(
                     documents[row], best, self.rank_shifts, config, self.listed
                 )
             ]
             # The source's order goes on below the candidates.
             below = -rankdata(-scores, "dense", axis=1).astype(np.float32)
             return routed, np.where(scores > NO_SCORE, below, np.float32(NO_SCORE))
-        chances = self.router.probabilities(documents)
+        probabilities = self.router.probabilities(documents)
         routed = [
-            (row, self._asked(documents[row], self.listed.lists[number]), chances[row, number])
-            for row, best in enumerate(top_k(chances, self.config.router.lists))
+            (
+                row,
+                self._query(documents[row], self.listed.lists[number]),
+                probabilities[row, number],
+            )
+            for row, best in enumerate(top_k(probabilities, self.config.router.lists))
             for number in best[best != NO_LABEL]
         ]
         return routed, np.full((len(documents), len(self.listed)), NO_SCORE, np.float32)
 
     def score(self, documents: Sequence[Document]) -> np.ndarray:
-        """The chance that a list holds an answer, times the tagger's chance for the category."""
+        """The router's probability for a list, times the tagger's for the category."""
         routed, scores = self._route(documents)
-        tagged = self.tagger.category_scores([asked for _, asked, _ in routed])
-        for (row, asked, chance), found in zip(routed, tagged, strict=True):
-            columns = self.listed.list_columns(asked.choices)
+        tagged = self.tagger.category_scores([query for _, query, _ in routed])
+        for (row, query, probability), by_category in zip(routed, tagged, strict=True):
+            columns = self.listed.list_columns(query.choices)
             known = columns < len(self.listed)
-            np.maximum.at(scores[row], columns[known], chance * found[known])
+            np.maximum.at(scores[row], columns[known], probability * by_category[known])
         return scores
 
     def score_first_stage(self, documents: Sequence[Document]) -> np.ndarray:
         """The candidates' own scores, or the router's with training counts for the tagger."""
         if self.config.candidates:
             return score_densely(self.source, documents)
-        chances = self.router.probabilities(documents)
+        probabilities = self.router.probabilities(documents)
         scores = np.zeros((len(documents), len(self.listed.category_column)), np.float32)
         for number, choices in enumerate(self.listed.lists):
             columns = self.listed.list_columns(choices)
-            found = chances[:, [number]] * expit(self.counts.prior(choices))
-            scores[:, columns] = np.maximum(scores[:, columns], found)
+            joint = probabilities[:, [number]] * expit(self.counts.prior(choices))
+            scores[:, columns] = np.maximum(scores[:, columns], joint)
         return scores[:, : len(self.listed)]
 
     def explain(self, document: Document, columns: Sequence[int], method: str) -> list[Explanation]:
         """The asked lists that hold the label. Its span is given, and any other that was tagged."""
-        questions = [asked for _, asked, _ in self._route([document])[0]]
+        questions = [query for _, query, _ in self._route([document])[0]]
         answers = list(zip(questions, self.tagger.category_scores(questions), strict=True))
         explanations = []
         for term in (self.listed.terms[column] for column in columns):
             spans, texts = [], {}
-            for choices, chances in (
+            for choices, probabilities in (
                 (a.choices, c) for a, c in answers if term in a.choices.categories
             ):
                 texts[source := f"list: {choices.heading.name}"] = choices.text
                 spans += [
-                    Span(source, *span, float(chance))
-                    for listed, span, chance in zip(
-                        choices.categories, choices.spans, chances, strict=True
+                    Span(source, *span, float(probability))
+                    for listed, span, probability in zip(
+                        choices.categories, choices.spans, probabilities, strict=True
                     )
-                    if chance >= 0.5 or listed == term
+                    if probability >= 0.5 or listed == term
                 ]
             explanations.append(Explanation(term.id, method, spans, texts))
         return explanations

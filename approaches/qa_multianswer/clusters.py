@@ -32,7 +32,7 @@ def clustered(labels: LabelSpace, train: Split, list_size: int, seed: int) -> La
         return halves(columns[:middle]) + halves(columns[middle:])
 
     groups, counts = halves(np.arange(len(labels))), train.label_counts
-    # A list is headed by the name of its commonest label.
+    # A list is headed by the name of its most frequent label.
     heads = [
         Term("subdomain", f"{number:06}", labels.names[columns[counts[columns].argmax()]])
         for number, columns in enumerate(groups)

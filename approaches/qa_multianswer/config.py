@@ -40,7 +40,7 @@ class QaConfig(FineTuningConfig):
     training_orders: int = Field(default=0, ge=0)
     # Orders that scoring averages over. The first is the list's own.
     scoring_orders: int = Field(default=1, ge=1)
-    # For each training document, the router's likeliest lists that hold no answer.
+    # For each training document, the router's most probable lists that hold no answer.
     hard_negatives: int = Field(default=0, ge=0)
     # Cut a training list to its answers and this many wrong categories, drawn at random.
     training_categories: int | None = Field(default=None, ge=1)

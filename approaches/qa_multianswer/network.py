@@ -74,10 +74,10 @@ class TokenClassifier(nn.Module):
 
     @torch.no_grad()
     def probabilities(self, windows: Sequence[Window]) -> list[np.ndarray]:
-        """The chance of I-CONCEPT for the list tokens that each window answers for."""
-        found = {}
+        """The probability of I-CONCEPT for the list tokens that each window answers for."""
+        by_position = {}
         for batch in self._context.track(self._batches(windows), "Tagging"):
-            chances = self([windows[position] for position in batch]).sigmoid().cpu()
-            for position, row in zip(batch, chances.numpy(), strict=True):
-                found[position] = row[windows[position].of_input].copy()
-        return [found[position] for position in range(len(windows))]
+            probabilities = self([windows[position] for position in batch]).sigmoid().cpu()
+            for position, row in zip(batch, probabilities.numpy(), strict=True):
+                by_position[position] = row[windows[position].of_input].copy()
+        return [by_position[position] for position in range(len(windows))]

@@ -1,4 +1,4 @@
-"""Train the network on lessons, and put questions to it."""
+"""Train the token classifier, and tag category lists with it."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from approaches.qa_multianswer.config import QaConfig
-from approaches.qa_multianswer.lessons import TrainingExample
+from approaches.qa_multianswer.examples import TrainingExample
 from approaches.qa_multianswer.lists import ListQuery
 from approaches.qa_multianswer.network import TokenClassifier
 from approaches.qa_multianswer.windows import Window, WindowBuilder
@@ -23,20 +23,22 @@ class ListTagger:
         self.builder = WindowBuilder(tokenizer, config.max_length, config.max_title_tokens)
         self._config, self._context = config, context
 
-    def windows(self, asked: ListQuery) -> list[Window]:
-        text = asked.document.join(self._config.fields)
-        return self.builder.windows(text, asked.choices, asked.shifts)
+    def windows(self, query: ListQuery) -> list[Window]:
+        text = query.document.join(self._config.fields)
+        return self.builder.windows(text, query.choices, query.shifts)
 
-    def labelled_windows(self, lesson: TrainingExample) -> list[tuple[Window, np.ndarray]]:
+    def labelled_windows(self, example: TrainingExample) -> list[tuple[Window, np.ndarray]]:
         by_category = self._config.pooling == "category"
-        return [(w, w.labels(lesson.answers, by_category)) for w in self.windows(lesson.asked)]
+        return [(w, w.labels(example.answers, by_category)) for w in self.windows(example.query)]
 
-    def fit(self, lessons: Sequence[Sequence[TrainingExample]], held: Sequence[ListQuery]) -> None:
-        """Each lesson comes in one or more forms. `held` is what validation may ask."""
+    def fit(
+        self, training_examples: Sequence[Sequence[TrainingExample]], held_out: Sequence[ListQuery]
+    ) -> None:
+        """Each example comes in one or more forms. `held_out` is what validation may ask."""
         config, context, network = self._config, self._context, self.network
-        examples = [[self.labelled_windows(form) for form in forms] for forms in lessons]
+        examples = [[self.labelled_windows(form) for form in forms] for forms in training_examples]
         training = [w.sequence for forms in examples for form in forms for w, _ in form]
-        validation = [window.sequence for asked in held for window in self.windows(asked)]
+        validation = [window.sequence for query in held_out for window in self.windows(query)]
         share = len(examples) / sum(map(len, examples))
         context.log_metrics(train_pairs=len(examples), train_windows=round(len(training) * share))
         cost = tuning_cost(network.states, network.encoder, training, validation, config, share)
@@ -52,30 +54,34 @@ class ListTagger:
     def tag(self, questions: Sequence[ListQuery]) -> list[TaggedList]:
         """Each token of a category gets its mean over the orders."""
         count, tagged = self._config.scoring_orders, self._tag_once(questions)
-        orders = [(n, o) for n, asked in enumerate(questions) for o in asked.orders(count)[1:]]
+        orders = [(n, o) for n, query in enumerate(questions) for o in query.orders(count)[1:]]
         forms = [questions[number].pick(order) for number, order in orders]
-        means = [found.probabilities.copy() for found in tagged]
+        means = [answer.probabilities.copy() for answer in tagged]
         for (number, order), form, other in zip(orders, forms, self._tag_once(forms), strict=True):
             own = token_categories(questions[number].choices, tagged[number].offsets)
             moved = token_categories(form.choices, other.offsets)
             for place, category in enumerate(order):
                 tokens = own == category
                 # A name has the same tokens anywhere, unless a tokenizer joins it to its comma.
-                chances = np.resize(other.probabilities[moved == place], tokens.sum())
-                means[number][tokens] += (chances - tagged[number].probabilities[tokens]) / count
-        return [TaggedList(found.offsets, mean) for found, mean in zip(tagged, means, strict=True)]
+                probabilities = np.resize(other.probabilities[moved == place], tokens.sum())
+                means[number][tokens] += (
+                    probabilities - tagged[number].probabilities[tokens]
+                ) / count
+        return [
+            TaggedList(answer.offsets, mean) for answer, mean in zip(tagged, means, strict=True)
+        ]
 
     def category_scores(self, questions: Sequence[ListQuery]) -> list[np.ndarray]:
         answers = zip(questions, self.tag(questions), strict=True)
-        return [category_scores(asked.choices, tagged) for asked, tagged in answers]
+        return [category_scores(query.choices, tagged) for query, tagged in answers]
 
     def _tag_once(self, questions: Sequence[ListQuery]) -> list[TaggedList]:
-        windows = [self.windows(asked) for asked in questions]
-        chances = iter(self.network.probabilities([w for found in windows for w in found]))
+        windows = [self.windows(query) for query in questions]
+        probabilities = iter(self.network.probabilities([w for parts in windows for w in parts]))
         return [
             TaggedList(
-                self.builder.list_tokens(asked.choices).offsets,
-                np.concatenate([next(chances) for _ in found]),
+                self.builder.list_tokens(query.choices).offsets,
+                np.concatenate([next(probabilities) for _ in parts]),
             )
-            for asked, found in zip(questions, windows, strict=True)
+            for query, parts in zip(questions, windows, strict=True)
         ]

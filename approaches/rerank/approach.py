@@ -51,13 +51,13 @@ class Rerank(Approach[RerankConfig]):
         self.stage = FirstStage(config, context, families)
         self.stage.fit(train, validation)
         pairs = self.stage.describe_all(validation.documents)
-        held = Examples.of(
+        held_out = Examples.of(
             [pairs], validation, np.ones(len(self.labels), bool), config, context.seed
         )
-        self.trees = train_trees(examples, held, config.boosting, context)
+        self.trees = train_trees(examples, held_out, config.boosting, context)
         context.log_metrics(
             candidates_per_document=len(pairs.rows) / len(validation),
-            candidate_recall=held.targets.sum() / max(validation.gold.nnz, 1),
+            candidate_recall=held_out.targets.sum() / max(validation.gold.nnz, 1),
             trees=self.trees.num_trees(),
         )
 
@@ -75,16 +75,16 @@ class Rerank(Approach[RerankConfig]):
             raise HarnessError("The saved trees were fitted on other features. Repeat the run.")
         if not len(pairs.rows):
             return lead
-        chances = self.trees.predict(pairs.features, num_threads=self.context.threads)
+        probabilities = self.trees.predict(pairs.features, num_threads=self.context.threads)
         floor = np.ones(len(documents))
-        np.minimum.at(floor, pairs.rows, chances)
+        np.minimum.at(floor, pairs.rows, probabilities)
         # The other labels keep the lead's order, below every candidate.
         scored = lead > NO_SCORE
         lowest = lead.min(axis=1, where=scored, initial=0, keepdims=True)
         spread = np.where(scored, lead - lowest, 0)
         spread *= (floor[:, None] / 2 / spread.max(axis=1, keepdims=True).clip(1e-30)).astype("f")
         scores = np.where(scored, spread, np.float32(NO_SCORE))
-        scores[pairs.rows, pairs.columns] = chances
+        scores[pairs.rows, pairs.columns] = probabilities
         return scores
 
     def save(self, folder: Path) -> None:

@@ -65,7 +65,7 @@ def train_trees(
         "force_col_wise": True,
         "verbosity": -1,
     }
-    fitted, held = (
+    fitted, held_out = (
         lightgbm.Dataset(e.pairs.features, e.targets, weight=e.weights, feature_name=e.pairs.names)
         for e in (train, validation)
     )
@@ -75,6 +75,6 @@ def train_trees(
         parameters,
         fitted,
         settings.trees,
-        valid_sets=[held] if len(validation.targets) else [],
+        valid_sets=[held_out] if len(validation.targets) else [],
         callbacks=[lambda _: next(rounds), *(stopping if len(validation.targets) else [])],
     )

@@ -66,8 +66,8 @@ class RerankConfig(Config):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if odd := [name for name in self.candidates if not re.fullmatch(r"[a-z0-9_]+", name)]:
-            raise ValueError(f"name candidates with a-z, 0-9 and _ only, not {odd[0]!r}")
+        if invalid := [name for name in self.candidates if not re.fullmatch(r"[a-z0-9_]+", name)]:
+            raise ValueError(f"name candidates with a-z, 0-9 and _ only, not {invalid[0]!r}")
         if self.lead not in self.sources or not self.sources[self.lead].top:
             raise ValueError(f"lead must be one of the candidates, with a top above 0: {self.lead}")
         if (self.held_out_folds or 0) > self.folds:

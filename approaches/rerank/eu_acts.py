@@ -38,10 +38,10 @@ _read: WeakKeyDictionary[Document, References] = WeakKeyDictionary()
 def adoption_day(document: Document) -> int | None:
     """The first date in the title, else in the header, as a count of days."""
     for text in (document.title, document.header):
-        if found := _DATE.search(" ".join(text.split())):
+        if match := _DATE.search(" ".join(text.split())):
             with suppress(ValueError):  # Such as 31 June.
-                month = _MONTHS.index(found[2].lower()) + 1
-                return date(int(found[3]), month, int(found[1])).toordinal()
+                month = _MONTHS.index(match[2].lower()) + 1
+                return date(int(match[3]), month, int(match[1])).toordinal()
     return None
 
 

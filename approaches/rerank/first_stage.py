@@ -55,8 +55,8 @@ class FirstStage:
 
         def describe_part(start: int) -> Pairs:
             part = slice(start, start + size)
-            found = self._describe(documents[part], {n: s[part] for n, s in scores.items()})
-            return replace(found, rows=found.rows + start)
+            pairs = self._describe(documents[part], {n: s[part] for n, s in scores.items()})
+            return replace(pairs, rows=pairs.rows + start)
 
         with ThreadPoolExecutor(min(self.context.threads, _MOST_THREADS)) as pool:
             scored = pool.map(partial(score_densely, documents=documents), self.sources.values())
@@ -67,8 +67,8 @@ class FirstStage:
     def describe_all(self, documents: Sequence[Document]) -> Pairs:
         parts = []
         for start in self.context.track(range(0, len(documents), _DOCUMENTS_AT_ONCE), "Features"):
-            found, _ = self.describe(documents[start : start + _DOCUMENTS_AT_ONCE])
-            parts.append(replace(found, rows=found.rows + start))
+            pairs, _ = self.describe(documents[start : start + _DOCUMENTS_AT_ONCE])
+            parts.append(replace(pairs, rows=pairs.rows + start))
         return Pairs.joined(parts)
 
     def _describe(self, documents: Sequence[Document], scores: dict[str, np.ndarray]) -> Pairs:

@@ -50,7 +50,7 @@ class FusedNetwork(nn.Module):
         encoded = zip(*(self._states(*segment) for segment in segments), strict=True)
         joined = [parts[0] if len(parts) == 1 else torch.cat(parts) for parts in encoded]
         states = pad_sequence(joined, batch_first=True).to(self._device)
-        lengths = torch.tensor([len(found) for found in joined], device=self._device)
+        lengths = torch.tensor([len(document) for document in joined], device=self._device)
         return states, torch.arange(states.shape[1], device=self._device) < lengths[:, None]
 
     def _states(self, reader: SegmentReader, tokens: Sequence[TokenSequence]) -> list[torch.Tensor]:

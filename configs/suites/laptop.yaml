@@ -4,7 +4,6 @@ runs:
     recipe: default
   - {approach: label_match, recipe: tuned}
   - {approach: rerank, recipe: [fast, default]}
-  - {approach: qa_multianswer, recipe: paper, backbone: minilm-l12}
   - {approach: qa_multianswer, recipe: paper, set: {mixed_precision: always}}
   - {approach: qa_multianswer, recipe: tuned}
   - approach: qa_multianswer

@@ -17,7 +17,7 @@ def _matching(folder: Path, *patterns: str) -> list[Path]:
 
 
 def weight_files(folder: Path) -> list[Path]:
-    return next((found for pattern in WEIGHTS if (found := _matching(folder, pattern))), [])
+    return next((paths for pattern in WEIGHTS if (paths := _matching(folder, pattern))), [])
 
 
 def checkpoint_files(folder: Path) -> list[Path]:
@@ -27,6 +27,6 @@ def checkpoint_files(folder: Path) -> list[Path]:
         "model.safetensors or pytorch_model.bin": weight_files(folder),
         "tokenizer.json or vocab.txt": _matching(folder, *VOCABULARY),
     }
-    if missing := [name for name, found in needed.items() if not found]:
+    if missing := [name for name, paths in needed.items() if not paths]:
         raise HarnessError(f"The checkpoint folder {folder} lacks {', and '.join(missing)}.")
     return _matching(folder, *SETTINGS, *VOCABULARY) + weight_files(folder)

@@ -1,4 +1,4 @@
-"""Turn a backbone's name into a checked folder, or fail. No other model ever stands in."""
+"""Turn a backbone's name into a checked folder, or fail. No other model is ever used."""
 
 from __future__ import annotations
 

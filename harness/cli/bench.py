@@ -29,5 +29,5 @@ def bench(
     ]
     print_table(Table(["Status", "Run", "Command"], rows))
     if failed := [outcome for outcome in outcomes if outcome.status == "failed"]:
-        causes = "".join(f"\n{found.request.command}\n  {found.detail}" for found in failed)
+        causes = "".join(f"\n{outcome.request.command}\n  {outcome.detail}" for outcome in failed)
         raise harness.HarnessError(f"{len(failed)} of {len(outcomes)} runs failed.{causes}")

@@ -22,16 +22,18 @@ def compare(
     results: ResultsOption = RESULTS,
 ) -> None:
     """Test the differences between two runs, and show where each wins."""
-    found = harness.compare(first, second, results=results, dataset=dataset)
-    if found.missing:
-        log.info("Labels and domains are left out. %s", found.missing)
+    comparison = harness.compare(first, second, results=results, dataset=dataset)
+    if comparison.missing:
+        log.info("Labels and domains are left out. %s", comparison.missing)
     if form == "json":
         content = {
-            "first": found.first.record.run,
-            "second": found.second.record.run,
-            "differences": [d._asdict() | {"separable": d.separable} for d in found.differences],
-            "labels": [row._asdict() for row in found.labels],
-            "domains": [row._asdict() for row in found.domains],
+            "first": comparison.first.record.run,
+            "second": comparison.second.record.run,
+            "differences": [
+                d._asdict() | {"separable": d.separable} for d in comparison.differences
+            ],
+            "labels": [row._asdict() for row in comparison.labels],
+            "domains": [row._asdict() for row in comparison.domains],
         }
         print(json.dumps(content, indent=1))
         return
@@ -42,15 +44,19 @@ def compare(
             f"{d.p:.4f}",
             "not separable" if not d.separable else "A" if d.first > d.second else "B",
         ]
-        for d in found.differences
+        for d in comparison.differences
     ]
     header = ["Protocol", "Documents", "Metric", "A", "B", "A - B (95%)", "p", "Better"]
-    title = f"A is {found.first.record.run}, and B is {found.second.record.run}"
+    title = f"A is {comparison.first.record.run}, and B is {comparison.second.record.run}"
     note = "Paired permutation tests over test documents, with Holm's correction. Seeds are fixed."
     print_table(Table(header, rows, title, note))
-    wins = [row for row in found.labels[:_LABELS_SHOWN] if row.mistakes_saved > 0]
-    losses = [row for row in found.labels[::-1][:_LABELS_SHOWN] if row.mistakes_saved < 0]
-    parts = {"Domains": found.domains, "Labels where A wins": wins, "Labels where B wins": losses}
+    wins = [row for row in comparison.labels[:_LABELS_SHOWN] if row.mistakes_saved > 0]
+    losses = [row for row in comparison.labels[::-1][:_LABELS_SHOWN] if row.mistakes_saved < 0]
+    parts = {
+        "Domains": comparison.domains,
+        "Labels where A wins": wins,
+        "Labels where B wins": losses,
+    }
     for title, part in parts.items():
         cells = [
             [name, str(gold), percent(one), percent(other), f"{saved:+}"]

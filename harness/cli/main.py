@@ -77,5 +77,5 @@ def main() -> None:
         sys.exit(f"Error: {error.strerror or error}{place}.{remedy}")
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:  # What typer makes of Ctrl-C.
-            log.warning("Interrupted. Finished work is kept, and the same command goes on from it.")
+            log.warning("Interrupted. Finished work is kept, and the same command resumes from it.")
         raise

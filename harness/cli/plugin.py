@@ -42,6 +42,8 @@ def check(
         overrides=parse_overrides(changes or ()),
         device=device,
     )
-    print_table(Table(["Check", "Result"], [[found.name, found.fault or "ok"] for found in checks]))
-    if failed := [found.name for found in checks if found.fault]:
+    print_table(
+        Table(["Check", "Result"], [[result.name, result.fault or "ok"] for result in checks])
+    )
+    if failed := [result.name for result in checks if result.fault]:
         raise harness.HarnessError(f"{name} fails: {'; '.join(failed)}.")

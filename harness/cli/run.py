@@ -48,14 +48,19 @@ def run(
 
 
 def print_run(finished: "harness.Run") -> None:
-    from harness.reports.cells import columns_of, duration, figure
+    from harness.reports.cells import columns_of, duration, format_metric
 
     record = finished.record
     validation = record.metrics("validation")
     rows = [
-        [found.protocol, name, figure(validation, name), figure(found.metrics, name)]
-        for found in record.own_evaluations()
-        for name in columns_of(record, found)
+        [
+            evaluation.protocol,
+            name,
+            format_metric(validation, name),
+            format_metric(evaluation.metrics, name),
+        ]
+        for evaluation in record.own_evaluations()
+        for name in columns_of(record, evaluation)
     ]
     marks = [f"{split} sample {size}" for split, size in record.sample.items() if size != "full"]
     marks = ["synthetic"] * record.synthetic + marks

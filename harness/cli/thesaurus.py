@@ -18,9 +18,9 @@ def show(
     depth: Annotated[int | None, typer.Option(min=0, help="Levels to draw below it.")] = None,
 ) -> None:
     """Draw the subtree of a domain, subdomain or concept."""
-    for found in load_eurovoc().find(term):
-        print(f"{found.term.level}: {' / '.join(node.name for node in found.path)}")
-        for branches, _, node in RenderTree(found, maxlevel=None if depth is None else depth + 1):
+    for match in load_eurovoc().find(term):
+        print(f"{match.term.level}: {' / '.join(node.name for node in match.path)}")
+        for branches, _, node in RenderTree(match, maxlevel=None if depth is None else depth + 1):
             print(f"{branches}{node.name}" + (f" ({node.term.id})" if node.term.id else ""))
         print()
 

@@ -19,7 +19,7 @@ def tune(
     minutes: Annotated[
         float | None, typer.Option(min=0, help="Start no trial after this long.")
     ] = None,
-    metric: Annotated[str, typer.Option(help="The validation figure to improve.")] = "RP@5",
+    metric: Annotated[str, typer.Option(help="The validation metric to improve.")] = "RP@5",
     storage: Annotated[
         str | None, typer.Option(help="A database URL, in place of SQLite in the results folder.")
     ] = None,

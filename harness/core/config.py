@@ -32,13 +32,17 @@ class Config(BaseModel):
         if not isinstance(values, dict):
             return values
         defaults = {name: field.default for name, field in cls.model_fields.items()}
-        return {key: _laid_over(defaults.get(key), value) for key, value in values.items()}
+        return {
+            key: _merged_with_default(defaults.get(key), value) for key, value in values.items()
+        }
 
 
-def _laid_over(default: Any, value: Any) -> Any:
+def _merged_with_default(default: Any, value: Any) -> Any:
     if isinstance(default, BaseModel) and isinstance(value, dict):
         kept = dict(default)
-        return kept | {key: _laid_over(kept.get(key), inner) for key, inner in value.items()}
+        return kept | {
+            key: _merged_with_default(kept.get(key), inner) for key, inner in value.items()
+        }
     return value
 
 

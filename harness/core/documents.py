@@ -18,7 +18,16 @@ TEXT_FIELDS: tuple[TextField, ...] = get_args(TextField)
 
 @dataclass(frozen=True)
 class Document:
-    """A text to label. It has no place for labels, so scoring code cannot see them."""
+    """A text to label. It holds no labels, so scoring code cannot see them.
+
+    Parameters
+    ----------
+    id : str
+    title, header, recitals, body, attachments : str
+        The text fields. A plain corpus uses `title` and `body`.
+    features : str
+        Ready features in place of text, as "5:0.2 9:1.5".
+    """
 
     id: str
     title: str = ""
@@ -26,7 +35,6 @@ class Document:
     recitals: str = ""
     body: str = ""
     attachments: str = ""
-    # Ready features in place of text, as "5:0.2 9:1.5".
     features: str = ""
 
     def join(self, fields: Iterable[TextField]) -> str:
@@ -41,7 +49,14 @@ class Document:
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Documents and their gold labels: a 0/1 matrix with one column for each label."""
+    """Documents and their gold labels.
+
+    Parameters
+    ----------
+    documents : sequence of Document
+    gold : scipy.sparse.csr_array
+        Documents by labels, with 1 at each gold label.
+    """
 
     documents: Sequence[Document]
     gold: sparse.csr_array
@@ -51,6 +66,7 @@ class Split:
 
     @property
     def ids(self) -> list[str]:
+        """The id of each document."""
         return [document.id for document in self.documents]
 
     @property
@@ -69,11 +85,11 @@ class Split:
         return content.hexdigest()[:16]
 
     def columns_of(self, row: int) -> np.ndarray:
-        """The columns of one document's gold labels."""
+        """The columns of the gold labels of the document in this `row`."""
         return self.gold.indices[self.gold.indptr[row] : self.gold.indptr[row + 1]]
 
     def take(self, rows: Sequence[int] | np.ndarray) -> Split:
-        """The documents at these positions."""
+        """A new split of the documents in these `rows`."""
         positions = np.asarray(rows, dtype=np.intp)
         return Split([self.documents[row] for row in positions], self.gold[positions])
 
@@ -81,7 +97,21 @@ class Split:
 def require_text(
     documents: Sequence[Document], fields: Sequence[TextField], setting: str = "fields"
 ) -> None:
-    """Refuse a corpus that keeps its text in other fields, since nothing could be learned."""
+    """Refuse a corpus that keeps its text in other fields, since nothing could be learned.
+
+    Parameters
+    ----------
+    documents : sequence of Document
+    fields : sequence of str
+        The fields that the approach reads.
+    setting : str
+        The setting that chooses them, for the message.
+
+    Raises
+    ------
+    HarnessError
+        If no document has text in these fields.
+    """
     if not any(document.join(fields) for document in documents):
         raise HarnessError(
             f"No document has a {' or '.join(fields)}. Set {setting} to the fields that hold the "
@@ -90,7 +120,19 @@ def require_text(
 
 
 def indicator_matrix(rows: Sequence[Iterable[int]], width: int) -> sparse.csr_array:
-    """A 0/1 matrix with ones at the given columns of each row."""
+    """Make a sparse 0/1 matrix.
+
+    Parameters
+    ----------
+    rows : sequence of iterables of int
+        For each row, the columns that hold a 1.
+    width : int
+        The number of columns.
+
+    Returns
+    -------
+    scipy.sparse.csr_array
+    """
     columns = [sorted(set(row)) for row in rows]
     pointers = np.cumsum([0, *map(len, columns)], dtype=np.int32)
     indices = np.fromiter((column for row in columns for column in row), np.int32)

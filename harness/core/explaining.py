@@ -10,15 +10,36 @@ from harness.core.documents import TEXT_FIELDS, Document
 
 
 class Span(NamedTuple):
-    """Characters `start` to `end` of one text, and how much they counted."""
+    """A stretch of text, and how much it counted.
 
-    source: str  # A field of the document, or a key of the explanation's `texts`.
+    Parameters
+    ----------
+    source : str
+        A field of the document, or a key of the explanation's `texts`.
+    start, end : int
+        Character offsets.
+    weight : float
+    """
+
+    source: str
     start: int
     end: int
     weight: float
 
 
 class Explanation(NamedTuple):
+    """Why a document got its score for one label.
+
+    Parameters
+    ----------
+    label : str
+        The label's id.
+    method : str
+    spans : list of Span
+    texts : dict of str to str
+        The texts that the spans point into, by source.
+    """
+
     label: str
     method: str
     spans: list[Span]
@@ -26,10 +47,11 @@ class Explanation(NamedTuple):
     texts: dict[str, str]
 
     def text_of(self, span: Span) -> str:
+        """The characters that a `span` covers."""
         return self.texts[span.source][span.start : span.end]
 
     def strongest(self, count: int = 5) -> list[str]:
-        """The words that counted most, each with the weight of all its pieces and repeats."""
+        """The `count` words that weigh most, each with the weight of all its pieces and repeats."""
         weights: defaultdict[str, float] = defaultdict(float)
         for span in self.spans:
             text, start, end = self.texts[span.source], span.start, span.end
@@ -41,6 +63,7 @@ class Explanation(NamedTuple):
         return sorted(weights, key=lambda word: -weights[word])[:count]
 
     def to_json(self) -> dict[str, Any]:
+        """The form that `harness predict --format jsonl` prints."""
         spans = [span._asdict() | {"text": self.text_of(span)} for span in self.spans]
         texts = {name: text for name, text in self.texts.items() if name not in TEXT_FIELDS}
         return {"method": self.method, "spans": spans} | ({"texts": texts} if texts else {})
@@ -48,9 +71,11 @@ class Explanation(NamedTuple):
 
 @runtime_checkable
 class Explainer(Protocol):
+    """The optional part of an approach that explains its scores."""
+
     # The first is the default.
     explanation_methods: tuple[str, ...]
 
     def explain(self, document: Document, columns: Sequence[int], method: str) -> list[Explanation]:
-        """One explanation for each of these labels."""
+        """One explanation by this `method` for each label in `columns`, on this `document`."""
         ...

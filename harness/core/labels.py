@@ -17,6 +17,20 @@ class LabelSpace:
     """The labels that can be predicted. Column `i` of any score matrix is `ids[i]`.
 
     Ids are sorted as strings, so the lower column is also the one that wins a tie.
+
+    Parameters
+    ----------
+    ids : iterable of str
+    thesaurus : eurovoc.Thesaurus, optional
+        Gives names, hierarchy and category lists. Without it, a label's name is its id.
+    level : {"concept", "subdomain", "domain"}
+
+    Attributes
+    ----------
+    ids, names, terms : list
+        By column.
+    column : dict of str to int
+        The column of each id.
     """
 
     def __init__(
@@ -40,32 +54,32 @@ class LabelSpace:
     @cached_property
     def list_number(self) -> dict[Term, int]:
         """The place in `lists` of each heading."""
-        return {found.heading: number for number, found in enumerate(self.lists)}
+        return {choices.heading: number for number, choices in enumerate(self.lists)}
 
     @cached_property
     def first_listing(self) -> dict[int, tuple[int, int]]:
         """By `category_column`: the first list that holds the term, and its place there."""
         listings: dict[int, tuple[int, int]] = {}
-        for number, found in enumerate(self.lists):
-            for place, term in enumerate(found.categories):
+        for number, choices in enumerate(self.lists):
+            for place, term in enumerate(choices.categories):
                 listings.setdefault(self.category_column[term.id], (number, place))
         return listings
 
     @cached_property
     def category_column(self) -> dict[str, int]:
         """`column`, continued over the listed terms that are no labels."""
-        listed = {term.id for found in self.lists for term in found.categories}
+        listed = {term.id for choices in self.lists for term in choices.categories}
         ids = self.ids + sorted(listed - self.column.keys())
         return {id_: column for column, id_ in enumerate(ids)}
 
     def list_columns(self, choices: CategoryList) -> np.ndarray:
-        """The place of each of a list's categories in `category_column`."""
+        """The position in `category_column` of each category of the list `choices`."""
         return np.array([self.category_column[term.id] for term in choices.categories])
 
     @cached_property
     def list_categories(self) -> sparse.csr_array:
         """Lists by `category_column`: 1 where the list holds the term."""
-        rows = [self.list_columns(found).tolist() for found in self.lists]
+        rows = [self.list_columns(choices).tolist() for choices in self.lists]
         return indicator_matrix(rows, len(self.category_column))
 
     @cached_property
@@ -75,16 +89,19 @@ class LabelSpace:
 
     def lists_with_answers(self, gold: sparse.csr_array) -> sparse.csr_array:
         """Documents by lists: 1 where the list holds one of the document's gold labels."""
-        found = sparse.csr_array(gold @ self.list_labels.T).sign()
-        found.sort_indices()
-        return found
+        has_answer = sparse.csr_array(gold @ self.list_labels.T).sign()
+        has_answer.sort_indices()
+        return has_answer
 
     @cached_property
     def with_ancestors(self) -> sparse.csr_array:
         """Labels by terms of any level: 1 at the label itself and at each of its ancestors."""
         columns: dict[Term, int] = {}
         rows = [
-            [columns.setdefault(found, len(columns)) for found in (term, *self.ancestors(term))]
+            [
+                columns.setdefault(ancestor, len(columns))
+                for ancestor in (term, *self.ancestors(term))
+            ]
             for term in self.terms
         ]
         return indicator_matrix(rows, len(columns))
@@ -99,13 +116,15 @@ class LabelSpace:
     def path(self, label: str) -> list[str]:
         """The names from the top of the hierarchy down to this label."""
         term = self.terms[self.column[label]]
-        return [found.name for found in (self.thesaurus.path(term) if self.thesaurus else [term])]
+        return [step.name for step in (self.thesaurus.path(term) if self.thesaurus else [term])]
 
     def to_json(self) -> dict[str, Any]:
+        """The ids, level and thesaurus as plain data."""
         thesaurus = self.thesaurus.to_json() if self.thesaurus else None
         return {"ids": self.ids, "level": self.level, "thesaurus": thesaurus}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> LabelSpace:
+        """Rebuild a label space from the `data` of `to_json`."""
         thesaurus = Thesaurus.from_json(data["thesaurus"]) if data["thesaurus"] else None
         return cls(data["ids"], thesaurus, data["level"])

@@ -70,7 +70,18 @@ def repeated_scores(scores: Scores, counts: sparse.csr_array) -> np.ndarray:
 
 
 def dense_scores(scores: Scores, missing: float = NO_SCORE) -> np.ndarray:
-    """A new dense matrix, with `missing` where there is no score."""
+    """Copy scores into a dense matrix.
+
+    Parameters
+    ----------
+    scores : numpy.ndarray or scipy.sparse.csr_array
+    missing : float
+        The value for a label that has no score.
+
+    Returns
+    -------
+    numpy.ndarray
+    """
     if isinstance(scores, np.ndarray):
         return np.where(scores > NO_SCORE, scores, missing)
     dense = np.full(scores.shape, missing, scores.dtype)
@@ -86,7 +97,18 @@ def select(scores: Scores, threshold: float) -> sparse.csr_array:
 
 
 def top_k(scores: Scores, k: int) -> np.ndarray:
-    """Each row's `k` best columns, in order, padded with NO_LABEL. The lower column wins a tie."""
+    """Rank the labels of each document. The lower column wins a tie.
+
+    Parameters
+    ----------
+    scores : numpy.ndarray or scipy.sparse.csr_array
+    k : int
+
+    Returns
+    -------
+    numpy.ndarray
+        Documents by `k`: the best columns in order, padded with NO_LABEL.
+    """
     if isinstance(scores, np.ndarray) and k < scores.shape[1]:
         rows, columns, values = _dense_best(scores, k)
     else:
@@ -101,7 +123,17 @@ def top_k(scores: Scores, k: int) -> np.ndarray:
 
 
 def ranked_places(ranked: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Rows, columns and ranks of what `top_k` found."""
+    """List the entries of a ranking, without its padding.
+
+    Parameters
+    ----------
+    ranked : numpy.ndarray
+        The result of `top_k`.
+
+    Returns
+    -------
+    rows, columns, ranks : numpy.ndarray
+    """
     rows, ranks = np.nonzero(ranked != NO_LABEL)
     return rows, ranked[rows, ranks], ranks
 

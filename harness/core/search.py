@@ -12,7 +12,16 @@ Value = bool | int | float | str | None
 
 
 class Search(Config):
-    """A range or a set of choices. A range holds whole numbers if its setting does."""
+    """The values that tuning may try for a setting: a range, or a set of choices.
+
+    Parameters
+    ----------
+    low, high : float
+        The ends of a range. It holds whole numbers if its setting does.
+    log : bool
+        Sample the range on a logarithmic scale.
+    choices : tuple
+    """
 
     low: float | None = None
     high: float | None = None

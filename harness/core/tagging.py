@@ -19,7 +19,13 @@ NO_CATEGORY = -1
 
 @dataclass(frozen=True)
 class Question:
-    """Which categories of this list apply to this document?"""
+    """Which categories of this list apply to this document?
+
+    Parameters
+    ----------
+    document : Document
+    choices : eurovoc.CategoryList
+    """
 
     document: Document
     choices: CategoryList
@@ -27,7 +33,15 @@ class Question:
 
 @dataclass(frozen=True)
 class TaggedList:
-    """For each token of a list's text, its (start, end) and the chance that it is in an answer."""
+    """A tagger's answer to one question.
+
+    Parameters
+    ----------
+    offsets : numpy.ndarray
+        For each token, its start and end in the list's text.
+    probabilities : numpy.ndarray
+        For each token, the probability that it is part of an answer.
+    """
 
     offsets: np.ndarray
     probabilities: np.ndarray
@@ -37,7 +51,9 @@ class TaggedList:
 class Tagger(Protocol):
     """The optional part of an approach that answers the gold-subdomains protocol itself."""
 
-    def tag(self, questions: Sequence[Question]) -> Sequence[TaggedList]: ...
+    def tag(self, questions: Sequence[Question]) -> Sequence[TaggedList]:
+        """One answer for each of the `questions`, with a token for every category."""
+        ...
 
 
 @lru_cache(maxsize=1024)
@@ -46,7 +62,19 @@ def _span_array(choices: CategoryList) -> np.ndarray:
 
 
 def token_categories(choices: CategoryList, offsets: np.ndarray) -> np.ndarray:
-    """The position of the category that each token overlaps, or NO_CATEGORY."""
+    """Find the category that each token belongs to.
+
+    Parameters
+    ----------
+    choices : eurovoc.CategoryList
+    offsets : numpy.ndarray
+        For each token, its start and end in the list's text.
+
+    Returns
+    -------
+    numpy.ndarray
+        The category's position in the list, or NO_CATEGORY.
+    """
     spans = _span_array(choices)
     nearest = np.searchsorted(spans[:, 1], offsets[:, 0], side="right").clip(max=len(spans) - 1)
     overlaps = (spans[nearest, 0] < offsets[:, 1]) & (offsets[:, 0] < spans[nearest, 1])
@@ -54,7 +82,23 @@ def token_categories(choices: CategoryList, offsets: np.ndarray) -> np.ndarray:
 
 
 def category_scores(choices: CategoryList, tagged: TaggedList) -> np.ndarray:
-    """The best token of each category, since one tagged token picks the whole category."""
+    """Score each category by its best token, since one tagged token picks the whole category.
+
+    Parameters
+    ----------
+    choices : eurovoc.CategoryList
+    tagged : TaggedList
+
+    Returns
+    -------
+    numpy.ndarray
+        One score for each category.
+
+    Raises
+    ------
+    HarnessError
+        If a category has no token, or a probability is not finite.
+    """
     categories = token_categories(choices, tagged.offsets)
     if len(categories) != len(tagged.probabilities) or not np.isfinite(tagged.probabilities).all():
         raise HarnessError("A tagger must give one finite probability for each token.")
@@ -70,7 +114,16 @@ def category_scores(choices: CategoryList, tagged: TaggedList) -> np.ndarray:
 
 @dataclass(frozen=True)
 class GoldPair:
-    """A question that has an answer. `answers` is True at each of the list's gold categories."""
+    """A question whose list holds a gold label.
+
+    Parameters
+    ----------
+    row : int
+        The document's position in its split.
+    question : Question
+    answers : numpy.ndarray
+        True at each of the list's gold categories.
+    """
 
     row: int
     question: Question
@@ -78,7 +131,17 @@ class GoldPair:
 
 
 def gold_pairs(split: Split, labels: LabelSpace) -> list[GoldPair]:
-    """Each document with each list that holds one of its gold labels."""
+    """Pair each document with each list that holds one of its gold labels.
+
+    Parameters
+    ----------
+    split : Split
+    labels : LabelSpace
+
+    Returns
+    -------
+    list of GoldPair
+    """
     columns = [labels.list_columns(choices) for choices in labels.lists]
     return [
         GoldPair(

@@ -19,7 +19,7 @@ MOST_LABELS_IN_GRAPH = 10_000
 
 @dataclass(frozen=True)
 class Analysis:
-    """All figures but those by split are of the training split."""
+    """All metrics but those by split are of the training split."""
 
     data: Dataset
 
@@ -29,7 +29,7 @@ class Analysis:
 
     @cached_property
     def by_frequency(self) -> np.ndarray:
-        """The columns of the training labels, commonest first."""
+        """The columns of the training labels, most frequent first."""
         counts = self.frequency.counts
         return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
 
@@ -51,19 +51,20 @@ class Analysis:
 
     @cached_property
     def communities(self) -> list[np.ndarray]:
-        """Louvain's, largest first, each as columns with the commonest first."""
+        """Louvain's, largest first, each as columns with the most frequent first."""
         import networkx
 
         pairs, graph = self.together, networkx.Graph()
         edges = zip(pairs.row.tolist(), pairs.col.tolist(), pairs.data.tolist(), strict=True)
         graph.add_weighted_edges_from(sorted(edges))
-        found = networkx.community.louvain_communities(graph, seed=0) if pairs.nnz else []
+        communities = networkx.community.louvain_communities(graph, seed=0) if pairs.nnz else []
         return [
-            self.by_frequency[sorted(places)] for places in sorted(found, key=len, reverse=True)
+            self.by_frequency[sorted(places)]
+            for places in sorted(communities, key=len, reverse=True)
         ]
 
     def duplicates(self, split: SplitName, other: SplitName, titles: bool) -> int:
-        """How many documents of `split` have a text that also stands in `other`.
+        """How many documents of `split` have a text that also is in `other`.
 
         Without `titles`, a title is compared only where a document has nothing else.
         """

@@ -29,7 +29,7 @@ class Corpus:
             for document, labels in examples:
                 if document.id in home:
                     raise HarnessError(
-                        f"The id {document.id!r} stands in {home[document.id]} and again in "
+                        f"The id {document.id!r} is in {home[document.id]} and again in "
                         f"{name}. Give each document an id of its own."
                     )
                 home[document.id] = name

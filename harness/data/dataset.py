@@ -25,6 +25,22 @@ _LEVELS: dict[str, Level] = {"concepts": "concept", "subdomains": "subdomain", "
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """A corpus with the labels of one task. `load_dataset` makes one.
+
+    Parameters
+    ----------
+    name : str
+        Shown in records and tables.
+    task : {"concepts", "subdomains", "domains"}
+    labels : LabelSpace
+    splits : mapping of str to Split
+        With the keys "train", "validation" and "test".
+    fingerprint : str
+        A hash of the content. It is always computed, so a given value is ignored.
+    synthetic : bool
+        Marks its rows in every table.
+    """
+
     name: str
     task: str
     labels: LabelSpace
@@ -60,6 +76,7 @@ class Dataset:
 
     @property
     def thesaurus_fingerprint(self) -> str | None:
+        """A hash of the whole thesaurus, or None without one."""
         return self.labels.thesaurus.fingerprint if self.labels.thesaurus else None
 
     @property
@@ -68,12 +85,29 @@ class Dataset:
         return not any(document.features for document in self.splits["train"].documents)
 
     def split(self, name: SplitName, size: Size = "full") -> Split:
-        """A split, or its common sample of the given size."""
+        """The split called `name`, or its common sample of a `size`: "z95" or a number."""
         return take_sample(self.splits[name], size)
 
 
 def load_dataset(name: str | Path = "eurlex57k", task: str = "concepts") -> Dataset:
-    """A built-in data set by name, or a folder, a file or hub:OWNER/NAME."""
+    """Load a data set, and download it first if that is needed.
+
+    Parameters
+    ----------
+    name : str or Path
+        "eurlex57k", "demo", a folder, a file or "hub:OWNER/NAME".
+    task : {"concepts", "subdomains", "domains"}
+        The level of the hierarchy that gives the labels.
+
+    Returns
+    -------
+    Dataset
+
+    Raises
+    ------
+    HarnessError
+        If the data cannot be found or read, or the task needs a taxonomy that it lacks.
+    """
     if task not in TASKS:
         raise unknown("task", task, TASKS)
     if name == "demo":
@@ -92,7 +126,9 @@ def _for_task(
     if not concepts:
         raise HarnessError(f"No document of {name} has a label.")
     targets = _task_labels(name, task, concepts, thesaurus)
-    labels = LabelSpace((t for found in targets.values() for t in found), thesaurus, _LEVELS[task])
+    labels = LabelSpace(
+        (t for task_labels in targets.values() for t in task_labels), thesaurus, _LEVELS[task]
+    )
     splits = {
         split: Split(
             [example.document for example in examples],

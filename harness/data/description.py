@@ -34,11 +34,11 @@ class DatasetSettings(Config):
     def read(cls, source: Path, **changes: Any) -> Self:
         """From a YAML file, or from the one in a folder if there is one."""
         paths = [source] if source.is_file() else [source / f"dataset{s}" for s in SUFFIXES]
-        found = [path for path in paths if path.is_file()]
-        if len(found) > 1:
-            raise HarnessError(f"There are both {found[0]} and {found[1]}. Keep one.")
-        values = read_yaml(found[0]) if found else {}
-        return validate(cls, values | changes, str(found[0] if found else source))
+        existing = [path for path in paths if path.is_file()]
+        if len(existing) > 1:
+            raise HarnessError(f"There are both {existing[0]} and {existing[1]}. Keep one.")
+        values = read_yaml(existing[0]) if existing else {}
+        return validate(cls, values | changes, str(existing[0] if existing else source))
 
     @property
     def column_names(self) -> list[str]:

@@ -97,7 +97,9 @@ def _corpus(splits: _Splits, rule: SplitRule | None) -> Corpus:
 def _examples(
     rows: Mapping[SplitName, list[Row]], settings: DatasetSettings, thesaurus: Thesaurus | None
 ) -> _Splits:
-    named = [(split, settings.renamed(row)) for split, found in rows.items() for row in found]
+    named = [
+        (split, settings.renamed(row)) for split, split_rows in rows.items() for row in split_rows
+    ]
     written = [(row[0], label_cell(row)) for _, row in named]
     separator = settings.label_separator or cells.label_separator(written)
     resolve, repeats = label_resolver(thesaurus), Counter[str]()
@@ -106,22 +108,24 @@ def _examples(
     places: dict[str, str] = {}
     for (split, (place, fields)), (_, cell) in zip(named, written, strict=True):
         labels = cells.split_labels(cell, separator, place)
-        document, found = example_from((place, fields), labels, "" if needs_ids else None)
-        found = tuple(sorted({resolve(label, place) for label in found}))
+        document, label_ids = example_from((place, fields), labels, "" if needs_ids else None)
+        label_ids = tuple(sorted({resolve(label, place) for label in label_ids}))
         if needs_ids:  # From the content, so that the order of the rows changes nothing.
-            content = hashlib.sha256(ascii((document.text, found)).encode()).hexdigest()[:16]
+            content = hashlib.sha256(ascii((document.text, label_ids)).encode()).hexdigest()[:16]
             repeats[content] += 1
             document = replace(document, id=f"{content}-{repeats[content]}")
         if places.setdefault(document.id, place) != place:
             raise HarnessError(
-                f"The id {document.id!r} stands in {places[document.id]} and again in {place}. "
+                f"The id {document.id!r} is in {places[document.id]} and again in {place}. "
                 "Give each document one row, with all its labels and an id of its own."
             )
         splits[_own_split(place, fields) if split == "train" else split].append(
-            Example(document, found)
+            Example(document, label_ids)
         )
     if needs_ids:
-        _check_repeats([example for found in splits.values() for example in found], places)
+        _check_repeats(
+            [example for split_examples in splits.values() for example in split_examples], places
+        )
     return splits
 
 
@@ -130,8 +134,8 @@ def _check_repeats(examples: list[Example], places: Mapping[str, str]) -> None:
     first: dict[str, Example] = {}
     for example in examples:
         if (earlier := first.setdefault(example.document.text, example)).labels != example.labels:
-            both = " and ".join(places[found.document.id] for found in (earlier, example))
-            if all(len(found.labels) <= 1 for found in examples):
+            both = " and ".join(places[repeated.document.id] for repeated in (earlier, example))
+            if all(len(labelled.labels) <= 1 for labelled in examples):
                 raise HarnessError(
                     f"{both} have one text and two labels. Put a document's labels in one cell, "
                     "or add an 'id' column if they are two documents."

@@ -38,9 +38,11 @@ def _read_table(path: Path) -> Thesaurus:
         )
         if terms.setdefault(id_, term) != term:
             raise HarnessError(f"{place} gives {id_!r} a second name, after {terms[id_].name!r}.")
-        strangers = fields.keys() - {"id", "name"}
-        if strangers and strangers.isdisjoint(_PARENT_KEYS):
-            raise HarnessError(f"{place} has {min(strangers)!r}, but no column called 'parent'.")
+        unknown_names = fields.keys() - {"id", "name"}
+        if unknown_names and unknown_names.isdisjoint(_PARENT_KEYS):
+            raise HarnessError(
+                f"{place} has {min(unknown_names)!r}, but no column called 'parent'."
+            )
         parents = one_of(fields, _PARENT_KEYS, place) or ""
         parents = split_labels(parents, "|" if "|" in str(parents) else ";", place)
         for parent in parents if isinstance(parents, list) else [parents]:

@@ -28,7 +28,7 @@ _DOCUMENTS_AT_ONCE = 500
 
 
 @dataclass
-class _Tallies:
+class _Accumulators:
     """Both protocols, fed from predictions in any order."""
 
     labels: LabelSpace
@@ -49,7 +49,9 @@ class _Tallies:
         rows, columns, values = np.array(entries).reshape(-1, 3).T
         places = (rows.astype(int), columns.astype(int))
         scores = sparse.csr_array((values, places), shape=(len(batch), len(column)))
-        chosen = [[column[id_] for id_ in self._selected(found)] for found in batch.values()]
+        chosen = [
+            [column[id_] for id_ in self._selected(prediction)] for prediction in batch.values()
+        ]
         selected, gold = indicator_matrix(chosen, len(column)), self.split.gold[list(batch)]
         # Listed terms outside the label space count against a system only in the lists.
         self.open.add(scores[:, : len(self.labels)], selected[:, : len(self.labels)], gold)
@@ -76,14 +78,39 @@ def evaluate(
     threshold: float | None = None,
     list_threshold: float | None = None,
 ) -> Metrics:
-    """The figures of a predictions file. Those that the file cannot support are None."""
+    """Score a file of predictions from any system, as `harness evaluate` does.
+
+    Parameters
+    ----------
+    predictions : str or Path
+        JSON Lines, one document a line.
+    dataset, task
+        As for `run`.
+    split : {"test", "validation", "train"}
+    sample : str or int
+        "full", "z95" or a number of documents.
+    threshold : float, optional
+        Select labels by their score, and not by the file's "selected".
+    list_threshold : float, optional
+        A second threshold, for the gold-subdomains protocol.
+
+    Returns
+    -------
+    dict
+        Fractions by metric name. None where the file cannot support a metric.
+
+    Raises
+    ------
+    HarnessError
+        If a line is malformed, or names an unknown document or label.
+    """
     name, size = split_named(split), validate(Sample, {"test": sample}, "--sample").test
     data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset, task)
-    judged, frequency = data.split(name, size), LabelFrequency.of(data.splits["train"])
-    tallies = _Tallies(
-        data.labels, judged, LabelSpaceMetrics(data.labels, frequency), threshold, list_threshold
+    evaluated, frequency = data.split(name, size), LabelFrequency.of(data.splits["train"])
+    accumulators = _Accumulators(
+        data.labels, evaluated, LabelSpaceMetrics(data.labels, frequency), threshold, list_threshold
     )
-    waiting = {id_: row for row, id_ in enumerate(judged.ids)}
+    waiting = {id_: row for row, id_ in enumerate(evaluated.ids)}
     in_split, seen = set(data.splits[name].ids), set()
     known = data.labels.category_column
     batch: dict[int, Prediction] = {}
@@ -95,40 +122,40 @@ def evaluate(
                 f"{place}: the {name} split of {data.name} has no document {prediction.id!r}. "
                 "Check --dataset and --split."
             )
-        if odd := [label.id for label in prediction.labels if label.id not in known]:
+        if invalid := [label.id for label in prediction.labels if label.id not in known]:
             raise HarnessError(
-                f"{place}: {min(odd)!r} is not a label id of {data.name} ({data.task})."
+                f"{place}: {min(invalid)!r} is not a label id of {data.name} ({data.task})."
             )
         seen.add(prediction.id)
         if prediction.id in waiting:
             batch[waiting.pop(prediction.id)] = prediction
         if len(batch) == _DOCUMENTS_AT_ONCE:
-            tallies.add(batch)
+            accumulators.add(batch)
             batch = {}
     if not seen:
         raise HarnessError(f"{predictions} holds no predictions.")
     if batch:
-        tallies.add(batch)
+        accumulators.add(batch)
     # Taken before the missing documents come in, whose empty rankings are simply misses.
-    depths = tallies.open.depths() if len(waiting) < len(judged) else {}
+    depths = accumulators.open.depths() if len(waiting) < len(evaluated) else {}
     if waiting:
-        common = {judged.ids[row] for row in sample_rows(judged.ids, "z95")} == seen
+        common = {evaluated.ids[row] for row in sample_rows(evaluated.ids, "z95")} == seen
         hint = " The file covers just the z95 sample: pass --sample z95." if common else ""
         log.warning(
             "%d of %d documents have no prediction and count as missed.%s",
-            *(len(waiting), len(judged), hint),
+            *(len(waiting), len(evaluated), hint),
         )
-        tallies.add({row: Prediction(id_, []) for id_, row in waiting.items()})
-    return _ranking_figures(tallies.open, depths, frequency) | _decision_figures(tallies)
+        accumulators.add({row: Prediction(id_, []) for id_, row in waiting.items()})
+    return _ranking_metrics(accumulators.open, depths, frequency) | _set_metrics(accumulators)
 
 
-def _ranking_figures(
-    tally: LabelSpaceMetrics, depths: dict[str, int | None], frequency: LabelFrequency
+def _ranking_metrics(
+    accumulator: LabelSpaceMetrics, depths: dict[str, int | None], frequency: LabelFrequency
 ) -> Metrics:
     if (shortest := depths.get("all")) is not None and shortest < min(DEPTH, len(frequency.counts)):
         log.warning(
             "The shortest ranking has %d labels. Ranks that a document lacks count as misses, "
-            "which lowers the figures at a larger K.",
+            "which lowers the metrics at a larger K.",
             shortest,
         )
     # A list cut to the overall best says nothing of the order within a group.
@@ -140,18 +167,20 @@ def _ranking_figures(
         if (depth := depths.get(group)) is not None and depth < min(k, len(columns))
     }
     if shallow:
-        log.info("Figures of a label group are n/a where the file ranks too few of its labels.")
+        log.info("Metrics of a label group are n/a where the file ranks too few of its labels.")
     return {
         name: None if "/".join(name.split("/")[:2]) in shallow else value
-        for name, value in tally.ranking_metrics().items()
+        for name, value in accumulator.ranking_metrics().items()
     }
 
 
-def _decision_figures(tallies: _Tallies) -> Metrics:
-    sets = tallies.open.set_metrics()
-    lists = list_metrics(np.concatenate(tallies.list_counts)) if tallies.list_counts else {}
-    shared = tallies.list_threshold is None
-    if not tallies.decided:
+def _set_metrics(accumulators: _Accumulators) -> Metrics:
+    sets = accumulators.open.set_metrics()
+    lists = (
+        list_metrics(np.concatenate(accumulators.list_counts)) if accumulators.list_counts else {}
+    )
+    shared = accumulators.list_threshold is None
+    if not accumulators.decided:
         log.warning("Set metrics are n/a: mark labels as 'selected', or pass --threshold.")
         return dict.fromkeys(sets) | (dict.fromkeys(lists) if shared else lists)
     if lists and shared:

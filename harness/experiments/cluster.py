@@ -13,7 +13,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-class Spread(Protocol):
+class TaskRunner(Protocol):
     def __call__(
         self, work: Callable[[T], R], pieces: Sequence[T]
     ) -> Iterator[tuple[int, R | HarnessError]]:
@@ -44,7 +44,7 @@ def _connect(scheduler: str) -> Any:
 
 
 @contextmanager
-def spreading(scheduler: str | None) -> Iterator[Spread]:
+def task_runner(scheduler: str | None) -> Iterator[TaskRunner]:
     if scheduler is None:
         yield _here
         return

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from harness.backbones import known_backbones
 from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset, load_dataset
-from harness.experiments.cluster import spreading
+from harness.experiments.cluster import task_runner
 from harness.experiments.suites import Planned, read_suite
 from harness.plugins.registry import load_approach, recorded_name
 from harness.runs.plan import read_settings
@@ -40,16 +40,40 @@ def bench(
     device: str = "auto",
     mlflow: bool = True,
 ) -> list[Outcome]:
-    """Make each run of a suite that is not finished yet, as `harness bench` does."""
+    """Make each run of a suite that is not finished yet, as `harness bench` does.
+
+    Parameters
+    ----------
+    suite : str or Path
+        A shipped suite, or a YAML file.
+    results : str or Path
+        The folder of runs.
+    dry_run : bool
+        Only check the settings, and say what is done.
+    scheduler : str, optional
+        The address of a Dask scheduler.
+    device, mlflow
+        As for `run`.
+
+    Returns
+    -------
+    list of Outcome
+        Each has a `request`, a `status` and a `detail`. A failed run raises nothing.
+
+    Raises
+    ------
+    HarnessError
+        If the suite cannot be read, or the scheduler cannot be reached.
+    """
     processes.require_one("bench")
     planned, outcomes = read_suite(suite, device), dict[int, Outcome]()
     work = partial(
         _run_unless_done, results=Path(results).resolve(), dry_run=dry_run, mlflow=mlflow, loaded={}
     )
-    with spreading(scheduler) as spread:
+    with task_runner(scheduler) as spread:
         while waiting := [n for n in range(len(planned)) if n not in outcomes]:
             ready = [n for n in waiting if all(member in outcomes for member in planned[n].members)]
-            outcomes |= {n: held for n in ready if (held := _held_up(planned[n], outcomes))}
+            outcomes |= {n: held for n in ready if (held := _blocked_outcome(planned[n], outcomes))}
             numbers = [n for n in ready if n not in outcomes]
             tasks = [
                 (planned[n].request, [outcomes[member].detail for member in planned[n].members])
@@ -66,7 +90,7 @@ def bench(
     return [outcomes[number] for number in range(len(planned))]
 
 
-def _held_up(planned: Planned, outcomes: dict[int, Outcome]) -> Outcome | None:
+def _blocked_outcome(planned: Planned, outcomes: dict[int, Outcome]) -> Outcome | None:
     statuses = {outcomes[member].status for member in planned.members}
     if "failed" in statuses:
         return Outcome(planned.request, "failed", "A run that it blends failed.")
@@ -100,12 +124,12 @@ def _run_unless_done(
     config_file = Path(request.config) if request.config else None
     read_settings(request.approach, request.recipe, config_file, request.overrides, request.sample)
     # Working out a run's hash fetches its backbone and data, so first look for a similar run.
-    is_possible = any(_could_be(request, folder) for folder in run_folders(results))
+    is_possible = any(_may_match(request, folder) for folder in run_folders(results))
     if is_possible and (name := finished()):
         return Outcome(request, "done", name)
     if dry_run:
         return Outcome(request, "to do", "")
-    _run_apart(
+    _run_in_subprocess(
         [*request.arguments(), "--results", str(results), "--mlflow" if mlflow else "--no-mlflow"]
     )
     if not (name := finished()):
@@ -113,7 +137,7 @@ def _run_unless_done(
     return Outcome(request, "ran", name)
 
 
-def _could_be(request: Request, folder: Path) -> bool:
+def _may_match(request: Request, folder: Path) -> bool:
     try:
         run = Run.open(folder)
     except HarnessError:
@@ -128,7 +152,7 @@ def _could_be(request: Request, folder: Path) -> bool:
     return same and run.complete and not other_backbone
 
 
-def _run_apart(arguments: Sequence[str]) -> None:
+def _run_in_subprocess(arguments: Sequence[str]) -> None:
     """In a process of its own, so that a crash ends one run and its peak memory is its own."""
     last_line = "It ended with no message."
     with subprocess.Popen(

@@ -59,8 +59,8 @@ def read_suite(suite: str | Path, device: str = "auto") -> list[Planned]:
     named: dict[str | None, list[int]] = {}
     for number, entry in enumerate(content.runs, 1):
         matrix = validate(_Matrix, content.defaults | entry, place := f"run {number} of {suite}")
-        if strangers := [name for name in matrix.blend if name not in named]:
-            raise HarnessError(f"No entry before {place} has the name {strangers[0]!r}.")
+        if unknown_names := [name for name in matrix.blend if name not in named]:
+            raise HarnessError(f"No entry before {place} has the name {unknown_names[0]!r}.")
         axes = matrix.model_dump(exclude={"name", "blend"})
         axes["overrides"] = axes.pop("set")
         axes = {key: values for key, values in axes.items() if values}
@@ -71,9 +71,9 @@ def read_suite(suite: str | Path, device: str = "auto") -> list[Planned]:
             request = Request(**dict(zip(axes, values, strict=True)), device=device)
             request = request.anchored(path.parent)
             members = tuple(n for n in blendable if _alike(planned[n].request, request))
-            if (found := Planned(request, members)) not in planned:
-                planned.append(found)
-            named.setdefault(matrix.name, []).append(planned.index(found))
+            if (planned_run := Planned(request, members)) not in planned:
+                planned.append(planned_run)
+            named.setdefault(matrix.name, []).append(planned.index(planned_run))
     return planned
 
 

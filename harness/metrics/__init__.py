@@ -1,4 +1,4 @@
-"""The one metric suite. `docs/metrics.md` defines every figure."""
+"""Pure functions of scores and gold labels. `docs/metrics.md` defines every metric."""
 
 from pathlib import Path
 

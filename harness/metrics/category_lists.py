@@ -50,7 +50,7 @@ def token_losses(pair: GoldPair, tagged: TaggedList) -> np.ndarray:
 
 
 def list_metrics(counts: np.ndarray) -> Metrics:
-    """The figures of per-document span counts."""
+    """The metrics of per-document span counts."""
     return span_metrics(counts.sum(axis=0))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from harness.core.documents import Split
 
 FREQUENT_FROM = 50
-# The defaults of Jain, Prabhu and Varma (KDD 2016), which published EURLEX figures use.
+# The defaults of Jain, Prabhu and Varma (KDD 2016), which published EURLEX results use.
 _A, _B = 0.55, 1.5
 
 

@@ -16,7 +16,7 @@ from harness.metrics.sets import SetMetrics
 
 
 class LabelSpaceMetrics:
-    """Every figure of the open protocol. Memory grows with documents plus labels."""
+    """Every metric of the open protocol. Memory grows with documents plus labels."""
 
     def __init__(self, labels: LabelSpace, frequency: LabelFrequency) -> None:
         self._labels, self._frequency = labels, frequency
@@ -36,18 +36,18 @@ class LabelSpaceMetrics:
             self._hierarchy.add(selected @ ancestors, gold @ ancestors)
 
     def ranking_metrics(self) -> Metrics:
-        figures = self._ranking.metrics()
-        for group, tally in self._groups.items():
-            figures |= {f"{group}/{name}": value for name, value in tally.metrics().items()}
+        metrics = self._ranking.metrics()
+        for group, accumulator in self._groups.items():
+            metrics |= {f"{group}/{name}": value for name, value in accumulator.metrics().items()}
         interval = mean_interval(self._groups["zero"].r_precision(5))
-        figures["zero/RP@5/low"], figures["zero/RP@5/high"] = interval
-        return figures
+        metrics["zero/RP@5/low"], metrics["zero/RP@5/high"] = interval
+        return metrics
 
     def set_metrics(self) -> Metrics:
-        figures = self._sets.metrics(self._frequency)
+        metrics = self._sets.metrics(self._frequency)
         if self._hierarchy:
-            figures |= pooled("hierarchical-", *self._hierarchy.by_label)
-        return figures
+            metrics |= pooled("hierarchical-", *self._hierarchy.by_label)
+        return metrics
 
     def metrics(self) -> Metrics:
         return self.ranking_metrics() | self.set_metrics()
@@ -59,6 +59,8 @@ class LabelSpaceMetrics:
     def per_document(self) -> dict[str, np.ndarray]:
         arrays = dict(zip(("correct", "selected", "gold"), self._sets.by_document, strict=True))
         arrays["hits"] = self._ranking.per_document("hits")
-        for group, tally in self._groups.items():
-            arrays |= {f"{group}/{name}": tally.per_document(name) for name in ("hits", "gold")}
+        for group, accumulator in self._groups.items():
+            arrays |= {
+                f"{group}/{name}": accumulator.per_document(name) for name in ("hits", "gold")
+            }
         return arrays

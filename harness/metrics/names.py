@@ -24,7 +24,7 @@ DESCRIPTIONS = {
     "PS-F1": "Micro-F1 with each label's counts weighted by inverse propensity",
     "hamming, subset-accuracy": "Share of wrong decisions; share of documents with none wrong",
     "pair-accuracy": "Share of right (document, label) decisions, which is 1 - hamming",
-    "first-stage/*": "Ranking figures of a router or of candidates alone",
+    "first-stage/*": "Ranking metrics of a router or of candidates alone",
     "hierarchical-*": "P, R and F1 after adding every label's ancestors",
     "strict/*": "P, R, F1 and token accuracy of tagged spans in the category lists",
     "relaxed/*": "The same after widening to whole categories. relaxed/F1 is the second headline",

@@ -57,38 +57,54 @@ class RankingMetrics:
     def per_document(self, name: str) -> np.ndarray:
         return np.concatenate(self._parts[name])
 
-    def _judged(self, name: str) -> np.ndarray:
+    def _of_labelled(self, name: str) -> np.ndarray:
         """Only documents with a gold label count."""
         return self.per_document(name)[self.per_document("gold") > 0]
 
     @property
     def depth(self) -> int | None:
         """The shortest ranking that a counted document got, up to the largest cut-off."""
-        depths = self._judged("depth")
+        depths = self._of_labelled("depth")
         return int(depths.min()) if len(depths) else None
 
     def r_precision(self, k: int) -> np.ndarray:
-        return self._judged("hits")[:, :k].sum(axis=1) / np.minimum(k, self._judged("gold"))
+        return self._of_labelled("hits")[:, :k].sum(axis=1) / np.minimum(
+            k, self._of_labelled("gold")
+        )
 
     def metrics(self) -> Metrics:
-        hits, gold = self._judged("hits"), self._judged("gold")
-        figures: Metrics = {}
+        hits, gold = self._of_labelled("hits"), self._of_labelled("gold")
+        metrics: Metrics = {}
         for k in CUTOFFS:
-            found, (gain, ideal) = hits[:, :k].sum(axis=1), discounted_gain(hits, gold, k)
-            figures[f"P@{k}"] = mean(found / k)
-            figures[f"R@{k}"] = mean(found / gold)
-            figures[f"RP@{k}"] = mean(self.r_precision(k))
-            figures[f"nDCG@{k}"] = mean(gain / ideal)
+            hit_counts, (gain, ideal) = hits[:, :k].sum(axis=1), discounted_gain(hits, gold, k)
+            metrics[f"P@{k}"] = mean(hit_counts / k)
+            metrics[f"R@{k}"] = mean(hit_counts / gold)
+            metrics[f"RP@{k}"] = mean(self.r_precision(k))
+            metrics[f"nDCG@{k}"] = mean(gain / ideal)
             if self._weights is not None:
-                got, best = (self._judged(name)[:, :k] for name in ("collected", "collectable"))
+                got, best = (
+                    self._of_labelled(name)[:, :k] for name in ("collected", "collectable")
+                )
                 gains = ((part @ _DISCOUNT[:k] / ideal).sum() for part in (got, best))
-                figures[f"PSP@{k}"] = float(ratio(got.sum(), best.sum())) if len(gold) else None
-                figures[f"PSnDCG@{k}"] = float(ratio(*gains)) if len(gold) else None
-        return figures
+                metrics[f"PSP@{k}"] = float(ratio(got.sum(), best.sum())) if len(gold) else None
+                metrics[f"PSnDCG@{k}"] = float(ratio(*gains)) if len(gold) else None
+        return metrics
 
 
 def ranking_metrics(scores: Scores, gold: sparse.csr_array) -> Metrics:
-    """P, R, RP and nDCG of one score matrix, for an approach's own choices on validation."""
-    tally = RankingMetrics()
-    tally.add(scores, gold)
-    return tally.metrics()
+    """Compute P, R, RP and nDCG at 1, 3, 5 and 10, for an approach's own choices on validation.
+
+    Parameters
+    ----------
+    scores : numpy.ndarray or scipy.sparse.csr_array
+        Documents by labels.
+    gold : scipy.sparse.csr_array
+
+    Returns
+    -------
+    dict
+        Fractions by name, such as "RP@5". None if no document has a label.
+    """
+    accumulator = RankingMetrics()
+    accumulator.add(scores, gold)
+    return accumulator.metrics()

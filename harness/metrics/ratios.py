@@ -44,7 +44,7 @@ def precision_recall_f1(
 
 def pooled(prefix: str, correct: ArrayLike, chosen: ArrayLike, gold: ArrayLike) -> Metrics:
     """Precision, recall and F1 of summed counts."""
-    figures = precision_recall_f1(
+    metrics = precision_recall_f1(
         *(np.sum(counts, dtype=float) for counts in (correct, chosen, gold))
     )
-    return {prefix + name: float(value) for name, value in figures.items()}
+    return {prefix + name: float(value) for name, value in metrics.items()}

@@ -30,18 +30,18 @@ class SetMetrics:
     def metrics(self, frequency: LabelFrequency) -> Metrics:
         correct, selected, gold = self.by_label
         labels, documents = precision_recall_f1(*self.by_label), self.by_document
-        figures = pooled("micro-", correct, selected, gold)
-        figures |= {f"macro-{name}": mean(values) for name, values in labels.items()}
-        figures["macro-F1-present"] = mean(labels["F1"][gold > 0])
-        figures["macro-F1-train"] = mean(labels["F1"][frequency.counts > 0])
-        figures |= {f"weighted-{name}": mean(values, gold) for name, values in labels.items()}
-        figures |= {f"samples-{n}": mean(v) for n, v in precision_recall_f1(*documents).items()}
-        figures["PS-F1"] = pooled("", *(self.by_label * frequency.inverse_propensity))["F1"]
+        metrics = pooled("micro-", correct, selected, gold)
+        metrics |= {f"macro-{name}": mean(values) for name, values in labels.items()}
+        metrics["macro-F1-present"] = mean(labels["F1"][gold > 0])
+        metrics["macro-F1-train"] = mean(labels["F1"][frequency.counts > 0])
+        metrics |= {f"weighted-{name}": mean(values, gold) for name, values in labels.items()}
+        metrics |= {f"samples-{n}": mean(v) for n, v in precision_recall_f1(*documents).items()}
+        metrics["PS-F1"] = pooled("", *(self.by_label * frequency.inverse_propensity))["F1"]
         wrong = documents[1] + documents[2] - 2 * documents[0]
-        figures["hamming"] = mean(wrong / len(gold))
-        figures["pair-accuracy"] = mean(1 - wrong / len(gold))
-        figures["subset-accuracy"] = mean(wrong == 0)
+        metrics["hamming"] = mean(wrong / len(gold))
+        metrics["pair-accuracy"] = mean(1 - wrong / len(gold))
+        metrics["subset-accuracy"] = mean(wrong == 0)
         for group, columns in frequency.groups.items():
             f1 = pooled("", *self.by_label[:, columns])["F1"]
-            figures[f"{group}/micro-F1"] = f1 if gold[columns].any() else None
-        return figures
+            metrics[f"{group}/micro-F1"] = f1 if gold[columns].any() else None
+        return metrics

@@ -42,9 +42,9 @@ def span_counts(predicted: np.ndarray, gold: np.ndarray, categories: np.ndarray)
 
 
 def span_metrics(counts: np.ndarray) -> Metrics:
-    """The figures of summed `span_counts`. With no tokens, accuracy is n/a."""
-    figures: Metrics = {}
+    """The metrics of summed `span_counts`. With no tokens, accuracy is n/a."""
+    metrics: Metrics = {}
     for mode, (correct, predicted, gold, right, tokens) in zip(MODES, counts, strict=True):
-        figures |= pooled(f"{mode}/", correct, predicted, gold)
-        figures[f"{mode}/accuracy"] = float(ratio(right, tokens)) if tokens else None
-    return figures
+        metrics |= pooled(f"{mode}/", correct, predicted, gold)
+        metrics[f"{mode}/accuracy"] = float(ratio(right, tokens)) if tokens else None
+    return metrics

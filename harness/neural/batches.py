@@ -11,6 +11,16 @@ from torch.nn.utils.rnn import pad_sequence
 
 
 class TokenSequence(NamedTuple):
+    """One input of an encoder, without padding.
+
+    Parameters
+    ----------
+    ids : numpy.ndarray
+        Token ids, special tokens included.
+    segments : numpy.ndarray
+        Token type ids: 0 for the first text, and 1 for a second.
+    """
+
     ids: np.ndarray
     segments: np.ndarray
 
@@ -20,6 +30,16 @@ def length_sorted_batches(lengths: Sequence[int], device: str) -> list[list[int]
 
     A CPU pays for every padded token and is fastest while a batch fits its caches. A GPU would
     rather have few, large batches.
+
+    Parameters
+    ----------
+    lengths : sequence of int
+    device : str
+
+    Returns
+    -------
+    list of lists of int
+        The positions in each batch.
     """
     most_tokens, most_padding = (1024, 0.02) if device == "cpu" else (32_768, 0.5)
     batches: list[list[int]] = []
@@ -39,7 +59,20 @@ def length_sorted_batches(lengths: Sequence[int], device: str) -> list[list[int]
 def pad(
     arrays: Sequence[np.ndarray], device: str, value: int = 0
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """Stack arrays of different lengths. The mask is 1 at the real positions."""
+    """Stack arrays of different lengths.
+
+    Parameters
+    ----------
+    arrays : sequence of numpy.ndarray
+    device : str
+    value : int
+        Fills the end of the shorter ones.
+
+    Returns
+    -------
+    padded, mask : torch.Tensor
+        The mask is 1 at the real positions.
+    """
     padded = pad_sequence([torch.from_numpy(a) for a in arrays], True, value)
     mask = torch.arange(padded.shape[1]) < torch.tensor([len(a) for a in arrays])[:, None]
     return padded.to(device), mask.long().to(device)

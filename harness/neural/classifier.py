@@ -28,14 +28,36 @@ FINE_TUNING_SEARCH = OPTIMISER_SEARCH | {
 
 
 class FineTuningConfig(TrainingConfig):
+    """A TrainingConfig for the upper layers of an encoder, with these further settings.
+
+    Parameters
+    ----------
+    fields : tuple of str
+        The text fields that are read.
+    max_length : int
+        The most tokens in one input.
+    trainable_layers : int or None
+        How many of the last layers are trained. None trains all. The embeddings stay frozen.
+    state_precision : {"float32", "float16"}
+        How the output of the frozen layers is cached.
+    """
+
     fields: tuple[TextField, ...] = Field(default=("title",), min_length=1)
     max_length: int = Field(default=512, ge=16)
-    trainable_layers: int | None = Field(default=1, ge=1)  # None: all. Embeddings stay frozen.
+    trainable_layers: int | None = Field(default=1, ge=1)
     state_precision: Precision = "float32"
 
 
 class SequenceNetwork(nn.Module):
-    """As transformers' BertForSequenceClassification: [CLS], pooler, dropout, a linear layer."""
+    """As transformers' BertForSequenceClassification: [CLS], pooler, dropout, a linear layer.
+
+    Parameters
+    ----------
+    config : FineTuningConfig
+    context : Context
+    outputs : int
+        The number of logits.
+    """
 
     def __init__(self, config: FineTuningConfig, context: Context, outputs: int) -> None:
         super().__init__()
@@ -57,7 +79,7 @@ class SequenceNetwork(nn.Module):
     def tokenize(
         self, documents: Sequence[Document], second_texts: Sequence[str] | None = None
     ) -> list[TokenSequence]:
-        """Each document's text, alone or paired with a second text."""
+        """The tokens of each of the `documents`, alone or paired with one of `second_texts`."""
         encoded = self._tokenizer(
             [document.join(self._config.fields) for document in documents],
             None if second_texts is None else list(second_texts),
@@ -70,6 +92,7 @@ class SequenceNetwork(nn.Module):
         return [TokenSequence(np.array(ids), np.array(segments)) for ids, segments in parts]
 
     def forward(self, sequences: Sequence[TokenSequence]) -> torch.Tensor:
+        """The logits of these `sequences`."""
         device = self._context.device
         states, mask = pad(self.states.get(sequences), device)
         with autocast(device, self._config.mixed_precision):
@@ -85,7 +108,16 @@ class SequenceNetwork(nn.Module):
         targets: sparse.csr_array,
         held: Sequence[TokenSequence],
     ) -> None:
-        """Train with binary cross-entropy. `held` are the sequences that validation will ask."""
+        """Train with binary cross-entropy.
+
+        Parameters
+        ----------
+        sequences : sequence of TokenSequence
+        targets : scipy.sparse.csr_array
+            Sequences by outputs.
+        held : sequence of TokenSequence
+            The validation sequences, whose frozen states are computed beforehand.
+        """
         config, device = self._config, self._context.device
         cost = tuning_cost(self.states, self.encoder, sequences, held, config)
         announce_cost(self._context, *cost, "a smaller --backbone or --sample")
@@ -102,7 +134,8 @@ class SequenceNetwork(nn.Module):
 
     @torch.no_grad()
     def probabilities(self, sequences: Sequence[TokenSequence]) -> np.ndarray:
-        found = np.empty((len(sequences), self.classifier.out_features), np.float32)
+        """The sigmoid of the logits of these `sequences`, without gradients."""
+        probabilities = np.empty((len(sequences), self.classifier.out_features), np.float32)
         for batch in self._batches(sequences):
-            found[batch] = self([sequences[row] for row in batch]).sigmoid().cpu().numpy()
-        return found
+            probabilities[batch] = self([sequences[row] for row in batch]).sigmoid().cpu().numpy()
+        return probabilities

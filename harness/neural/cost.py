@@ -47,11 +47,27 @@ def tuning_cost(
     config: TrainingConfig,
     share_each_epoch: float = 1,
 ) -> tuple[float, float]:
-    """The seconds and the bytes of cache that training the upper layers should take."""
+    """Estimate the cost of training the upper layers of an encoder.
+
+    Parameters
+    ----------
+    states : FrozenStates
+    encoder : SplitEncoder
+    training, validation : sequence of TokenSequence
+    config : TrainingConfig
+    share_each_epoch : float
+        The share of `training` that one epoch uses.
+
+    Returns
+    -------
+    seconds, cache_bytes : float
+    """
     missing = states.missing([*training, *validation])
-    trained, held, new = (sum(len(s.ids) for s in part) for part in (training, validation, missing))
+    trained, held_out, new = (
+        sum(len(s.ids) for s in part) for part in (training, validation, missing)
+    )
     # A training step costs about four forward passes.
-    trained_each_epoch, validated = trained * share_each_epoch, held / config.validate_every
+    trained_each_epoch, validated = trained * share_each_epoch, held_out / config.validate_every
     epoch = encoder.trainable_layers * (4 * trained_each_epoch + validated)
     epoch += encoder.uncached_layers * (trained_each_epoch + validated)
     layer_tokens = encoder.frozen_layers * new + config.epochs * epoch
@@ -61,18 +77,31 @@ def tuning_cost(
 
 @dataclass(frozen=True)
 class ReadingCost:
-    """What it takes to read some documents, estimated from an even spread of them."""
+    """What it takes to encode some documents. Make one with `of`.
+
+    Parameters
+    ----------
+    tokens_each : float
+        The mean length of a document.
+    pass_seconds : float
+        One forward pass of the backbone over them all.
+    uncached_seconds, uncached_bytes : float
+        The time and disk space of the states that are not cached yet.
+    product_seconds : float
+        The time of one multiplication in a matrix product.
+    """
 
     tokens_each: float
-    pass_seconds: float  # One forward pass of the backbone over them all.
+    pass_seconds: float
     uncached_seconds: float
     uncached_bytes: float
-    product_seconds: float  # One multiplication in a matrix product, to price a head with.
+    product_seconds: float
 
     @classmethod
     def of(
         cls, documents: Sequence[Document], readers: Sequence[SegmentReader], encoder: Encoder
     ) -> ReadingCost:
+        """Estimate from a sample of the `documents`, as the `readers` give them to `encoder`."""
         probe = documents[:: max(len(documents) // _PROBED_DOCUMENTS, 1)]
         tokens = missing_tokens = missing_bytes = 0
         for reader in readers:
@@ -93,7 +122,16 @@ class ReadingCost:
 
 
 def announce_cost(context: Context, seconds: float, cache_bytes: float, cheaper: str) -> None:
-    """Log the estimate, and if it is long, how to get a `cheaper` run."""
+    """Tell the user what training will take.
+
+    Parameters
+    ----------
+    context : Context
+    seconds, cache_bytes : float
+        The estimates.
+    cheaper : str
+        How to get a cheaper run, such as "--sample 5000". Shown if this one is long.
+    """
     hours = seconds / 3600
     length = f"{hours:.0f} hours" if hours >= 2 else f"{max(seconds / 60, 1):.0f} min"
     advice = f" For less, use {cheaper}." if seconds > _LONG_SECONDS else ""

@@ -40,6 +40,15 @@ class FrozenStates:
     A file also holds the time that it took, which every run that reads it on the same
     hardware counts as its own.
     With no `context.cache`, states are computed each time.
+
+    Parameters
+    ----------
+    encoder : Encoder or SplitEncoder
+    context : Context
+    stored_as : {"float32", "float16"}
+        The precision on disk.
+    mixed : bool or "always"
+        The recipe's `mixed_precision`.
     """
 
     def __init__(
@@ -73,11 +82,12 @@ class FrozenStates:
         return [sequence for name, sequence in named.items() if not self._path(name).exists()]
 
     def bytes_for(self, sequences: Sequence[TokenSequence]) -> int:
+        """The disk space that the states of these `sequences` take."""
         tokens = sum(len(sequence.ids) for sequence in sequences)
         return tokens * self._encoder.width * np.dtype(self._stored_as).itemsize
 
     def prepare(self, sequences: Sequence[TokenSequence]) -> None:
-        """Compute and store what is missing, after checking that the disk can hold it."""
+        """Compute and store the missing states of `sequences`, if the disk has room for them."""
         if processes.is_worker() or not (missing := self.missing(sequences)):
             return
         needed, free = self.bytes_for(missing) + _RESERVE_BYTES, self._free_bytes()
@@ -91,23 +101,23 @@ class FrozenStates:
             self.get([missing[position] for position in batch])
 
     def get(self, sequences: Sequence[TokenSequence]) -> list[np.ndarray]:
-        """The states of each sequence, tokens by width, in float32."""
-        found = {
+        """The states of each of the `sequences`, tokens by width, in float32."""
+        by_position = {
             position: states
             for position, sequence in enumerate(sequences)
             if (states := self._read(sequence)) is not None
         }
-        absent = [position for position in range(len(sequences)) if position not in found]
+        absent = [position for position in range(len(sequences)) if position not in by_position]
         lengths = [len(sequences[position].ids) for position in absent]
         for batch in length_sorted_batches(lengths, self._context.device):
             positions = [absent[place] for place in batch]
             computed = self._compute_and_store([sequences[position] for position in positions])
-            found |= dict(zip(positions, computed, strict=True))
+            by_position |= dict(zip(positions, computed, strict=True))
         # torch widens half precision several times faster than numpy.
-        return [torch.from_numpy(found[p]).float().numpy() for p in range(len(sequences))]
+        return [torch.from_numpy(by_position[p]).float().numpy() for p in range(len(sequences))]
 
     def compute(self, sequences: Sequence[TokenSequence]) -> list[np.ndarray]:
-        """The states of one batch, rounded as they would be stored, without the cache."""
+        """The states of one batch of `sequences`, rounded as if stored, without the cache."""
         device = self._context.device
         ids, mask = pad([sequence.ids for sequence in sequences], device)
         segments, _ = pad([sequence.segments for sequence in sequences], device)

@@ -36,6 +36,21 @@ def _config(backbone: Backbone) -> Any:
 
 
 def load_tokenizer(backbone: Backbone) -> Any:
+    """Load a backbone's tokenizer.
+
+    Parameters
+    ----------
+    backbone : Backbone
+
+    Returns
+    -------
+    transformers.PreTrainedTokenizerBase
+
+    Raises
+    ------
+    HarnessError
+        If it cannot be loaded.
+    """
     with _loading(backbone):
         return transformers.AutoTokenizer.from_pretrained(
             backbone.folder, config=_config(backbone), trust_remote_code=False
@@ -62,7 +77,22 @@ def load_pooler(backbone: Backbone) -> nn.Module:
 
 
 def load_encoder(backbone: Backbone) -> Any:
-    """The encoder in float32, without its pooler. Missing weights are an error, never random."""
+    """Load a backbone's encoder in float32, without its pooler.
+
+    Parameters
+    ----------
+    backbone : Backbone
+
+    Returns
+    -------
+    transformers.PreTrainedModel
+        In evaluation mode.
+
+    Raises
+    ------
+    HarnessError
+        If it cannot be loaded, or lacks weights. They are never left random.
+    """
     model, report = _load(backbone)
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise HarnessError(

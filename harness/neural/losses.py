@@ -13,10 +13,19 @@ from harness.core.search import Search
 
 
 class LossConfig(Config):
-    """With all at 0 this is plain binary cross-entropy."""
+    """The settings of MultiLabelLoss. With all at 0 it is plain binary cross-entropy.
 
-    beta: float = Field(default=0, ge=0, lt=1)  # Class balance (Cui et al., CVPR 2019).
-    # The asymmetric loss (Ridnik et al., ICCV 2021).
+    Parameters
+    ----------
+    beta : float
+        Class balance (Cui et al., CVPR 2019).
+    gamma_positive, gamma_negative : float
+        The focusing exponents of the asymmetric loss (Ridnik et al., ICCV 2021).
+    margin : float
+        Subtracted from the probability of each negative label.
+    """
+
+    beta: float = Field(default=0, ge=0, lt=1)
     gamma_positive: float = Field(default=0, ge=0)
     gamma_negative: float = Field(default=0, ge=0)
     margin: float = Field(default=0, ge=0, lt=1)
@@ -30,12 +39,34 @@ LOSS_SEARCH = {
 
 
 def class_balanced_weights(counts: np.ndarray, beta: float) -> np.ndarray:
-    """One over each label's effective number of examples, scaled so that the smallest is 1."""
+    """Weight each label by one over its effective number of examples.
+
+    Parameters
+    ----------
+    counts : numpy.ndarray
+        The number of training documents of each label. 0 counts as 1.
+    beta : float
+        From 0, for equal weights, to just below 1, for inverse frequency.
+
+    Returns
+    -------
+    numpy.ndarray
+        Scaled so that the smallest is 1.
+    """
     effective = 1 - beta ** np.maximum(counts, 1).astype(np.float64)
     return effective.max() / effective
 
 
 class MultiLabelLoss(nn.Module):
+    """Binary cross-entropy, with optional class balance and asymmetric focusing.
+
+    Parameters
+    ----------
+    config : LossConfig
+    counts : numpy.ndarray
+        The number of training documents of each label.
+    """
+
     label_weights: torch.Tensor
 
     def __init__(self, config: LossConfig, counts: np.ndarray) -> None:
@@ -47,7 +78,20 @@ class MultiLabelLoss(nn.Module):
     def forward(
         self, logits: torch.Tensor, gold: torch.Tensor, columns: torch.Tensor | None = None
     ) -> torch.Tensor:
-        """The loss of each logit. `columns` names their labels, where they are not all labels."""
+        """Compute the loss of each logit, with no reduction.
+
+        Parameters
+        ----------
+        logits, gold : torch.Tensor
+            Documents by labels.
+        columns : torch.Tensor, optional
+            The label of each logit, where they are not all labels.
+
+        Returns
+        -------
+        torch.Tensor
+            Of the shape of `logits`.
+        """
         logits = logits.float()  # In half precision, probabilities reach 0 and 1 far too soon.
         positives = gold.nonzero(as_tuple=True)
         losses = self._negative(logits).index_put(positives, self._positive(logits[positives]))

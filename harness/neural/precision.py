@@ -19,5 +19,17 @@ def compute_type(device: str, mixed: Mixed) -> torch.dtype:
 
 
 def autocast(device: str, mixed: Mixed) -> AbstractContextManager[Any]:
+    """Compute in the precision that a recipe asks for.
+
+    Parameters
+    ----------
+    device : str
+    mixed : bool or "always"
+        The recipe's `mixed_precision`.
+
+    Returns
+    -------
+    context manager
+    """
     dtype = compute_type(device, mixed)
     return nullcontext() if dtype == torch.float32 else torch.autocast(device.split(":")[0], dtype)

@@ -19,7 +19,21 @@ _SEQUENCES_AT_ONCE = 256
 
 
 class SegmentReader:
-    """One segment of each document, as tokens, token states or pooled vectors."""
+    """One segment of each document, as tokens, token states or pooled vectors.
+
+    Parameters
+    ----------
+    encoder : Encoder
+    context : Context
+    segment : Segment
+    stored_as, mixed
+        As for FrozenStates.
+
+    Raises
+    ------
+    HarnessError
+        If the segment is longer than the encoder reads.
+    """
 
     def __init__(
         self,
@@ -35,6 +49,7 @@ class SegmentReader:
         self.states = FrozenStates(encoder, context, stored_as, mixed)
 
     def sequences(self, documents: Sequence[Document]) -> list[TokenSequence]:
+        """One token sequence for each of the `documents`."""
         return self.tokenizer.sequences(documents)
 
     def pooled(

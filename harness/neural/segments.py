@@ -22,14 +22,36 @@ _DOCUMENTS_AT_ONCE = 1000
 
 
 class Segment(Config):
-    """Cleaned fields, one after another, cut at `max_tokens` with the special tokens counted."""
+    """One input of an encoder: cleaned text fields, one after another.
+
+    Parameters
+    ----------
+    fields : tuple of str
+    max_tokens : int
+        It is truncated to this length, special tokens included.
+    separated : bool
+        Put [SEP] between the fields.
+    """
 
     fields: tuple[TextField, ...] = Field(min_length=1)
     max_tokens: int = Field(ge=3)
-    separated: bool = False  # Whether [SEP] stands between the fields.
+    separated: bool = False
 
 
 class SegmentTokenizer:
+    """Tokenizes one segment of each document, after `harness.text.clean`.
+
+    Parameters
+    ----------
+    backbone : Backbone
+    segment : Segment
+
+    Raises
+    ------
+    HarnessError
+        If the tokenizer has no tokens like [CLS] and [SEP].
+    """
+
     def __init__(self, backbone: Backbone, segment: Segment) -> None:
         self._tokenizer, self.segment = load_tokenizer(backbone), segment
         self._first, self._separator = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
@@ -39,7 +61,8 @@ class SegmentTokenizer:
             raise HarnessError(f"{backbone.name} has no [CLS] and [SEP]. Use a BERT-like encoder.")
 
     def sequences(self, documents: Sequence[Document]) -> list[TokenSequence]:
-        found = []
+        """One token sequence for each of the `documents`."""
+        sequences = []
         for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
             batch = documents[start : start + _DOCUMENTS_AT_ONCE]
             by_field = [
@@ -48,11 +71,11 @@ class SegmentTokenizer:
             ]
             for fields in zip(*by_field, strict=True):
                 ids = np.array(self._joined(fields, self._first, self._separator))
-                found.append(TokenSequence(ids, np.zeros_like(ids)))
-        return found
+                sequences.append(TokenSequence(ids, np.zeros_like(ids)))
+        return sequences
 
     def places(self, document: Document) -> list[Place]:
-        """Where each token of the document's sequence stands in the text as it was given."""
+        """For each token, its field, start and end in the `document` as it was given."""
         fields = []
         for field, prefix in zip(self.segment.fields, self._prefixes, strict=True):
             text = getattr(document, field)

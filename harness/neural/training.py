@@ -35,30 +35,57 @@ BatchLosses = Callable[[np.ndarray], Iterable[torch.Tensor]]
 
 
 class TrainingConfig(Config):
-    """AdamW, with a linear warm-up and then a linear decay."""
+    """The settings of `train_epochs`: AdamW, with a linear warm-up and then a linear decay.
+
+    Parameters
+    ----------
+    epochs : int
+    batch_size, accumulation_steps : int
+        Their product is the number of examples in one update.
+    learning_rate, weight_decay : float
+        Biases and norms get no weight decay.
+    warmup_share : float
+        The share of the updates in which the learning rate rises.
+    max_gradient_norm : float or None
+        None for no clipping.
+    mixed_precision : bool or "always"
+        True applies to CUDA only. "always" gives a CPU bfloat16 too.
+    keep : {"last", "best"}
+        Which epoch's weights are the result.
+    best_by : str or None
+        The validation metric that picks the best epoch. By default, the protocol's headline.
+    validate_every : int
+        Epochs between validations. The last epoch always has one.
+    """
 
     epochs: int = Field(default=6, ge=1)
     batch_size: int = Field(default=8, ge=1)
-    accumulation_steps: int = Field(default=1, ge=1)  # Batches to one update.
+    accumulation_steps: int = Field(default=1, ge=1)
     learning_rate: float = Field(default=2e-5, gt=0)
     weight_decay: float = Field(default=0.01, ge=0)
     warmup_share: float = Field(default=0, ge=0, le=1)
     max_gradient_norm: float | None = Field(default=1, gt=0)
     mixed_precision: Mixed = True
     keep: Literal["last", "best"] = "last"
-    # The validation figure that picks the best epoch. By default, the protocol's headline.
     best_by: Literal["RP@5", "nDCG@5", "P@1", "micro-F1", "macro-F1", "relaxed/F1"] | None = None
-    validate_every: int = Field(default=1, ge=1)  # The last epoch is always validated.
+    validate_every: int = Field(default=1, ge=1)
 
 
 class Phase(NamedTuple):
-    """Epochs with an optimiser and a schedule of their own. Weights not named here are frozen."""
+    """Epochs with an optimiser and a schedule of their own.
+
+    Parameters
+    ----------
+    epochs : int
+    rates : sequence of (parameters, float)
+        Groups of weights, each with its learning rate. All other weights are frozen.
+    """
 
     epochs: int
     rates: Sequence[tuple[Sequence[nn.Parameter], float]]
 
 
-class _Updater:
+class _Optimizer:
     """The optimiser of one phase."""
 
     def __init__(self, phase: Phase, steps: int, config: TrainingConfig, device: str) -> None:
@@ -123,7 +150,7 @@ class _Progress:
     weights: dict[str, torch.Tensor] = field(default_factory=dict)
     updater: list[Any] = field(default_factory=list)
     best_epoch: int = 0
-    best_figure: float = -math.inf
+    best_figure: float = -math.inf  # Its validation metric. Stored checkpoints use this name.
     best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
 
     def write(self, path: Path) -> None:
@@ -142,9 +169,25 @@ def train_epochs(
 ) -> None:
     """Train on shuffled batches. After each epoch, report to the context and keep a checkpoint.
 
-    `batch_losses` gets the positions of a batch's examples and yields parts that add up to the
-    batch's mean loss. So a batch can be run in pieces of like length and still make one update.
-    It should draw any random numbers from torch.
+    Parameters
+    ----------
+    model : torch.nn.Module
+        Its weights that require gradients are trained. It ends in evaluation mode.
+    examples : int
+        The number of training examples.
+    batch_losses : callable
+        Gets the positions of a batch's examples, and yields tensors that add up to the batch's mean
+        loss. So a batch can run in pieces of similar length and still make one update. It should
+        draw any random numbers from torch.
+    config : TrainingConfig
+    context : Context
+    phases : sequence of Phase, optional
+        By default, one phase with the config's epochs and learning rate.
+
+    Raises
+    ------
+    HarnessError
+        If the loss stops being finite.
     """
     trained = trainable(model)
     phases = phases or [Phase(config.epochs, [(list(trained.values()), config.learning_rate)])]
@@ -156,7 +199,7 @@ def train_epochs(
     end = 0
     for phase in phases:
         start, end = end, end + phase.epochs
-        updater = _Updater(phase, phase.epochs * updates, config, context.device)
+        updater = _Optimizer(phase, phase.epochs * updates, config, context.device)
         _train_only(updater.parameters, model)
         if start < progress.epoch < end:
             updater.load(progress.updater)
@@ -165,13 +208,13 @@ def train_epochs(
             loss = _train_epoch(epoch, epochs, examples, batch_losses, updater, config, context)
             model.eval()
             due = uses_validation and (epoch == epochs or epoch % config.validate_every == 0)
-            figure = _figure(context.end_epoch(validate=due, train_loss=loss), config)
+            metric = _selection_metric(context.end_epoch(validate=due, train_loss=loss), config)
             progress.epoch, progress.updater = epoch, updater.state()
             progress.weights = {
                 name: p.detach().to("cpu", copy=True) for name, p in trained.items()
             }
-            if figure is not None and figure > progress.best_figure:
-                progress.best_epoch, progress.best_figure = epoch, figure
+            if metric is not None and metric > progress.best_figure:
+                progress.best_epoch, progress.best_figure = epoch, metric
                 progress.best_weights = progress.weights
             if context.checkpoint:
                 context.checkpoint.save(progress.write)
@@ -200,7 +243,7 @@ def _train_epoch(
     epochs: int,
     examples: int,
     batch_losses: BatchLosses,
-    updater: _Updater,
+    updater: _Optimizer,
     config: TrainingConfig,
     context: Context,
 ) -> float:
@@ -226,8 +269,8 @@ def _cut(positions: np.ndarray, size: int) -> list[np.ndarray]:
     return [positions[start : start + size] for start in range(0, len(positions), size)]
 
 
-def _figure(validation: Metrics, config: TrainingConfig) -> float | None:
-    """The figure by which epochs compete, if they do."""
+def _selection_metric(validation: Metrics, config: TrainingConfig) -> float | None:
+    """The validation metric that picks the best epoch, if the recipe keeps the best."""
     if config.keep == "last" or not validation:
         return None
     name = config.best_by or ("relaxed/F1" if "relaxed/F1" in validation else "RP@5")

@@ -15,11 +15,32 @@ def trainable(model: nn.Module) -> dict[str, nn.Parameter]:
 
 
 def save_trained(model: nn.Module, path: Path) -> None:
+    """Write the weights that require gradients. Frozen ones stay with the backbone.
+
+    Parameters
+    ----------
+    model : torch.nn.Module
+    path : Path
+        A .safetensors file.
+    """
     weights = {name: p.detach().cpu().contiguous() for name, p in trainable(model).items()}
     path.write_bytes(save(weights))  # The library's own writer gives no OSError on a full disk.
 
 
 def load_trained(model: nn.Module, path: Path) -> None:
+    """Read what `save_trained` wrote, and put the model in evaluation mode.
+
+    Parameters
+    ----------
+    model : torch.nn.Module
+        The same weights must require gradients as when it was saved.
+    path : Path
+
+    Raises
+    ------
+    HarnessError
+        If the file holds other weights.
+    """
     weights = load_file(path)
     expected = {name: p.shape for name, p in trainable(model).items()}
     if {name: p.shape for name, p in weights.items()} != expected:

@@ -20,6 +20,14 @@ class Approach(ABC, Generic[ConfigT]):
     The harness calls `fit` once, then `score` on batches, then `save`. To use a saved run it makes
     a new instance from the same config and calls `load`. Ties, thresholds and metrics are not an
     approach's business.
+
+    Parameters
+    ----------
+    config : Config
+        The checked settings, of the type given in `Approach[...]`. Kept as `self.config`.
+    context : Context
+        Seed, device, backbone, cache and logging. Kept as `self.context`, and its label space as
+        `self.labels`.
     """
 
     config_type: ClassVar[type[Config]] = Config
@@ -62,7 +70,18 @@ class Approach(ABC, Generic[ConfigT]):
 
     @abstractmethod
     def score(self, documents: Sequence[Document]) -> Scores:
-        """Documents by labels, dense or sparse. Higher is better, on one scale for all rows."""
+        """Score a batch of documents.
+
+        Parameters
+        ----------
+        documents : sequence of Document
+            They have no labels.
+
+        Returns
+        -------
+        numpy.ndarray or scipy.sparse.csr_array
+            Documents by labels. Higher is better, on one scale for all rows.
+        """
 
     @abstractmethod
     def save(self, folder: Path) -> None:
@@ -70,7 +89,7 @@ class Approach(ABC, Generic[ConfigT]):
 
     @abstractmethod
     def load(self, folder: Path) -> None:
-        """Read what `save` wrote."""
+        """Read what `save` wrote into `folder`."""
 
 
 @runtime_checkable

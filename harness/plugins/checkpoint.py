@@ -1,4 +1,4 @@
-"""The last finished epoch of a run, from which the same command goes on."""
+"""The last finished epoch of a run, from which the same command resumes."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Checkpoint:
     history: list[Metrics]
     meter: Meter
     notes: Notes
-    # An approach may train several times, and one loop must not go on from another's state.
+    # An approach may train several times, and one loop must not resume from another's state.
     _loop: int = 0
 
     def save(self, write: Callable[[Path], None]) -> None:

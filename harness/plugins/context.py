@@ -21,16 +21,31 @@ from harness.system.files import DAMAGED_ARRAYS, atomic, digest
 T = TypeVar("T")
 
 
-def _finite(figures: Mapping[str, float]) -> dict[str, float]:
-    for name, value in figures.items():
+def _finite(metrics: Mapping[str, float]) -> dict[str, float]:
+    for name, value in metrics.items():
         if not math.isfinite(value):
             raise HarnessError(f"The approach reported {name} = {value}, which is not finite.")
-    return {name: float(value) for name, value in figures.items()}
+    return {name: float(value) for name, value in metrics.items()}
 
 
 @dataclass(frozen=True)
 class Context:
-    """Everything that an approach needs besides its config. A test needs only `Context(labels)`."""
+    """Everything that an approach needs besides its config. A test needs only `Context(labels)`.
+
+    Parameters
+    ----------
+    labels : LabelSpace
+    seed : int
+        Draw all random numbers from it.
+    device : str
+        A torch device, such as "cpu" or "cuda".
+    cache : Path, optional
+        A folder for work that later runs can reuse.
+    chosen_backbone : Backbone, optional
+        Read it through `backbone`.
+    on_epoch, open_run, refresh, notes, checkpoint, validate_nested, is_nested
+        Set by the harness, for the methods of this class.
+    """
 
     labels: LabelSpace
     seed: int = 0
@@ -43,7 +58,7 @@ class Context:
     # Under --force, `cached` computes anew, since the code may have changed under the same key.
     refresh: bool = False
     notes: Notes = field(default_factory=Notes)
-    # Where a training loop keeps its state, so that a stopped run can go on. None outside a run.
+    # Where a training loop keeps its state, so that a stopped run can resume. None outside a run.
     checkpoint: Checkpoint | None = None
     # Gives the validation metrics of a nested approach, from it and the splits it is fitted on.
     validate_nested: Callable[[Any, Split, Split], Metrics] | None = None
@@ -52,6 +67,7 @@ class Context:
 
     @property
     def backbone(self) -> Backbone:
+        """The fetched backbone. Raises HarnessError unless `uses_backbone` is true."""
         if self.chosen_backbone is None:
             raise HarnessError("No backbone was fetched: make `uses_backbone` return True.")
         return self.chosen_backbone
@@ -64,27 +80,58 @@ class Context:
         return int(cpu_count())
 
     def track(self, items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
-        """Iterate with a progress bar."""
+        """Iterate over `items` with a progress bar that shows `description` and the `total`."""
         return progress.track(items, description, total)
 
     def log(self, message: str) -> None:
+        """Show a `message` on standard error."""
         progress.log.info("%s", message)
 
     def log_metrics(self, **values: float) -> None:
-        """Keep figures of your own in the record and in MLflow."""
+        """Keep `values` of your own, which must be finite, in the record and in MLflow."""
         self.notes.metrics |= _finite(values)
 
     def end_epoch(self, *, validate: bool = True, **losses: float) -> Metrics:
-        """Report an epoch's losses. The harness scores the approach as it now stands.
+        """Report the end of an epoch. The harness then scores the approach in its present state.
 
-        Returns the validation figures, and never those of the test split. Without `validate`,
-        nothing is scored.
+        Parameters
+        ----------
+        validate : bool
+            False records the losses and scores nothing.
+        **losses : float
+            Such as `train_loss=0.3`.
+
+        Returns
+        -------
+        dict
+            The validation metrics, and never those of the test split.
+
+        Raises
+        ------
+        HarnessError
+            If a loss is not finite.
         """
         checked = _finite(losses)
         return self.on_epoch(checked, validate) if self.on_epoch else {}
 
     def finished_run(self, name: str) -> FinishedRun:
-        """Another run on the same data. Its time and training size then count as this run's too."""
+        """Open another run on the same data. Its time and training size count as this run's too.
+
+        Parameters
+        ----------
+        name : str
+            The run's folder, name or hash.
+
+        Returns
+        -------
+        FinishedRun
+            With `record`, `stored_scores(documents)` and `copy_model(folder)`.
+
+        Raises
+        ------
+        HarnessError
+            If the run is unknown, is on other data, or has no stored scores.
+        """
         if self.open_run is None:
             raise HarnessError("Other runs can be opened only during `harness run`.")
         run = self.open_run(name)
@@ -100,7 +147,21 @@ class Context:
     ) -> T:
         """Compute something once, and keep it in an .npz file for later runs.
 
-        `key` is JSON that names all it depends on. Labels, seed, backbone and device are added.
+        Parameters
+        ----------
+        kind : str
+            The name of its folder in the cache.
+        key : JSON
+            All that the value depends on. Labels, seed, backbone and device are added.
+        compute : callable
+            Returns the value.
+        save, load : callable
+            `save(value, path)` writes it, and `load(path)` returns it.
+
+        Returns
+        -------
+        object
+            The value.
         """
         if self.cache is None:
             return compute()

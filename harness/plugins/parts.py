@@ -23,6 +23,15 @@ class Part(Config):
     """A config section that names another approach.
 
     Its config is checked with the outer one, and its defaults and version enter the run's hash.
+
+    Parameters
+    ----------
+    approach : str
+        The name of an installed approach.
+    config : dict
+        That approach's settings.
+    version, keeps_best_epoch
+        Filled in by the harness.
     """
 
     approach: str
@@ -38,8 +47,8 @@ class Part(Config):
             return values
         if file_approach(name):  # Opening a saved run would then run whatever file it names.
             raise ValueError(f"{name} must be installed to be part of another approach")
-        kind = load_approach(name)
-        config = validate(kind.config_type, values.get("config") or {}, name)
+        approach_type = load_approach(name)
+        config = validate(approach_type.config_type, values.get("config") or {}, name)
         return values | {
             "config": config.model_dump(mode="json"),
             "version": version_of(name),
@@ -47,8 +56,9 @@ class Part(Config):
         }
 
     def uses_backbone(self) -> bool:
-        kind = load_approach(self.approach)
-        return kind.uses_backbone(kind.config_type(**self.config))
+        """Whether the nested approach needs a backbone with these settings."""
+        approach_type = load_approach(self.approach)
+        return approach_type.uses_backbone(approach_type.config_type(**self.config))
 
     def create(self, context: Context) -> Approach[Any]:
         """Make an unfitted instance.
@@ -65,13 +75,13 @@ class Part(Config):
         -------
         Approach
         """
-        kind = load_approach(self.approach)
+        approach_type = load_approach(self.approach)
         being_fitted: list[tuple[Approach[Any], Split, Split]] = []
 
         def fit(approach: Approach[Any], train: Split, validation: Split) -> None:
             being_fitted.append((approach, train, validation))
             try:
-                kind.fit(approach, train, validation)
+                approach_type.fit(approach, train, validation)
             finally:
                 being_fitted.pop()
 
@@ -80,9 +90,9 @@ class Part(Config):
                 return context.validate_nested(*being_fitted[-1])
             return {}
 
-        nested_type = type(kind.__name__, (kind,), {"fit": fit})
+        nested_type = type(approach_type.__name__, (approach_type,), {"fit": fit})
         nested_context = replace(context, on_epoch=on_epoch, checkpoint=None, is_nested=True)
-        return nested_type(kind.config_type(**self.config), nested_context)
+        return nested_type(approach_type.config_type(**self.config), nested_context)
 
 
 def nested_versions(config: Any) -> Iterator[tuple[str, str]]:
@@ -97,5 +107,23 @@ def nested_versions(config: Any) -> Iterator[tuple[str, str]]:
 
 
 def score_densely(approach: Approach[Any], documents: Sequence[Document]) -> np.ndarray:
-    """Another approach's checked scores, with NO_SCORE where it gives none."""
-    return np.concatenate([dense_scores(found) for found in score_in_batches(approach, documents)])
+    """Score documents with a fitted approach, in batches, and check the result.
+
+    Parameters
+    ----------
+    approach : Approach
+    documents : sequence of Document
+
+    Returns
+    -------
+    numpy.ndarray
+        Documents by labels, with NO_SCORE where the approach gives none.
+
+    Raises
+    ------
+    HarnessError
+        If the scores have the wrong shape, or hold NaN or +inf.
+    """
+    return np.concatenate(
+        [dense_scores(scores) for scores in score_in_batches(approach, documents)]
+    )

@@ -18,10 +18,10 @@ PLAIN = "default"
 def recipes_of(approach: str) -> dict[str, dict[str, Any]]:
     """Shipped recipes, or those in a `recipes` folder beside a plugin's module."""
     folders = (CONFIGS / approach, registry.source_file(approach).parent / "recipes")
-    found = {path.stem: read_yaml(path) for f in folders for path in sorted(f.glob("*.yaml"))}
-    if not any(recipe.get("default") for recipe in found.values()):
-        found.setdefault(PLAIN, {"description": "The config's own defaults"})["default"] = True
-    return found
+    recipes = {path.stem: read_yaml(path) for f in folders for path in sorted(f.glob("*.yaml"))}
+    if not any(recipe.get("default") for recipe in recipes.values()):
+        recipes.setdefault(PLAIN, {"description": "The config's own defaults"})["default"] = True
+    return recipes
 
 
 def read_recipe(approach: str, name: str | None, file: Path | None) -> tuple[str, dict[str, Any]]:

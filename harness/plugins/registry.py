@@ -27,15 +27,15 @@ def approach_names() -> list[str]:
 
 
 def _entry_point(name: str) -> EntryPoint:
-    found = {entry.value: entry for entry in entry_points(group=GROUP, name=name)}
-    if not found:
+    entries = {entry.value: entry for entry in entry_points(group=GROUP, name=name)}
+    if not entries:
         raise unknown("approach", name, approach_names())
-    if len(found) > 1:
+    if len(entries) > 1:
         raise HarnessError(
-            f"The approach {name!r} is registered as {' and as '.join(sorted(found))}. "
+            f"The approach {name!r} is registered as {' and as '.join(sorted(entries))}. "
             "Uninstall or rename one."
         )
-    return next(iter(found.values()))
+    return next(iter(entries.values()))
 
 
 def file_approach(name: str) -> tuple[Path, str] | None:

@@ -108,7 +108,7 @@ def _installed_names(folder: Path) -> dict[str, set[str]]:
 
 
 def import_file(path: Path) -> tuple[ModuleType, str]:
-    """Import a file as it stands now, with its helpers, and give a hash of them all."""
+    """Import a file as it is now, with its helpers, and give a hash of them all."""
     _make_importable(path.resolve().parent)
     helpers = helper_modules(path)
     fingerprint = digest_files([path, *helpers.values()])

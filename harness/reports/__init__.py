@@ -1,1 +1,1 @@
-"""Leaderboards and the formats that they are written in."""
+"""Leaderboards, comparisons, paper tables and plots, all made from run records."""

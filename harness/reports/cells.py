@@ -1,4 +1,4 @@
-"""Which figures a table shows, and how each is written."""
+"""Which metrics a table shows, and how each is written."""
 
 from __future__ import annotations
 
@@ -20,16 +20,16 @@ def columns_of(record: Record, evaluation: Evaluation) -> list[str]:
     return columns + [name for name in ["first-stage/RP@5"] if name in evaluation.metrics]
 
 
-def figure(metrics: Metrics, name: str) -> str:
+def format_metric(metrics: Metrics, name: str) -> str:
     """A metric in percent, with its interval if it has one."""
     low, high = metrics.get(f"{name}/low"), metrics.get(f"{name}/high")
     interval = "" if low is None or high is None else f" ({100 * low:.0f}-{100 * high:.0f})"
     return percent(metrics.get(name)) + interval
 
 
-def row_figure(row: Row, name: str) -> str:
+def format_row_metric(row: Row, name: str) -> str:
     """The mean and standard deviation over seeds, and for the headline its interval."""
-    text = figure(row.evaluation.metrics, name)
+    text = format_metric(row.evaluation.metrics, name)
     if len(values := row.values(name)) > 1:
         text = f"{percent(row.mean(name))} ± {percent(statistics.stdev(values))}"
     if name == row.ranking_metric and name in row.intervals:

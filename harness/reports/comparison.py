@@ -25,7 +25,7 @@ from harness.runs.record import SCORES, Run
 
 
 class Difference(NamedTuple):
-    """One metric. `low` and `high` bound the first run's figure less the second's."""
+    """One metric. `low` and `high` bound the first run's value minus the second's."""
 
     protocol: str
     documents: int
@@ -69,7 +69,27 @@ def compare(
     results: str | Path = "results",
     dataset: str | Path | None = None,
 ) -> Comparison:
-    """Paired differences, as `harness compare` gives them. `dataset` is a folder run's folder."""
+    """Test the differences between two runs on the same documents, as `harness compare` does.
+
+    Parameters
+    ----------
+    first, second : str, Path or Run
+        Runs, or their folders, names or hashes.
+    results : str or Path
+        The folder of runs.
+    dataset : str or Path, optional
+        The runs' data, if it is your own. The lists of labels and domains need it.
+
+    Returns
+    -------
+    Comparison
+        With `differences`, `labels` and `domains`.
+
+    Raises
+    ------
+    HarnessError
+        If the runs share no table.
+    """
     one, other = (
         run if isinstance(run, Run) else Run.open(run, results) for run in (first, second)
     )
@@ -95,16 +115,16 @@ def compare(
 
 
 def _differences(pairs: list[tuple[Entry, Entry]]) -> list[Difference]:
-    found = []
+    differences = []
     for one, other in pairs:
-        tallies = [(one.fractions[name], other.fractions[name]) for name in one.fractions]
-        gaps = [np.subtract(*bootstrap(pair).T) for pair in tallies]
-        for name, gap, p in zip(one.fractions, gaps, paired_p_values(tallies), strict=True):
-            figures = [entry.evaluation.metrics[name] or 0 for entry in (one, other)]
+        fractions = [(one.fractions[name], other.fractions[name]) for name in one.fractions]
+        gaps = [np.subtract(*bootstrap(pair).T) for pair in fractions]
+        for name, gap, p in zip(one.fractions, gaps, paired_p_values(fractions), strict=True):
+            metrics = [entry.evaluation.metrics[name] or 0 for entry in (one, other)]
             where = one.evaluation.protocol, one.evaluation.documents
-            found.append(Difference(*where, name, figures[0], figures[1], *interval(gap), p))
-    adjusted = holm(np.array([difference.p for difference in found])).tolist()
-    return [difference._replace(p=p) for difference, p in zip(found, adjusted, strict=True)]
+            differences.append(Difference(*where, name, metrics[0], metrics[1], *interval(gap), p))
+    adjusted = holm(np.array([difference.p for difference in differences])).tolist()
+    return [difference._replace(p=p) for difference, p in zip(differences, adjusted, strict=True)]
 
 
 def _breakdowns(
@@ -130,15 +150,18 @@ def _breakdowns(
 
 def _label_counts(entry: Entry, data: Dataset) -> np.ndarray:
     store, test = ScoreStore(entry.run.folder / SCORES / "test"), data.splits["test"]
-    row_of, tally = {id_: row for row, id_ in enumerate(test.ids)}, SetMetrics(len(data.labels))
+    row_of, accumulator = (
+        {id_: row for row, id_ in enumerate(test.ids)},
+        SetMetrics(len(data.labels)),
+    )
     scored = store.ids
     whole = entry.evaluation.documents == len(scored)
     wanted = set(scored if whole else data.split("test", "z95").ids)
     for batch, scores in store.batches_with_ids():
         places = [place for place, id_ in enumerate(batch) if id_ in wanted]
         gold = test.gold[[row_of[batch[place]] for place in places]]
-        tally.add(select(scores, entry.evaluation.threshold)[places], gold)
-    return tally.by_label
+        accumulator.add(select(scores, entry.evaluation.threshold)[places], gold)
+    return accumulator.by_label
 
 
 def _ranked(counts: np.ndarray, groups: list[tuple[str, list[int]]]) -> list[Breakdown]:
@@ -149,4 +172,4 @@ def _ranked(counts: np.ndarray, groups: list[tuple[str, list[int]]]) -> list[Bre
             saved = np.diff(selected + gold - 2 * correct).item()
             yield Breakdown(name, int(gold[0]), first, second, saved)
 
-    return sorted(breakdowns(), key=lambda found: -found.mistakes_saved)
+    return sorted(breakdowns(), key=lambda breakdown: -breakdown.mistakes_saved)

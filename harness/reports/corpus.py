@@ -20,15 +20,15 @@ _PAIRS_OF_SPLITS: list[tuple[SplitName, SplitName]] = [
 ]
 
 
-def corpus_title(found: Analysis) -> str:
-    data = found.data
+def corpus_title(analysis: Analysis) -> str:
+    data = analysis.data
     return f"{data.name}{' (synthetic)' if data.synthetic else ''}: {len(data.labels):,} labels"
 
 
-def _splits(found: Analysis) -> Table:
+def _splits(analysis: Analysis) -> Table:
     rows = []
-    for name, split in found.data.splits.items():
-        each, counts = found.labels_per_document(name), (len(split), split.gold.nnz)
+    for name, split in analysis.data.splits.items():
+        each, counts = analysis.labels_per_document(name), (len(split), split.gold.nnz)
         numbers = [f"{count:,}" for count in (*counts, np.count_nonzero(split.label_counts))]
         rows.append(
             [name, *numbers, f"{each.mean():.2f}", str(each.max()), f"{(each == 0).sum():,}"]
@@ -45,18 +45,18 @@ def _splits(found: Analysis) -> Table:
     return Table(header, rows, "Splits")
 
 
-def _sections(found: Analysis) -> Table:
+def _sections(analysis: Analysis) -> Table:
     rows = [
         [field, f"{words.mean():,.2f}", *(f"{n:,.0f}" for n in np.percentile(words, [50, 95, 100]))]
-        for field, words in found.section_words.items()
+        for field, words in analysis.section_words.items()
     ]
     return Table(
         ["Section", "Mean", "Median", "95th percentile", "Most"], rows, "Words in training"
     )
 
 
-def _groups(found: Analysis) -> Table:
-    counts, tested = found.frequency.counts, found.data.splits["test"].label_counts
+def _groups(analysis: Analysis) -> Table:
+    counts, tested = analysis.frequency.counts, analysis.data.splits["test"].label_counts
     sizes = {"frequent": "50 or more", "few": "1 to 49", "zero": "0"}
     rows = [
         [
@@ -64,16 +64,17 @@ def _groups(found: Analysis) -> Table:
             sizes[name],
             *(f"{n:,}" for n in (len(c), counts[c].sum(), np.count_nonzero(tested[c]))),
         ]
-        for name, c in found.frequency.groups.items()
+        for name, c in analysis.frequency.groups.items()
     ]
     header = ["Group", "Training documents", "Labels", "Assignments in training", "Labels in test"]
     return Table(header, rows, "The long tail")
 
 
-def corpus_tables(found: Analysis) -> list[Table]:
-    labels, order, pairs = found.data.labels, found.by_frequency, found.together
-    commonest = [
-        [labels.ids[c], labels.names[c], f"{found.frequency.counts[c]:,}"] for c in order[:_SHOWN]
+def corpus_tables(analysis: Analysis) -> list[Table]:
+    labels, order, pairs = analysis.data.labels, analysis.by_frequency, analysis.together
+    most_frequent = [
+        [labels.ids[c], labels.names[c], f"{analysis.frequency.counts[c]:,}"]
+        for c in order[:_SHOWN]
     ]
     together = [
         [
@@ -85,23 +86,23 @@ def corpus_tables(found: Analysis) -> list[Table]:
     ]
     communities = [
         [f"{len(columns):,}", "; ".join(labels.names[column] for column in columns[:4])]
-        for columns in found.communities[:_SHOWN]
+        for columns in analysis.communities[:_SHOWN]
     ]
     duplicates = [
-        [*names, *(f"{found.duplicates(*names, titles):,}" for titles in (False, True))]
+        [*names, *(f"{analysis.duplicates(*names, titles):,}" for titles in (False, True))]
         for names in _PAIRS_OF_SPLITS
     ]
     return [
-        _splits(found),
-        _sections(found),
-        _groups(found),
-        Table(["Label", "Name", "Documents"], commonest, "Most frequent in training"),
+        _splits(analysis),
+        _sections(analysis),
+        _groups(analysis),
+        Table(["Label", "Name", "Documents"], most_frequent, "Most frequent in training"),
         Table(["Label", "With", "Documents"], together, "Most often together in training"),
         Table(
-            ["Labels", "Its commonest"],
+            ["Labels", "Its most frequent"],
             communities,
             "Largest Louvain communities",
-            f"There are {len(found.communities)}, among the labels that share a document.",
+            f"There are {len(analysis.communities)}, among the labels that share a document.",
         ),
         Table(
             ["Split", "Also in", "Same text", "Same title and text"],
@@ -111,9 +112,9 @@ def corpus_tables(found: Analysis) -> list[Table]:
     ]
 
 
-def _pictures(found: Analysis) -> dict[str, str]:
+def _pictures(analysis: Analysis) -> dict[str, str]:
     def lengths(axes: Axes) -> None:
-        for field, words in found.section_words.items():
+        for field, words in analysis.section_words.items():
             sizes, counts = np.unique(words, return_counts=True)
             axes.step(
                 np.maximum(sizes, 1), 100 * counts.cumsum() / len(words), where="post", label=field
@@ -121,27 +122,28 @@ def _pictures(found: Analysis) -> dict[str, str]:
         axes.set(xscale="log", xlabel="Words", ylabel="Documents with no more (%)")
 
     def labels_each(axes: Axes) -> None:
-        axes.bar(*np.unique(found.labels_per_document(), return_counts=True))
+        axes.bar(*np.unique(analysis.labels_per_document(), return_counts=True))
         axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
         axes.set(xlabel="Labels", ylabel="Documents")
 
     def tail(axes: Axes) -> None:
         axes.plot(
-            1 + np.arange(len(found.by_frequency)), found.frequency.counts[found.by_frequency]
+            1 + np.arange(len(analysis.by_frequency)),
+            analysis.frequency.counts[analysis.by_frequency],
         )
         axes.set(yscale="log", xlabel="Labels, by rank", ylabel="Documents")
 
     def together(axes: Axes) -> None:
-        names = [one_line(found.data.labels.names[c])[:28] for c in found.by_frequency[:15]]
-        pairs = found.together.tocsr()[: len(names), : len(names)].toarray()
+        names = [one_line(analysis.data.labels.names[c])[:28] for c in analysis.by_frequency[:15]]
+        pairs = analysis.together.tocsr()[: len(names), : len(names)].toarray()
         axes.figure.colorbar(axes.imshow(pairs + pairs.T, cmap="Blues"), label="Shared documents")
         axes.set_xticks(range(len(names)), names, rotation=50, ha="right", fontsize=8)
         axes.set_yticks(range(len(names)), names, fontsize=8)
         axes.grid(False)
 
     def communities(axes: Axes) -> None:
-        largest = found.communities[:_SHOWN][::-1]
-        names = [one_line(found.data.labels.names[columns[0]])[:28] for columns in largest]
+        largest = analysis.communities[:_SHOWN][::-1]
+        names = [one_line(analysis.data.labels.names[columns[0]])[:28] for columns in largest]
         axes.barh(range(len(names)), list(map(len, largest)))
         axes.set_yticks(range(len(names)), names)
         axes.set(xlabel="Labels")
@@ -150,14 +152,14 @@ def _pictures(found: Analysis) -> dict[str, str]:
         "Section lengths": svg(lengths),
         "Labels per document": svg(labels_each),
         "The long tail": svg(tail),
-        "Communities, each by its commonest label": svg(communities),
-        "Co-occurrence of the commonest labels": svg(together, (8, 6)),
+        "Communities, each by its most frequent label": svg(communities),
+        "Co-occurrence of the most frequent labels": svg(together, (8, 6)),
     }
 
 
-def corpus_html(found: Analysis) -> str:
-    sections = [Section("The training split in pictures", pictures=_pictures(found))]
+def corpus_html(analysis: Analysis) -> str:
+    sections = [Section("The training split in pictures", pictures=_pictures(analysis))]
     sections += [
-        Section(t.title, [Table(t.header, t.rows, note=t.note)]) for t in corpus_tables(found)
+        Section(t.title, [Table(t.header, t.rows, note=t.note)]) for t in corpus_tables(analysis)
     ]
-    return page(corpus_title(found), f"Data {found.data.fingerprint}.", sections)
+    return page(corpus_title(analysis), f"Data {analysis.data.fingerprint}.", sections)

@@ -1,4 +1,4 @@
-"""A run's figures on one set of test documents, and the same over several seeds."""
+"""A run's metrics on one set of test documents, and the same over several seeds."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ class Entry:
 
     @property
     def command(self) -> str:
-        """What makes the run again. A user's own folder or file stands by its name alone."""
+        """The command that repeats the run. A user's own folder or file is given by name only."""
         record = self.record
         kind, _, recipe = record.recipe.rpartition(":")
         sizes, shipped = set(record.sample.values()), None
@@ -100,8 +100,8 @@ class Row:
         return PROTOCOLS[self.evaluation.protocol].ranking_metric(self.evaluation.sample)
 
     def values(self, metric: str) -> list[float]:
-        found = (entry.evaluation.metrics.get(metric) for entry in self.entries)
-        return [value for value in found if value is not None]
+        by_seed = (entry.evaluation.metrics.get(metric) for entry in self.entries)
+        return [value for value in by_seed if value is not None]
 
     def mean(self, metric: str) -> float | None:
         return float(np.mean(values)) if (values := self.values(metric)) else None

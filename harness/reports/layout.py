@@ -1,4 +1,4 @@
-"""Lay leaderboards out for people: titles, marks and published figures."""
+"""Format leaderboards for reading: titles, marks and published results."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.core.config import read_yaml
 from harness.metrics.names import ZERO_SHOT
-from harness.reports.cells import columns_of, duration, row_figure
+from harness.reports.cells import columns_of, duration, format_row_metric
 from harness.reports.entries import Row
 from harness.reports.leaderboard import ranked_tables
 from harness.reports.table_keys import key_differences
@@ -56,7 +56,10 @@ def measured(
     about = ("vs. best", "Training documents", "Time", "Hardware", "Run")
     return Table(
         ["Approach", "Backbone", "Recipe", *columns, *about],
-        [[*naming_cells(r), *(row_figure(r, name) for name in columns), *_about(r)] for r in rows],
+        [
+            [*naming_cells(r), *(format_row_metric(r, name) for name in columns), *_about(r)]
+            for r in rows
+        ],
         title_of(rows),
         _note(rows, ranked),
     )
@@ -92,7 +95,7 @@ def _about(row: Row) -> list[str]:
 
 
 def published(ranked: Sequence[Sequence[Row]]) -> list[Table]:
-    """Others' figures, if any of the runs is on their task."""
+    """Published results, if any of the runs is on their task."""
     if not any(
         (t[0].record.dataset, t[0].record.task) == ("eurlex57k", "concepts") for t in ranked
     ):

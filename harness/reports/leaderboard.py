@@ -71,10 +71,10 @@ def _rank(rows: list[Row]) -> None:
     best, others = rows[0], [row for row in rows[1:] if row.fractions]
     best.standing = "best"
     if best.fractions and others:
-        verdicts = separable_from_best(
+        are_separable = separable_from_best(
             best.fractions[metric], [row.fractions[metric] for row in others]
         )
-        for row, separable in zip(others, verdicts, strict=True):
+        for row, separable in zip(others, are_separable, strict=True):
             row.standing = "lower" if separable else "not separable"
 
 
@@ -109,6 +109,22 @@ def _as_json(entry: Entry, row: Row) -> dict[str, Any]:
 
 
 def leaderboard(results: str | Path = "results") -> list[dict[str, Any]]:
-    """Every measured run. Compare only rows with the same `table`."""
+    """List every measured run, as `harness leaderboard --format json` does.
+
+    Parameters
+    ----------
+    results : str or Path
+        The folder of runs.
+
+    Returns
+    -------
+    list of dict
+        One row for each run, protocol and test sample. Compare only rows with the same "table".
+
+    Raises
+    ------
+    HarnessError
+        If the folder does not exist.
+    """
     rows = (row for table in ranked_tables(Path(results)) for row in table)
     return [_as_json(entry, row) for row in rows for entry in row.entries]

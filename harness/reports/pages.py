@@ -11,7 +11,7 @@ import jinja2
 
 from harness.metrics.names import GROUPS, ZERO_SHOT
 from harness.reports import plots
-from harness.reports.cells import row_figure
+from harness.reports.cells import format_row_metric
 from harness.reports.entries import Row
 from harness.reports.layout import LEGEND, measured, naming_cells, published, title_of
 from harness.reports.leaderboard import ranked_tables
@@ -45,7 +45,9 @@ def _section(rows: Sequence[Row], ranked: Sequence[Sequence[Row]]) -> Section:
         section.pictures["F1 against label frequency"] = plots.f1_against_frequency(rows)
         for group in GROUPS:
             names = [f"{group}/{name}" for name in ("RP@5", "nDCG@5", "P@1", "micro-F1")]
-            cells = [[*naming_cells(r), *(row_figure(r, name) for name in names)] for r in rows]
+            cells = [
+                [*naming_cells(r), *(format_row_metric(r, name) for name in names)] for r in rows
+            ]
             section.folded.append(Table([*naming, *names], cells, f"Label group: {group}"))
     if evaluation.sample != ZERO_SHOT and (curves := plots.learning_curves(rows)):
         section.pictures["Learning curves"] = curves

@@ -1,4 +1,4 @@
-"""A publication's tables, filled from run records, with its own figures beside ours."""
+"""A publication's tables, filled from run records, with its own results beside ours."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def _read(name: str) -> _Report:
 
 
 def _newest(records: Sequence[Record], wanted: dict[str, str]) -> Record | None:
-    """Only the recipe as it is shipped, on the real corpus, may stand beside a publication."""
+    """Only the recipe as it is shipped, on the real corpus, is compared with a publication."""
     fields = {"dataset": "eurlex57k", "task": "concepts", "seed": 0} | wanted
     fields["sample"] = dict.fromkeys(("train", "validation", "test"), wanted["sample"])
     del fields["recipe"]  # The settings count, under whatever name they were run.
@@ -60,16 +60,19 @@ def _newest(records: Sequence[Record], wanted: dict[str, str]) -> Record | None:
     return max(matching, key=lambda record: record.finished, default=None)
 
 
-def _figure(metric: str, percent: float | None) -> str:
+def _format_metric(metric: str, percent: float | None) -> str:
     return "n/a" if percent is None else f"{percent:.{3 if metric == 'hamming' else 2}f}"
 
 
 def _cells(layout: _Layout, row: _Row, record: Record | None) -> Iterator[list[str]]:
     metrics = list(layout.columns.values())
 
-    def measured(figures: Metrics) -> list[str]:
-        values = map(figures.get, metrics)
-        return [_figure(m, value and 100 * value) for m, value in zip(metrics, values, strict=True)]
+    def measured(metric_values: Metrics) -> list[str]:
+        values = map(metric_values.get, metrics)
+        return [
+            _format_metric(m, value and 100 * value)
+            for m, value in zip(metrics, values, strict=True)
+        ]
 
     mark = " (bfloat16)" if record and _BFLOAT16.items() <= record.config.items() else ""
     if record is None:
@@ -80,7 +83,7 @@ def _cells(layout: _Layout, row: _Row, record: Record | None) -> Iterator[list[s
         yield [f"ours{mark}", *measured(record.metrics())]
     if row.published:
         whose = f"{layout.source}, last epoch" if layout.by_epoch else layout.source
-        yield [whose, *map(_figure, metrics, row.published)]
+        yield [whose, *map(_format_metric, metrics, row.published)]
 
 
 def report_tables(name: str, results: Path) -> list[Table]:
@@ -91,11 +94,11 @@ def report_tables(name: str, results: Path) -> list[Table]:
             for row in layout.rows
             for cells in _cells(layout, row, _newest(records, layout.run | row.run))
         ]
-        tables.append(Table(["Model", "Figures", *layout.columns], rows, layout.title))
+        tables.append(Table(["Model", "Source", *layout.columns], rows, layout.title))
     return tables
 
 
 def report_markdown(name: str, results: Path) -> str:
-    made_by = f"Made by `harness report {name} --format markdown`. All figures are in percent."
+    made_by = f"Made by `harness report {name} --format markdown`. All values are in percent."
     heading = f"# {_read(name).title}\n\n{made_by}\n"
     return "\n".join([heading, *map(markdown, report_tables(name, results))])

@@ -1,1 +1,1 @@
-"""Planning, carrying out, storing and reopening runs."""
+"""Plan, execute, record and reopen a run, and mirror it to MLflow."""

@@ -28,10 +28,10 @@ from harness.system.files import write_json
 from harness.system.locations import cache_folder
 from harness.system.meter import Meter
 from harness.system.progress import log
-from harness.text.words import forget_words
+from harness.text.words import clear_word_cache
 
 
-class _Fitting:
+class _Training:
     """One approach, with all that the harness keeps about it while it is fitted."""
 
     def __init__(
@@ -77,73 +77,77 @@ class _Fitting:
 
     def _end_epoch(self, losses: Mapping[str, float], validate: bool) -> Metrics:
         with self.meter.stage("epoch_figures"):
-            figures = self.evaluator.after_epoch() if validate else {}
+            metric_values = self.evaluator.after_epoch() if validate else {}
         entry: Metrics = {"epoch": len(self.history) + 1, **losses}
-        entry |= {f"{s}/{k}": value for s, found in figures.items() for k, value in found.items()}
+        entry |= {
+            f"{s}/{k}": value
+            for s, metrics in metric_values.items()
+            for k, value in metrics.items()
+        }
         self.history.append(entry)
         headlines = [protocol.headline for protocol in PROTOCOLS.values()]
         shown = [*losses, *(f"validation/{name}" for name in ("loss", "strict/F1", *headlines))]
         line = ", ".join(f"{key} {entry[key]:.4f}" for key in shown if entry.get(key) is not None)
         log.info("Epoch %d: %s", len(self.history), line)
         if self._on_validation and validate:
-            self._on_validation(len(self.history), figures["validation"])
-        return figures.get("validation", {})
+            self._on_validation(len(self.history), metric_values["validation"])
+        return metric_values.get("validation", {})
 
 
 def train_as_worker(job: Job, results: Path, checkpoint: Path, force: bool) -> None:
     """Take a share of another process's training batches."""
     if job.plan.backbone:
-        _Fitting(job, results, (), checkpoint=checkpoint, force=force).fit()
+        _Training(job, results, (), checkpoint=checkpoint, force=force).fit()
 
 
 def validate_settings(
     job: Job, results: Path, on_validation: Callable[[int, Metrics], None]
 ) -> Metrics:
-    """The validation figures. Nothing is kept, and the test split is never looked at."""
-    fitting = _Fitting(job, results, ("validation",), on_validation=on_validation)
-    fitting.fit()
+    """The validation metrics. Nothing is kept, and the test split is never looked at."""
+    training = _Training(job, results, ("validation",), on_validation=on_validation)
+    training.fit()
     with tempfile.TemporaryDirectory() as scratch:
-        fitting.evaluator.finish(Path(scratch))
+        training.evaluator.finish(Path(scratch))
     return {
-        k: value for found in fitting.evaluator.evaluations for k, value in found.metrics.items()
+        k: value for result in training.evaluator.evaluations for k, value in result.metrics.items()
     }
 
 
 def execute_run(job: Job, draft: Path, checkpoint: Path, force: bool) -> Record:
     """Fill `draft` with a whole run."""
-    forget_words()  # An earlier run in this process must not make this one look faster.
+    clear_word_cache()  # An earlier run in this process must not make this one look faster.
     commit, data = source_commit(), job.data
     sizes = [len(data.split(split, size)) for split, size in job.identity.sample.items()]
     log.info(
         "Running %s on %d / %d / %d documents and %d labels.", job.name, *sizes, len(data.labels)
     )
-    fitting = _Fitting(
+    training = _Training(
         job, draft.parent, ("validation", "test"), checkpoint=checkpoint, force=force
     )
-    meter, evaluator = fitting.meter, fitting.evaluator
+    meter, evaluator = training.meter, training.evaluator
     with meter.watching_memory():
-        fitting.fit()
+        training.fit()
         evaluator.finish(draft / SCORES)
         with meter.stage("save"):
-            thresholds = {found.protocol: found.threshold for found in evaluator.evaluations}
-            save_model(draft / MODEL, fitting.approach, job.identity, thresholds)
+            thresholds = {result.protocol: result.threshold for result in evaluator.evaluations}
+            save_model(draft / MODEL, training.approach, job.identity, thresholds)
             np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluator.statistics)
-    record = _record(fitting, commit)
+    record = _record(training, commit)
     content = {"format_version": FORMAT_VERSION, "run": job.name} | record.model_dump(mode="json")
     write_json(draft / RECORD, content, indent=1)
     return record
 
 
-def _record(fitting: _Fitting, commit: str | None) -> Record:
-    job, notes, stages = fitting.job, fitting.notes, dict(fitting.meter.stages)
+def _record(training: _Training, commit: str | None) -> Record:
+    job, notes, stages = training.job, training.notes, dict(training.meter.stages)
     plan, data = job.plan, job.data
-    reused = [found.record for found in notes.reused_runs.values()]
+    reused = [run.record for run in notes.reused_runs.values()]
     if earlier_seconds := sum(notes.cached_seconds.values()):
         stages["cached_states"] = earlier_seconds
     if reused:
-        stages["reused_runs"] = sum(found.seconds for found in reused)
+        stages["reused_runs"] = sum(other.seconds for other in reused)
     # Samples nest, so the largest one holds every document that any part saw.
-    own = len(fitting.train) * fitting.approach.reads_training_split
+    own = len(training.train) * training.approach.reads_training_split
     return Record(
         **job.identity.model_dump(),
         format_version=FORMAT_VERSION,
@@ -153,15 +157,15 @@ def _record(fitting: _Fitting, commit: str | None) -> Record:
         backbone=plan.backbone.name if plan.backbone else None,
         dataset=data.name,
         synthetic=data.synthetic,
-        train_documents=max([own, *(found.train_documents for found in reused)]),
+        train_documents=max([own, *(other.train_documents for other in reused)]),
         split_sizes={split: len(documents) for split, documents in data.splits.items()},
-        evaluations=fitting.evaluator.evaluations,
-        history=fitting.history,
+        evaluations=training.evaluator.evaluations,
+        history=training.history,
         approach_metrics=notes.metrics,
         seconds=round(sum(stages.values()), 2),
         stage_seconds={stage: round(seconds, 2) for stage, seconds in stages.items()},
-        warm_cache=notes.warm_cache or any(found.warm_cache for found in reused),
-        peak_memory_bytes=fitting.meter.peak_bytes,
+        warm_cache=notes.warm_cache or any(other.warm_cache for other in reused),
+        peak_memory_bytes=training.meter.peak_bytes,
         hardware=Hardware(**hardware.describe(plan.device), processes=processes.count()),
         packages=package_versions(),
         commit=commit,

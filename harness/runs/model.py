@@ -63,14 +63,36 @@ def save_model(
 
 @dataclass(frozen=True)
 class Model:
+    """A saved run that labels new documents. `load_model` makes one.
+
+    Parameters
+    ----------
+    approach : Approach
+        The fitted approach.
+    threshold : float
+        A label is selected when its score reaches it.
+    name : str
+        The approach's name.
+    """
+
     approach: Approach[Any]
     threshold: float
-    name: str = ""  # Of the approach.
+    name: str = ""
 
     def predict(self, documents: Iterable[Document], top: int | None = 10) -> Iterator[Prediction]:
-        """The `top` best labels of each document, and any further ones that are selected.
+        """Label documents, batch by batch.
 
-        With `top=None`, every label that has a score.
+        Parameters
+        ----------
+        documents : iterable of Document
+        top : int or None
+            How many labels to give, besides all selected ones. None gives every label that has a
+            score.
+
+        Yields
+        ------
+        Prediction
+            With `id` and `labels`. Each label has `id`, `name`, `score` and `selected`.
         """
         labels, waiting = self.approach.labels, iter(documents)
         while batch := list(islice(waiting, self.approach.documents_per_batch)):
@@ -81,11 +103,11 @@ class Model:
             rankings = _rankings(scores, int(depths.max()))
             for row, (document, ranking) in enumerate(zip(batch, rankings, strict=True)):
                 count = int(chosen[row])
-                found = [
+                predicted = [
                     PredictedLabel(labels.ids[column], labels.names[column], score, rank < count)
                     for rank, (column, score) in enumerate(ranking[: depths[row]])
                 ]
-                yield Prediction(document.id, found)
+                yield Prediction(document.id, predicted)
 
     def _check_readable(self, documents: Sequence[Document]) -> None:
         fields = list(dict.fromkeys(self.approach.fields_read()))
@@ -102,15 +124,33 @@ class Model:
     def explain(
         self, document: Document, labels: Sequence[str], method: str | None = None
     ) -> list[Explanation]:
-        """What counted for each of these label ids. Each approach has a default method."""
+        """Show which text counted for some labels.
+
+        Parameters
+        ----------
+        document : Document
+        labels : sequence of str
+            Label ids.
+        method : str, optional
+            By default, the approach's first.
+
+        Returns
+        -------
+        list of Explanation
+
+        Raises
+        ------
+        HarnessError
+            If the approach gives no explanations, or a label or the method is unknown.
+        """
         explainer, columns = self.approach, self.approach.labels.column
         if not isinstance(explainer, Explainer):
             raise HarnessError(f"{self.name or 'This approach'} gives no explanations.")
         method = method or explainer.explanation_methods[0]
         if method not in explainer.explanation_methods:
             raise unknown("explanation method", method, explainer.explanation_methods)
-        if strangers := [label for label in labels if label not in columns]:
-            raise HarnessError(f"This model has no label with the id {strangers[0]!r}.")
+        if unknown_names := [label for label in labels if label not in columns]:
+            raise HarnessError(f"This model has no label with the id {unknown_names[0]!r}.")
         wanted = [columns[label] for label in labels]
         return explainer.explain(document, wanted, method) if wanted else []
 
@@ -121,9 +161,11 @@ def _rankings(scores: Scores, depth: int) -> Iterator[list[tuple[int, float]]]:
     rows, places, ranks = ranked_places(ranked)
     values = np.zeros(ranked.shape, scores.dtype)
     values[rows, ranks] = scores_at(scores, rows, places)
-    for columns, found in zip(ranked, values, strict=True):
+    for columns, row_scores in zip(ranked, values, strict=True):
         # The shortest decimal of a float32 keeps its order and its ties.
-        yield [(c, float(str(v))) for c, v in zip(columns, found, strict=True) if c != NO_LABEL]
+        yield [
+            (c, float(str(v))) for c, v in zip(columns, row_scores, strict=True) if c != NO_LABEL
+        ]
 
 
 def load_model(
@@ -134,9 +176,29 @@ def load_model(
     device: str = "auto",
     approach: str | None = None,
 ) -> Model:
-    """Open a run's model. `backbone` says where its backbone is now, if that has moved.
+    """Open a run's saved model.
 
-    A run of FILE.py:CLASS needs that `approach` again, since a run never chooses code to execute.
+    Parameters
+    ----------
+    run : str, Path or Run
+        A run, or its folder, name or hash.
+    results : str or Path
+        The folder of runs.
+    backbone : str or Path, optional
+        Where the run's backbone is now, if it has moved.
+    device : str
+    approach : str, optional
+        "FILE.py:CLASS", for a run of a plugin in a file. A stored run never chooses code to
+        execute.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    HarnessError
+        If the model is missing or damaged, or the backbone is not the one it was trained with.
     """
     folder = (run if isinstance(run, Run) else Run.open(run, results)).folder / MODEL
     if not folder.is_dir():
@@ -150,22 +212,24 @@ def load_model(
         check_format(saved, folder)
         _check_files(folder / "approach", saved.get("files", {}))
         name = _same_approach(saved["approach"], approach)
-        kind = load_approach(name)
-        config = validate(kind.config_type, saved["config"], saved["approach"])
+        approach_type = load_approach(name)
+        config = validate(approach_type.config_type, saved["config"], saved["approach"])
         _warn_if_changed(saved["approach"], saved["approach_version"], version_of(name))
         for nested, version in dict.fromkeys(nested_versions(saved["config"])):
             _warn_if_changed(nested, version, version_of(nested))
-        found = _same_backbone(str(backbone or saved["backbone"] or ""), saved["backbone_revision"])
-        if found:  # As in training, whatever the backbone's folder is called now.
+        chosen_backbone = _same_backbone(
+            str(backbone or saved["backbone"] or ""), saved["backbone_revision"]
+        )
+        if chosen_backbone:  # As in training, whatever the backbone's folder is called now.
             style = validate(EmbeddingStyle, saved.get("embedding_style", {}), str(folder))
-            found = replace(found, embedding_style=style)
+            chosen_backbone = replace(chosen_backbone, embedding_style=style)
         context = Context(
             LabelSpace.from_json(read_json(folder / "labels.json")),
             saved["seed"],
-            resolve_device(device, has_backbone=found is not None),
-            chosen_backbone=found,
+            resolve_device(device, has_backbone=chosen_backbone is not None),
+            chosen_backbone=chosen_backbone,
         )
-        loaded = kind(config, context)
+        loaded = approach_type(config, context)
         loaded.load(folder / "approach")
         return Model(loaded, saved["thresholds"][OpenProtocol.name], saved["approach"])
     except (*DAMAGED_ARRAYS, SafetensorError) as error:
@@ -189,8 +253,8 @@ def _warn_if_changed(approach: str, saved_version: str, version: str) -> None:
 
 def _check_files(folder: Path, saved: Mapping[str, str]) -> None:
     """Changed weights would load, and give other labels with no sign of it."""
-    found = folder_digests(folder)
-    if changed := [name for name, content in saved.items() if found.get(name) != content]:
+    actual = folder_digests(folder)
+    if changed := [name for name, content in saved.items() if actual.get(name) != content]:
         raise ValueError(f"{changed[0]} is missing or has changed")
 
 

@@ -58,8 +58,8 @@ class _Trial:
         approach.fit(self._job.data.split("train", _TRAINING_DOCUMENTS), self._validation)
         return approach
 
-    def _expect(self, found: np.ndarray, fault: str) -> None:
-        if not np.allclose(found, self.scores, rtol=1e-3, atol=1e-4):
+    def _expect(self, scores: np.ndarray, fault: str) -> None:
+        if not np.allclose(scores, self.scores, rtol=1e-3, atol=1e-4):
             raise HarnessError(fault)
 
     def fits(self) -> None:
@@ -108,7 +108,19 @@ def _attempt(name: str, check: Callable[[], None], home: Path) -> Check:
 
 
 def check_approach(approach: str, **options: Any) -> list[Check]:
-    """The checks that `harness plugin check` makes. `options` are those of `run`."""
+    """Test an approach against the contract on synthetic data, as `harness plugin check` does.
+
+    Parameters
+    ----------
+    approach : str
+    **options
+        Those of `run`, such as `backbone` and `overrides`.
+
+    Returns
+    -------
+    list of Check
+        Each has a `name`, and a `fault` that is None if it passed.
+    """
     trial = _Trial(Request.of(approach, dataset="demo", **options).prepare())
     attempt = partial(_attempt, home=source_file(approach).resolve().parent)
     checks = [attempt("Fits", trial.fits)]

@@ -24,7 +24,7 @@ class _Stored(BaseModel):
 
 
 class Identity(_Stored):
-    """All that decides a run's figures. Two runs with the same identity are the same run."""
+    """All that decides a run's metrics. Two runs with the same identity are the same run."""
 
     approach: str
     approach_version: str
@@ -86,16 +86,16 @@ class Record(Identity):
     label_fingerprints: dict[str, str] = {}
 
     def own_evaluations(self, split: SplitName = "test") -> list[Evaluation]:
-        """Each protocol's figures on the run's own sample, which come before any other view."""
+        """Each protocol's metrics on the run's own sample, which is stored before any other."""
         first: dict[ProtocolName, Evaluation] = {}
-        for found in self.evaluations:
-            if found.split == split:
-                first.setdefault(found.protocol, found)
+        for evaluation in self.evaluations:
+            if evaluation.split == split:
+                first.setdefault(evaluation.protocol, evaluation)
         return list(first.values())
 
     def metrics(self, split: SplitName = "test") -> Metrics:
-        """The figures of both protocols on the run's own sample of a split."""
-        return {k: v for found in self.own_evaluations(split) for k, v in found.metrics.items()}
+        """The metrics of both protocols on the run's own sample of a split."""
+        return {k: v for result in self.own_evaluations(split) for k, v in result.metrics.items()}
 
 
 def check_format(content: Any, path: Path) -> None:
@@ -108,21 +108,28 @@ def _whole(record: Record) -> Record:
     """Damage can leave valid JSON, which the reports would then trip over."""
     if not set(record.sample) == set(record.split_sizes) == set(SPLITS):
         raise ValueError("it lacks a split")
-    if not (record.own_evaluations() and all(found.metrics for found in record.evaluations)):
-        raise ValueError("it lacks figures")
+    if not (record.own_evaluations() and all(result.metrics for result in record.evaluations)):
+        raise ValueError("it lacks metrics")
     return record
 
 
 @dataclass(frozen=True)
 class Run:
-    """A finished run."""
+    """A finished run.
+
+    Parameters
+    ----------
+    folder : Path
+    record : Record
+        The content of its `result.json`.
+    """
 
     folder: Path
     record: Record
 
     @property
     def metrics(self) -> Metrics:
-        """The test figures of both protocols."""
+        """The test metrics of both protocols."""
         return self.record.metrics()
 
     @property
@@ -137,7 +144,7 @@ class Run:
         places = (Path(run), Path(results, run), *folders_with_hash(Path(results), str(run)))
         folder = next((place for place in places if (place / RECORD).is_file()), None)
         if folder is None:
-            raise unknown("run", str(run), (found.name for found in known))
+            raise unknown("run", str(run), (path.name for path in known))
         path = folder / RECORD
         try:
             content = read_json(path)

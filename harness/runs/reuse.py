@@ -32,13 +32,13 @@ class ReusedRun:
 
     @property
     def record(self) -> Record:
-        """The record without its figures, which would give away the test split's."""
+        """The record without its metrics, which would give away the test split's."""
         return self._run.record.model_copy(update={"evaluations": [], "history": []})
 
     def stored_scores(self, documents: Sequence[Document]) -> np.ndarray:
         """The scores that it gave these validation or test documents, dense."""
         waiting = {document.id: row for row, document in enumerate(documents)}
-        found: dict[int, np.ndarray] = {}
+        by_row: dict[int, np.ndarray] = {}
         for split in ("validation", "test"):
             store = ScoreStore(self._run.folder / SCORES / split)
             if waiting.keys().isdisjoint(store.ids):
@@ -46,13 +46,13 @@ class ReusedRun:
             for batch_ids, batch in store.batches_with_ids():
                 places = [place for place, id_ in enumerate(batch_ids) if id_ in waiting]
                 rows = (waiting.pop(batch_ids[place]) for place in places)
-                found |= dict(zip(rows, dense_scores(batch[places]), strict=True))
+                by_row |= dict(zip(rows, dense_scores(batch[places]), strict=True))
         if waiting:
             raise HarnessError(
                 f"{self.record.run} did not score the document {next(iter(waiting))!r}. "
                 f"Pass a --sample that it covers, such as {self.record.sample['test']}."
             )
-        return np.array([found[row] for row in range(len(documents))])
+        return np.array([by_row[row] for row in range(len(documents))])
 
     def copy_model(self, folder: Path) -> None:
         """Copy what `load_model(folder)` needs, so that the original can be deleted."""

@@ -38,7 +38,45 @@ def run(
     force: bool = False,
     mlflow: bool = True,
 ) -> Run:
-    """Train and score an approach, as `harness run` does. A complete run is not repeated."""
+    """Train and score an approach, as `harness run` does. A complete run is not repeated.
+
+    Parameters
+    ----------
+    approach : str
+        A name from `harness list approaches`, or "FILE.py:CLASS".
+    backbone : str or Path, optional
+        A name, a Hub id or a folder. By default, the recipe's.
+    dataset : str, Path or Dataset
+        As for `load_dataset`.
+    task : {"concepts", "subdomains", "domains"}
+    recipe : str, optional
+        A shipped recipe. By default, the approach's default one.
+    config : str or Path, optional
+        A YAML recipe of your own, in place of `recipe`.
+    overrides : mapping, optional
+        Changed settings, with dots for nested keys.
+    sample : str or int, optional
+        "z95", "full" or a number of documents, for all three splits.
+    seed : int
+        Seeds the model. Samples never change.
+    device : str
+        "auto", "cpu", "cuda", "cuda:1" or "mps".
+    results : str or Path
+        The folder of runs.
+    force : bool
+        Repeat a complete run.
+    mlflow : bool
+        Mirror the run to MLflow.
+
+    Returns
+    -------
+    Run
+
+    Raises
+    ------
+    HarnessError
+        If a setting, the data or the backbone is wrong.
+    """
     data = dataset if isinstance(dataset, Dataset) else None
     job = Request.of(
         approach,
@@ -57,7 +95,7 @@ def run(
         return _run_as_worker(job, results, force)
     if job.data.synthetic:
         log.info(
-            "The %s data is synthetic: its figures say nothing about real text.", job.data.name
+            "The %s data is synthetic: its metrics say nothing about real text.", job.data.name
         )
     results.mkdir(parents=True, exist_ok=True)
     # By hash, since the same settings under another recipe's name are the same run.
@@ -125,13 +163,13 @@ def _comparison(earlier: Run, again: Run) -> str:
         if new is not None and (old := earlier.metrics.get(name)) is not None and new != old
     }
     if not changes:
-        return "Replacing the earlier record of this run. Every test figure is the same."
+        return "Replacing the earlier record of this run. Every test metric is the same."
     largest = max(changes, key=lambda name: abs(changes[name][0] - changes[name][1]))
     headlines = [protocol.headline for protocol in PROTOCOLS.values()]
     shown = [name for name in dict.fromkeys([*headlines, largest]) if name in changes]
     moves = ", ".join(f"{n} {100 * changes[n][0]:.3f} -> {100 * changes[n][1]:.3f}" for n in shown)
     return (
-        f"Replacing the earlier record of this run. {len(changes)} test figures differ, "
+        f"Replacing the earlier record of this run. {len(changes)} test metrics differ, "
         f"{largest} the most: {moves}."
     )
 

@@ -50,8 +50,8 @@ class Mirror:
 
     def find(self, stamp: str) -> str | None:
         query = f"tags.record = '{stamp}' and status != 'RUNNING'"
-        found = self._client.search_runs([self._experiment], query)
-        return found[0].info.run_id if found else None
+        matching = self._client.search_runs([self._experiment], query)
+        return matching[0].info.run_id if matching else None
 
     def add(
         self,
@@ -109,12 +109,12 @@ def _points(record: Record) -> list[Point]:
         ("peak_memory_bytes", record.peak_memory_bytes, 0),
         *((f"approach/{name}", value, 0) for name, value in record.approach_metrics.items()),
     ]
-    for found in record.evaluations:
-        own = found in record.own_evaluations(found.split)
-        prefix = found.split if own else f"{found.split}-{found.sample}"
-        points += [(f"{prefix}/{name}", value, 0) for name, value in found.metrics.items()]
-    for epoch, figures in enumerate(record.history, 1):
-        points += [(f"epoch/{k}", value, epoch) for k, value in figures.items() if k != "epoch"]
+    for evaluation in record.evaluations:
+        own = evaluation in record.own_evaluations(evaluation.split)
+        prefix = evaluation.split if own else f"{evaluation.split}-{evaluation.sample}"
+        points += [(f"{prefix}/{name}", value, 0) for name, value in evaluation.metrics.items()]
+    for epoch, metrics in enumerate(record.history, 1):
+        points += [(f"epoch/{k}", value, epoch) for k, value in metrics.items() if k != "epoch"]
     return points
 
 

@@ -68,5 +68,5 @@ def describe(device: str) -> dict[str, Any]:
 
 def name(device: str) -> str:
     """What decides how long work takes."""
-    found = describe(device)
-    return found["gpu"] or f"{found['cores']} x {found['processor']}"
+    description = describe(device)
+    return description["gpu"] or f"{description['cores']} x {description['processor']}"

@@ -1,6 +1,6 @@
 """Several processes on one run, as `accelerate launch` starts them.
 
-The first does all that a lone process would. The helpers only share its training batches.
+The first does all that a lone process would. The workers only share its training batches.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from harness.core.errors import HarnessError
 
 T = TypeVar("T")
-# Helpers wait for as long as the first process validates or scores.
+# Workers wait for as long as the first process validates or scores.
 _PATIENCE = timedelta(days=2)
 
 

@@ -24,7 +24,19 @@ class Lookup:
 
 
 def group_maxima(groups: sparse.csr_array, values: np.ndarray) -> np.ndarray:
-    """For each row of `groups`, the maximum of the rows of `values` that it marks, or 0."""
+    """Take the maximum over groups of rows.
+
+    Parameters
+    ----------
+    groups : scipy.sparse.csr_array
+        Groups by rows of `values`, with an entry for each member.
+    values : numpy.ndarray
+
+    Returns
+    -------
+    numpy.ndarray
+        One row for each group. No entry is below 0.
+    """
     maxima = np.zeros((groups.shape[0], values.shape[1]), values.dtype)
     sizes = np.diff(groups.indptr)
     for place in range(sizes.max(initial=0)):

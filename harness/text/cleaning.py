@@ -41,7 +41,7 @@ def _flatten_list(text: str) -> Iterator[_Edit]:
 
 def _replacing(pattern: str, new: Callable[[str], str]) -> Callable[[str], Iterable[_Edit]]:
     compiled = re.compile(pattern, re.DOTALL)
-    return lambda text: ((*found.span(), new(found[0])) for found in compiled.finditer(text))
+    return lambda text: ((*match.span(), new(match[0])) for match in compiled.finditer(text))
 
 
 _STEPS = (
@@ -49,7 +49,7 @@ _STEPS = (
     _replacing(r"\(\s*+\d++\s*+\)|\[\s*+\d++\s*+\]", lambda _: ""),
     _replacing(r"</?[A-Za-z][^<>]*+>", lambda _: " "),
     # No ASCII character joins the one before it, so NFC can work on these stretches alone.
-    _replacing(r".?[^\x00-\x7f]+", lambda found: unicodedata.normalize("NFC", found)),
+    _replacing(r".?[^\x00-\x7f]+", lambda text: unicodedata.normalize("NFC", text)),
     _replacing(f"[{''.join(_ASCII)}]", _ASCII.__getitem__),
     _replacing(r"\s{2,}|[^\S ]", lambda _: " "),
     _replacing(r"\A | \Z", lambda _: ""),
@@ -67,7 +67,17 @@ def _edited(text: str, edits: Iterable[_Edit]) -> str:
 
 
 def clean(text: str) -> str:
-    """Running lower-case text, without footnote markers, HTML tags or typographic marks."""
+    """Apply the ASLCB report's cleaning.
+
+    Parameters
+    ----------
+    text : str
+
+    Returns
+    -------
+    str
+        Running lower-case text, without footnote markers, HTML tags or typographic marks.
+    """
     for step in _STEPS:
         text = _edited(text, step(text))
     return text

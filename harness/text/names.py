@@ -14,7 +14,7 @@ from harness.core.labels import LabelSpace
 from harness.text.arrays import Lookup, group_maxima
 from harness.text.words import document_words, word_ids
 
-# "import licence (EU)" stands in running text without its qualifier.
+# "import licence (EU)" is in running text without its qualifier.
 _QUALIFIER = re.compile(r"\s\([^()]*\)")
 _OTHER_WORD = 0
 _END = np.zeros(1, np.uint32)
@@ -23,16 +23,31 @@ _DOCUMENTS_AT_ONCE = 2000
 
 @dataclass(frozen=True)
 class Mentions:
-    """What a batch of documents holds of the labels' names. All but `words` are by label."""
+    """Where the labels' names occur in a batch of documents. Each part has a row for each document.
 
-    any_name: sparse.csr_array  # How often any of its names stands there as a phrase.
-    preferred: sparse.csr_array  # How often its own name does.
-    outermost: sparse.csr_array  # How often a name does, and not inside a longer one.
-    words: sparse.csr_array  # 1 for each word of any name that the document has.
+    Parameters
+    ----------
+    any_name, preferred, outermost : scipy.sparse.csr_array
+        By label, the matches of any of its names, of its own name, and those not inside a longer
+        name.
+    words : scipy.sparse.csr_array
+        By word of any name, 1 if the document has it.
+    """
+
+    any_name: sparse.csr_array
+    preferred: sparse.csr_array
+    outermost: sparse.csr_array
+    words: sparse.csr_array
 
 
 class NameMatcher:
-    """Matches ignore case, plurals and punctuation. No training label is needed."""
+    """Finds the labels' names in text, ignoring case, plurals and punctuation.
+
+    Parameters
+    ----------
+    labels : LabelSpace
+        Its names and alternative names are used. No training label is needed.
+    """
 
     def __init__(self, labels: LabelSpace) -> None:
         names = [
@@ -42,10 +57,10 @@ class NameMatcher:
             ]
             for term in labels.terms
         ]
-        phrases = sorted({phrase for found in names for phrase in found})
+        phrases = sorted({phrase for label_names in names for phrase in label_names})
         number = {phrase: position for position, phrase in enumerate(phrases)}
-        self._vocabulary = Lookup(np.unique([0, *(word for found in phrases for word in found)]))
-        numbers = iter(self._numbered(np.array([w for found in phrases for w in found])).tolist())
+        self._vocabulary = Lookup(np.unique([0, *(word for phrase in phrases for word in phrase)]))
+        numbers = iter(self._numbered(np.array([w for phrase in phrases for w in phrase])).tolist())
         spelled = [[next(numbers) for _ in phrase] for phrase in phrases]
         self._phrase_words = indicator_matrix(spelled, len(self._vocabulary))
         self._any_name = indicator_matrix([map(number.__getitem__, n) for n in names], len(phrases))
@@ -68,6 +83,7 @@ class NameMatcher:
         self._phrase_at = np.array([ends.get(state, -1) for state in range(len(edges) + 1)])
 
     def find(self, documents: Sequence[Document], fields: Sequence[TextField]) -> Mentions:
+        """The mentions of all names in these `fields` of the `documents`."""
         parts = [
             self._find(documents[start : start + _DOCUMENTS_AT_ONCE], fields)
             for start in range(0, len(documents), _DOCUMENTS_AT_ONCE)
@@ -83,16 +99,16 @@ class NameMatcher:
         row_of = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) for text in texts])
         named = starts = np.flatnonzero(words)
         states, length = np.zeros(len(starts), np.int64), 0
-        found = [np.empty((3, 0), np.int64)]
+        match_batches = [np.empty((3, 0), np.int64)]
         while len(starts):
             wanted = states * len(self._vocabulary) + words[starts + length]
             states = self._edges.positions(wanted) + 1  # Edge n leads to state n + 1.
             starts, states, length = starts[states > 0], states[states > 0], length + 1
             whole = self._phrase_at[states] >= 0
-            found.append(
+            match_batches.append(
                 np.array([starts[whole], starts[whole] + length, self._phrase_at[states[whole]]])
             )
-        matches = np.concatenate(found, axis=1)
+        matches = np.concatenate(match_batches, axis=1)
         start, end, phrase = matches[:, np.lexsort((-matches[1], matches[0]))]
         outer = end > np.concatenate([[0], np.maximum.accumulate(end)])[:-1]
 
@@ -109,18 +125,40 @@ class NameMatcher:
         )
 
     def coverage(self, mentions: Mentions, word_weights: np.ndarray) -> np.ndarray:
-        """Documents by labels: the largest weighted share of any one name's words that is there."""
+        """Measure how much of each label's name a document holds, word by word.
+
+        Parameters
+        ----------
+        mentions : Mentions
+        word_weights : numpy.ndarray
+            One for each column of `mentions.words`, such as its `rarity`.
+
+        Returns
+        -------
+        numpy.ndarray
+            Documents by labels: the largest weighted share of any one name's words.
+        """
         weighted = sparse.csr_array(self._phrase_words * word_weights.astype(np.float32))
         shares = (weighted @ mentions.words.T).toarray() / weighted.sum(axis=1).clip(1e-9)[:, None]
         return group_maxima(self._any_name, shares).T
 
     def name_weights(self, word_weights: np.ndarray) -> np.ndarray:
-        """The summed weight of the words of each label's own name."""
+        """The sum of `word_weights` over the words of each label's own name."""
         return self._preferred @ (self._phrase_words @ word_weights)
 
 
 def rarity(found: sparse.csr_array) -> np.ndarray:
-    """The inverse document frequency of each column, scaled to lie in (0, 1]."""
-    holders = np.bincount(found.indices, minlength=found.shape[1])
+    """Compute the inverse document frequency of each column, scaled to lie in (0, 1].
+
+    Parameters
+    ----------
+    found : scipy.sparse.csr_array
+        Documents by terms, with an entry where a term occurs.
+
+    Returns
+    -------
+    numpy.ndarray
+    """
+    document_counts = np.bincount(found.indices, minlength=found.shape[1])
     most = found.shape[0] + 2
-    return (np.log(most / (holders + 1)) / np.log(most)).astype(np.float32)
+    return (np.log(most / (document_counts + 1)) / np.log(most)).astype(np.float32)

@@ -16,11 +16,21 @@ from harness.text.tfidf import Tfidf, TfidfBlock
 
 @dataclass(frozen=True)
 class DocumentIndex:
+    """Documents to measure cosine similarity with. Make one with `fit`.
+
+    Parameters
+    ----------
+    tfidf : Tfidf
+    postings : scipy.sparse.csr_array
+        Terms by indexed documents.
+    """
+
     tfidf: Tfidf
-    postings: sparse.csr_array  # Terms by indexed documents.
+    postings: sparse.csr_array
 
     @classmethod
     def fit(cls, blocks: Sequence[TfidfBlock], documents: Sequence[Document]) -> DocumentIndex:
+        """Index these `documents` by the TF-IDF features of these `blocks`."""
         tfidf = Tfidf.fit(blocks, documents)
         return cls(tfidf, tfidf.transform(documents).T.tocsr())
 
@@ -32,24 +42,51 @@ class DocumentIndex:
         return (self.tfidf.transform(documents) @ self.postings).toarray()
 
     def save(self, folder: Path) -> None:
+        """Write the index into `folder`."""
         folder.mkdir(exist_ok=True)
         self.tfidf.save(folder / "terms.npz")
         sparse.save_npz(folder / "postings.npz", self.postings, compressed=False)
 
     @classmethod
     def load(cls, blocks: Sequence[TfidfBlock], folder: Path) -> DocumentIndex:
+        """Read an index from `folder`. `blocks` are those that it was fitted with."""
         tfidf = Tfidf.load(blocks, folder / "terms.npz")
         return cls(tfidf, sparse.load_npz(folder / "postings.npz"))
 
 
 def nearest(similarities: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The positions and similarities of each row's nearest documents, nearest first."""
+    """Find the nearest documents of each row.
+
+    Parameters
+    ----------
+    similarities : numpy.ndarray
+        From `DocumentIndex.similarities`.
+    count : int
+
+    Returns
+    -------
+    positions, similarities : numpy.ndarray
+        Each is rows by `count`, nearest first.
+    """
     positions = top_k(similarities, min(count, similarities.shape[1]))
     return positions, np.take_along_axis(similarities, positions, axis=1)
 
 
 def votes(positions: np.ndarray, weights: np.ndarray, gold: sparse.csr_array) -> sparse.csr_array:
-    """Each label's share of the neighbours' weight. A label that none carries has no entry."""
+    """Let neighbours vote for their labels.
+
+    Parameters
+    ----------
+    positions, weights : numpy.ndarray
+        Documents by neighbours: which indexed document, and the weight of its vote.
+    gold : scipy.sparse.csr_array
+        The labels of the indexed documents.
+
+    Returns
+    -------
+    scipy.sparse.csr_array
+        Each label's share of the weight. A label that no neighbour has gets no entry.
+    """
     shares = weights / weights.sum(axis=1, keepdims=True).clip(np.finfo(weights.dtype).tiny)
     pointers = np.arange(0, positions.size + 1, positions.shape[1])
     shape = (len(positions), gold.shape[0])

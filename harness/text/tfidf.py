@@ -22,7 +22,20 @@ _DOCUMENTS_AT_ONCE = 2000
 
 
 class TfidfBlock(Config):
-    """Terms from some fields of a document. Each block is scaled to length `weight`."""
+    """The terms of some fields of a document.
+
+    Parameters
+    ----------
+    fields : tuple of str
+    weight : float
+        The length that the block is scaled to.
+    word_pairs : bool
+        Add bigrams to the words.
+    max_terms : int
+        Keep this many of the most frequent terms.
+    min_documents, max_documents : int
+        Drop terms with a document frequency outside these limits.
+    """
 
     fields: tuple[TextField, ...] = Field(min_length=1)
     weight: float = Field(default=1.0, gt=0)
@@ -56,6 +69,12 @@ class Tfidf:
     """Fitted features: the blocks side by side, each row scaled to length 1.
 
     Documents that bring ready features keep those, and the blocks are not used.
+
+    Parameters
+    ----------
+    blocks : sequence of TfidfBlock
+    terms, idf : sequence of numpy.ndarray
+        For each block, its vocabulary and inverse document frequencies. `fit` computes them.
     """
 
     def __init__(
@@ -66,26 +85,33 @@ class Tfidf:
 
     @property
     def fields(self) -> list[TextField]:
+        """The text fields that it reads."""
         return [field for block in self.blocks for field in block.fields]
 
     @classmethod
     def fit(cls, blocks: Sequence[TfidfBlock], documents: Sequence[Document]) -> Tfidf:
+        """Learn the vocabulary and the weights of these `blocks` from the `documents`."""
         if any(document.features for document in documents):
             numbers = np.concatenate([_ready_features(document)[:, 0] for document in documents])
             return cls((), [np.unique(numbers).astype(np.uint64)], [])
         vocabularies, weights = [], []
         for block in blocks:
-            found = np.concatenate([_terms(document, block)[0] for document in documents])
-            terms, holders = np.unique(found, return_counts=True)
+            all_terms = np.concatenate([_terms(document, block)[0] for document in documents])
+            terms, document_counts = np.unique(all_terms, return_counts=True)
             most = block.max_documents or len(documents)
-            allowed = np.flatnonzero((holders >= block.min_documents) & (holders <= most))
-            commonest = np.argsort(-holders[allowed], kind="stable")[: block.max_terms]
-            kept = np.sort(allowed[commonest])
+            allowed = np.flatnonzero(
+                (document_counts >= block.min_documents) & (document_counts <= most)
+            )
+            most_frequent = np.argsort(-document_counts[allowed], kind="stable")[: block.max_terms]
+            kept = np.sort(allowed[most_frequent])
             vocabularies.append(terms[kept])
-            weights.append(np.float32(1) + np.log((1 + len(documents)) / (1 + holders[kept])))
+            weights.append(
+                np.float32(1) + np.log((1 + len(documents)) / (1 + document_counts[kept]))
+            )
         return cls(blocks, vocabularies, [idf.astype(np.float32) for idf in weights])
 
     def transform(self, documents: Sequence[Document]) -> sparse.csr_array:
+        """The features of the `documents`, as a sparse matrix with a row of length 1 for each."""
         parts = []
         for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
             batch = documents[start : start + _DOCUMENTS_AT_ONCE]
@@ -94,9 +120,9 @@ class Tfidf:
         return sparse.vstack(parts, format="csr")
 
     def _ready(self, documents: Sequence[Document]) -> sparse.csr_array:
-        found = [_ready_features(document) for document in documents]
-        rows = np.repeat(np.arange(len(found), dtype=np.int32), list(map(len, found)))
-        numbers, values = np.concatenate(found).T
+        features = [_ready_features(document) for document in documents]
+        rows = np.repeat(np.arange(len(features), dtype=np.int32), list(map(len, features)))
+        numbers, values = np.concatenate(features).T
         columns = self._columns[0].positions(numbers.astype(np.uint64)).astype(np.int32)
         known = (columns >= 0) & (values != 0)
         entries = values[known].astype(np.float32), (rows[known], columns[known])
@@ -110,7 +136,9 @@ class Tfidf:
         terms, counts = (np.concatenate(arrays) for arrays in zip(*counted, strict=True))
         columns = self._columns[index].positions(terms)
         known = np.flatnonzero(columns >= 0)
-        pointers = np.searchsorted(known, np.cumsum([0, *(len(found) for found, _ in counted)]))
+        pointers = np.searchsorted(
+            known, np.cumsum([0, *(len(own_terms) for own_terms, _ in counted)])
+        )
         values = (1 + np.log(counts[known], dtype=np.float32)) * self.idf[index][columns[known]]
         matrix = sparse.csr_array(
             (values, columns[known].astype(np.int32), pointers.astype(np.int32)),
@@ -119,10 +147,12 @@ class Tfidf:
         return unit_rows(matrix) * np.float32(block.weight)
 
     def save(self, path: Path) -> None:
+        """Write the vocabulary and the weights to `path`, an .npz file."""
         np.savez(path, *self.terms, *self.idf)
 
     @classmethod
     def load(cls, blocks: Sequence[TfidfBlock], path: Path) -> Tfidf:
+        """Read what `save` wrote to `path`. `blocks` are those that it was fitted with."""
         with np.load(path) as stored:
             if len(stored.files) == 1:
                 return cls((), [stored["arr_0"]], [])
@@ -131,7 +161,17 @@ class Tfidf:
 
 
 def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Scale each row to length 1, in place. Empty rows stay empty."""
+    """Scale each row to length 1, in place. Empty rows stay empty.
+
+    Parameters
+    ----------
+    matrix : scipy.sparse.csr_array
+
+    Returns
+    -------
+    scipy.sparse.csr_array
+        The same object.
+    """
     lengths = np.sqrt(matrix.power(2).sum(axis=1))
     matrix.data /= np.repeat(lengths, np.diff(matrix.indptr))
     return matrix

@@ -37,13 +37,34 @@ def _word_id(word: str) -> int:
 
 
 def word_ids(text: str) -> np.ndarray:
-    """The ids of the text's words of two or more characters, lower case and singular."""
+    """Split a text into words of two or more characters, in lower case and singular.
+
+    Parameters
+    ----------
+    text : str
+
+    Returns
+    -------
+    numpy.ndarray
+        A checksum of each word, which is the same in every process.
+    """
     words = _WORD.findall(unicodedata.normalize("NFC", text).lower())
     return np.fromiter(map(_word_id, words), np.uint32, len(words))
 
 
 def document_words(document: Document, fields: Sequence[TextField]) -> np.ndarray:
-    """The word ids of some of a document's fields, joined."""
+    """Split some fields of a document into word ids. The result is cached.
+
+    Parameters
+    ----------
+    document : Document
+    fields : sequence of str
+
+    Returns
+    -------
+    numpy.ndarray
+        The `word_ids` of the fields, joined.
+    """
     known = _split_fields.setdefault(document, {})
     for name in fields:
         if name not in known:
@@ -51,5 +72,5 @@ def document_words(document: Document, fields: Sequence[TextField]) -> np.ndarra
     return np.concatenate([known[name] for name in fields])
 
 
-def forget_words() -> None:
+def clear_word_cache() -> None:
     _split_fields.clear()

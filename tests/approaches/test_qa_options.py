@@ -10,7 +10,7 @@ from scipy.special import expit
 
 import harness
 from approaches.qa_multianswer import QaConfig, QaMultianswer
-from approaches.qa_multianswer.lessons import TrainingExample, out_of_fold, variants
+from approaches.qa_multianswer.examples import TrainingExample, out_of_fold, variants
 from approaches.qa_multianswer.lists import AnswerCounts, ListQuery
 from approaches.qa_multianswer.tagger import ListTagger
 from eurovoc import CategoryList
@@ -47,7 +47,7 @@ def lessons_of(demo, context, monkeypatch):
 
 
 def names(lesson):
-    return [term.name for term in lesson.asked.choices.categories]
+    return [term.name for term in lesson.query.choices.categories]
 
 
 def test_cut_and_shuffled_lists_keep_their_answers(asked):
@@ -57,7 +57,7 @@ def test_cut_and_shuffled_lists_keep_their_answers(asked):
     forms = list(variants(lesson, config, np.random.default_rng(0), may_cut=True))
     for form in forms:
         assert set(np.array(names(form))[form.answers]) == {names(lesson)[1], names(lesson)[4]}
-        assert form.asked.shifts == pytest.approx([math.log((size - 2) / 2)] * 4)
+        assert form.query.shifts == pytest.approx([math.log((size - 2) / 2)] * 4)
     assert len({tuple(form.answers) for form in forms}) > 1
 
 
@@ -97,7 +97,7 @@ def test_a_documents_own_answers_are_not_in_its_prior(demo, lessons_of):
     (lesson, *_), _ = lessons_of(prior=True, tagger_documents=1)
     train = demo.splits["train"]
     others = AnswerCounts.of(train.take(range(1, len(train))), demo.labels)
-    np.testing.assert_allclose(lesson.asked.shifts, others.prior(lesson.asked.choices))
+    np.testing.assert_allclose(lesson.query.shifts, others.prior(lesson.query.choices))
 
 
 def test_the_prior_follows_its_category_into_any_order(lessons_of, asked):
@@ -113,7 +113,7 @@ def test_hard_negatives_are_lists_with_no_answer(demo, lessons_of):
     empty, train = [lesson for lesson in lessons if not lesson.answers.any()], demo.splits["train"]
     assert len(empty) == 20
     for lesson in empty:
-        gold = train.columns_of(train.ids.index(lesson.asked.document.id))
+        gold = train.columns_of(train.ids.index(lesson.query.document.id))
         assert not {demo.labels.names[column] for column in gold} & set(names(lesson))
 
 

@@ -26,9 +26,9 @@ def _columns(acts: np.ndarray) -> dict[int, int]:
     return {act: column for column, act in enumerate(acts.tolist())}
 
 
-def _by_act(found: Sequence[References], place: str, column: dict[int, int]) -> sparse.csr_array:
+def _by_act(cited: Sequence[References], place: str, column: dict[int, int]) -> sparse.csr_array:
     """Documents by known acts."""
-    rows = [[column[act] for act in getattr(one, place) if act in column] for one in found]
+    rows = [[column[act] for act in getattr(one, place) if act in column] for one in cited]
     return indicator_matrix(rows, len(column))
 
 
@@ -45,27 +45,27 @@ class Citations(Family):
 
     @classmethod
     def learn(cls, train: Split, labels: LabelSpace) -> State:
-        found = [references(document) for document in train.documents]
-        acts = np.unique([0, *(act for one in found for act in (*one.own, *one.in_text))])
+        cited = [references(document) for document in train.documents]
+        acts = np.unique([0, *(act for one in cited for act in (*one.own, *one.in_text))])
         state: State = {"acts": acts}
         for place in References._fields:
-            holders = _by_act(found, place, _columns(acts))
-            state[f"{place}_holders"] = holders.sum(axis=0)
-            state[f"{place}_labels"] = sparse.csr_array(holders.T @ train.gold)
+            document_counts = _by_act(cited, place, _columns(acts))
+            state[f"{place}_holders"] = document_counts.sum(axis=0)
+            state[f"{place}_labels"] = sparse.csr_array(document_counts.T @ train.gold)
         return state
 
     def features(self, batch: Batch) -> Features:
-        found = [references(document) for document in batch.documents]
-        named = {place: _by_act(found, place, self._acts) for place in References._fields}
+        cited = [references(document) for document in batch.documents]
+        named = {place: _by_act(cited, place, self._acts) for place in References._fields}
         # An act that everything cites, such as a basic regulation, says little.
         specific = (1 / np.sqrt(1 + self.state["in_text_holders"])).astype(np.float32)
         for link, (here, there) in _LINKS.items():
-            holders, labels = self.state[f"{there}_holders"], self.state[f"{there}_labels"]
-            linked = (named[here] @ holders)[:, None]
+            document_counts, labels = self.state[f"{there}_holders"], self.state[f"{there}_labels"]
+            linked = (named[here] @ document_counts)[:, None]
             shares = ratio((named[here] @ labels).toarray(), linked)
             yield f"{link}_acts", linked
             yield f"{link}_share", np.where(linked > 0, shares, np.nan)
             if here != "own":
-                weights = named[here] * (specific / (holders + 0.5))
+                weights = named[here] * (specific / (document_counts + 0.5))
                 yield f"{link}_specific", (weights @ labels).toarray()
-        yield "acts_in_title", np.array([[len(one.in_title)] for one in found])
+        yield "acts_in_title", np.array([[len(one.in_title)] for one in cited])

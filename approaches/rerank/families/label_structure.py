@@ -1,4 +1,4 @@
-"""How a label stands to the others that the document probably has."""
+"""How a label relates to the others that the document probably has."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Whether a label's names stand in the document, and how much that has meant before."""
+"""Whether a label's names occur in the document, and how precise that was in training."""
 
 from __future__ import annotations
 

@@ -15,17 +15,20 @@ _FEW_EXAMPLES = 30
 
 
 def neighbour_features(view: str, similarities: np.ndarray, gold: sparse.csr_array) -> Features:
-    positions, found = nearest(similarities, _NEIGHBOURS)
-    relative = ratio(found, found[:, :1])
+    positions, cosines = nearest(similarities, _NEIGHBOURS)
+    relative = ratio(cosines, cosines[:, :1])
     yield f"{view}_votes", votes(positions, relative**3, gold).toarray()
     yield f"{view}_sharp_votes", votes(positions, relative**16, gold).toarray()
-    yield f"{view}_nearest", found[:, :1]
+    yield f"{view}_nearest", cosines[:, :1]
     carriers = gold[positions.ravel()].tocoo()
     rows, ranks = np.divmod(carriers.row, positions.shape[1])
     first = np.full((len(positions), gold.shape[1]), positions.shape[1], np.int64)
     np.minimum.at(first, (rows, carriers.col), ranks)
     yield f"{view}_first_carrier", first
-    yield f"{view}_best_carrier", np.take_along_axis(np.pad(found, ((0, 0), (0, 1))), first, axis=1)
+    yield (
+        f"{view}_best_carrier",
+        np.take_along_axis(np.pad(cosines, ((0, 0), (0, 1))), first, axis=1),
+    )
     if view == "both":
         sizes = np.diff(gold.indptr)[positions]
         yield (

@@ -1,4 +1,4 @@
-"""A small synthetic corpus and thesaurus. Its figures say nothing about real text."""
+"""A small synthetic corpus and thesaurus. Its metrics say nothing about real text."""
 
 from __future__ import annotations
 

@@ -48,9 +48,9 @@ def _local_source(folder: Path) -> Path | None:
 def _checked(source: Path) -> Corpus:
     files = list(split_files(source).values()) if source.is_dir() else [source]
     corpus = cached_corpus(files, lambda: Corpus.of(read_splits(source)))
-    found = {name: len(examples) for name, examples in corpus.splits.items()}
-    if found != SIZES:
-        expected, actual = (" / ".join(f"{n:,}" for n in s.values()) for s in (SIZES, found))
+    sizes = {name: len(examples) for name, examples in corpus.splits.items()}
+    if sizes != SIZES:
+        expected, actual = (" / ".join(f"{n:,}" for n in s.values()) for s in (SIZES, sizes))
         raise HarnessError(
             f"{source} is not the whole of EURLEX57K: expected {expected} acts in train / dev / "
             f"test, found {actual}. Without these files the next run downloads a whole copy. To "

@@ -20,12 +20,14 @@ def split_files(folder: Path, suffixes: Sequence[str] = jsonl.SUFFIXES) -> dict[
     files = {}
     for split in SPLITS:
         names = [stem + suffix for stem in FILE_STEMS[split] for suffix in suffixes]
-        found = [present[name] for name in names if name in present]
+        matching = [present[name] for name in names if name in present]
         # An unpacked copy beside its packed original is the same split. Any other may not be.
-        if len({tuple(path.name.lower().split(".")[:2]) for path in found}) > 1:
-            raise HarnessError(f"{folder} has both {found[0].name} and {found[-1].name}. Keep one.")
-        if found:
-            files[split] = found[0]
+        if len({tuple(path.name.lower().split(".")[:2]) for path in matching}) > 1:
+            raise HarnessError(
+                f"{folder} has both {matching[0].name} and {matching[-1].name}. Keep one."
+            )
+        if matching:
+            files[split] = matching[0]
     return files
 
 

@@ -16,24 +16,24 @@ def hub_rows(name: str, subset: str | None) -> dict[SplitName, list[Row]]:
     import datasets
 
     try:
-        found = datasets.load_dataset(name, subset)
+        dataset = datasets.load_dataset(name, subset)
     except Exception as error:  # The Hub and each file format fail in their own ways.
         reason = one_line(error)[:300]
         raise HarnessError(f"Cannot load the data set {name} from the Hub: {reason}") from None
     return {
-        split: list(typed_rows(_with_class_names(found[stem]), f"{name}, {stem}"))
+        split: list(typed_rows(_with_class_names(dataset[stem]), f"{name}, {stem}"))
         for split in SPLITS
         for stem in FILE_STEMS[split]
-        if stem in found
+        if stem in dataset
     }
 
 
 def _with_class_names(split: Any) -> Iterator[dict[str, Any]]:
     """The Hub stores a class as its position in a list of names."""
     names = {
-        column: found
+        column: class_names
         for column, kind in split.features.items()
-        if (found := getattr(getattr(kind, "feature", kind), "names", None))
+        if (class_names := getattr(getattr(kind, "feature", kind), "names", None))
     }
     for record in split:
         for column, known in names.items():

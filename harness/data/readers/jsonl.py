@@ -39,13 +39,13 @@ def column_name(cell: Any) -> str:
 def parse_object(text: str | bytes, place: str) -> Row:
     try:
         # Numbers stay text, so the label 4315 and the label "4315" are the same.
-        found = json.loads(text, parse_int=str)
+        parsed = json.loads(text, parse_int=str)
     except (ValueError, RecursionError) as error:
         reason = getattr(error, "msg", error)
         raise HarnessError(f"{place} is not a JSON object ({reason}). {_REMEDY}") from None
-    if not isinstance(found, dict):
+    if not isinstance(parsed, dict):
         raise HarnessError(f"{place} is not a JSON object. {_REMEDY}")
-    return place, {column_name(key): value for key, value in found.items()}
+    return place, {column_name(key): value for key, value in parsed.items()}
 
 
 def parse_lines(stream: IO[bytes], name: str) -> Iterator[Row]:

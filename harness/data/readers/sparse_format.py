@@ -25,15 +25,15 @@ def read_sparse(path: Path, split: str) -> Iterator[Example]:
             raise HarnessError(
                 f"{path}, line 1 must give the numbers of documents, features and labels."
             )
-        expected, found = int(header[1]), 0
+        expected, row_count = int(header[1]), 0
         for number, line in enumerate(lines, 2):
-            if found == expected and not line.strip():
+            if row_count == expected and not line.strip():
                 continue
             if not (parts := _LINE.fullmatch(line)):
                 raise HarnessError(f"{path}, line {number} is not of the form '3,17 5:0.2 9:1.5'.")
-            found += 1
+            row_count += 1
             labels = {str(int(label)) for label in re.findall(r"\d+", parts[1] or "")}
-            document = Document(f"{split}-{found:08}", features=" ".join(parts[2].split()))
+            document = Document(f"{split}-{row_count:08}", features=" ".join(parts[2].split()))
             yield Example(document, tuple(sorted(labels)))
-    if found != expected:
-        raise HarnessError(f"{path} promises {expected:,} documents, and holds {found:,}.")
+    if row_count != expected:
+        raise HarnessError(f"{path} promises {expected:,} documents, and holds {row_count:,}.")

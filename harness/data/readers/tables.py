@@ -87,11 +87,11 @@ def csv_rows(stream: IO[bytes], name: str, wanted: Collection[str]) -> Iterator[
 def _dialect(head: list[str], wanted: Collection[str]) -> tuple[str, bool]:
     """The delimiter that cuts the header into the most known names, and if a space follows it."""
     for line in head:
-        found = {
+        header_rows = {
             mark: sum(column_name(cell) in wanted for cell in line.split(mark)) for mark in ",;\t|"
         }
-        if any(found.values()):
-            best = max(found, key=found.__getitem__)
+        if any(header_rows.values()):
+            best = max(header_rows, key=header_rows.__getitem__)
             return best, f"{best} " in line
     return ",", False
 
@@ -169,10 +169,12 @@ def _under_header(lines: Iterator[_Line], wanted: Collection[str], name: str) ->
             break
         above.append(cells)
     else:
-        found = ", ".join(repr(str(cell)[:30]) for cell in above[0][:8]) if above else "nothing"
+        first_cells = (
+            ", ".join(repr(str(cell)[:30]) for cell in above[0][:8]) if above else "nothing"
+        )
         raise HarnessError(
             f"{name} has no header with a column such as {', '.join(list(wanted)[:4])}. Its first "
-            f"row holds {found}."
+            f"row holds {first_cells}."
         )
     header = [column_name(cell) for cell in cells]
     if twice := [column for column in header if column and header.count(column) > 1]:

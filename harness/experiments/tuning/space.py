@@ -22,15 +22,15 @@ from harness.runs.plan import Plan
 def search_space(plan: Plan) -> dict[str, BaseDistribution]:
     """The approach's own space, less what --set fixes, under the recipe's `search`."""
     declared = plan.approach_type.search_space
-    free = {key: found for key, found in declared.items() if key not in plan.overrides}
-    searches = {key: found for key, found in (free | plan.settings.search).items() if found}
+    free = {key: search for key, search in declared.items() if key not in plan.overrides}
+    searches = {key: search for key, search in (free | plan.settings.search).items() if search}
     if not searches:
         raise HarnessError(
             f"{plan.approach} has nothing to tune. Name a setting, such as "
             '--set "search.KEY={low: 1, high: 10}".'
         )
     values = plan.config.model_dump(mode="json")
-    return {key: _distribution(key, found, values, plan) for key, found in searches.items()}
+    return {key: _distribution(key, search, values, plan) for key, search in searches.items()}
 
 
 def _distribution(key: str, search: Search, values: dict[str, Any], plan: Plan) -> BaseDistribution:

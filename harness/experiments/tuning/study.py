@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 
 from harness.core.errors import HarnessError, unknown
 from harness.evaluation.evaluator import metric_names
-from harness.experiments.cluster import Spread, spreading
+from harness.experiments.cluster import TaskRunner, task_runner
 from harness.experiments.tuning.space import search_space
 from harness.experiments.tuning.tracking import mirror_study
 from harness.experiments.tuning.trials import (
@@ -66,9 +66,39 @@ def tune(
     mlflow: bool = True,
     **options: Any,
 ) -> Tuned:
-    """Search an approach's settings, as `harness tune` does. `options` are those of `run`.
+    """Search an approach's settings on validation, as `harness tune` does.
 
-    `trials` is the size of the whole study, so the same call goes on where an earlier one stopped.
+    Parameters
+    ----------
+    approach : str
+    trials : int, optional
+        The size of the whole study, so the same call resumes where an earlier one stopped.
+    minutes : float, optional
+        Start no trial after this time.
+    metric : str
+        The validation metric to improve.
+    storage : str, optional
+        An Optuna database URL. By default, SQLite in the results folder.
+    scheduler : str, optional
+        The address of a Dask scheduler.
+    results : str or Path
+        The folder of runs.
+    final_run : bool
+        Run the best settings once, on the test split too.
+    mlflow : bool
+        Mirror the study to MLflow.
+    **options
+        Those of `run`.
+
+    Returns
+    -------
+    Tuned
+        With the best `settings`, their `recipe` file and the final `run`.
+
+    Raises
+    ------
+    HarnessError
+        If neither `trials` nor `minutes` is given, or the unchanged recipe fails.
     """
     processes.require_one("tune")
     if not (trials or minutes):
@@ -89,7 +119,7 @@ def tune(
         )
         study = plan.open()
     log.info("Study %s has %d trials so far.", name, len(ended_trials(study)))
-    with spreading(scheduler) as spread:
+    with task_runner(scheduler) as spread:
         with FileLock(folder / f".{name}.lock"):
             if not _baseline(study):
                 ((_, error),) = spread(run_baseline, [plan])
@@ -115,7 +145,9 @@ def _baseline(study: optuna.Study) -> FrozenTrial | None:
     return next((trial for trial in ended_trials(study) if BASELINE in trial.user_attrs), None)
 
 
-def _search(plan: StudyPlan, study: optuna.Study, spread: Spread, job: Job, mlflow: bool) -> None:
+def _search(
+    plan: StudyPlan, study: optuna.Study, spread: TaskRunner, job: Job, mlflow: bool
+) -> None:
     shown: set[int] = set()
 
     def catch_up() -> None:
@@ -146,7 +178,7 @@ def _described(trial: FrozenTrial, metric: str) -> str:
     values = (
         f"{k}={v:.3g}" if isinstance(v, float) else f"{k}={v}" for k, v in trial.params.items()
     )
-    return f"Trial {trial.number} ({' '.join(values) or 'the recipe as it stands'}): {outcome}"
+    return f"Trial {trial.number} ({' '.join(values) or 'the unchanged recipe'}): {outcome}"
 
 
 def _write_recipe(

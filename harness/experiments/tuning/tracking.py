@@ -23,8 +23,8 @@ def mirror_study(
         for trial in trials:
             if mlflow.find(stamp := f"{plan.name} {trial.number}"):
                 continue
-            figures = trial.user_attrs.get("metrics", {})
-            points: list[Point] = [(f"validation/{name}", v, 0) for name, v in figures.items()]
+            metrics = trial.user_attrs.get("metrics", {})
+            points: list[Point] = [(f"validation/{name}", v, 0) for name, v in metrics.items()]
             curve = trial.intermediate_values.items()
             points += [(f"epoch/validation/{plan.metric}", value, epoch) for epoch, value in curve]
             parameters = {f"config.{key}": value for key, value in trial.params.items()}

@@ -24,7 +24,7 @@ from harness.metrics.names import Metrics, lower_is_better
 from harness.runs.execution import validate_settings
 from harness.runs.request import Job, Request
 
-# Marks the trial of the recipe as it stands, which all others are measured against.
+# Marks the trial of the unchanged recipe, which all others are measured against.
 BASELINE = "baseline"
 # Marks a trial whose settings were tried before. It is answered from that one, and not counted.
 REPEAT = "same_as"
@@ -101,7 +101,7 @@ def ended_trials(study: optuna.Study) -> list[FrozenTrial]:
 
 
 def run_baseline(plan: StudyPlan) -> None:
-    """If the recipe as it stands fails, the set-up is wrong, and so the study stops."""
+    """If the unchanged recipe fails, the set-up is wrong, and so the study stops."""
     with _ONE_AT_A_TIME:
         study, started, curve = plan.open(), time.time(), dict[int, float]()
         metrics = _measure(plan, {}, curve.__setitem__)
@@ -124,7 +124,7 @@ def _run(plan: StudyPlan, study: optuna.Study, trial: optuna.Trial) -> None:
     # One seed for the whole study would draw the same first values again after each restart.
     seed = zlib.crc32(f"{plan.request.seed} {trial.number}".encode())
     study.sampler = optuna.samplers.TPESampler(seed=seed)
-    values = {key: _suggest(trial, key, found) for key, found in plan.space.items()}
+    values = {key: _suggest(trial, key, distribution) for key, distribution in plan.space.items()}
 
     def report(epoch: int, value: float) -> None:
         trial.report(value, epoch)
@@ -152,19 +152,19 @@ def _run(plan: StudyPlan, study: optuna.Study, trial: optuna.Trial) -> None:
     study.tell(trial, value if state == TrialState.COMPLETE else None, state)
 
 
-def _suggest(trial: optuna.Trial, key: str, found: Any) -> Any:
-    if isinstance(found, optuna.distributions.CategoricalDistribution):
-        return trial.suggest_categorical(key, found.choices)
-    whole = isinstance(found, optuna.distributions.IntDistribution)
+def _suggest(trial: optuna.Trial, key: str, distribution: Any) -> Any:
+    if isinstance(distribution, optuna.distributions.CategoricalDistribution):
+        return trial.suggest_categorical(key, distribution.choices)
+    whole = isinstance(distribution, optuna.distributions.IntDistribution)
     suggest: Any = trial.suggest_int if whole else trial.suggest_float
-    return suggest(key, found.low, found.high, log=found.log)
+    return suggest(key, distribution.low, distribution.high, log=distribution.log)
 
 
 def _measure(
     plan: StudyPlan, values: dict[str, Any], report: Callable[[int, float], None]
 ) -> Metrics:
-    def on_validation(epoch: int, figures: Metrics) -> None:
-        if (value := figures.get(plan.metric)) is not None:
+    def on_validation(epoch: int, metrics: Metrics) -> None:
+        if (value := metrics.get(plan.metric)) is not None:
             report(epoch, value)
 
     return validate_settings(_prepare(plan, values), plan.results, on_validation)

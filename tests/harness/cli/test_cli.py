@@ -84,4 +84,4 @@ sys.exit(", ".join({"torch", "mlflow", "scipy"} & set(sys.modules)) or None)
 
 def test_every_public_name_can_be_imported():
     assert [getattr(harness, name) for name in harness.__all__].count(None) == 0
-    assert {"run", "Approach"} <= set(harness.__all__)
+    assert {"run", "Approach"} <= set(harness.__all__) <= set(dir(harness))

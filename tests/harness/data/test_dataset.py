@@ -73,7 +73,7 @@ def test_spelling_of_keys_and_labels_does_not_matter(caplog):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([PLAIN, PLAIN], "'a' stands in own/train.jsonl, line 1 and again in .*line 2"),
+        ([PLAIN, PLAIN], "'a' is in own/train.jsonl, line 1 and again in .*line 2"),
         ([PLAIN | {"id": "test"}], "train.jsonl, line 1 and again in own/test.jsonl"),
         ([PLAIN | {"labels": {"a": 1}}], "line 1 needs 'labels' as text or a list"),
         ([PLAIN | {"labels": [1.5]}], "a label must be text"),

@@ -58,14 +58,14 @@ def test_only_a_complete_run_is_skipped(caplog):
     with pytest.raises(HarnessError, match="has a record but no model"):
         harness.load_model(first)
     assert run_demo().complete
-    assert "Every test figure is the same" in caplog.text
+    assert "Every test metric is the same" in caplog.text
 
 
 def test_a_repeat_says_how_it_differs_from_the_committed_record(caplog, monkeypatch):
     shutil.rmtree(run_demo().folder / "scores")
     monkeypatch.setattr(Names, "score", lambda self, documents: np.ones((len(documents), 48)))
     run_demo()
-    assert "test figures differ" in caplog.text
+    assert "test metrics differ" in caplog.text
     assert "RP@5" in caplog.text
 
 

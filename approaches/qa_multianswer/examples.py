@@ -30,11 +30,11 @@ _FOLDS = 3
 
 
 class TrainingExample(NamedTuple):
-    asked: ListQuery
+    query: ListQuery
     answers: np.ndarray
 
     def pick(self, places: np.ndarray) -> TrainingExample:
-        return TrainingExample(self.asked.pick(places), self.answers[places])
+        return TrainingExample(self.query.pick(places), self.answers[places])
 
 
 def tagger_rows(train: Split, config: QaConfig) -> np.ndarray:
@@ -55,7 +55,7 @@ def held_out_predictions(
     return np.concatenate(predictions)[np.argsort(np.concatenate([fold.rows for fold in folds]))]
 
 
-def list_lessons(
+def list_examples(
     train: Split, rows: np.ndarray, counts: AnswerCounts, config: QaConfig, seed: int
 ) -> Iterator[TrainingExample]:
     """The lists that hold an answer, and then those that the router would wrongly ask."""
@@ -71,15 +71,15 @@ def list_lessons(
     def route(rest: Split, documents: Sequence[Document]) -> np.ndarray:
         return Router.fit(config.router, rest, labels, seed).probabilities(documents)
 
-    chances = held_out_predictions(train, rows, route)
-    chances[labels.lists_with_answers(train.gold[rows]).nonzero()] = NO_SCORE
-    for row, numbers in zip(rows, top_k(chances, config.hard_negatives), strict=True):
+    probabilities = held_out_predictions(train, rows, route)
+    probabilities[labels.lists_with_answers(train.gold[rows]).nonzero()] = NO_SCORE
+    for row, numbers in zip(rows, top_k(probabilities, config.hard_negatives), strict=True):
         for number in numbers[numbers != NO_LABEL]:
-            asked = counts.ask(train.documents[row], labels.lists[number], config.prior)
-            yield TrainingExample(asked, np.zeros(len(asked.shifts), bool))
+            query = counts.ask(train.documents[row], labels.lists[number], config.prior)
+            yield TrainingExample(query, np.zeros(len(query.shifts), bool))
 
 
-def candidate_lessons(
+def candidate_examples(
     train: Split,
     rows: np.ndarray,
     validation: Split,
@@ -102,32 +102,36 @@ def candidate_lessons(
     right = [np.isin(r, train.columns_of(row)) for row, r in zip(rows, ranked, strict=True)]
     shifts = log_odds(np.sum(right, axis=0), np.sum(ranked != NO_LABEL, axis=0))
     shifts *= config.prior
-    lessons = [
-        TrainingExample(asked, np.isin(labels.list_columns(asked.choices), train.columns_of(row)))
+    training_examples = [
+        TrainingExample(query, np.isin(labels.list_columns(query.choices), train.columns_of(row)))
         for row, ranking in zip(rows, ranked, strict=True)
-        for asked in candidate_questions(train.documents[row], ranking, shifts, candidates, labels)
+        for query in candidate_questions(train.documents[row], ranking, shifts, candidates, labels)
     ]
-    return lessons, shifts
+    return training_examples, shifts
 
 
 def variants(
-    lesson: TrainingExample, config: QaConfig, rng: np.random.Generator, *, may_cut: bool
+    example: TrainingExample, config: QaConfig, rng: np.random.Generator, *, may_cut: bool
 ) -> Iterator[TrainingExample]:
-    """The forms in which a lesson is given: each with its own cut and order."""
+    """The forms in which a example is given: each with its own cut and order."""
     for _ in range(max(config.training_orders, 1)):
-        found = lesson
+        variant = example
         if may_cut and config.training_categories:
-            found = _cut(found, config.training_categories, rng)
-        yield found.pick(rng.permutation(len(found.answers))) if config.training_orders else found
+            variant = _cut(variant, config.training_categories, rng)
+        yield (
+            variant.pick(rng.permutation(len(variant.answers)))
+            if config.training_orders
+            else variant
+        )
 
 
-def _cut(lesson: TrainingExample, count: int, rng: np.random.Generator) -> TrainingExample:
-    wrong = np.flatnonzero(~lesson.answers)
+def _cut(example: TrainingExample, count: int, rng: np.random.Generator) -> TrainingExample:
+    wrong = np.flatnonzero(~example.answers)
     if len(wrong) <= count:
-        return lesson
-    kept = np.union1d(np.flatnonzero(lesson.answers), rng.choice(wrong, count, replace=False))
-    asked, answers = lesson.pick(kept)
+        return example
+    kept = np.union1d(np.flatnonzero(example.answers), rng.choice(wrong, count, replace=False))
+    query, answers = example.pick(kept)
     # Dropping wrong categories raises the odds of the rest. The tagger must not learn that.
     return TrainingExample(
-        replace(asked, shifts=asked.shifts + math.log(len(wrong) / count)), answers
+        replace(query, shifts=query.shifts + math.log(len(wrong) / count)), answers
     )
