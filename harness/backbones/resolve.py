@@ -98,7 +98,9 @@ def _snapshot(repository: str, patterns: list[str]) -> Path:
     try:
         all_patterns = [*patterns, POOLING_FILE, PROMPTS_FILE]
         return Path(snapshot_download(repository, allow_patterns=all_patterns))
-    except FileNotFoundError:
+    except FileNotFoundError as error:
+        if not hasattr(error, "snapshot_path"):  # Nothing is cached.
+            raise
         # Offline, a copy that an earlier version cached must still serve its saved models.
         folder = snapshot_download(repository, allow_patterns=patterns, local_files_only=True)
         log.warning(

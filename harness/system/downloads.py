@@ -106,10 +106,10 @@ def _append_rest(url: str, partial: Path) -> None:
             start = 0  # This server sends the whole file again.
         length = response.headers.get("Content-Length", "")
         total = start + int(length) if length.isdecimal() else None
-        options = bar_options("Downloading") | {"unit": "B", "unit_scale": True}
+        options = bar_options("Downloading")
         with (
             partial.open("ab" if start else "wb") as file,
-            tqdm(initial=start, total=total, **options) as bar,
+            tqdm(initial=start, total=total, unit="B", unit_scale=True, **options) as bar,
         ):
             for chunk in response.iter_content(_CHUNK_BYTES):
                 bar.update(file.write(chunk))
