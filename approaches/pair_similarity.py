@@ -34,6 +34,10 @@ class PairSimilarity(Approach[PairConfig]):
     def uses_backbone(cls, config: PairConfig) -> bool:
         return True
 
+    @classmethod
+    def uses_embedding_style(cls, config: PairConfig) -> bool:
+        return False
+
     def _pairs(self, documents: Sequence[Document]) -> list[TokenSequence]:
         names = [name.lower() for name in self.labels.names]
         repeated = [document for document in documents for _ in names]

@@ -25,6 +25,10 @@ class SequenceClassifier(Approach[FineTuningConfig]):
     def uses_backbone(cls, config: FineTuningConfig) -> bool:
         return True
 
+    @classmethod
+    def uses_embedding_style(cls, config: FineTuningConfig) -> bool:
+        return False
+
     def fields_read(self) -> Sequence[TextField]:
         return self.config.fields
 

@@ -70,7 +70,7 @@ def build_tiny_encoder(folder, family):
         tokenizer = untrained.train_new_from_iterator([_texts()], 500, show_progress=False)
         tokenizer.save_pretrained(folder)
         settings["pad_token_id"] = tokenizer.pad_token_id
-        if settings.get("max_position_embeddings") == 514:  # It is 512, after the padding index.
+        if settings.items() >= _ROBERTA.items():  # 512 positions follow the padding index.
             settings["max_position_embeddings"] = 513 + tokenizer.pad_token_id
     else:
         _save_sentencepiece_only(folder)

@@ -55,6 +55,10 @@ class QaMultianswer(Approach[QaConfig]):
     def uses_backbone(cls, config: QaConfig) -> bool:
         return True
 
+    @classmethod
+    def uses_embedding_style(cls, config: QaConfig) -> bool:
+        return bool(config.candidates and config.candidates.uses_backbone())
+
     def fields_read(self) -> Sequence[TextField]:
         return self.config.fields
 

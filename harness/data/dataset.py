@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import InitVar, dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -47,13 +47,19 @@ class Dataset:
     splits: Mapping[SplitName, Split]
     fingerprint: str = ""
     synthetic: bool = False
-    _hashed_when_read: InitVar[bool] = False
+    # What `load_dataset` made, with the hash of the files' content. A copy keeps this.
+    _as_read: tuple[LabelSpace, dict[SplitName, Split], str] | None = field(
+        default=None, repr=False
+    )
 
-    def __post_init__(self, _hashed_when_read: bool) -> None:
-        # A changed copy of a data set must not pass for the original.
-        if not _hashed_when_read:
+    def __post_init__(self) -> None:
+        # Labels and splits compare by identity, so a changed copy cannot pass for the original.
+        if self._as_read and self._as_read[:2] == (self.labels, self.splits):
+            fingerprint = self._as_read[2]
+        else:
             splits = {name: split.fingerprint for name, split in self.splits.items()}
-            object.__setattr__(self, "fingerprint", digest([splits, self.labels.ids]))
+            fingerprint = digest([splits, self.labels.ids])
+        object.__setattr__(self, "fingerprint", fingerprint)
 
     @cached_property
     def label_fingerprints(self) -> dict[str, str]:
@@ -139,9 +145,8 @@ def _for_task(
         )
         for split, examples in corpus.splits.items()
     }
-    return Dataset(
-        name, task, labels, splits, corpus.fingerprint, synthetic, _hashed_when_read=True
-    )
+    as_read = (labels, dict(splits), corpus.fingerprint)
+    return Dataset(name, task, labels, splits, synthetic=synthetic, _as_read=as_read)
 
 
 def _task_labels(

@@ -70,7 +70,7 @@ class Embedder:
         batches = length_sorted_batches([len(ids) for ids in tokens], device)
         for batch in self._context.track(batches, "Embedding"):
             ids, mask = pad([tokens[position] for position in batch], device)
-            states = self._encoder.frozen(ids, ids.new_zeros(ids.shape), mask).cpu().numpy()
+            states = self._encoder.encode(ids, ids.new_zeros(ids.shape), mask).cpu().numpy()
             for position, row in zip(batch, states, strict=True):
                 vectors[position] = pool(row[: len(tokens[position])], style.pooling)
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)

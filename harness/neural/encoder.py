@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from typing import Any, Self, cast
 
 import torch
@@ -46,8 +45,6 @@ class Encoder(nn.Module):
         self.frozen_layers: int = self.model.config.num_hidden_layers
         self.revision = backbone.revision
         self._has_segments = getattr(self.model.config, "type_vocab_size", 0) > 1
-        parameters = inspect.signature(self.model.forward).parameters
-        self._has_global_attention = "global_attention_mask" in parameters
 
     def require_positions(self, tokens: int, setting: str) -> None:
         """Raise a HarnessError that names `setting` if `tokens` is more than `max_positions`."""
@@ -74,14 +71,8 @@ class Encoder(nn.Module):
         self.model.train(mode and not self.is_frozen)
         return self
 
-    def attention_inputs(self, mask: torch.Tensor) -> dict[str, torch.Tensor]:
-        """The keyword arguments of `model` that go with this padding `mask`."""
-        inputs = {"attention_mask": mask}
-        if self._has_global_attention:
-            # As in Longformer's own classifier, the first token sees and is seen by all.
-            inputs["global_attention_mask"] = torch.zeros_like(mask)
-            inputs["global_attention_mask"][:, 0] = 1
-        return inputs
+    def _attention_inputs(self, mask: torch.Tensor) -> dict[str, torch.Tensor]:
+        return {"attention_mask": mask}
 
     def encode(self, ids: torch.Tensor, segments: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         """Compute the token states.
@@ -96,7 +87,7 @@ class Encoder(nn.Module):
         torch.Tensor
             Batch by tokens by `width`.
         """
-        inputs = self.attention_inputs(mask)
+        inputs = self._attention_inputs(mask)
         if self._has_segments:
             inputs["token_type_ids"] = segments
         return self.model(input_ids=ids, **inputs).last_hidden_state

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import inspect
 from typing import Any, Self
 
 import torch
@@ -63,8 +64,18 @@ class SplitEncoder(Encoder):
         # Frozen layers that must be computed again at every step.
         self.uncached_layers = 0
         self._trained_modules: list[nn.Module] = []
+        parameters = inspect.signature(self.model.forward).parameters
+        self._has_global_attention = "global_attention_mask" in parameters
         if not self._split_exactly():
             self._use_whole_model(backbone)
+
+    def _attention_inputs(self, mask: torch.Tensor) -> dict[str, torch.Tensor]:
+        inputs = super()._attention_inputs(mask)
+        if self._has_global_attention:
+            # As in Longformer's own classifier, the first token sees and is seen by all.
+            inputs["global_attention_mask"] = torch.zeros_like(mask)
+            inputs["global_attention_mask"][:, 0] = 1
+        return inputs
 
     def _split_exactly(self) -> bool:
         length = min(_PROBE_TOKENS, self.max_positions)
@@ -144,7 +155,9 @@ class SplitEncoder(Encoder):
     def forward(self, states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
         """The final token states, from the padded `states` of `frozen` and their `mask`."""
         if self.gives_states:
-            return self.upper(inputs_embeds=states, **self.attention_inputs(mask)).last_hidden_state
+            return self.upper(
+                inputs_embeds=states, **self._attention_inputs(mask)
+            ).last_hidden_state
         ids, segments = states.long().unbind(-1)
         return self.encode(ids, segments, mask)
 

@@ -60,6 +60,11 @@ class Approach(ABC, Generic[ConfigT]):
         """Whether this config needs `context.backbone`, which is then fetched before any work."""
         return False
 
+    @classmethod
+    def uses_embedding_style(cls, config: ConfigT) -> bool:
+        """False where this `config` takes neither pooling nor prefixes from an embedder."""
+        return True
+
     def fields_read(self) -> Sequence[TextField]:
         """The text that can change a score. Prediction warns of a document that has none."""
         return TEXT_FIELDS

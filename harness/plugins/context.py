@@ -43,7 +43,7 @@ class Context:
         A folder for work that later runs can reuse.
     chosen_backbone : Backbone, optional
         Read it through `backbone`.
-    on_epoch, open_run, refresh, notes, checkpoint, validate_nested, is_nested
+    on_epoch, open_run, refresh, notes, checkpoint, validate_nested, is_nested, approach_version
         Set by the harness, for the methods of this class.
     """
 
@@ -64,6 +64,8 @@ class Context:
     validate_nested: Callable[[Any, Split, Split], Metrics] | None = None
     # True inside another approach, where epochs are not recorded.
     is_nested: bool = False
+    # With the hash of an outside plugin's source, so that edited code finds no old cache entry.
+    approach_version: str = ""
 
     @property
     def backbone(self) -> Backbone:
@@ -152,7 +154,7 @@ class Context:
         kind : str
             The name of its folder in the cache.
         key : JSON
-            All that the value depends on. Labels, seed, backbone and device are added.
+            All that the value depends on. Labels, seed, backbone, device and version are added.
         compute : callable
             Returns the value.
         save, load : callable
@@ -167,7 +169,9 @@ class Context:
             return compute()
         chosen = self.chosen_backbone
         backbone = chosen and [chosen.revision, chosen.embedding_style.model_dump()]
-        name = digest([key, self.labels.to_json(), self.seed, backbone, self.device])
+        name = digest(
+            [key, self.labels.to_json(), self.seed, backbone, self.device, self.approach_version]
+        )
         path = self.cache / kind / f"{name}.npz"
         if path.exists() and not self.refresh:
             try:

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import ast
 import inspect
-from functools import cache
-from importlib import import_module
+import sys
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import HarnessError, unknown
-from harness.plugins.source_files import OWN_PACKAGES, helper_modules, import_file, import_root
-from harness.system.files import digest_files
+from harness.plugins.source_files import OWN_PACKAGES, import_file, import_installed
 
 if TYPE_CHECKING:
     from harness.plugins.approach import Approach
@@ -72,9 +69,8 @@ def _load(name: str) -> tuple[type[Approach[Any]], str | None]:
             module, source_hash = import_file(in_file[0])
             loaded = getattr(module, in_file[1])
         elif entry:
+            source_hash = _installed_source_hash(name, entry)
             loaded = entry.load()
-            distribution = entry.dist.name if entry.dist else None
-            source_hash = _installed_source_hash(import_module(entry.module), distribution)
     except Exception as error:  # Importing a plugin runs its code, which can raise anything.
         raise HarnessError(f"Cannot import the approach {name!r}: {error!r}.") from error
     if not (isinstance(loaded, type) and issubclass(loaded, Approach)):
@@ -87,13 +83,13 @@ def _load(name: str) -> tuple[type[Approach[Any]], str | None]:
     return loaded, source_hash
 
 
-@cache  # A module is imported once, so a later edit of its file is not the code that runs.
-def _installed_source_hash(module: ModuleType, distribution: str | None) -> str | None:
-    name, file = module.__name__, Path(module.__file__ or "").resolve()
-    if name.partition(".")[0] in OWN_PACKAGES or file.suffix != ".py":
+def _installed_source_hash(name: str, entry: EntryPoint) -> str | None:
+    if entry.module.partition(".")[0] in OWN_PACKAGES:
         return None
-    helpers = helper_modules(file, name, import_root(name, file), distribution)
-    return digest_files([file, *helpers.values()])
+    imported_from = getattr(sys.modules.get(entry.module), "__file__", None)
+    file = Path(imported_from or source_file(name)).resolve()
+    distribution = entry.dist.name if entry.dist else None
+    return import_installed(entry.module, file, distribution) if file.suffix == ".py" else None
 
 
 def source_file(name: str) -> Path:

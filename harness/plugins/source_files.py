@@ -14,13 +14,16 @@ from importlib.util import cache_from_source, resolve_name
 from pathlib import Path
 from types import ModuleType
 
+import psutil
+
 from harness.system.files import digest_files
 
 # These are identified by the versions that they declare.
 OWN_PACKAGES = frozenset({"approaches", "eurovoc", "harness"})
 
-# What each helper module of a FILE.py plugin held when this process last imported it.
-_imported_helpers: dict[str, tuple[Path, str]] = {}
+# For each of an author's modules, a hash of it and its helpers when this process imported it.
+_imported_versions: dict[str, tuple[Path, str]] = {}
+_installed_hashes: dict[ModuleType, str] = {}
 _added_folder: list[str] = []
 
 
@@ -58,10 +61,10 @@ def _imported_names(module: str, file: Path) -> Iterator[str]:
     """Each name that may be a module imported by `file`, with its parent packages."""
     package = module if file.name == "__init__.py" else module.rpartition(".")[0]
     names = [package]
-    for node in ast.walk(ast.parse(file.read_bytes(), file)):
+    for node in _import_statements(file.read_bytes(), file):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
+        else:
             with suppress(ImportError):  # A relative import outside a package.
                 base = resolve_name("." * node.level + (node.module or ""), package)
                 names += [f"{base}.{alias.name}" for alias in node.names]
@@ -69,6 +72,12 @@ def _imported_names(module: str, file: Path) -> Iterator[str]:
         top_level = name.partition(".")[0]
         if top_level not in OWN_PACKAGES and top_level not in sys.stdlib_module_names:
             yield from _with_parents(name)
+
+
+@cache
+def _import_statements(source: bytes, file: Path) -> list[ast.Import | ast.ImportFrom]:
+    nodes = ast.walk(ast.parse(source, file))
+    return [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
 
 
 def _with_parents(name: str) -> list[str]:
@@ -112,7 +121,7 @@ def import_file(path: Path) -> tuple[ModuleType, str]:
     _make_importable(path.resolve().parent)
     helpers = helper_modules(path)
     fingerprint = digest_files([path, *helpers.values()])
-    _forget_if_changed(helpers)
+    _forget_stale_modules(helpers)
     module_name = f"_harness_plugin_{fingerprint}"
     if module_name not in sys.modules:
         module = sys.modules[module_name] = ModuleType(module_name)
@@ -126,6 +135,18 @@ def import_file(path: Path) -> tuple[ModuleType, str]:
     return sys.modules[module_name], fingerprint
 
 
+def import_installed(name: str, file: Path, distribution: str | None) -> str:
+    """Import an installed plugin's module, and give a hash of it and its helpers.
+
+    Both happen once in a process, so that an edit during a run changes neither.
+    """
+    if sys.modules.get(name) not in _installed_hashes:
+        helpers = helper_modules(file, name, import_root(name, file), distribution)
+        _forget_stale_modules({name: file} | helpers, distribution)
+        _installed_hashes[importlib.import_module(name)] = digest_files([file, *helpers.values()])
+    return _installed_hashes[sys.modules[name]]
+
+
 def _make_importable(folder: Path) -> None:
     """Search the folder last, so that a file such as datasets.py there hides no library."""
     with suppress(IndexError, ValueError):
@@ -136,13 +157,21 @@ def _make_importable(folder: Path) -> None:
     importlib.invalidate_caches()
 
 
-def _forget_if_changed(helpers: dict[str, Path]) -> None:
-    """A long-lived process, such as a notebook, must not run old helpers under a new hash."""
-    current = {name: (path, digest_files([path])) for name, path in helpers.items()}
-    if any(_imported_helpers.get(name, state) != state for name, state in current.items()):
-        for name, path in helpers.items():
-            for module_name in _with_parents(name):
-                sys.modules.pop(module_name, None)
+def _forget_stale_modules(modules: dict[str, Path], distribution: str | None = None) -> None:
+    """A long-lived process, such as a notebook, must not run old code under a new hash."""
+    process_start, stale_packages = psutil.Process().create_time(), set()
+    for name, path in modules.items():
+        files = [path, *helper_modules(path, name, import_root(name, path), distribution).values()]
+        version = (path, digest_files(files))
+        if name in _imported_versions:
+            is_stale = _imported_versions[name] != version
+        else:  # The user may have imported it, at any time since the process started.
+            is_stale = name in sys.modules and any(f.stat().st_mtime > process_start for f in files)
+        _imported_versions[name] = version
+        if is_stale:
+            stale_packages.add(name.partition(".")[0])
             with suppress(OSError):
                 Path(cache_from_source(str(path))).unlink()
-    _imported_helpers.update(current)
+    # A package keeps its submodules as attributes, so it is forgotten as a whole.
+    for name in [name for name in sys.modules if name.partition(".")[0] in stale_packages]:
+        del sys.modules[name]

@@ -86,6 +86,8 @@ class Row:
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
     # "best", "not separable" or "lower". None where the per-document statistics are missing.
     standing: str | None = None
+    # True where another row of the table is the same approach with other code.
+    shows_source_hash: bool = False
 
     @property
     def record(self) -> Record:
@@ -125,7 +127,17 @@ class Row:
         seeds = [f"seed={record.seed}"] if record.seed else []
         if len(self.entries) > 1:
             seeds = [f"({len(self.entries)} seeds)"]
-        version = [f"(version {record.approach_version})"] if record.approach_version != "1" else []
-        nested = dict.fromkeys(nested_versions(record.config))
-        version += [f"({name} version {number})" for name, number in nested if number != "1"]
-        return " ".join([record.recipe, *changes, *seeds, *version])
+        marks = []
+        for name, version in self.versions:
+            shown = version if self.shows_source_hash else version.partition("+")[0]
+            if shown != "1":
+                marks.append(f"({'' if name == record.approach else name + ' '}version {shown})")
+        if record.embedding_style:
+            marks.append("(the backbone's pooling and prefixes)")
+        return " ".join([record.recipe, *changes, *seeds, *marks])
+
+    @property
+    def versions(self) -> list[tuple[str, str]]:
+        """The name and version of the approach, and of each one inside it."""
+        own = (self.record.approach, self.record.approach_version)
+        return list(dict.fromkeys([own, *nested_versions(self.record.config)]))

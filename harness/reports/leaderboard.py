@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,7 @@ def ranked_tables(results: Path) -> list[list[Row]]:
     ]
     for rows in tables:
         _rank(rows)
+        _mark_rows_with_other_code(rows)
     return sorted(tables, key=_place)
 
 
@@ -59,6 +60,12 @@ def _hash_without_seed(record: Record, records: Mapping[str, Record]) -> str:
         return value
 
     return record.model_copy(update={"seed": 0, "config": without_seeds(record.config)}).hash
+
+
+def _mark_rows_with_other_code(rows: list[Row]) -> None:
+    versions = Counter(name for name, _ in {version for row in rows for version in row.versions})
+    for row in rows:
+        row.shows_source_hash = any(versions[name] > 1 for name, _ in row.versions)
 
 
 def _rank(rows: list[Row]) -> None:

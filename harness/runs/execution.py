@@ -61,6 +61,7 @@ class _Training:
             notes=self.notes,
             checkpoint=kept,
             validate_nested=validation_metrics,
+            approach_version=job.plan.version,
         )
         self.approach = job.plan.approach_type(job.plan.config, context)
         self.evaluator = Evaluator(

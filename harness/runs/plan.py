@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from harness.backbones import Backbone, resolve_backbone
+from harness.backbones.embedding_style import EmbeddingStyle
 from harness.core.config import Config, validate
 from harness.core.errors import HarnessError
 from harness.core.search import Search
@@ -123,6 +124,8 @@ def make_plan(
         raise HarnessError(f"{approach} needs --backbone. See `harness list backbones`.")
     device = processes.join(resolve_device(device, has_backbone=source is not None))
     resolved = resolve_backbone(source) if source else None
+    if resolved and not approach_type.uses_embedding_style(config):
+        resolved = replace(resolved, embedding_style=EmbeddingStyle())
     return Plan(
         recorded_name(approach),
         approach_type,

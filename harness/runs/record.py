@@ -163,7 +163,7 @@ def run_folders(results: Path) -> list[Path]:
 
 
 def folders_with_hash(results: Path, run_hash: str) -> list[Path]:
-    """Complete ones first. Earlier versions made one folder for each name of the same recipe."""
+    """Complete ones first. A copy of a backbone or data set has the same hash."""
     folders = [path for path in run_folders(results) if path.name.rpartition("-")[2] == run_hash]
     return sorted(folders, key=lambda folder: not _is_complete(folder))
 

@@ -27,13 +27,15 @@ class Job:
     plan: Plan
     data: Dataset
     identity: Identity
-    # The name of an earlier run with this hash, which this one then shares.
+    # The name of an earlier run of the same settings, which this one then shares.
     earlier_name: str | None = None
 
     def in_results(self, results: Path) -> Job:
-        """The same job under the name that it already has in `results`, if it has one."""
-        folders = folders_with_hash(results, self.identity.hash)
-        return replace(self, earlier_name=folders[0].name) if folders else self
+        """The same job, under the name that `results` has for it with any recipe name."""
+        start, _, end = self._name_parts()
+        names = (folder.name for folder in folders_with_hash(results, self.identity.hash))
+        matching = (name for name in names if name.startswith(start) and name.endswith(end))
+        return replace(self, earlier_name=next(matching, None))
 
     @property
     def evaluation_settings(self) -> EvaluationSettings:
@@ -43,12 +45,20 @@ class Job:
 
     @property
     def name(self) -> str:
-        if self.earlier_name:
-            return self.earlier_name
+        return self.earlier_name or "-".join(self._name_parts())
+
+    def _name_parts(self) -> tuple[str, str, str]:
+        """What comes before the recipe's name, that name, and what comes after it."""
+
+        def joined(*parts: str) -> str:
+            return "-".join(re.sub(r"[^A-Za-z0-9_-]", "_", part)[:40] for part in parts if part)
+
         plan, data = self.plan, self.data
-        backbone = plan.backbone.name if plan.backbone else ""
-        parts = [plan.approach, backbone, plan.recipe, data.name, data.task, self.identity.hash]
-        return "-".join(re.sub(r"[^A-Za-z0-9_-]", "_", part)[:40] for part in parts if part)
+        return (
+            joined(plan.approach, plan.backbone.name if plan.backbone else ""),
+            joined(plan.recipe),
+            joined(data.name, data.task, self.identity.hash),
+        )
 
 
 class Request(Config):
@@ -110,7 +120,8 @@ class Request(Config):
             sample=self.sample,
             device=self.device,
         )
-        data = data or load_dataset(self.dataset, self.task)
+        # A copy is fingerprinted again, in case the caller has replaced a split in place.
+        data = replace(data) if data else load_dataset(self.dataset, self.task)
         if not (data.has_text or plan.approach_type.takes_features):
             raise HarnessError(
                 f"{plan.approach} reads text, and {data.name} has ready features only. Use "

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 import harness
 from approaches.qa_multianswer import QaConfig, QaMultianswer
-from approaches.qa_multianswer.examples import TrainingExample, out_of_fold, variants
+from approaches.qa_multianswer.examples import TrainingExample, held_out_predictions, variants
 from approaches.qa_multianswer.lists import AnswerCounts, ListQuery
 from approaches.qa_multianswer.tagger import ListTagger
 from eurovoc import CategoryList
@@ -126,7 +126,7 @@ def test_first_stage_scores_for_training_come_out_of_fold(demo, count):
         assert len(rest) >= 400
         return np.array([document.id for document in documents])
 
-    assert out_of_fold(train, rows, rank).tolist() == train.ids[:count]
+    assert held_out_predictions(train, rows, rank).tolist() == train.ids[:count]
 
 
 @pytest.mark.parametrize("merged", [True, False])

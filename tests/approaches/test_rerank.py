@@ -9,7 +9,7 @@ import harness
 from approaches.rerank import Rerank, RerankConfig
 from approaches.rerank.eu_acts import adoption_day, references
 from approaches.rerank.families import FAMILIES
-from approaches.rerank.folds import out_of_fold
+from approaches.rerank.folds import held_out_pairs
 from approaches.rerank.pairs import Pairs
 from harness import Context, Document, Split
 from harness.plugins.recipes import recipes_of
@@ -55,7 +55,7 @@ def test_no_training_documents_own_labels_reach_its_features(demo, splits):
     train, validation, _ = splits
 
     def features(gold):
-        folds = out_of_fold(
+        folds = held_out_pairs(
             Split(train.documents, gold),
             validation,
             RerankConfig(**QUICK),

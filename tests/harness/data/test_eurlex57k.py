@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from harness import HarnessError, load_dataset
-from harness.data import eurlex57k, thesaurus
+from harness.data.builtin import eurlex57k, thesaurus
 from harness.data.builtin.demo import demo_thesaurus
 from harness.data.builtin.eurlex57k import load_eurlex57k
 from harness.metrics.category_lists import selection_counts

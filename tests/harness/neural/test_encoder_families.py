@@ -76,6 +76,8 @@ def test_an_approach_trains_saves_loads_and_predicts(name, backbone, domains):
 def test_the_split_gives_the_whole_models_states(backbone, layers, demo, caplog):
     sequences = [TokenSequence(5 + np.arange(n) % 90, np.arange(n) // 300) for n in (512, 77)]
     whole, encoder = Encoder(backbone), SplitEncoder(backbone, layers)
+    if backbone.folder.name == "longformer":
+        whole._attention_inputs = lambda mask: {"attention_mask": mask + (mask.cumsum(1) == 1)}
     states = FrozenStates(encoder, Context(demo.labels, cache=Path("cache")), "float32", False)
     states.prepare(sequences)
     batch = encoder(*pad(states.get(sequences), "cpu"))
@@ -160,6 +162,8 @@ def test_pooling_and_prefixes_belong_to_the_run_and_its_model(tiny_bert):
         for name in (tiny_bert, "plain", "e5-small-v2")
     ]
     assert runs[0].record.hash == runs[1].record.hash != runs[2].record.hash
+    tagger = make_plan("qa_multianswer", backbone="e5-small-v2")  # It has no use for them.
+    assert tagger.backbone.embedding_style == resolve_backbone("plain").embedding_style
     documents = [Document("1", "Decision on wine")]
     scores = [
         harness.load_model(runs[number], backbone=folder).approach.score(documents).tolist()

@@ -1,6 +1,8 @@
 """Two runs have one hash exactly when the same code computes the same thing on the same data."""
 
 import dataclasses
+import importlib
+import itertools
 import shutil
 import sys
 from pathlib import Path
@@ -10,7 +12,8 @@ import pytest
 import harness
 from approaches.label_tree import LabelTree
 from harness.plugins.recipes import recipes_of
-from harness.plugins.registry import approach_names
+from harness.plugins.registry import approach_names, load_approach
+from harness.reports.layout import leaderboard_tables
 from harness.runs.plan import is_current
 from harness.runs.request import Request
 from harness.system.files import digest_files
@@ -143,7 +146,8 @@ def test_an_edit_of_a_helper_module_makes_another_run(installed, install, monkey
     assert runs[0] == runs[1]
     assert runs[0].record.approach_version != runs[2].record.approach_version
     assert runs[0].metrics["RP@5"] != runs[2].metrics["RP@5"]
-    assert {row["seeds"] for row in harness.leaderboard()} == {1}
+    rows = leaderboard_tables(Path("results"))[0].rows
+    assert [row[2].count("(version 1+") for row in rows] == [1, 1]
 
 
 def test_two_plugins_may_have_helpers_of_the_same_name():
@@ -156,6 +160,19 @@ def test_two_plugins_may_have_helpers_of_the_same_name():
     assert metrics[0] != metrics[1]
 
 
+def test_no_module_that_was_imported_before_an_edit_is_used(monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("one.py").write_text(PLUGIN.format(helper="middle_module"))
+    Path("two.py").write_text(PLUGIN.format(helper="base_module"))
+    Path("middle_module.py").write_text("from base_module import weight")
+    Path("base_module.py").write_text("def weight(): return 1")
+    importlib.import_module("middle_module")  # As a user of a notebook would.
+    for weight, order in ((2, ["one"]), (3, ["two", "one"])):
+        Path("base_module.py").write_text(f"def weight(): return {weight}")
+        for name in order:
+            assert load_approach(f"{name}.py:Mine").score.__globals__["weight"]() == weight
+
+
 def test_a_plugin_without_helpers_keeps_its_released_version():
     Path("lone.py").write_text(PLUGIN.replace("from {helper} import weight", "weight = int"))
     version = Request.of("lone.py:Mine", dataset="demo").prepare().plan.version
@@ -166,6 +183,10 @@ def test_a_changed_data_set_cannot_keep_the_fingerprint(demo):
     fewer = demo.splits | {"train": demo.split("train", 50)}
     changed = dataclasses.replace(demo, splits=fewer)
     assert changed.fingerprint != demo.fingerprint
+    renamed = dataclasses.replace(demo, name="x", splits=dict(demo.splits))
+    assert renamed.fingerprint == demo.fingerprint
+    renamed.splits.update(fewer)
+    assert hash_of("names", renamed) == hash_of("names", changed) != hash_of("names", demo)
     assert (
         harness.Dataset("x", "concepts", demo.labels, fewer, "x").fingerprint == changed.fingerprint
     )
@@ -192,10 +213,14 @@ class Outer(harness.Approach[harness.Part]):
         raise NotImplementedError
 
 
-def test_a_nested_approach_keeps_its_best_epoch(install, tiny_bert):
+def test_a_nested_approach_keeps_its_best_epoch(install, tiny_bert, monkeypatch):
     install("outer", outer=f"{__name__}:Outer")
-    # The weights change too little to change a ranking, so the first epoch stays the best.
-    settings = {"epochs": 3, "units": 4, "learning_rate": 1e-7, "warmup_share": 0, "keep": "best"}
+    falling = itertools.count(0, -1)  # Each validated epoch counts as worse than the one before.
+    monkeypatch.setattr(
+        "harness.neural.training._selection_metric",
+        lambda metrics, _: next(falling) if "RP@5" in metrics else None,
+    )
+    settings = {"epochs": 3, "units": 4, "warmup_share": 0, "keep": "best", "validate_every": 1}
     options = {"backbone": tiny_bert, "sample": 8}
     alone = run_demo("bilstm_aslcb", overrides=settings, **options)
     assert alone.record.approach_metrics["best_epoch"] == 1
@@ -211,3 +236,22 @@ def test_any_nested_approach_is_told_its_validation_metrics(install):
     install("outer", outer=f"{__name__}:Outer")
     nested = run_demo("outer", overrides={"approach": "epochs"})
     assert nested.record.approach_metrics["told"] == nested.record.metrics("validation")["RP@5"]
+
+
+def test_a_copy_of_a_backbone_does_not_take_over_the_originals_record(tiny_bert):
+    shutil.copytree(tiny_bert, "copy")
+    runs = [run_demo("embedding_similarity", backbone=b, sample=4) for b in (tiny_bert, "copy")]
+    assert [run.record.backbone for run in runs] == ["folder:tiny-bert", "folder:copy"]
+    assert len(leaderboard_tables(Path("results"))[0].rows) == 1
+
+
+def test_other_code_finds_no_cached_value(demo):
+    def cached(version, value):
+        context = harness.Context(demo.labels, cache=Path("cache"), approach_version=version)
+        return context.cached("x", 0, lambda: value, lambda v, p: p.write_text(v), Path.read_text)
+
+    assert [cached("1+a", "old"), cached("1+a", "new"), cached("1+b", "new")] == [
+        "old",
+        "old",
+        "new",
+    ]
