@@ -113,16 +113,14 @@ def candidate_examples(
 def variants(
     example: TrainingExample, config: QaConfig, rng: np.random.Generator, *, may_cut: bool
 ) -> Iterator[TrainingExample]:
-    """The forms in which a example is given: each with its own cut and order."""
+    """Variants of one example, each with its own sampled negatives and order."""
     for _ in range(max(config.training_orders, 1)):
         variant = example
         if may_cut and config.training_categories:
             variant = _cut(variant, config.training_categories, rng)
-        yield (
-            variant.pick(rng.permutation(len(variant.answers)))
-            if config.training_orders
-            else variant
-        )
+        if config.training_orders:
+            variant = variant.pick(rng.permutation(len(variant.answers)))
+        yield variant
 
 
 def _cut(example: TrainingExample, count: int, rng: np.random.Generator) -> TrainingExample:

@@ -64,9 +64,8 @@ class ListTagger:
                 tokens = own == category
                 # A name has the same tokens anywhere, unless a tokenizer joins it to its comma.
                 probabilities = np.resize(other.probabilities[moved == place], tokens.sum())
-                means[number][tokens] += (
-                    probabilities - tagged[number].probabilities[tokens]
-                ) / count
+                difference = probabilities - tagged[number].probabilities[tokens]
+                means[number][tokens] += difference / count
         return [
             TaggedList(answer.offsets, mean) for answer, mean in zip(tagged, means, strict=True)
         ]

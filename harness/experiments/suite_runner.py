@@ -70,16 +70,18 @@ def bench(
     work = partial(
         _run_unless_done, results=Path(results).resolve(), dry_run=dry_run, mlflow=mlflow, loaded={}
     )
-    with task_runner(scheduler) as spread:
+    with task_runner(scheduler) as run_tasks:
         while waiting := [n for n in range(len(planned)) if n not in outcomes]:
             ready = [n for n in waiting if all(member in outcomes for member in planned[n].members)]
-            outcomes |= {n: held for n in ready if (held := _blocked_outcome(planned[n], outcomes))}
+            outcomes |= {
+                n: blocked for n in ready if (blocked := _blocked_outcome(planned[n], outcomes))
+            }
             numbers = [n for n in ready if n not in outcomes]
             tasks = [
                 (planned[n].request, [outcomes[member].detail for member in planned[n].members])
                 for n in numbers
             ]
-            for position, result in spread(work, tasks):
+            for position, result in run_tasks(work, tasks):
                 number = numbers[position]
                 if isinstance(result, HarnessError):
                     result = Outcome(planned[number].request, "failed", str(result))

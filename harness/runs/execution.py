@@ -78,21 +78,18 @@ class _Training:
 
     def _end_epoch(self, losses: Mapping[str, float], validate: bool) -> Metrics:
         with self.meter.stage("epoch_figures"):
-            metric_values = self.evaluator.after_epoch() if validate else {}
+            by_split = self.evaluator.after_epoch() if validate else {}
         entry: Metrics = {"epoch": len(self.history) + 1, **losses}
-        entry |= {
-            f"{s}/{k}": value
-            for s, metrics in metric_values.items()
-            for k, value in metrics.items()
-        }
+        for split, metrics in by_split.items():
+            entry |= {f"{split}/{name}": value for name, value in metrics.items()}
         self.history.append(entry)
         headlines = [protocol.headline for protocol in PROTOCOLS.values()]
         shown = [*losses, *(f"validation/{name}" for name in ("loss", "strict/F1", *headlines))]
         line = ", ".join(f"{key} {entry[key]:.4f}" for key in shown if entry.get(key) is not None)
         log.info("Epoch %d: %s", len(self.history), line)
         if self._on_validation and validate:
-            self._on_validation(len(self.history), metric_values["validation"])
-        return metric_values.get("validation", {})
+            self._on_validation(len(self.history), by_split["validation"])
+        return by_split.get("validation", {})
 
 
 def train_as_worker(job: Job, results: Path, checkpoint: Path, force: bool) -> None:

@@ -119,13 +119,13 @@ def tune(
         )
         study = plan.open()
     log.info("Study %s has %d trials so far.", name, len(ended_trials(study)))
-    with task_runner(scheduler) as spread:
+    with task_runner(scheduler) as run_tasks:
         with FileLock(folder / f".{name}.lock"):
             if not _baseline(study):
-                ((_, error),) = spread(run_baseline, [plan])
+                ((_, error),) = run_tasks(run_baseline, [plan])
                 if error:
                     raise error
-        _search(plan, study, spread, job, mlflow)
+        _search(plan, study, run_tasks, job, mlflow)
     baseline, best, recipe = _baseline(study), study.best_trial, folder / f"{name}.yaml"
     assert baseline and baseline.value is not None and best.value is not None
     ended = ended_trials(study)
@@ -146,7 +146,7 @@ def _baseline(study: optuna.Study) -> FrozenTrial | None:
 
 
 def _search(
-    plan: StudyPlan, study: optuna.Study, spread: TaskRunner, job: Job, mlflow: bool
+    plan: StudyPlan, study: optuna.Study, run_tasks: TaskRunner, job: Job, mlflow: bool
 ) -> None:
     shown: set[int] = set()
 
@@ -161,7 +161,7 @@ def _search(
     catch_up()
     while (left := plan.trials_left(study)) > 0:
         before, errors = len(shown), []
-        for _, error in spread(run_trial, [plan] * int(min(left, _TRIALS_HANDED_OUT))):
+        for _, error in run_tasks(run_trial, [plan] * int(min(left, _TRIALS_HANDED_OUT))):
             if error:
                 errors.append(error)
                 log.warning("A trial was lost: %s", error)
