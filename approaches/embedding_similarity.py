@@ -4,21 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 
-from harness import Approach, Config, Document, Split, TextField, require_text
+from harness import (
+    TEXT_FIELDS,
+    Approach,
+    Config,
+    Document,
+    OnOtherCorpora,
+    Split,
+    TextField,
+    require_text,
+)
 from harness.neural import Embedder, Encoder, Mixed, Precision, Segment, SegmentReader
-from harness.text import clean
 
 
 class SimilarityConfig(Config):
-    segment: Segment = Segment(fields=("title", "recitals"), max_tokens=128)
+    segment: Annotated[Segment, OnOtherCorpora(Segment(fields=TEXT_FIELDS, max_tokens=128))] = (
+        Segment(fields=("title", "recitals"), max_tokens=128)
+    )
     state_precision: Precision = "float32"
     mixed_precision: Mixed = True
 
 
 class EmbeddingSimilarity(Approach[SimilarityConfig]):
+    reads_label_names = True
     reads_training_split = False
 
     @classmethod
@@ -39,7 +51,9 @@ class EmbeddingSimilarity(Approach[SimilarityConfig]):
         self._build()
         require_text(validation.documents, self.config.segment.fields, "segment.fields")
         embedder = Embedder(self.context, self.config.segment.max_tokens)
-        self.names = embedder.embed([clean(name) for name in self.labels.names])
+        self.names = embedder.embed(
+            [self.config.segment.prepared(name) for name in self.labels.names]
+        )
 
     def score(self, documents: Sequence[Document]) -> np.ndarray:
         return np.concatenate(self.reader.pooled(self.reader.sequences(documents))) @ self.names.T

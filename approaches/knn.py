@@ -9,14 +9,14 @@ from pydantic import Field
 from scipy import sparse
 
 from harness import Approach, Config, Document, Search, Split, TextField
-from harness.text import TEXT_AND_TITLE, DocumentIndex, TfidfBlock, nearest, votes
+from harness.text import TEXT_AND_TITLE, DocumentIndex, FeaturesSetting, nearest, votes
 
 # Similarities held at once, which bounds memory whatever the size of the training split.
 _CELLS_AT_ONCE = 8_000_000
 
 
 class KnnConfig(Config):
-    features: tuple[TfidfBlock, ...] = Field(default=TEXT_AND_TITLE, min_length=1)
+    features: FeaturesSetting = TEXT_AND_TITLE
     neighbours: int = Field(default=30, ge=1)
     power: float = Field(default=4, gt=0)  # A neighbour's vote weighs its cosine to this power.
 

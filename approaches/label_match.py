@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from harness import NO_SCORE, TEXT_FIELDS, Approach, Config, Document, Search, Split, TextField
-from harness.text import NameMatcher, rarity
+from harness.text import ENGLISH_WORDS, AnalysisSetting, NameMatcher, rarity
 
 
 class LabelMatchConfig(Config):
@@ -22,6 +22,7 @@ class LabelMatchConfig(Config):
     embedding: float = Field(default=0, ge=0)  # Above 0, it needs a backbone.
     embedded_fields: tuple[TextField, ...] = Field(default=("title",), min_length=1)
     embedded_tokens: int = Field(default=128, ge=4, le=512)
+    analysis: AnalysisSetting = ENGLISH_WORDS
 
 
 SEARCH_SPACE = {
@@ -30,6 +31,7 @@ SEARCH_SPACE = {
 
 
 class LabelMatch(Approach[LabelMatchConfig]):
+    reads_label_names = True
     search_space = SEARCH_SPACE
 
     @classmethod
@@ -37,7 +39,7 @@ class LabelMatch(Approach[LabelMatchConfig]):
         return config.embedding > 0
 
     def _build(self) -> None:
-        self.matcher = NameMatcher(self.labels)
+        self.matcher = NameMatcher(self.labels, self.config.analysis)
         if self.config.embedding:
             from harness.neural import Embedder  # Only now is torch worth importing.
 

@@ -26,6 +26,7 @@ class PairConfig(FineTuningConfig):
 
 
 class PairSimilarity(Approach[PairConfig]):
+    reads_label_names = True
     search_space = FINE_TUNING_SEARCH
     gives_probabilities = True
     documents_per_batch = 100

@@ -43,13 +43,49 @@ def read_skos(path: Path, language: str = "en") -> Thesaurus:
     ThesaurusError
         If the file cannot be read.
     """
-    from rdflib import RDF, SKOS, Graph, URIRef
+    from rdflib import OWL, RDF, RDFS, SKOS, URIRef
+
+    graph = _read_graph(path)
+    domains, schemes = (
+        set(graph.subjects(RDF.type, URIRef(_EUROVOC + kind)))
+        for kind in ("Domain", "MicroThesaurus")
+    )
+    concept_classes = graph.transitive_subjects(RDFS.subClassOf, SKOS.Concept)
+    nodes = {node for kind in concept_classes for node in graph.subjects(RDF.type, kind)}
+    # The class may be defined in another file. By the SKOS rules, these links join concepts only.
+    groups = schemes.union(
+        *(graph.subjects(RDF.type, kind) for kind in (SKOS.ConceptScheme, SKOS.Collection))
+    )
+    for link in (SKOS.broader, SKOS.narrower):
+        linked = {node for pair in graph.subject_objects(link) for node in pair}
+        nodes |= {node for node in linked if (node, RDF.type, None) in graph} - groups
+    nodes -= domains
+    if not nodes:
+        raise ThesaurusError("It describes no skos:Concept.")
+    language = language.lower().split("-")[0]
+    named = [any(_labels(graph, n, "prefLabel", code) for n in nodes) for code in (language, None)]
+    if named == [False, True]:
+        raise ThesaurusError(f"No concept has a name in the language {language!r}. Choose another.")
+    concepts = _terms(graph, nodes, "concept", language)
+    thesaurus = _linked(graph, concepts, domains, schemes, language)
+    thesaurus.id_of_uri = {str(node): term.id for node, term in concepts.items()}
+    thesaurus.deprecated = {
+        concepts[node].id
+        for node, value in graph.subject_objects(OWL.deprecated)
+        if node in concepts and str(value).lower() in ("true", "1")
+    }
+    return thesaurus
+
+
+def _read_graph(path: Path) -> Graph:
+    from rdflib import Graph
 
     try:
         content, form = path.read_bytes(), SKOS_FORMATS[path.suffix.lower()]
         if form == "xml":  # rdflib would expand entities. They are declared before the first tag.
             next(ElementTree.iterparse(io.BytesIO(content), ["start"]))
-        graph = Graph().parse(data=content, format=form)
+            return Graph().parse(io.BytesIO(content), format=form)  # XML names its own encoding.
+        return Graph().parse(data=content.decode("utf-8-sig"), format=form)
     except EntitiesForbidden as error:
         raise ThesaurusError(
             f"It declares the XML entity {error.name!r}, and none is resolved. Save it as Turtle."
@@ -58,18 +94,12 @@ def read_skos(path: Path, language: str = "en") -> Thesaurus:
         raise ThesaurusError(
             f"Cannot read it as SKOS: {' '.join(str(error).split())[:200]}"
         ) from None
-    domains, schemes = (
-        set(graph.subjects(RDF.type, URIRef(_EUROVOC + kind)))
-        for kind in ("Domain", "MicroThesaurus")
-    )
-    nodes = set(graph.subjects(RDF.type, SKOS.Concept)) - domains
-    if not nodes:
-        raise ThesaurusError("It describes no skos:Concept.")
-    language = language.lower().split("-")[0]
-    named = [any(_labels(graph, n, "prefLabel", code) for n in nodes) for code in (language, None)]
-    if named == [False, True]:
-        raise ThesaurusError(f"No concept has a name in the language {language!r}. Choose another.")
-    concepts = _terms(graph, nodes, "concept", language)
+
+
+def _linked(
+    graph: Graph, concepts: Mapping[Any, Term], domains: set[Any], schemes: set[Any], language: str
+) -> Thesaurus:
+    from rdflib import SKOS, URIRef
 
     def links(
         predicate: Any, sources: Mapping[Any, Term], targets: Mapping[Any, Term]

@@ -58,6 +58,13 @@ class Thesaurus:
         True if the domains and subdomains are not the source's own, and only repeat some of its
         concepts.
 
+    Attributes
+    ----------
+    id_of_uri : dict of str to str
+    deprecated : set of str
+        The concepts' URIs, and the ids of those no longer in use, where a SKOS file gave them.
+        They serve to look concepts up, and are neither saved nor part of the fingerprint.
+
     Raises
     ------
     ThesaurusError
@@ -76,6 +83,8 @@ class Thesaurus:
         derived_groups: bool = False,
     ) -> None:
         self.name, self.derived_groups = name, derived_groups
+        self.id_of_uri: dict[str, str] = {}
+        self.deprecated: set[str] = set()
         self._terms = sorted(terms, key=lambda term: (term.level, term.id))
         self.domains = self.terms("domain")
         self.subdomains = self.terms("subdomain")

@@ -1,5 +1,6 @@
 from .core.config import Config as Config
 from .core.config import added_setting as added_setting
+from .core.corpus_defaults import OnOtherCorpora as OnOtherCorpora
 from .core.documents import TEXT_FIELDS as TEXT_FIELDS
 from .core.documents import Document as Document
 from .core.documents import Split as Split

@@ -32,7 +32,7 @@ from harness.neural import (
 
 
 class BilstmConfig(TrainingConfig):
-    segment: Segment = Segment(fields=("title", "recitals"), max_tokens=128)
+    segment: Segment = Segment(fields=("title", "recitals"), max_tokens=128, clean=True)
     # Tokens pooled into each step of the sequence. None pools them all, as the report does.
     chunk_tokens: int | None = Field(default=None, ge=1)
     state_precision: Precision = "float32"

@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from pydantic import Field
 from scipy import sparse
 
 from approaches.label_tree.napkin import cluster_labels, train_children
 from harness import NO_SCORE, Approach, Config, Document, Search, Split, TextField, indicator_matrix
-from harness.text import TEXT_AND_TITLE, Tfidf, TfidfBlock
+from harness.text import TEXT_AND_TITLE, FeaturesSetting, Tfidf
 
 # Below this many stored features, starting worker processes costs more than it saves.
 _WORTH_WORKERS = 1_000_000
 
 
 class LabelTreeConfig(Config):
-    features: tuple[TfidfBlock, ...] = Field(default=TEXT_AND_TITLE, min_length=1)
+    features: FeaturesSetting = TEXT_AND_TITLE
     arity: int = Field(default=64, ge=2)
     max_leaves: int = Field(default=100, ge=2)
     cost: float = Field(default=2, gt=0)
@@ -73,7 +73,7 @@ class LabelTree(Approach[LabelTreeConfig]):
         ]
         families.sort(key=lambda family: -len(family[0]) * len(family[1]))  # Slowest first.
         workers = self.context.threads if features.nnz > _WORTH_WORKERS else 1
-        results = Parallel(workers, return_as="generator")(
+        results = self.context.parallel(workers, return_as="generator")(
             delayed(train_children)(
                 features,
                 rows,

@@ -48,6 +48,7 @@ _Routed = tuple[int, ListQuery, float]
 
 
 class QaMultianswer(Approach[QaConfig]):
+    reads_label_names = True
     search_space = FINE_TUNING_SEARCH
     explanation_methods = ("lists",)
 
@@ -67,7 +68,8 @@ class QaMultianswer(Approach[QaConfig]):
         require_text(train.documents, config.fields, "fields and router.features.fields")
         self.listed = self.labels  # The same labels and columns, always with lists.
         if not self.labels.lists:
-            self.listed = clustered(self.labels, train, config.list_size, context.seed)
+            analysis = config.router.features.analysis
+            self.listed = clustered(self.labels, train, config.list_size, analysis, context.seed)
         self.tagger = ListTagger(config, context)
         self.counts = AnswerCounts.of(train, self.listed)
         rows, rng = tagger_rows(train, config), np.random.default_rng(context.seed)

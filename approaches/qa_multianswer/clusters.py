@@ -9,14 +9,15 @@ from sklearn.decomposition import TruncatedSVD
 
 from eurovoc import Term, Thesaurus
 from harness import TEXT_FIELDS, LabelSpace, Split
-from harness.text import Tfidf, TfidfBlock, unit_rows
-
-_TERMS = TfidfBlock(fields=TEXT_FIELDS, word_pairs=False, max_terms=50_000)
+from harness.text import TextAnalysis, Tfidf, TfidfBlock, unit_rows
 
 
-def clustered(labels: LabelSpace, train: Split, list_size: int, seed: int) -> LabelSpace:
+def clustered(
+    labels: LabelSpace, train: Split, list_size: int, analysis: TextAnalysis, seed: int
+) -> LabelSpace:
     """The same labels in lists of at most `list_size`, by the likeness of their documents."""
-    features = Tfidf.fit([_TERMS], train.documents).transform(train.documents)
+    terms = TfidfBlock(fields=TEXT_FIELDS, word_pairs=False, max_terms=50_000, analysis=analysis)
+    features = Tfidf.fit([terms], train.documents).transform(train.documents)
     centroids = unit_rows(train.gold.T.tocsr() @ features)
 
     def halves(columns: np.ndarray) -> list[np.ndarray]:

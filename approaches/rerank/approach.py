@@ -27,6 +27,7 @@ SEARCH_SPACE = {
 
 
 class Rerank(Approach[RerankConfig]):
+    reads_label_names = True
     search_space = SEARCH_SPACE
     version = folds.VERSION
 

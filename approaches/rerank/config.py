@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from harness import Config, Part
-from harness.text import TfidfBlock
+from harness import Config, OnOtherCorpora, Part, TextField
+from harness.text import ENGLISH_WORDS, AnalysisSetting, TfidfBlock
+
+_TITLE: tuple[TextField, ...] = ("title",)
+_TEXT: tuple[TextField, ...] = ("header", "recitals", "body", "attachments")
 
 
 class Source(Part):
@@ -54,10 +57,13 @@ class RerankConfig(Config):
     # Fewer than `folds` is faster, and gives the trees fewer documents to learn from.
     held_out_folds: int | None = Field(default=None, ge=1)
     families: Families = Families()
-    title_index: TfidfBlock = TfidfBlock(fields=("title",), min_documents=2, max_documents=8000)
-    text_index: TfidfBlock = TfidfBlock(
-        fields=("header", "recitals", "body", "attachments"), max_documents=2000
+    title_index: Annotated[
+        TfidfBlock, OnOtherCorpora(TfidfBlock(fields=_TITLE, min_documents=2))
+    ] = TfidfBlock(fields=_TITLE, min_documents=2, max_documents=8000)
+    text_index: Annotated[TfidfBlock, OnOtherCorpora(TfidfBlock(fields=_TEXT))] = TfidfBlock(
+        fields=_TEXT, max_documents=2000
     )
+    name_analysis: AnalysisSetting = ENGLISH_WORDS
     boosting: Boosting = Boosting()
 
     @property

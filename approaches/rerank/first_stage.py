@@ -46,7 +46,8 @@ class FirstStage:
         self.indexes = {n: DocumentIndex.fit([b], train.documents) for n, b in self._blocks.items()}
         for name in self.family_names:
             kind = FAMILIES[name]
-            self.families[name] = kind(labels, train.gold, kind.learn(train, labels))
+            state = kind.learn(train, labels, self.config)
+            self.families[name] = kind(labels, train.gold, state, self.config)
 
     def describe(self, documents: Sequence[Document]) -> tuple[Pairs, np.ndarray]:
         """The candidates of one batch, and the lead source's scores for all labels."""
@@ -124,7 +125,7 @@ class FirstStage:
                 path.stem: (np.load if path.suffix == ".npy" else sparse.load_npz)(path)
                 for path in (folder / f"family-{name}").glob("*.np[yz]")
             }
-            self.families[name] = FAMILIES[name](self.context.labels, self.gold, state)
+            self.families[name] = FAMILIES[name](self.context.labels, self.gold, state, self.config)
 
 
 def _propose(

@@ -27,7 +27,6 @@ from harness.neural import (
     save_trained,
     train_epochs,
 )
-from harness.text import clean
 
 SEARCH_SPACE = {
     **OPTIMISER_SEARCH,
@@ -38,6 +37,7 @@ SEARCH_SPACE = {
 
 
 class TransAslcb(Approach[TransConfig]):
+    reads_label_names = True
     search_space = SEARCH_SPACE
     explanation_methods = tuple(METHODS)
 
@@ -100,7 +100,7 @@ class TransAslcb(Approach[TransConfig]):
         if head.label_wise:
             starts.append((head.queries, config.query_start))
         if any(length for _, length in starts):
-            names = [clean(name) for name in self.labels.names]
+            names = [config.segments[0].prepared(name) for name in self.labels.names]
             embedded = Embedder(self.context, self.network.encoder.max_positions).embed(names)
         for weights, length in starts:
             if length:

@@ -22,8 +22,8 @@ class SamplingConfig(Config):
 class TransConfig(TrainingConfig):
     segments: tuple[Segment, ...] = Field(
         default=(
-            Segment(fields=("title", "body"), max_tokens=512, separated=True),
-            Segment(fields=("recitals",), max_tokens=512),
+            Segment(fields=("title", "body"), max_tokens=512, separated=True, clean=True),
+            Segment(fields=("recitals",), max_tokens=512, clean=True),
         ),
         min_length=1,
     )

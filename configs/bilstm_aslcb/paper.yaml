@@ -7,7 +7,7 @@ batch_size: 128
 weight_decay: 0.01
 loss: {beta: 0.999, gamma_negative: 2, gamma_positive: 0, margin: 0.05}
 # The report leaves the margin and these open. They are assumed.
-segment: {fields: [title, recitals], max_tokens: 128}
+segment: {fields: [title, recitals], max_tokens: 128, clean: true}
 units: 512
 dropout: 0.3
 warmup_share: 0.1

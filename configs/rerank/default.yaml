@@ -10,3 +10,6 @@ candidates:
       features:
         - {fields: [title], min_documents: 2, max_documents: 4000}
   match: {approach: label_match, top: 15, top_rare: 10, top_unseen: 10}
+
+on_other_corpora:
+  candidates.knn.config.features: [{fields: [title], min_documents: 2}]

@@ -23,3 +23,9 @@ boosting:
   trees: 300
   learning_rate: 0.08
   leaves: 63
+
+on_other_corpora:
+  candidates.tree.config.features:
+    - {fields: [header, recitals, body, attachments], max_terms: 100000}
+    - {fields: [title], weight: 0.8, min_documents: 2}
+  candidates.knn.config.features: [{fields: [title], min_documents: 2}]

@@ -2,7 +2,7 @@ description: For a CPU, with 128 cached tokens of a frozen backbone and sampled 
 backbone: minilm-l12
 
 segments:
-  - {fields: [title, recitals], max_tokens: 128}  # Shares its cache with bilstm_aslcb.
+  - {fields: [title, recitals], max_tokens: 128, clean: true}  # Shares its cache with bilstm_aslcb.
 cache_states: true
 state_precision: float16
 frozen_epochs: null

@@ -3,8 +3,8 @@ default: true
 backbone: minilm-l12
 
 segments:
-  - {fields: [title, body], max_tokens: 512, separated: true}
-  - {fields: [recitals], max_tokens: 512}
+  - {fields: [title, body], max_tokens: 512, separated: true, clean: true}
+  - {fields: [recitals], max_tokens: 512, clean: true}
 attention: label-wise
 bias_start: -2
 epochs: 40

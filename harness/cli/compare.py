@@ -50,8 +50,10 @@ def compare(
     title = f"A is {comparison.first.record.run}, and B is {comparison.second.record.run}"
     note = "Paired permutation tests over test documents, with Holm's correction. Seeds are fixed."
     print_table(Table(header, rows, title, note))
-    wins = [row for row in comparison.labels[:_LABELS_SHOWN] if row.mistakes_saved > 0]
-    losses = [row for row in comparison.labels[::-1][:_LABELS_SHOWN] if row.mistakes_saved < 0]
+    wins = [row for row in comparison.labels[:_LABELS_SHOWN] if row.first_f1 > row.second_f1]
+    losses = [
+        row for row in comparison.labels[::-1][:_LABELS_SHOWN] if row.second_f1 > row.first_f1
+    ]
     parts = {
         "Domains": comparison.domains,
         "Labels where A wins": wins,

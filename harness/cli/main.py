@@ -26,6 +26,7 @@ from harness.cli import (
 )
 from harness.cli.app import app as start_app
 from harness.core.errors import HarnessError
+from harness.system.orphans import PARENT_VARIABLE, exit_with_parent
 
 app = typer.Typer(
     help="Compare extreme multi-label text classifiers on the same splits and metrics.",
@@ -61,6 +62,8 @@ _REMEDIES: dict[int | None, str] = {
 
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if parent_id := os.environ.pop(PARENT_VARIABLE, None):
+        exit_with_parent(int(parent_id))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Also when Windows redirects it to a file.
     log = logging.getLogger("harness")

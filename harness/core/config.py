@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
 from harness.core import limits
+from harness.core.corpus_defaults import CorpusDefaults, changed_defaults
 from harness.core.errors import HarnessError
 from harness.core.strings import one_line
 
@@ -27,12 +28,14 @@ class Config(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _keep_nested_defaults(cls, values: Any) -> Any:
+    def _fill_defaults(cls, values: Any, info: ValidationInfo) -> Any:
         """Setting one key of a nested section leaves its other keys at their defaults."""
         if not isinstance(values, dict):
             return values
-        defaults = {name: field.default for name, field in cls.model_fields.items()}
-        return {
+        corpus = info.context if isinstance(info.context, CorpusDefaults) else None
+        for_corpus = changed_defaults(cls, corpus)
+        defaults = {name: field.default for name, field in cls.model_fields.items()} | for_corpus
+        return for_corpus | {
             key: _merged_with_default(defaults.get(key), value) for key, value in values.items()
         }
 
@@ -121,10 +124,15 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content or {}
 
 
-def validate(model: type[ConfigT], values: Mapping[str, Any], source: str) -> ConfigT:
+def validate(
+    model: type[ConfigT],
+    values: Mapping[str, Any],
+    source: str,
+    corpus: CorpusDefaults | None = None,
+) -> ConfigT:
     """Check values against a config class, naming every bad key in one message."""
     try:
-        return model.model_validate(values)
+        return model.model_validate(values, context=corpus)
     except ValidationError as error:
         problems = []
         for problem in error.errors():

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from harness.core.errors import HarnessError
+from harness.core.read_only import ReadOnlyList
 
 TextField = Literal["title", "header", "recitals", "body", "attachments"]
 TEXT_FIELDS: tuple[TextField, ...] = get_args(TextField)
@@ -92,6 +93,14 @@ class Split:
         """A new split of the documents in these `rows`."""
         positions = np.asarray(rows, dtype=np.intp)
         return Split([self.documents[row] for row in positions], self.gold[positions])
+
+
+def protected(split: Split) -> Split:
+    """A split for an approach, through which it cannot change the original.
+
+    The gold matrix is a copy, since libraries often refuse an array that cannot be written to.
+    """
+    return Split(ReadOnlyList(split.documents), split.gold.copy())
 
 
 def require_text(

@@ -11,12 +11,14 @@ from scipy import sparse
 
 from eurovoc import CategoryList, Level, Term, Thesaurus, category_lists
 from harness.core.documents import indicator_matrix
+from harness.core.read_only import ReadOnlyDict, ReadOnlyList, read_only_matrix
 
 
 class LabelSpace:
     """The labels that can be predicted. Column `i` of any score matrix is `ids[i]`.
 
-    Ids are sorted as strings, so the lower column is also the one that wins a tie.
+    Ids are sorted as strings, so the lower column is also the one that wins a tie. Its lists,
+    dictionaries and matrices cannot be changed.
 
     Parameters
     ----------
@@ -36,12 +38,16 @@ class LabelSpace:
     def __init__(
         self, ids: Iterable[str], thesaurus: Thesaurus | None = None, level: Level = "concept"
     ) -> None:
-        self.ids = sorted(set(ids))
+        self.ids: list[str] = ReadOnlyList(sorted(set(ids)))
         self.thesaurus, self.level = thesaurus, level
         known = thesaurus.terms(level) if thesaurus else {}
-        self.terms = [known.get(id_) or Term(level, id_, id_) for id_ in self.ids]
-        self.names = [term.name for term in self.terms]
-        self.column = {id_: column for column, id_ in enumerate(self.ids)}
+        self.terms: list[Term] = ReadOnlyList(
+            known.get(id_) or Term(level, id_, id_) for id_ in self.ids
+        )
+        self.names: list[str] = ReadOnlyList(term.name for term in self.terms)
+        self.column: dict[str, int] = ReadOnlyDict(
+            (id_, column) for column, id_ in enumerate(self.ids)
+        )
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -49,12 +55,12 @@ class LabelSpace:
     @cached_property
     def lists(self) -> list[CategoryList]:
         """The thesaurus's category lists. They also hold terms outside the label space."""
-        return category_lists(self.thesaurus, self.level) if self.thesaurus else []
+        return ReadOnlyList(category_lists(self.thesaurus, self.level) if self.thesaurus else [])
 
     @cached_property
     def list_number(self) -> dict[Term, int]:
         """The place in `lists` of each heading."""
-        return {choices.heading: number for number, choices in enumerate(self.lists)}
+        return ReadOnlyDict((choices.heading, number) for number, choices in enumerate(self.lists))
 
     @cached_property
     def first_listing(self) -> dict[int, tuple[int, int]]:
@@ -63,14 +69,14 @@ class LabelSpace:
         for number, choices in enumerate(self.lists):
             for place, term in enumerate(choices.categories):
                 listings.setdefault(self.category_column[term.id], (number, place))
-        return listings
+        return ReadOnlyDict(listings)
 
     @cached_property
     def category_column(self) -> dict[str, int]:
         """`column`, continued over the listed terms that are no labels."""
         listed = {term.id for choices in self.lists for term in choices.categories}
         ids = self.ids + sorted(listed - self.column.keys())
-        return {id_: column for column, id_ in enumerate(ids)}
+        return ReadOnlyDict((id_, column) for column, id_ in enumerate(ids))
 
     def list_columns(self, choices: CategoryList) -> np.ndarray:
         """The position in `category_column` of each category of the list `choices`."""
@@ -80,12 +86,12 @@ class LabelSpace:
     def list_categories(self) -> sparse.csr_array:
         """Lists by `category_column`: 1 where the list holds the term."""
         rows = [self.list_columns(choices).tolist() for choices in self.lists]
-        return indicator_matrix(rows, len(self.category_column))
+        return read_only_matrix(indicator_matrix(rows, len(self.category_column)))
 
     @cached_property
     def list_labels(self) -> sparse.csr_array:
         """Lists by labels: 1 where the list holds the label."""
-        return self.list_categories[:, : len(self)]
+        return read_only_matrix(self.list_categories[:, : len(self)])
 
     def lists_with_answers(self, gold: sparse.csr_array) -> sparse.csr_array:
         """Documents by lists: 1 where the list holds one of the document's gold labels."""
@@ -104,7 +110,7 @@ class LabelSpace:
             ]
             for term in self.terms
         ]
-        return indicator_matrix(rows, len(columns))
+        return read_only_matrix(indicator_matrix(rows, len(columns)))
 
     def ancestors(self, term: Term) -> set[Term]:
         """The terms above `term` that the hierarchical metrics count."""
@@ -121,7 +127,7 @@ class LabelSpace:
     def to_json(self) -> dict[str, Any]:
         """The ids, level and thesaurus as plain data."""
         thesaurus = self.thesaurus.to_json() if self.thesaurus else None
-        return {"ids": self.ids, "level": self.level, "thesaurus": thesaurus}
+        return {"ids": list(self.ids), "level": self.level, "thesaurus": thesaurus}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> LabelSpace:

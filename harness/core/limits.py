@@ -13,6 +13,8 @@ from harness.core.errors import HarnessError
 DOCUMENT_CHARACTERS = 20_000_000
 # JSON may spell one character as six.
 LINE_CHARACTERS = 6 * DOCUMENT_CHARACTERS
+# An array is parsed in one piece.
+JSON_ARRAY_CHARACTERS = 500_000_000
 SHEET_CELLS = 20_000_000
 CONFIG_BYTES, CONFIG_VALUES, CONFIG_DEPTH = 250_000, 100_000, 50
 # A packed file may always unpack to this many bytes, and past that to a multiple of its size.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from harness.core.documents import Split, indicator_matrix
 from harness.core.errors import HarnessError, unknown
 from harness.core.labels import LabelSpace
 from harness.data.builtin.demo import demo_corpus, demo_thesaurus
+from harness.data.builtin.eurlex57k import FINGERPRINT as EURLEX57K_FINGERPRINT
 from harness.data.builtin.eurlex57k import load_eurlex57k
 from harness.data.builtin.thesaurus import load_eurovoc
 from harness.data.corpus import Corpus
@@ -39,6 +40,10 @@ class Dataset:
         A hash of the content. It is always computed, so a given value is ignored.
     synthetic : bool
         Marks its rows in every table.
+    general_defaults : bool
+        False gives runs the default settings that were tuned on EURLEX57K.
+    language : str, optional
+        A code such as "de", which chooses the stemmer of the general defaults.
     """
 
     name: str
@@ -51,6 +56,8 @@ class Dataset:
     _as_read: tuple[LabelSpace, dict[SplitName, Split], str] | None = field(
         default=None, repr=False
     )
+    general_defaults: bool = field(default=True, kw_only=True)
+    language: str | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         # Labels and splits compare by identity, so a changed copy cannot pass for the original.
@@ -120,9 +127,12 @@ def load_dataset(name: str | Path = "eurlex57k", task: str = "concepts") -> Data
         return _for_task("demo", task, demo_corpus(), demo_thesaurus(), synthetic=True)
     if name == "eurlex57k":
         return _for_task("eurlex57k", task, load_eurlex57k(), load_eurovoc())
-    title, corpus, thesaurus = load_own(name)
+    title, corpus, thesaurus, language = load_own(name)
     synthetic = corpus.fingerprint == demo_corpus().fingerprint
-    return _for_task(title, task, corpus, thesaurus, synthetic=synthetic)
+    data = _for_task(title, task, corpus, thesaurus, synthetic=synthetic)
+    # A whole copy of a built-in corpus is that corpus, and so has its defaults and its hashes.
+    is_copy = synthetic or corpus.fingerprint == EURLEX57K_FINGERPRINT
+    return replace(data, general_defaults=not is_copy, language=language)
 
 
 def _for_task(
@@ -146,7 +156,9 @@ def _for_task(
         for split, examples in corpus.splits.items()
     }
     as_read = (labels, dict(splits), corpus.fingerprint)
-    return Dataset(name, task, labels, splits, synthetic=synthetic, _as_read=as_read)
+    return Dataset(
+        name, task, labels, splits, synthetic=synthetic, _as_read=as_read, general_defaults=False
+    )
 
 
 def _task_labels(

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import io
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from harness.core.config import Config, read_yaml, validate
 from harness.core.errors import HarnessError
@@ -26,9 +27,31 @@ class DatasetSettings(Config):
     # Our name for a column, and the file's.
     columns: dict[_Column, str] = {}  # noqa: RUF012  # pydantic copies it
     label_separator: str | None = Field(default=None, min_length=1)
+    label_columns: list[str] | None = Field(default=None, min_length=1)  # Each holds 0s and 1s.
+    empty_cells: list[str] | None = None  # Label cells that mean "no labels", such as NA.
+    encoding: str = "utf-8"
     split: SplitRule | None = None
+    # Their documents are left out, and others are taken out of train in their place.
+    ignore_splits: list[Literal["validation", "test"]] = []  # noqa: RUF012
     taxonomy: str | None = None
-    language: str = "en"  # Of the names in a SKOS file.
+    language: str | None = None  # Chooses the stemmer, and the names in a SKOS file.
+
+    @field_validator("label_columns", "empty_cells", mode="before")
+    @classmethod
+    def _numbers_as_text(cls, values: Any) -> Any:
+        is_list = isinstance(values, list)
+        return (
+            [str(value) if type(value) is int else value for value in values] if is_list else values
+        )
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, name: str) -> str:
+        try:
+            io.TextIOWrapper(io.BytesIO(), name)
+        except LookupError:
+            raise ValueError("choose a text encoding such as utf-8, cp1252 or utf-16") from None
+        return name
 
     @classmethod
     def read(cls, source: Path, **changes: Any) -> Self:
@@ -42,7 +65,8 @@ class DatasetSettings(Config):
 
     @property
     def column_names(self) -> list[str]:
-        return [*map(column_name, self.columns.values()), *COLUMNS]
+        named = [*self.columns.values(), *(self.label_columns or ())]
+        return [*map(column_name, named), *COLUMNS]
 
     def renamed(self, row: Row, *, all_needed: bool = True) -> Row:
         place, fields = row

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
+from ruamel.yaml import YAML
+
 from harness.core.config import validate
 from harness.core.documents import TEXT_FIELDS
 from harness.core.errors import HarnessError
@@ -12,6 +14,9 @@ from harness.data.dataset import Dataset
 from harness.data.names import SPLITS
 from harness.data.samples import Sample
 from harness.system.files import atomic
+from harness.system.progress import log
+
+_NAMES_FILE = "labels.jsonl"
 
 
 def export_splits(data: Dataset, sample: str | int, folder: Path) -> list[Path]:
@@ -33,4 +38,21 @@ def export_splits(data: Dataset, sample: str | int, folder: Path) -> list[Path]:
                     ),
                     file=file,
                 )
+    if data.labels.names != data.labels.ids:
+        _export_names(data, folder)
     return paths
+
+
+def _export_names(data: Dataset, folder: Path) -> None:
+    """With these two files, `--dataset FOLDER` has the labels' names again."""
+    description = {"taxonomy": _NAMES_FILE} | ({"language": data.language} if data.language else {})
+    if any((folder / name).exists() for name in (_NAMES_FILE, "dataset.yaml", "dataset.yml")):
+        log.warning("The label names are not written: %s has its own description of them.", folder)
+        return
+    with atomic(folder / _NAMES_FILE) as draft, draft.open("w", encoding="utf-8") as file:
+        for term in data.labels.terms:
+            row = {"id": term.id, "name": term.name, "alternative_names": term.alternative_names}
+            print(json.dumps(row), file=file)
+    with atomic(folder / "dataset.yaml") as draft:
+        YAML(pure=True).dump(description, draft)
+    log.info("The label names are in %s.", folder / _NAMES_FILE)

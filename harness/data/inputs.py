@@ -11,9 +11,9 @@ from typing import IO, Literal
 
 from harness.core import limits
 from harness.core.documents import Document
-from harness.core.errors import HarnessError
 from harness.data.description import DatasetSettings
 from harness.data.readers import jsonl, tables
+from harness.data.readers.delimited import csv_rows
 from harness.data.readers.rows import COLUMNS, documents_from
 
 InputFormat = Literal["text", "jsonl", "csv"]
@@ -30,23 +30,19 @@ def read_documents(path: Path, form: InputFormat | None = None) -> Iterator[Docu
             yield from _from_stream(file, str(path), form or "text")
     else:
         settings = DatasetSettings.read(path.parent)
-        rows = tables.read_rows(path, settings.column_names)
+        rows = tables.read_rows(path, settings.column_names, settings.encoding)
         yield from documents_from(settings.renamed(row, all_needed=False) for row in rows)
 
 
 def _from_stream(stream: IO[bytes], name: str, form: InputFormat) -> Iterator[Document]:
-    if form != "text":
-        rows = (
-            tables.csv_rows(stream, name, COLUMNS)
-            if form == "csv"
-            else jsonl.parse_lines(stream, name)
-        )
-        yield from documents_from(rows)
+    if form == "jsonl":
+        yield from documents_from(jsonl.parse_lines(stream, name))
         return
-    try:
-        text = io.TextIOWrapper(stream, "utf-8-sig").read(limits.DOCUMENT_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        raise HarnessError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    with jsonl.decoded(stream, name, None) as decoded:
+        if form == "csv":
+            yield from documents_from(csv_rows(decoded, name, COLUMNS))
+            return
+        text = decoded.read(limits.DOCUMENT_CHARACTERS + 1)
     limits.check_document(len(text), name)
     text = text.strip()
     # The title is the first paragraph, or the first line where no line is blank.

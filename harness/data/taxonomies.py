@@ -2,77 +2,100 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from eurovoc import SKOS_FORMATS, Term, Thesaurus, ThesaurusError, from_outline, read_skos
 from harness.core.errors import HarnessError
 from harness.data.builtin.thesaurus import load_eurovoc
 from harness.data.readers.cells import split_labels
-from harness.data.readers.rows import identifier, one_of
+from harness.data.readers.rows import identifier, normal_label, one_of
 from harness.data.readers.tables import read_rows
 
 _PARENT_KEYS = ("parent", "parent_id", "parents", "broader")
+_EUROVOC_URI = re.compile(r"\Ahttps?://eurovoc\.europa\.eu/")
 
 
-def load_taxonomy(source: str, folder: Path, language: str) -> Thesaurus:
+def load_taxonomy(source: str, folder: Path, language: str, encoding: str) -> Thesaurus:
     if source.lower() == "eurovoc":
         return load_eurovoc()
     path = folder / Path(source).expanduser()
     try:
         return (
-            read_skos(path, language) if path.suffix.lower() in SKOS_FORMATS else _read_table(path)
+            read_skos(path, language)
+            if path.suffix.lower() in SKOS_FORMATS
+            else _read_table(path, encoding)
         )
     except ThesaurusError as error:
         raise HarnessError(f"{path}: {error}") from None
 
 
-def _read_table(path: Path) -> Thesaurus:
+def _read_table(path: Path, encoding: str) -> Thesaurus:
     terms: dict[str, Term] = {}
     links: dict[tuple[str, str], str] = {}
-    for place, fields in read_rows(path, ("id", "name", *_PARENT_KEYS)):
+    for place, fields in read_rows(path, ("id", "name", *_PARENT_KEYS), encoding):
         id_ = identifier(fields.get("id"), "the 'id'", place)
-        term = Term(
-            "concept", id_, " ".join(identifier(fields.get("name"), "the 'name'", place).split())
-        )
+        name = " ".join(identifier(fields.get("name"), "the 'name'", place).split())
+        others = _listed(fields.get("alternative_names"), "an alternative name", place)
+        term = Term("concept", id_, name, tuple(others))
         if terms.setdefault(id_, term) != term:
             raise HarnessError(f"{place} gives {id_!r} a second name, after {terms[id_].name!r}.")
-        unknown_names = fields.keys() - {"id", "name"}
+        unknown_names = fields.keys() - {"id", "name", "alternative_names"}
         if unknown_names and unknown_names.isdisjoint(_PARENT_KEYS):
             raise HarnessError(
                 f"{place} has {min(unknown_names)!r}, but no column called 'parent'."
             )
-        parents = one_of(fields, _PARENT_KEYS, place) or ""
-        parents = split_labels(parents, "|" if "|" in str(parents) else ";", place)
-        for parent in parents if isinstance(parents, list) else [parents]:
-            links[id_, identifier(parent, "a parent", place)] = place
+        for parent in _listed(one_of(fields, _PARENT_KEYS, place), "a parent", place):
+            links[id_, parent] = place
     for (_, parent), place in links.items():
         if parent not in terms:
             raise HarnessError(f"{place}: the parent {parent!r} is no id in this table.")
     return from_outline(terms.values(), links)
 
 
-def label_resolver(thesaurus: Thesaurus | None) -> Callable[[str, str], str]:
-    """Turns a label and its place into a concept's id. A name will do, if it is unique."""
-    if thesaurus is None:
-        return lambda label, _: label
-    by_name = defaultdict(list)
-    for term in thesaurus.concepts.values():
-        by_name[term.name.casefold()].append(term.id)
+def _listed(cell: Any, what: str, place: str) -> list[str]:
+    items = split_labels(cell or "", "|" if "|" in str(cell) else ";", place)
+    return [
+        identifier(item, what, place) for item in (items if isinstance(items, list) else [items])
+    ]
 
-    def resolve(label: str, place: str) -> str:
-        if label in thesaurus.concepts:
+
+class LabelResolver:
+    """Turns a label into a concept's id. A URI will do, and so will a name if it is unique."""
+
+    def __init__(self, thesaurus: Thesaurus | None) -> None:
+        self._thesaurus = thesaurus
+        concepts = thesaurus.concepts if thesaurus else {}
+        ids = {**(thesaurus.id_of_uri if thesaurus else {}), **{id_: id_ for id_ in concepts}}
+        self._by_id = {normal_label(key): id_ for key, id_ in ids.items()} | ids
+        self._by_name = defaultdict(list)
+        for term in concepts.values():
+            self._by_name[normal_label(term.name).casefold()].append(term.id)
+
+    def _candidates(self, label: str) -> list[str]:
+        if self._thesaurus is None:
+            return []
+        for key in (label, _EUROVOC_URI.sub("", label)):
+            if key in self._by_id:
+                return [self._by_id[key]]
+        named = self._by_name.get(label.casefold(), [])
+        return [id_ for id_ in named if id_ not in self._thesaurus.deprecated] or named
+
+    def is_concept(self, label: str) -> bool:
+        return bool(self._candidates(label))
+
+    def resolve(self, label: str, place: str) -> str:
+        if (thesaurus := self._thesaurus) is None:
             return label
-        named = by_name.get(" ".join(label.split()).casefold(), [])
-        if len(named) > 1:
+        candidates = self._candidates(label)
+        if len(candidates) > 1:
             raise HarnessError(
-                f"{place}: {label!r} names the concepts {', '.join(named)}. Use an id."
+                f"{place}: {label!r} names the concepts {', '.join(candidates)}. Use an id."
             )
-        if not named:
+        if not candidates:
             padded = [id_ for id_ in thesaurus.concepts if id_.lstrip("0") == label]
             hint = f" Did a spreadsheet drop the zero of {padded[0]!r}?" if padded else ""
             raise HarnessError(f"{place}: the label {label!r} is not in {thesaurus.name}.{hint}")
-        return named[0]
-
-    return resolve
+        return candidates[0]

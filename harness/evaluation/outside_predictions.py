@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from harness.core.labels import LabelSpace
 from harness.core.scores import select
 from harness.data.dataset import Dataset, load_dataset
 from harness.data.names import split_named
+from harness.data.readers.rows import normal_label
 from harness.data.samples import Sample, sample_rows
 from harness.evaluation.predictions import Prediction, read_predictions
 from harness.metrics.category_lists import list_metrics, selection_counts
@@ -107,6 +109,8 @@ def evaluate(
     name, size = split_named(split), validate(Sample, {"test": sample}, "--sample").test
     data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset, task)
     evaluated, frequency = data.split(name, size), LabelFrequency.of(data.splits["train"])
+    if not evaluated.gold.nnz:
+        raise HarnessError(f"No {name} document of {data.name} has a label to compare with.")
     accumulators = _Accumulators(
         data.labels, evaluated, LabelSpaceMetrics(data.labels, frequency), threshold, list_threshold
     )
@@ -114,7 +118,8 @@ def evaluate(
     in_split, seen = set(data.splits[name].ids), set()
     known = data.labels.category_column
     batch: dict[int, Prediction] = {}
-    for place, prediction in read_predictions(Path(predictions)):
+    for place, written in read_predictions(Path(predictions)):
+        prediction = _with_normal_labels(written, known, place)
         if prediction.id in seen:
             raise HarnessError(f"{place} repeats the document {prediction.id!r}.")
         if prediction.id not in in_split:
@@ -147,6 +152,17 @@ def evaluate(
         )
         accumulators.add({row: Prediction(id_, []) for id_, row in waiting.items()})
     return _ranking_metrics(accumulators.open, depths, frequency) | _set_metrics(accumulators)
+
+
+def _with_normal_labels(prediction: Prediction, known: Container[str], place: str) -> Prediction:
+    """Another system may spell a label as the corpus's file does."""
+    labels = [
+        label if label.id in known else label._replace(id=normal_label(label.id))
+        for label in prediction.labels
+    ]
+    if len({label.id for label in labels}) < len(labels):
+        raise HarnessError(f"{place} gives a label twice, in two spellings.")
+    return Prediction(prediction.id, labels)
 
 
 def _ranking_metrics(

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from harness.core.errors import HarnessError
+from harness.core.read_only import ReadOnlyList
 from harness.core.tagging import GoldPair, Question, Tagger, category_scores
 from harness.evaluation.outputs import Answers
 
@@ -18,7 +19,7 @@ def ask_tagger(tagger: Tagger, pairs: Sequence[GoldPair]) -> Answers:
     answers = []
     for start in range(0, len(pairs), _QUESTIONS_AT_ONCE):
         batch = pairs[start : start + _QUESTIONS_AT_ONCE]
-        tagged_lists = tagger.tag([pair.question for pair in batch])
+        tagged_lists = tagger.tag(ReadOnlyList(pair.question for pair in batch))
         if len(tagged_lists) != len(batch):
             raise HarnessError(
                 f"The tagger answered {len(tagged_lists)} of {len(batch)} questions."

@@ -15,11 +15,13 @@ from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset, load_dataset
 from harness.experiments.cluster import task_runner
 from harness.experiments.suites import Planned, read_suite
+from harness.plugins.recipes import read_recipe
 from harness.plugins.registry import load_approach, recorded_name
 from harness.runs.plan import read_settings
 from harness.runs.record import Run, run_folders
 from harness.runs.request import Request
 from harness.system import processes
+from harness.system.orphans import PARENT_VARIABLE
 from harness.system.progress import log
 
 Status = Literal["done", "ran", "to do", "failed"]
@@ -124,7 +126,8 @@ def _run_unless_done(
         return name if (results / name).is_dir() and Run.open(results / name).complete else None
 
     config_file = Path(request.config) if request.config else None
-    read_settings(request.approach, request.recipe, config_file, request.overrides, request.sample)
+    _, values = read_recipe(request.approach, request.recipe, config_file)
+    read_settings(request.approach, values, request.overrides, request.sample)
     # Working out a run's hash fetches its backbone and data, so first look for a similar run.
     is_possible = any(_may_match(request, folder) for folder in run_folders(results))
     if is_possible and (name := finished()):
@@ -163,7 +166,12 @@ def _run_in_subprocess(arguments: Sequence[str]) -> None:
         stderr=subprocess.PIPE,
         encoding="utf-8",
         errors="replace",
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "utf-8"},
+        env=os.environ
+        | {
+            "PYTHONPATH": os.pathsep.join(sys.path),
+            "PYTHONIOENCODING": "utf-8",
+            PARENT_VARIABLE: str(os.getpid()),
+        },
     ) as process:
         for line in filter(str.strip, process.stderr or ()):
             print(line, end="", file=sys.stderr, flush=True)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
-from typing import Any
+from itertools import islice
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
 from harness.backbones import Backbone
-from harness.core.config import Config
+from harness.core.config import Config, added_setting
+from harness.core.corpus_defaults import OnOtherCorpora
 from harness.core.documents import Document, TextField
 from harness.core.errors import HarnessError
 from harness.neural.batches import TokenSequence
 from harness.neural.loading import load_tokenizer
-from harness.text.cleaning import clean, origins
+from harness.text.cleaning import clean, origins, unchanged_origins
 
 # A token's field, and its start and end there. None for a special token.
 Place = tuple[TextField, int, int] | None
@@ -22,7 +25,7 @@ _DOCUMENTS_AT_ONCE = 1000
 
 
 class Segment(Config):
-    """One input of an encoder: cleaned text fields, one after another.
+    """One input of an encoder: text fields, one after another.
 
     Parameters
     ----------
@@ -31,15 +34,28 @@ class Segment(Config):
         It is truncated to this length, special tokens included.
     separated : bool
         Put [SEP] between the fields.
+    clean : bool
+        Apply `harness.text.clean`, which suits EU acts and damages code and formulas. In the
+        config of a run on another corpus than EURLEX57K, its default is False.
     """
 
     fields: tuple[TextField, ...] = Field(min_length=1)
     max_tokens: int = Field(ge=3)
     separated: bool = False
+    clean: Annotated[bool, OnOtherCorpora(False)] = added_setting(True)
+
+    def prepared(self, text: str) -> str:
+        """The `text` as the tokenizer gets it."""
+        return clean(text) if self.clean else text
+
+
+def _first_words(text: str, count: int) -> str:
+    last_word = next(islice(re.finditer(r"\S+", text), count - 1, None), None)
+    return text[: last_word.end()] if last_word else text
 
 
 class SegmentTokenizer:
-    """Tokenizes one segment of each document, after `harness.text.clean`.
+    """Tokenizes one segment of each document.
 
     Parameters
     ----------
@@ -81,7 +97,7 @@ class SegmentTokenizer:
             text = getattr(document, field)
             encoded = self._tokenize([text], prefix, return_offsets_mapping=True)
             offsets = (np.array(encoded["offset_mapping"][0], int) - len(prefix)).clip(0).tolist()
-            spans = origins(text).tolist()
+            spans = (origins(text) if self.segment.clean else unchanged_origins(text)).tolist()
             fields.append(
                 [(field, spans[a][0], spans[b - 1][1]) if b > a else None for a, b in offsets]
             )
@@ -90,7 +106,7 @@ class SegmentTokenizer:
     def _tokenize(self, texts: Sequence[str], prefix: str, **options: bool) -> Any:
         # A word makes at least one token, so later words need no tokenizing.
         most = self.segment.max_tokens
-        heads = [prefix + " ".join(clean(text).split(" ", most)[:most]) for text in texts]
+        heads = [prefix + _first_words(self.segment.prepared(text), most) for text in texts]
         return self._tokenizer(
             heads, add_special_tokens=False, split_special_tokens=True, verbose=False, **options
         )

@@ -40,6 +40,8 @@ class Approach(ABC, Generic[ConfigT]):
     reads_training_split: ClassVar[bool] = True
     # True where it can learn from ready features, as `Tfidf` does, in a corpus without text.
     takes_features: ClassVar[bool] = False
+    # True where it relies on `labels.names`. A run then warns if the labels are bare ids.
+    reads_label_names: ClassVar[bool] = False
     # True where every label gets a probability. Each epoch then records their cross-entropy.
     gives_probabilities: ClassVar[bool] = False
     # For an approach that builds on finished runs: the setting that a suite's `blend` fills.

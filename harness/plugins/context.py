@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -80,6 +81,31 @@ class Context:
         from joblib import cpu_count
 
         return int(cpu_count())
+
+    def parallel(self, workers: int | None = None, **options: Any) -> Any:
+        """Make a `joblib.Parallel` whose worker processes end if the run is killed.
+
+        Parameters
+        ----------
+        workers : int, optional
+            By default, `threads`.
+        **options
+            Passed to `joblib.Parallel`.
+
+        Returns
+        -------
+        joblib.Parallel
+        """
+        from joblib import Parallel
+
+        from harness.system.orphans import exit_with_parent
+
+        return Parallel(
+            workers or self.threads,
+            initializer=exit_with_parent,
+            initargs=(os.getpid(),),
+            **options,
+        )
 
     def track(self, items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
         """Iterate over `items` with a progress bar that shows `description` and the `total`."""

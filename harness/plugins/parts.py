@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import ValidationInfo, model_validator
 
 from harness.core.config import Config, added_setting, validate
-from harness.core.documents import Document, Split
+from harness.core.documents import Document, Split, protected
 from harness.core.scores import dense_scores
 from harness.metrics.names import Metrics
 from harness.plugins.approach import Approach
@@ -42,13 +42,13 @@ class Part(Config):
 
     @model_validator(mode="before")
     @classmethod
-    def _resolve(cls, values: Any) -> Any:
+    def _resolve(cls, values: Any, info: ValidationInfo) -> Any:
         if not (isinstance(values, dict) and isinstance(name := values.get("approach"), str)):
             return values
         if file_approach(name):  # Opening a saved run would then run whatever file it names.
             raise ValueError(f"{name} must be installed to be part of another approach")
         approach_type = load_approach(name)
-        config = validate(approach_type.config_type, values.get("config") or {}, name)
+        config = validate(approach_type.config_type, values.get("config") or {}, name, info.context)
         return values | {
             "config": config.model_dump(mode="json"),
             "version": version_of(name),
@@ -81,7 +81,7 @@ class Part(Config):
         def fit(approach: Approach[Any], train: Split, validation: Split) -> None:
             being_fitted.append((approach, train, validation))
             try:
-                approach_type.fit(approach, train, validation)
+                approach_type.fit(approach, protected(train), protected(validation))
             finally:
                 being_fitted.pop()
 

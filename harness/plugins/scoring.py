@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from harness.core.documents import Document
+from harness.core.read_only import ReadOnlyList
 from harness.core.scores import Scores, checked_scores
 from harness.plugins.approach import Approach
 from harness.system.progress import track
@@ -18,7 +19,8 @@ def score_batch(
 ) -> Scores:
     """The checked result of `approach.score`, or of another of its ways to score."""
     shape = (len(documents), len(approach.labels))
-    return checked_scores((score or approach.score)(documents), shape, type(approach).__name__)
+    scores = (score or approach.score)(ReadOnlyList(documents))
+    return checked_scores(scores, shape, type(approach).__name__)
 
 
 def score_in_batches(

@@ -172,4 +172,5 @@ def _ranked(counts: np.ndarray, groups: list[tuple[str, list[int]]]) -> list[Bre
             saved = np.diff(selected + gold - 2 * correct).item()
             yield Breakdown(name, int(gold[0]), first, second, saved)
 
-    return sorted(breakdowns(), key=lambda breakdown: -breakdown.mistakes_saved)
+    # Weighted, so that a label with one gold document does not head the list.
+    return sorted(breakdowns(), key=lambda row: row.gold * (row.second_f1 - row.first_f1))

@@ -88,6 +88,8 @@ class Row:
     standing: str | None = None
     # True where another row of the table is the same approach with other code.
     shows_source_hash: bool = False
+    # True where another row is the same recipe with other corpus defaults.
+    shows_corpus_defaults: bool = False
 
     @property
     def record(self) -> Record:
@@ -134,7 +136,15 @@ class Row:
                 marks.append(f"({'' if name == record.approach else name + ' '}version {shown})")
         if record.embedding_style:
             marks.append("(the backbone's pooling and prefixes)")
+        if self.shows_corpus_defaults:
+            marks.append(f"({self.corpus_defaults})")
         return " ".join([record.recipe, *changes, *seeds, *marks])
+
+    @property
+    def corpus_defaults(self) -> str:
+        if not self.record.general_defaults:
+            return "defaults for EU acts"
+        return f"language {self.record.language}" if self.record.language else "no language"
 
     @property
     def versions(self) -> list[tuple[str, str]]:

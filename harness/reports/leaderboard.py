@@ -44,6 +44,7 @@ def ranked_tables(results: Path) -> list[list[Row]]:
     for rows in tables:
         _rank(rows)
         _mark_rows_with_other_code(rows)
+        _mark_rows_with_other_defaults(rows)
     return sorted(tables, key=_place)
 
 
@@ -66,6 +67,15 @@ def _mark_rows_with_other_code(rows: list[Row]) -> None:
     versions = Counter(name for name, _ in {version for row in rows for version in row.versions})
     for row in rows:
         row.shows_source_hash = any(versions[name] > 1 for name, _ in row.versions)
+
+
+def _mark_rows_with_other_defaults(rows: list[Row]) -> None:
+    """One recipe gives other settings after a change of `language`, or to an earlier release."""
+    names = [(row.record.approach, row.record.backbone, row.record.recipe) for row in rows]
+    defaults = {(name, row.corpus_defaults) for name, row in zip(names, rows, strict=True)}
+    variants = Counter(name for name, _ in defaults)
+    for name, row in zip(names, rows, strict=True):
+        row.shows_corpus_defaults = variants[name] > 1
 
 
 def _rank(rows: list[Row]) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from harness.core.documents import protected
 from harness.core.errors import HarnessError
 from harness.data.names import SplitName
 from harness.evaluation.evaluator import Evaluator, validation_metrics
@@ -18,6 +19,7 @@ from harness.metrics.names import Metrics
 from harness.plugins.checkpoint import Checkpoint
 from harness.plugins.context import Context
 from harness.plugins.notes import Notes
+from harness.runs.data_checks import require_labels, warn_of_unread_text
 from harness.runs.model import save_model
 from harness.runs.provenance import package_versions, source_commit
 from harness.runs.record import FORMAT_VERSION, MODEL, RECORD, SCORES, STATISTICS, Hardware, Record
@@ -74,7 +76,7 @@ class _Training:
             raise HarnessError("No training document has a label.")
         validation = self.job.data.split("validation", self.job.identity.sample["validation"])
         with self.meter.stage("fit"):
-            self.approach.fit(self.train, validation)
+            self.approach.fit(protected(self.train), protected(validation))
 
     def _end_epoch(self, losses: Mapping[str, float], validate: bool) -> Metrics:
         with self.meter.stage("epoch_figures"):
@@ -102,6 +104,7 @@ def validate_settings(
     job: Job, results: Path, on_validation: Callable[[int, Metrics], None]
 ) -> Metrics:
     """The validation metrics. Nothing is kept, and the test split is never looked at."""
+    require_labels(job.data, "validation", job.identity.sample["validation"])
     training = _Training(job, results, ("validation",), on_validation=on_validation)
     training.fit()
     with tempfile.TemporaryDirectory() as scratch:
@@ -125,6 +128,7 @@ def execute_run(job: Job, draft: Path, checkpoint: Path, force: bool) -> Record:
     meter, evaluator = training.meter, training.evaluator
     with meter.watching_memory():
         training.fit()
+        warn_of_unread_text(data, job.plan.approach, training.approach.fields_read())
         evaluator.finish(draft / SCORES)
         with meter.stage("save"):
             thresholds = {result.protocol: result.threshold for result in evaluator.evaluations}
@@ -168,5 +172,7 @@ def _record(training: _Training, commit: str | None) -> Record:
         packages=package_versions(),
         commit=commit,
         label_fingerprints=data.label_fingerprints,
+        general_defaults=data.general_defaults,
+        language=data.language,
         finished=datetime.now(UTC).isoformat(timespec="milliseconds"),
     )

@@ -10,8 +10,11 @@ from typing import Any
 from harness.backbones import Backbone, resolve_backbone
 from harness.backbones.embedding_style import EmbeddingStyle
 from harness.core.config import Config, validate
+from harness.core.corpus_defaults import CorpusDefaults
 from harness.core.errors import HarnessError
 from harness.core.search import Search
+from harness.core.text_analysis import ENGLISH_WORDS, TextAnalysis, analysis_for_language
+from harness.data.dataset import Dataset
 from harness.data.samples import Sample
 from harness.evaluation.settings import EvaluationSettings
 from harness.plugins.approach import Approach
@@ -30,6 +33,8 @@ class RunSettings(EvaluationSettings):
     backbone: str | None = None
     # For `harness tune`. A null takes a setting out of the approach's own search space.
     search: dict[str, Search | None] = {}  # noqa: RUF012
+    # Changes to the corpus's own analysis, for every part of the approach.
+    text_analysis: TextAnalysis | None = None
 
 
 @dataclass(frozen=True)
@@ -43,17 +48,30 @@ class Plan:
     config: Config
     backbone: Backbone | None
     device: str
+    recipe_values: dict[str, Any]
+
+
+def recipe_on(corpus: Dataset | Record | None, recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """A recipe's values, with its section `on_other_corpora` applied where that holds."""
+    values = dict(recipe)
+    changes = values.pop("on_other_corpora", None) or {}
+    if not (isinstance(changes, dict) and all(isinstance(key, str) for key in changes)):
+        raise HarnessError("on_other_corpora must hold lines of the form 'key: value'.")
+    return apply_overrides(values, changes if corpus and corpus.general_defaults else {})
 
 
 def read_settings(
     approach: str,
-    recipe: str | None,
-    config_file: Path | None,
+    recipe: Mapping[str, Any],
     overrides: Mapping[str, Any] | None,
     sample: str | int | None,
-) -> tuple[str, dict[str, Any], RunSettings, Config]:
-    """The recipe's name, the changes to it, and the checked settings. It fetches nothing."""
-    recipe, values = read_recipe(approach, recipe, config_file)
+    corpus: Dataset | Record | None = None,
+) -> tuple[dict[str, Any], RunSettings, Config]:
+    """The changes to a recipe's values, and the checked settings. It fetches nothing.
+
+    Without a corpus, the keys that the recipe leaves open get the defaults of EURLEX57K.
+    """
+    values = recipe_on(corpus, recipe)
     if not isinstance(size := values.get("sample", {}), dict):
         values["sample"] = dict.fromkeys(Sample.model_fields, size)  # For --set sample.train=N.
     # A row lists these changes, so each of them must take effect.
@@ -67,12 +85,27 @@ def read_settings(
         values["sample"] = sample
     own = {key: values.pop(key) for key in RunSettings.model_fields if key in values}
     settings = validate(RunSettings, own, "the run")
-    return (
-        recipe,
-        changes,
-        settings,
-        validate(load_approach(approach).config_type, values, approach),
-    )
+    return changes, settings, _approach_config(approach, values, settings.text_analysis, corpus)
+
+
+def _approach_config(
+    approach: str,
+    values: Mapping[str, Any],
+    chosen_analysis: TextAnalysis | None,
+    corpus: Dataset | Record | None,
+) -> Config:
+    general = bool(corpus and corpus.general_defaults)
+
+    def config_with(analysis: TextAnalysis) -> Config:
+        config_type = load_approach(approach).config_type
+        return validate(config_type, values, approach, CorpusDefaults(general, analysis))
+
+    analysis = analysis_for_language(corpus.language) if corpus and general else ENGLISH_WORDS
+    if chosen_analysis:
+        if config_with(ENGLISH_WORDS) == config_with(TextAnalysis()):
+            raise HarnessError(f"text_analysis changes nothing in {approach}. Leave it out.")
+        analysis = analysis.model_copy(update=chosen_analysis.model_dump(exclude_unset=True))
+    return config_with(analysis)
 
 
 def settings_in_identity(settings: RunSettings, config: Config) -> dict[str, Any]:
@@ -88,7 +121,8 @@ def settings_in_identity(settings: RunSettings, config: Config) -> dict[str, Any
 def follows_recipe(record: Record, recipe: str, overrides: Mapping[str, Any]) -> bool:
     """Whether a run has the settings and versions that this recipe and changes give today."""
     try:
-        *_, settings, config = read_settings(record.approach, recipe, None, overrides, None)
+        _, values = read_recipe(record.approach, recipe, None)
+        _, settings, config = read_settings(record.approach, values, overrides, None, record)
         version = version_of(record.approach)
     except HarnessError:
         return False
@@ -111,9 +145,8 @@ def make_plan(
     sample: str | int | None = None,
     device: str = "auto",
 ) -> Plan:
-    recipe, changes, settings, config = read_settings(
-        approach, recipe, config_file, overrides, sample
-    )
+    recipe, values = read_recipe(approach, recipe, config_file)
+    changes, settings, config = read_settings(approach, values, overrides, sample)
     approach_type = load_approach(approach)
     source = backbone or settings.backbone
     if not approach_type.uses_backbone(config):
@@ -136,4 +169,5 @@ def make_plan(
         config,
         resolved,
         device,
+        values,
     )

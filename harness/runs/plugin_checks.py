@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from harness.core.documents import Document
+from harness.core.documents import Document, protected
 from harness.core.errors import HarnessError
 from harness.core.scores import NO_SCORE
 from harness.evaluation.evaluator import validation_metrics
@@ -55,7 +55,8 @@ class _Trial:
 
     def _fitted(self) -> Approach[Any]:
         approach = self._new()
-        approach.fit(self._job.data.split("train", _TRAINING_DOCUMENTS), self._validation)
+        train = self._job.data.split("train", _TRAINING_DOCUMENTS)
+        approach.fit(protected(train), protected(self._validation))
         return approach
 
     def _expect(self, scores: np.ndarray, fault: str) -> None:

@@ -84,6 +84,9 @@ class Record(Identity):
     finished: str
     # See `Dataset.label_fingerprints`. Earlier records have none.
     label_fingerprints: dict[str, str] = {}
+    # See `Dataset`. They chose the defaults in `config`.
+    general_defaults: bool = False
+    language: str | None = None
 
     def own_evaluations(self, split: SplitName = "test") -> list[Evaluation]:
         """Each protocol's metrics on the run's own sample, which is stored before any other."""

@@ -17,7 +17,7 @@ from harness.data.names import DATASETS
 from harness.data.samples import Sample
 from harness.evaluation.settings import EvaluationSettings
 from harness.plugins.registry import file_approach
-from harness.runs.plan import Plan, make_plan, settings_in_identity
+from harness.runs.plan import Plan, make_plan, read_settings, settings_in_identity
 from harness.runs.record import Identity, folders_with_hash
 from harness.system import processes
 
@@ -127,6 +127,10 @@ class Request(Config):
                 f"{plan.approach} reads text, and {data.name} has ready features only. Use "
                 "label_tree or knn."
             )
+        _, settings, config = read_settings(
+            self.approach, plan.recipe_values, self.overrides, self.sample, data
+        )
+        plan = replace(plan, settings=settings, config=config)
         return Job(plan, data, _identity(plan, data, self.seed))
 
 

@@ -11,7 +11,9 @@ from filelock import FileLock
 
 from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
+from harness.data.names import SPLITS
 from harness.evaluation.protocols import PROTOCOLS
+from harness.runs.data_checks import require_labels, warn_of_misleading_data
 from harness.runs.execution import execute_run, train_as_worker
 from harness.runs.plan import is_current
 from harness.runs.record import MODEL, RECORD, SCORES, STATISTICS, Run
@@ -90,6 +92,8 @@ def run(
         seed=seed,
         device=device,
     ).prepare(data)
+    for split in SPLITS[1:]:  # Also where such a run is already done.
+        require_labels(job.data, split, job.identity.sample[split])
     results = Path(results)
     if processes.is_worker():
         return _run_as_worker(job, results, force)
@@ -97,6 +101,7 @@ def run(
         log.info(
             "The %s data is synthetic: its metrics say nothing about real text.", job.data.name
         )
+    warn_of_misleading_data(job.data, job.plan.approach, job.plan.approach_type.reads_label_names)
     results.mkdir(parents=True, exist_ok=True)
     # By hash, since the same settings under another recipe's name are the same run.
     with FileLock(results / f".{job.identity.hash}.lock"):

@@ -7,12 +7,15 @@ import logging
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from harness.core.strings import one_line
+from harness.runs.mlflow_names import mlflow_names
 from harness.runs.record import RECORD, Record, Run
 from harness.system.databases import sqlite_url
 from harness.system.progress import log
@@ -28,11 +31,6 @@ _DEFAULTS = {
 Point = tuple[str, float | None, int]
 
 
-def mlflow_name(metric: str) -> str:
-    """MLflow refuses `@`, so `RP@5` becomes `RP_at_5`."""
-    return metric.replace("@", "_at_")
-
-
 class Mirror:
     """One experiment. Each of its runs has a stamp, so that nothing is logged twice."""
 
@@ -42,11 +40,19 @@ class Mirror:
         logging.getLogger("mlflow").setLevel(logging.ERROR)
         server = os.environ.get("MLFLOW_TRACKING_URI")
         self._client = MlflowClient(server or sqlite_url(results / "mlflow.db", MlflowClient))
-        if existing := self._client.get_experiment_by_name(title):
-            self._experiment = existing.experiment_id
-        else:
-            artifacts = None if server else (results / ".mlflow-artifacts").as_uri()
-            self._experiment = self._client.create_experiment(title, artifacts)
+        artifacts = None if server else (results / ".mlflow-artifacts").as_uri()
+        self._experiment = self._active_experiment(title, artifacts)
+
+    def _active_experiment(self, title: str, artifacts: str | None) -> str:
+        """A deleted experiment keeps its name and takes no runs, so the next one is numbered."""
+        name, numbers = title, count(2)
+        while existing := self._client.get_experiment_by_name(name):
+            if existing.lifecycle_stage == "active":
+                return existing.experiment_id
+            name = f"{title} ({next(numbers)})"
+        if name != title:
+            log.info("The MLflow experiment %r was deleted, so runs go to %r.", title, name)
+        return self._client.create_experiment(name, artifacts)
 
     def find(self, stamp: str) -> str | None:
         query = f"tags.record = '{stamp}' and status != 'RUNNING'"
@@ -66,21 +72,34 @@ class Mirror:
     ) -> str:
         from mlflow.entities import Param
 
+        self._delete_unfinished(stamp)
         tags = {"record": stamp} | ({"mlflow.parentRunId": parent} if parent else {})
         run_id = self._client.create_run(self._experiment, tags=tags, run_name=name).info.run_id
-        texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in parameters.items()}
-        self._client.log_batch(run_id, params=[Param(*item) for item in texts.items()])
-        self.log(run_id, points)
-        if artifact:
-            self._client.log_artifact(run_id, str(artifact))
-        self._client.set_terminated(run_id, status)
+        try:
+            names = mlflow_names(parameters)
+            texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in parameters.items()}
+            self._client.log_batch(run_id, params=[Param(names[k], v) for k, v in texts.items()])
+            self.log(run_id, points)
+            if artifact:
+                self._client.log_artifact(run_id, str(artifact))
+            self._client.set_terminated(run_id, status)
+        except BaseException:
+            with suppress(Exception):  # If the server is gone, the next attempt does this.
+                self._delete_unfinished(stamp)
+            raise
         return run_id
+
+    def _delete_unfinished(self, stamp: str) -> None:
+        query = f"tags.record = '{stamp}' and status = 'RUNNING'"
+        for run in self._client.search_runs([self._experiment], query):
+            self._client.set_terminated(run.info.run_id, "KILLED")
+            self._client.delete_run(run.info.run_id)
 
     def log(self, run_id: str, points: Sequence[Point]) -> None:
         from mlflow.entities import Metric
 
-        now = int(time.time() * 1000)
-        metrics = [Metric(mlflow_name(k), v, now, step) for k, v, step in points if v is not None]
+        now, names = int(time.time() * 1000), mlflow_names(name for name, _, _ in points)
+        metrics = [Metric(names[k], v, now, step) for k, v, step in points if v is not None]
         self._client.log_batch(run_id, metrics=metrics)
 
 
@@ -96,8 +115,8 @@ def mirror(
             write(Mirror(results, f"{dataset}{' (synthetic)' if synthetic else ''} {task}"))
     except Exception as error:  # Servers, databases and artifact stores each fail their own way.
         log.warning(
-            "MLflow did not take the run (%s). The result is kept in %s, and the same command "
-            "logs it later without training again.",
+            "MLflow did not take the run (%s). The result is kept in %s. Once that cause is gone, "
+            "the same command logs it without training again.",
             one_line(error)[:200],
             results,
         )

@@ -1,17 +1,22 @@
 """Text cleaning and sparse text features for plugins."""
 
+from harness.core.text_analysis import ENGLISH_WORDS, AnalysisSetting, TextAnalysis
 from harness.text.arrays import group_maxima
 from harness.text.cleaning import clean
 from harness.text.names import Mentions, NameMatcher, rarity
 from harness.text.neighbours import DocumentIndex, nearest, votes
-from harness.text.tfidf import TEXT_AND_TITLE, Tfidf, TfidfBlock, unit_rows
+from harness.text.tfidf import TEXT_AND_TITLE, FeaturesSetting, Tfidf, TfidfBlock, unit_rows
 from harness.text.words import document_words, word_ids
 
 __all__ = [
+    "ENGLISH_WORDS",
     "TEXT_AND_TITLE",
+    "AnalysisSetting",
     "DocumentIndex",
+    "FeaturesSetting",
     "Mentions",
     "NameMatcher",
+    "TextAnalysis",
     "Tfidf",
     "TfidfBlock",
     "clean",

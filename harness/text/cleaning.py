@@ -83,9 +83,14 @@ def clean(text: str) -> str:
     return text
 
 
+def unchanged_origins(text: str) -> np.ndarray:
+    """The start and end of each character of `text`."""
+    return np.arange(len(text))[:, None] + [0, 1]
+
+
 def origins(text: str) -> np.ndarray:
     """For each character of `clean(text)`, its start and end in `text`."""
-    spans = np.arange(len(text))[:, None] + [0, 1]
+    spans = unchanged_origins(text)
     for step in _STEPS:
         edits = list(step(text))
         pieces, kept_from = [], 0

@@ -11,8 +11,9 @@ from scipy import sparse
 
 from harness.core.documents import Document, TextField, indicator_matrix
 from harness.core.labels import LabelSpace
+from harness.core.text_analysis import ENGLISH_WORDS, TextAnalysis
 from harness.text.arrays import Lookup, group_maxima
-from harness.text.words import document_words, word_ids
+from harness.text.words import document_words, warn_if_unsuitable, word_ids
 
 # "import licence (EU)" is in running text without its qualifier.
 _QUALIFIER = re.compile(r"\s\([^()]*\)")
@@ -41,18 +42,22 @@ class Mentions:
 
 
 class NameMatcher:
-    """Finds the labels' names in text, ignoring case, plurals and punctuation.
+    """Finds the labels' names in text, ignoring case and punctuation.
 
     Parameters
     ----------
     labels : LabelSpace
         Its names and alternative names are used. No training label is needed.
+    analysis : TextAnalysis
+        How names and text are cut into words. By default, as English.
     """
 
-    def __init__(self, labels: LabelSpace) -> None:
+    def __init__(self, labels: LabelSpace, analysis: TextAnalysis = ENGLISH_WORDS) -> None:
+        self._analysis = analysis
+        warn_if_unsuitable(analysis, labels.names[:: max(1, len(labels) // 200)])
         names = [
             [
-                tuple(word_ids(_QUALIFIER.sub("", name)).tolist())
+                tuple(word_ids(_QUALIFIER.sub("", name), analysis).tolist())
                 for name in (term.name, *term.alternative_names)
             ]
             for term in labels.terms
@@ -94,7 +99,10 @@ class NameMatcher:
         self, documents: Sequence[Document], fields: Sequence[TextField]
     ) -> tuple[sparse.csr_array, ...]:
         # A word of no name ends each document, so that no phrase runs into the next.
-        texts = [np.append(document_words(document, fields), _END) for document in documents]
+        texts = [
+            np.append(document_words(document, fields, self._analysis), _END)
+            for document in documents
+        ]
         words = self._numbered(np.concatenate(texts))
         row_of = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) for text in texts])
         named = starts = np.flatnonzero(words)

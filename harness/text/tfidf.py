@@ -8,15 +8,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 from scipy import sparse
 
 from harness.core.config import Config
+from harness.core.corpus_defaults import OnOtherCorpora
 from harness.core.documents import Document, TextField
+from harness.core.text_analysis import ENGLISH_WORDS, AnalysisSetting
+from harness.system.progress import log
 from harness.text.arrays import Lookup
-from harness.text.words import document_words
+from harness.text.words import document_words, warn_if_unsuitable
 
 _DOCUMENTS_AT_ONCE = 2000
 
@@ -35,6 +39,8 @@ class TfidfBlock(Config):
         Keep this many of the most frequent terms.
     min_documents, max_documents : int
         Drop terms with a document frequency outside these limits.
+    analysis : TextAnalysis
+        In the config of a run, its default is the analysis of the run's corpus.
     """
 
     fields: tuple[TextField, ...] = Field(min_length=1)
@@ -44,20 +50,37 @@ class TfidfBlock(Config):
     min_documents: int = Field(default=1, ge=1)
     # Terms in more documents than this are dropped: they cost most of the time and say little.
     max_documents: int | None = Field(default=None, ge=1)
+    analysis: AnalysisSetting = ENGLISH_WORDS
 
 
-TEXT_AND_TITLE = (
-    TfidfBlock(fields=("header", "recitals", "body", "attachments"), max_documents=4000),
-    TfidfBlock(fields=("title",), weight=0.8, min_documents=2),
-)
+_TEXT: tuple[TextField, ...] = ("header", "recitals", "body", "attachments")
+_TITLE = TfidfBlock(fields=("title",), weight=0.8, min_documents=2)
+# The limit was tuned on EURLEX57K. In a corpus of few classes, the frequent terms tell them apart.
+TEXT_AND_TITLE = (TfidfBlock(fields=_TEXT, max_documents=4000), _TITLE)
+
+# The type of a config's setting: `features: FeaturesSetting = TEXT_AND_TITLE`.
+FeaturesSetting = Annotated[
+    tuple[TfidfBlock, ...], OnOtherCorpora((TfidfBlock(fields=_TEXT), _TITLE)), Field(min_length=1)
+]
 
 
 def _terms(document: Document, block: TfidfBlock) -> tuple[np.ndarray, np.ndarray]:
     """The document's distinct terms, sorted, and how often each occurs."""
-    terms = document_words(document, block.fields).astype(np.uint64)
+    terms = document_words(document, block.fields, block.analysis).astype(np.uint64)
     if block.word_pairs:
         terms = np.concatenate([terms, terms[:-1] << np.uint64(32) | terms[1:]])
     return np.unique(terms, return_counts=True)
+
+
+def _warn_if_mostly_dropped(block: TfidfBlock, document_counts: np.ndarray) -> None:
+    if block.max_documents is None:
+        return
+    dropped = document_counts[document_counts > block.max_documents].sum()
+    if dropped > 0.9 * document_counts.sum():
+        log.warning(
+            "max_documents=%d drops %.0f%% of the term occurrences in the %s. Set it to null.",
+            *(block.max_documents, 100 * dropped / document_counts.sum(), ", ".join(block.fields)),
+        )
 
 
 def _ready_features(document: Document) -> np.ndarray:
@@ -96,12 +119,15 @@ class Tfidf:
             return cls((), [np.unique(numbers).astype(np.uint64)], [])
         vocabularies, weights = [], []
         for block in blocks:
+            sample = documents[:: max(1, len(documents) // 200)]
+            warn_if_unsuitable(block.analysis, [document.join(block.fields) for document in sample])
             all_terms = np.concatenate([_terms(document, block)[0] for document in documents])
             terms, document_counts = np.unique(all_terms, return_counts=True)
             most = block.max_documents or len(documents)
             allowed = np.flatnonzero(
                 (document_counts >= block.min_documents) & (document_counts <= most)
             )
+            _warn_if_mostly_dropped(block, document_counts)
             most_frequent = np.argsort(-document_counts[allowed], kind="stable")[: block.max_terms]
             kept = np.sort(allowed[most_frequent])
             vocabularies.append(terms[kept])

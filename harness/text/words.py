@@ -8,18 +8,41 @@ from __future__ import annotations
 import re
 import unicodedata
 import zlib
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from itertools import chain
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import regex
+import Stemmer
 
 from harness.core.documents import Document, TextField
+from harness.core.text_analysis import ENGLISH_PLURALS, ENGLISH_WORDS, TextAnalysis
+from harness.system.progress import log
 
-_WORD = re.compile(r"\w\w+")
+_ALPHANUMERIC = re.compile(r"\w\w+")
+# Scripts with no spaces between words. Korean has spaces, but joins its particles to the word.
+_UNSPACED = (
+    r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Yi}\p{Tibetan}"
+    r"\p{Line_Break=Complex_Context}]&&\p{L}--\p{Script=Latin}]"
+)
+_SPACED = rf"[[\p{{L}}\p{{N}}_]--{_UNSPACED}]"
+_WORD = regex.compile(
+    # The signs at the end keep C++ and C# apart from C.
+    rf"{_SPACED}[{_SPACED}\p{{M}}]*+(?:(?<=\p{{L}})(?:\+\+|[+#](?!\w)))?"
+    rf"|{_UNSPACED}\p{{M}}*+|\p{{Emoji_Presentation}}",
+    regex.VERSION1,
+)
+# Soft hyphens, joiners and variation selectors, and the dot that case folding adds to a Turkish I.
+_INVISIBLE = re.compile("[\u00ad\u200c\u200d\u2060\ufe0f]|(?<=i)\u0307")
+_NEEDS_UNICODE_WORDS = regex.compile(rf"\p{{M}}|{_UNSPACED}", regex.VERSION1)
+_WORDS_CACHED = 1 << 19
 
 # Folds and feature blocks read the same documents many times. An entry lives as long as its key.
-_split_fields: WeakKeyDictionary[Document, dict[str, np.ndarray]] = WeakKeyDictionary()
+_split_fields: WeakKeyDictionary[Document, dict[tuple[str, TextAnalysis], np.ndarray]] = (
+    WeakKeyDictionary()
+)
 
 
 def singular(word: str) -> str:
@@ -31,45 +54,94 @@ def singular(word: str) -> str:
     return word[:-2] if word.endswith(("sses", "xes", "ches", "shes", "oes")) else word[:-1]
 
 
-@lru_cache(maxsize=1 << 19)
-def _word_id(word: str) -> int:
-    return zlib.crc32(singular(word).encode())
+def _words(text: str, analysis: TextAnalysis) -> list[str]:
+    if analysis.tokens == "alphanumeric":
+        return _ALPHANUMERIC.findall(unicodedata.normalize("NFC", text).lower())
+    return _WORD.findall(_INVISIBLE.sub("", unicodedata.normalize("NFKC", text).casefold()))
 
 
-def word_ids(text: str) -> np.ndarray:
-    """Split a text into words of two or more characters, in lower case and singular.
+def _stem_function(stemmer: str | None) -> Callable[[str], str]:
+    if stemmer is None:
+        return str
+    return singular if stemmer == ENGLISH_PLURALS else Stemmer.Stemmer(stemmer).stemWord
+
+
+@cache
+def _word_id_function(stemmer: str | None) -> Callable[[str], int]:
+    stem = _stem_function(stemmer)
+    return lru_cache(_WORDS_CACHED)(lambda word: zlib.crc32(stem(word).encode()))
+
+
+@cache
+def _ngram_ids_function(stemmer: str | None, length: int) -> Callable[[str], list[int]]:
+    stem = _stem_function(stemmer)
+
+    @lru_cache(_WORDS_CACHED)
+    def ngram_ids(word: str) -> list[int]:
+        padded = f" {stem(word)} "
+        starts = range(max(len(padded) - length, 0) + 1)  # A short word is one n-gram.
+        return [zlib.crc32(padded[start : start + length].encode()) for start in starts]
+
+    return ngram_ids
+
+
+def word_ids(text: str, analysis: TextAnalysis = ENGLISH_WORDS) -> np.ndarray:
+    """Split a text into words, or into their character n-grams.
 
     Parameters
     ----------
     text : str
+    analysis : TextAnalysis
+        By default, English words of two or more characters, in the singular. `TextAnalysis()`
+        suits any language.
 
     Returns
     -------
     numpy.ndarray
-        A checksum of each word, which is the same in every process.
+        A checksum of each term, which is the same in every process.
     """
-    words = _WORD.findall(unicodedata.normalize("NFC", text).lower())
-    return np.fromiter(map(_word_id, words), np.uint32, len(words))
+    words = _words(text, analysis)
+    if analysis.tokens == "characters":
+        ngram_ids = _ngram_ids_function(analysis.stemmer, analysis.ngram_length)
+        return np.fromiter(chain.from_iterable(map(ngram_ids, words)), np.uint32)
+    return np.fromiter(map(_word_id_function(analysis.stemmer), words), np.uint32, len(words))
 
 
-def document_words(document: Document, fields: Sequence[TextField]) -> np.ndarray:
+def document_words(
+    document: Document, fields: Sequence[TextField], analysis: TextAnalysis = ENGLISH_WORDS
+) -> np.ndarray:
     """Split some fields of a document into word ids. The result is cached.
 
     Parameters
     ----------
     document : Document
     fields : sequence of str
+    analysis : TextAnalysis
 
     Returns
     -------
     numpy.ndarray
         The `word_ids` of the fields, joined.
     """
-    known = _split_fields.setdefault(document, {})
+    known, parts = _split_fields.setdefault(document, {}), []
     for name in fields:
-        if name not in known:
-            known[name] = word_ids(getattr(document, name))
-    return np.concatenate([known[name] for name in fields])
+        if (ids := known.get((name, analysis))) is None:
+            ids = known[name, analysis] = word_ids(getattr(document, name), analysis)
+        parts.append(ids)
+    return np.concatenate(parts)
+
+
+def warn_if_unsuitable(analysis: TextAnalysis, texts: Sequence[str]) -> None:
+    """Say so if the analysis cannot find the words of these sample texts."""
+    if analysis.tokens != "alphanumeric":
+        return
+    sample = unicodedata.normalize("NFC", "".join(text[:200] for text in texts))
+    if len(_NEEDS_UNICODE_WORDS.findall(sample)) > 0.05 * len(sample):
+        log.warning(
+            "The text analysis 'alphanumeric' cannot find the words of this script. Choose the "
+            "tokens 'words'. In a plugin, pass analysis=TextAnalysis(), or keep the TfidfBlock in "
+            "its config."
+        )
 
 
 def clear_word_cache() -> None:

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from approaches.rerank.config import RerankConfig
 from harness import Document, LabelSpace, Split
 
 # Dense arrays and CSR matrices by name. The first stage saves and loads them.
@@ -37,7 +38,9 @@ class Family(ABC):
     suggests_unseen: ClassVar[Mapping[str, int]] = {}
     needs_similarities: ClassVar[bool] = False
 
-    def __init__(self, labels: LabelSpace, gold: sparse.csr_array, state: State) -> None:
+    def __init__(
+        self, labels: LabelSpace, gold: sparse.csr_array, state: State, config: RerankConfig
+    ) -> None:
         self.labels, self.gold, self.state = labels, gold, state
         self.counts = gold.sum(axis=0)
 
@@ -47,7 +50,7 @@ class Family(ABC):
         return True
 
     @classmethod
-    def learn(cls, train: Split, labels: LabelSpace) -> State:
+    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
         return {}
 
     @abstractmethod

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from approaches.rerank.config import RerankConfig
 from approaches.rerank.eu_acts import References, references
 from approaches.rerank.families.base import Batch, Family, Features, State
 from harness import Document, LabelSpace, Split, indicator_matrix, ratio
@@ -35,8 +36,10 @@ def _by_act(cited: Sequence[References], place: str, column: dict[int, int]) -> 
 class Citations(Family):
     suggests = {"amended_share": 8, "cited_specific": 8, "amending_share": 6}  # noqa: RUF012
 
-    def __init__(self, labels: LabelSpace, gold: sparse.csr_array, state: State) -> None:
-        super().__init__(labels, gold, state)
+    def __init__(
+        self, labels: LabelSpace, gold: sparse.csr_array, state: State, config: RerankConfig
+    ) -> None:
+        super().__init__(labels, gold, state, config)
         self._acts = _columns(state["acts"])
 
     @classmethod
@@ -44,7 +47,7 @@ class Citations(Family):
         return any(references(document).in_text for document in documents)
 
     @classmethod
-    def learn(cls, train: Split, labels: LabelSpace) -> State:
+    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
         cited = [references(document) for document in train.documents]
         acts = np.unique([0, *(act for one in cited for act in (*one.own, *one.in_text))])
         state: State = {"acts": acts}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from approaches.rerank.config import RerankConfig
 from approaches.rerank.eu_acts import adoption_day
 from approaches.rerank.families.base import Batch, Family, Features, State
 from approaches.rerank.families.neighbours import neighbour_features
@@ -28,7 +29,7 @@ class Dates(Family):
         return any(adoption_day(document) for document in documents)
 
     @classmethod
-    def learn(cls, train: Split, labels: LabelSpace) -> State:
+    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
         days, uses = _days(train.documents), train.gold.tocoo()
         first, last = np.full((2, len(labels)), np.nan, np.float32)
         np.fmin.at(first, uses.col, days[uses.row])

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from approaches.rerank.config import RerankConfig
 from approaches.rerank.families.base import Batch, Family, Features, State
 from harness import Document, LabelSpace, Split, indicator_matrix, ratio
 
@@ -25,7 +26,7 @@ class Cooccurrence(Family):
     suggests = {"given_others": 10}  # noqa: RUF012
 
     @classmethod
-    def learn(cls, train: Split, labels: LabelSpace) -> State:
+    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
         return {"together": _without_diagonal(train.gold.T @ train.gold)}
 
     def features(self, batch: Batch) -> Features:
@@ -45,7 +46,7 @@ class Hierarchy(Family):
         return bool(labels.lists)
 
     @classmethod
-    def learn(cls, train: Split, labels: LabelSpace) -> State:
+    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
         lists = labels.list_labels
         state: State = {"same_list": _without_diagonal((lists.T @ lists).sign())}
         state["list"] = lists.argmax(axis=0)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
+from approaches.rerank.config import RerankConfig
 from approaches.rerank.families.base import Batch, Family, Features, State
 from harness import TEXT_FIELDS, LabelSpace, Split, TextField
 from harness.text import NameMatcher, rarity
@@ -15,13 +16,15 @@ _PLACES: dict[str, tuple[TextField, ...]] = {"title": ("title",), "text": TEXT_F
 class Names(Family):
     suggests = {"title_evidence": 12, "text_evidence": 12}  # noqa: RUF012
 
-    def __init__(self, labels: LabelSpace, gold: sparse.csr_array, state: State) -> None:
-        super().__init__(labels, gold, state)
-        self.matcher = NameMatcher(labels)
+    def __init__(
+        self, labels: LabelSpace, gold: sparse.csr_array, state: State, config: RerankConfig
+    ) -> None:
+        super().__init__(labels, gold, state, config)
+        self.matcher = NameMatcher(labels, config.name_analysis)
 
     @classmethod
-    def learn(cls, train: Split, labels: LabelSpace) -> State:
-        matcher, state = NameMatcher(labels), {}
+    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
+        matcher, state = NameMatcher(labels, config.name_analysis), {}
         for place, fields in _PLACES.items():
             mentions = matcher.find(train.documents, fields)
             named = mentions.any_name.sign()

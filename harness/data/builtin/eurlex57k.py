@@ -15,6 +15,7 @@ from harness.system.locations import data_folder
 URL = "https://archive.org/download/EURLEX57K/dataset.zip"
 SHA256 = "dc6830ce8ea49aea049989c4a8253b12d0fb3665fc336d830cb07b9bd28c0f92"
 SIZES = {"train": 45_000, "validation": 6_000, "test": 6_000}
+FINGERPRINT = "c7453d99c1f89be6"
 
 
 def load_eurlex57k() -> Corpus:

@@ -10,7 +10,7 @@ from harness.core.errors import HarnessError
 from harness.core.limits import check_zip
 from harness.data.names import FILE_STEMS, SPLITS, SplitName
 from harness.data.readers import jsonl
-from harness.data.readers.rows import Example, example_from, label_cell
+from harness.data.readers.rows import Example, checked_labels, example_from, label_cell
 from harness.system.progress import track
 
 
@@ -41,7 +41,8 @@ def read_splits(source: Path) -> dict[SplitName, list[Example]]:
         else:
             rows = _zip_rows(source, split)
         splits[split] = [
-            example_from(row, label_cell(row)) for row in track(rows, f"Reading {split}")
+            example_from(row, checked_labels(label_cell(row), row[0]))
+            for row in track(rows, f"Reading {split}")
         ]
     return splits
 

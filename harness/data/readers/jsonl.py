@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import json
 import lzma
@@ -11,7 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -30,33 +31,62 @@ _REMEDY = "Write one whole {...} on each line, and nothing else."
 Row = tuple[str, dict[str, Any]]
 
 
-def column_name(cell: Any) -> str:
+class ColumnName(str):
+    """A column's name in its normal form, which remembers how it was `written`."""
+
+    written: str
+
+
+@lru_cache(maxsize=1 << 16, typed=True)
+def column_name(cell: Any) -> ColumnName:
     # Files that were joined have a byte-order mark in front of each header.
-    name = "" if cell is None else str(cell).removeprefix("\ufeff").strip().strip('"')
-    return re.sub(r"[\s-]+", "_", name.lower())
+    written = "" if cell is None else str(cell).removeprefix("\ufeff").strip().strip('"')
+    name = ColumnName(re.sub(r"[\s-]+", "_", written.lower()))
+    name.written = written
+    return name
+
+
+def parse_json(text: str | bytes) -> Any:
+    # Numbers stay text, so the label 4315 and the label "4315" are the same. NaN is an empty cell.
+    return json.loads(text, parse_int=str, parse_constant=lambda _: None)
+
+
+def object_row(parsed: Any, place: str, remedy: str) -> Row:
+    if not isinstance(parsed, dict):
+        raise HarnessError(f"{place} is not a JSON object. {remedy}")
+    return place, {column_name(key): value for key, value in parsed.items()}
 
 
 def parse_object(text: str | bytes, place: str) -> Row:
     try:
-        # Numbers stay text, so the label 4315 and the label "4315" are the same.
-        parsed = json.loads(text, parse_int=str)
+        return object_row(parse_json(text), place, _REMEDY)
     except (ValueError, RecursionError) as error:
         reason = getattr(error, "msg", error)
         raise HarnessError(f"{place} is not a JSON object ({reason}). {_REMEDY}") from None
-    if not isinstance(parsed, dict):
-        raise HarnessError(f"{place} is not a JSON object. {_REMEDY}")
-    return place, {column_name(key): value for key, value in parsed.items()}
 
 
-def parse_lines(stream: IO[bytes], name: str) -> Iterator[Row]:
+@contextmanager
+def decoded(stream: IO[bytes], name: str, encoding: str | None) -> Iterator[IO[str]]:
+    """The stream as text. The `encoding` is None where the input has no such setting."""
+    is_utf8 = codecs.lookup(encoding or "utf-8").name == "utf-8"
     try:
-        for number, line in enumerate(
-            bounded_lines(io.TextIOWrapper(stream, "utf-8-sig"), name), 1
-        ):
+        yield io.TextIOWrapper(stream, "utf-8-sig" if is_utf8 else encoding)
+    except UnicodeError:
+        setting = (
+            ", or name its encoding in a dataset.yaml beside it, such as 'encoding: cp1252' for "
+            'Excel\'s "CSV" in Western Europe, or \'encoding: utf-16\' for its "Unicode Text"'
+        )
+        raise HarnessError(
+            f"{name} is not {'UTF-8' if is_utf8 else encoding} text. Save it as UTF-8"
+            f"{setting if encoding else ''}."
+        ) from None
+
+
+def parse_lines(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[Row]:
+    with decoded(stream, name, encoding) as text:
+        for number, line in enumerate(bounded_lines(text, name), 1):
             if line.strip():
                 yield parse_object(line, f"{name}, line {number}")
-    except UnicodeDecodeError:
-        raise HarnessError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 @contextmanager
@@ -75,6 +105,14 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         raise HarnessError(f"Cannot read {path}: {reason}.") from None
 
 
-def read_lines(path: Path) -> Iterator[Row]:
+@contextmanager
+def opened_text(path: Path, encoding: str) -> Iterator[IO[str]]:
+    with opened(path) as stream, decoded(stream, str(path), encoding) as text:
+        yield text
+
+
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[Row]:
     with opened(path) as stream:
-        yield from parse_lines(stream, "standard input" if str(path) == "-" else str(path))
+        yield from parse_lines(
+            stream, "standard input" if str(path) == "-" else str(path), encoding
+        )

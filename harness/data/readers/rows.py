@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
@@ -10,12 +11,12 @@ from typing import Any, NamedTuple
 from harness.core.documents import TEXT_FIELDS, Document, TextField
 from harness.core.errors import HarnessError
 from harness.core.limits import check_document
-from harness.data.readers.cells import written_list
+from harness.data.readers.cells import written_list, zero_or_one
 from harness.data.readers.jsonl import Row
 from harness.system.progress import log
 
 _ID_KEYS = ("id", "celex_id")
-_LABEL_KEYS = ("labels", "eurovoc_concepts", "concepts", "label")
+LABEL_KEYS = ("labels", "eurovoc_concepts", "concepts", "label")
 _TEXT_KEYS: dict[TextField, tuple[str, ...]] = {name: (name,) for name in TEXT_FIELDS} | {
     "body": ("body", "main_body", "text")
 }
@@ -26,12 +27,15 @@ COLUMNS = (
     "text",
     "labels",
     *_ID_KEYS[1:],
-    *_LABEL_KEYS[1:],
+    *LABEL_KEYS[1:],
     *TEXT_FIELDS[1:],
     "main_body",
 )
 # With EURLEX57K's own, which no approach reads.
-_KNOWN_KEYS = {*COLUMNS, "split", "uri", "type", "document_type"}
+KNOWN_KEYS = {*COLUMNS, "split", "uri", "type", "document_type"}
+# A soft hyphen, a zero-width space, direction marks, a word joiner and a byte-order mark.
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_BRACKETED_URI = re.compile(r"\A<(\w+://[^\s<>]+)>\Z")
 
 
 @cache
@@ -80,9 +84,10 @@ def _document(row: Row, id_: str) -> Document:
     place, fields = row
     values = {name: one_of(fields, keys, place) for name, keys in _TEXT_KEYS.items()}
     if all(fields.keys().isdisjoint(keys) for keys in _TEXT_KEYS.values()):
-        raise HarnessError(f"{place} has no 'title' or 'text'. Its keys: {', '.join(fields)}.")
-    for key in fields.keys() - _KNOWN_KEYS:
-        _warn_of_unread(key)
+        raise HarnessError(
+            f"{place} has no 'title' or 'text'. Its keys: {', '.join(fields)}. Rename the column, "
+            "or put 'columns: {text: NAME}' in a dataset.yaml."
+        )
     texts = {str(name): _text(value, name, place) for name, value in values.items()}
     check_document(sum(map(len, texts.values())), place)
     return Document(id_, **texts)
@@ -91,31 +96,51 @@ def _document(row: Row, id_: str) -> Document:
 def documents_from(rows: Iterable[Row]) -> Iterator[Document]:
     """Documents to label. One without an id gets its position, counted from 1."""
     for number, row in enumerate(rows, 1):
+        for key in row[1].keys() - KNOWN_KEYS:
+            _warn_of_unread(key)
         yield _document(row, document_id(row) if has_id(row) else str(number))
 
 
 def label_cell(row: Row) -> Any:
     place, fields = row
-    if fields.keys().isdisjoint(_LABEL_KEYS):
+    if fields.keys().isdisjoint(LABEL_KEYS):
         raise HarnessError(
             f"{place} has no 'labels'. Its keys: {', '.join(fields)}. Rename the column, or name "
-            "it under 'columns' in a dataset.yaml."
+            "it in a dataset.yaml: under 'columns', or under 'label_columns' if each label has a "
+            "0/1 column. A split with no labels goes under 'ignore_splits'."
         )
-    return "" if (cell := one_of(fields, _LABEL_KEYS, place)) is None else cell
+    return "" if (cell := one_of(fields, LABEL_KEYS, place)) is None else cell
 
 
-def example_from(row: Row, labels: Any, id_: str | None = None) -> Example:
-    place = row[0]
+def normal_label(label: str) -> str:
+    """One spelling for labels that look alike: composed accents, plain spaces, a bare URI."""
+    visible = _INVISIBLE.sub("", unicodedata.normalize("NFC", label))
+    return _BRACKETED_URI.sub(r"\1", " ".join(visible.split()))
+
+
+def multi_hot_error(place: str) -> HarnessError:
+    return HarnessError(
+        f"{place} has its labels as a row of 0s and 1s, or of scores. List the names or ids of "
+        "the document's own labels instead, or give each label a 0/1 column of its own."
+    )
+
+
+def checked_labels(labels: Any, place: str) -> list[str]:
     if not isinstance(labels, list):
         raise HarnessError(
             f"{place} needs 'labels' as text or a list, not {labels!s:.40}. In a spreadsheet, "
             "format the column as text."
         )
-    ids = {identifier(label, "a label", place) for label in labels}
+    if len(labels) > 2 and all(zero_or_one(label) is not None for label in labels):
+        raise multi_hot_error(place)
+    ids = [identifier(label, "a label", place) for label in labels]
     if broken := [id_ for id_ in ids if "\n" in id_]:
         raise HarnessError(
             f"{place}: the label {broken[0]!r} holds a line break. Divide labels with ';'."
         )
-    if len(labels) > 2 and ids <= {"0", "1"}:
-        raise HarnessError(f"{place} has its labels as a row of 0s and 1s. List their ids instead.")
-    return Example(_document(row, document_id(row) if id_ is None else id_), tuple(sorted(ids)))
+    return list(filter(None, map(normal_label, ids)))
+
+
+def example_from(row: Row, labels: Iterable[str], id_: str | None = None) -> Example:
+    document = _document(row, document_id(row) if id_ is None else id_)
+    return Example(document, tuple(sorted(set(labels))))

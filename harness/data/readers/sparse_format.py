@@ -1,8 +1,7 @@
-"""The Extreme Classification Repository's text format: labels and ready features, no text."""
+"""Labels and ready features with no text: LIBSVM, and the Extreme Classification Repository."""
 
 from __future__ import annotations
 
-import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,27 +12,33 @@ from harness.core.limits import bounded_lines
 from harness.data.readers import jsonl
 from harness.data.readers.rows import Example
 
+_HEADER = re.compile(r"\s*(\d+)\s+(\d+)\s+(\d+)\s*")
 _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,2})?"
 _LINE = re.compile(rf"\s*+(\d++(?:,\s*+\d++)*+(?!:))?((?:\s*+\d{{1,9}}:{_NUMBER}(?!\S))*+)\s*+")
 
 
-def read_sparse(path: Path, split: str) -> Iterator[Example]:
-    """A first line of `documents features labels`, then `3,17 5:0.2 9:1.5` for each document."""
-    with jsonl.opened(path) as stream:
-        lines = bounded_lines(io.TextIOWrapper(stream, "utf-8-sig", errors="replace"), str(path))
-        if not (header := re.fullmatch(r"\s*(\d+)\s+(\d+)\s+(\d+)\s*", next(lines, ""))):
-            raise HarnessError(
-                f"{path}, line 1 must give the numbers of documents, features and labels."
-            )
-        expected, row_count = int(header[1]), 0
-        for number, line in enumerate(lines, 2):
-            if row_count == expected and not line.strip():
+def is_sparse_line(line: str) -> bool:
+    """Whether this is the format's header, or a row with features."""
+    row = _LINE.fullmatch(line.partition("#")[0])
+    return bool(_HEADER.fullmatch(line) or (row and row[2]))
+
+
+def read_sparse(path: Path, split: str, encoding: str) -> Iterator[Example]:
+    """A line of `3,17 5:0.2 9:1.5` for each document, maybe under `documents features labels`."""
+    expected, row_count = None, 0
+    with jsonl.opened_text(path, encoding) as text:
+        for number, line in enumerate(bounded_lines(text, str(path)), 1):
+            if expected is None and not row_count and (header := _HEADER.fullmatch(line)):
+                expected = int(header[1])
                 continue
-            if not (parts := _LINE.fullmatch(line)):
+            # Only a header can say that a blank line is a document with no labels or features.
+            if line.startswith("#") or (expected in (None, row_count) and not line.strip()):
+                continue
+            if not (parts := _LINE.fullmatch(line.partition("#")[0])):
                 raise HarnessError(f"{path}, line {number} is not of the form '3,17 5:0.2 9:1.5'.")
             row_count += 1
             labels = {str(int(label)) for label in re.findall(r"\d+", parts[1] or "")}
             document = Document(f"{split}-{row_count:08}", features=" ".join(parts[2].split()))
             yield Example(document, tuple(sorted(labels)))
-    if row_count != expected:
+    if expected not in (None, row_count):
         raise HarnessError(f"{path} promises {expected:,} documents, and holds {row_count:,}.")

@@ -26,7 +26,9 @@ from harness.experiments.tuning.trials import (
     run_trial,
     storage_errors,
 )
-from harness.plugins.recipes import apply_overrides, read_recipe
+from harness.plugins.recipes import apply_overrides
+from harness.runs.data_checks import require_labels
+from harness.runs.plan import recipe_on
 from harness.runs.record import Run
 from harness.runs.request import Job, Request
 from harness.runs.runner import run
@@ -108,6 +110,8 @@ def tune(
     job, results = request.prepare(), Path(results).resolve()
     if metric not in (known := metric_names(job.data.labels)):
         raise unknown("metric", metric, known)
+    if final_run:
+        require_labels(job.data, "test", job.identity.sample["test"])
     space = search_space(job.plan)
     key = [job.identity.hash, metric, {k: distribution_to_json(d) for k, d in space.items()}]
     name, folder = f"{job.name.rpartition('-')[0]}-{digest(key)[:10]}", results / "studies"
@@ -184,8 +188,7 @@ def _described(trial: FrozenTrial, metric: str) -> str:
 def _write_recipe(
     path: Path, request: Request, job: Job, best: dict[str, Any], description: str
 ) -> None:
-    config_file = Path(request.config) if request.config else None
-    _, values = read_recipe(request.approach, request.recipe, config_file)
+    values = recipe_on(job.data, job.plan.recipe_values)
     values["sample"] = {}  # Filled in whole below.
     values = apply_overrides(values, request.overrides | best)
     values["sample"] = job.plan.settings.sample.model_dump(exclude_defaults=True)

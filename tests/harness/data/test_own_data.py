@@ -212,6 +212,23 @@ def test_a_hub_data_sets_classes_are_read_by_name(monkeypatch):
     assert (data.labels.ids, [len(split) for split in data.splits.values()]) == (["y"], [18, 2, 3])
 
 
+def test_a_hub_split_with_hidden_labels_is_refused_and_the_remedy_works(monkeypatch):
+    features = datasets.Features(
+        {"text": datasets.Value("string"), "label": datasets.ClassLabel(names=["x", "y"])}
+    )
+    splits = {
+        name: datasets.Dataset.from_list(
+            [{"text": f"{name} {n}", "label": label} for n in range(20)], features
+        )
+        for name, label in {"train": 1, "test": -1}.items()
+    }
+    monkeypatch.setattr(datasets, "load_dataset", lambda *_: splits)
+    with pytest.raises(HarnessError, match=r"ignore_splits: \[test\].*'hub: some/one'"):
+        run_demo("knn", dataset="hub:some/one")
+    Path("mine.yaml").write_text("hub: some/one\nignore_splits: [test]")
+    assert load_dataset("mine.yaml").splits["test"].gold.nnz == 2
+
+
 def test_ready_features_train_the_sparse_approaches(demo):
     tfidf = Tfidf.fit([TfidfBlock(fields=("title",))], demo.splits["train"].documents)
     Path("xc").mkdir()

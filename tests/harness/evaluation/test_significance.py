@@ -102,6 +102,16 @@ def test_runs_that_differ_on_one_document_are_not_separable(demo, monkeypatch, c
     assert len(found["domains"]) == 3
 
 
+def test_a_run_wins_on_a_label_by_its_f1_and_not_by_fewer_mistakes(cli, monkeypatch):
+    """Selecting every label makes far more mistakes than selecting none, and has the higher F1."""
+    every, none = (run_demo(overrides={"thresholds.open": threshold}) for threshold in (-1, 9))
+    best = harness.compare(every, none).labels[0]
+    assert (best.first_f1 > best.second_f1, best.mistakes_saved < 0) == (True, True)
+    monkeypatch.setenv("COLUMNS", "200")
+    shown = cli("compare", every.folder, none.folder).out
+    assert ("Labels where A wins" in shown, "Labels where B wins" in shown) == (True, False)
+
+
 def test_a_full_run_is_compared_with_a_sampled_one_on_the_sample():
     full, sampled = run_demo(), run_demo(overrides={"sample.test": "z95"})
     found = harness.compare(full, sampled)

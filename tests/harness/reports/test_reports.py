@@ -13,6 +13,7 @@ import harness
 from benchmarks.publish import texts
 from eurovoc import Thesaurus
 from harness.data.export import export_splits
+from harness.plugins.recipes import recipes_of
 from harness.reports.layout import leaderboard_markdown, leaderboard_tables
 from harness.reports.pages import leaderboard_html
 from harness.reports.papers import report_tables
@@ -85,7 +86,8 @@ def test_the_committed_pages_follow_from_the_records():
 
 def pose_as(run, overrides=None, **changes):
     """Rewrite a toy run's record as one of sequence_classifier, since real runs take hours."""
-    *_, settings, config = read_settings("sequence_classifier", "paper", None, overrides, None)
+    recipe = recipes_of("sequence_classifier")["paper"]
+    _, settings, config = read_settings("sequence_classifier", recipe, overrides, None)
     real = {"approach": "sequence_classifier", "approach_version": "1", "recipe": "paper"}
     real |= {"dataset": "eurlex57k", "task": "domains", "overrides": overrides or {}, "seed": 0}
     real |= settings_in_identity(settings, config)

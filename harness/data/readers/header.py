@@ -1,0 +1,55 @@
+"""Find a table's header, and name the cells below it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import Any
+
+from harness.core.errors import HarnessError
+from harness.data.readers.jsonl import Row, column_name
+
+LINES_ABOVE_HEADER = 20
+
+# Cells, and the place that they came from.
+Line = tuple[str, list[Any]]
+
+
+def _filled(cell: Any) -> bool:
+    return bool(str(cell).strip())
+
+
+def under_header(lines: Iterator[Line], wanted: Collection[str], name: str) -> Iterator[Row]:
+    lines = (line for line in lines if any(map(_filled, line[1])))
+    above = []
+    for place, cells in islice(lines, LINES_ABOVE_HEADER):  # noqa: B007
+        if any(column in wanted for column in map(column_name, cells)):
+            break
+        above.append(cells)
+    else:
+        first_cells = (
+            ", ".join(repr(str(cell)[:30]) for cell in above[0][:8]) if above else "nothing"
+        )
+        raise HarnessError(
+            f"{name} has no header with a column such as {', '.join(list(wanted)[:4])}. Its first "
+            f"row holds {first_cells}."
+        )
+    header = [column_name(cell) for cell in cells]
+    if twice := [column for column in header if column and header.count(column) > 1]:
+        raise HarnessError(f"{place} has the column {twice[0]!r} twice.")
+    width = max(number for number, column in enumerate(header, 1) if column)
+    for place, cells in lines:
+        if len(cells) < width or any(map(_filled, cells[width:])):
+            raise HarnessError(
+                f"{place} has {len(cells)} cells, and the header has {width}. A cell that holds "
+                "the delimiter or a line break needs quotation marks."
+            )
+        # Files that were joined repeat their header.
+        if not all(
+            column_name(str(cell)[:99]) == column
+            for cell, column in zip(cells, header[:width], strict=False)
+        ):
+            yield (
+                place,
+                {column: cell for column, cell in zip(header, cells, strict=False) if column},
+            )

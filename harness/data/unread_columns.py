@@ -1,0 +1,34 @@
+"""Tell the user which columns of a corpus no approach will see."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from harness.data.readers.jsonl import Row
+from harness.data.readers.rows import KNOWN_KEYS, Example
+from harness.system.progress import log
+
+# Dates, codes and addresses are shorter than this on average, and a small part of the text.
+_LONG_CELL, _LARGE_SHARE = 100, 0.5
+
+
+def report_unread_columns(rows: Sequence[Row], examples: Sequence[Example]) -> None:
+    lengths = Counter[str]()
+    for _, fields in rows:
+        lengths.update({key: len(str(fields[key] or "")) for key in fields.keys() - KNOWN_KEYS})
+    read_length = sum(len(example.document.text) for example in examples)
+    free_field = "recitals" if any(example.document.body for example in examples) else "text"
+    minor = []
+    for key, length in sorted(lengths.items()):
+        share = length / max(read_length + lengths.total(), 1)
+        if length > _LONG_CELL * len(rows) or share > _LARGE_SHARE:
+            log.warning(
+                "The column %r holds %.0f%% of the text, and is not read, so the metrics will be "
+                "too low. To read it, put 'columns: {%s: %s}' in a dataset.yaml.",
+                *(key, 100 * share, free_field, key),
+            )
+        else:
+            minor.append(repr(key))
+    if minor:
+        log.warning("Columns that are not read: %s.", ", ".join(minor))

@@ -1,0 +1,174 @@
+"""The default recipes on synthetic corpora of other scripts and sizes."""
+
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+import pytest
+
+import harness
+from harness import Document, HarnessError
+from harness.neural import Segment, SegmentTokenizer
+from harness.reports.layout import leaderboard_tables
+from harness.runs.plan import is_current
+from harness.runs.request import Request
+from harness.text import TEXT_AND_TITLE, TextAnalysis, Tfidf, TfidfBlock, word_ids
+from tests.corpora import LANGUAGES, describe, documents, write_table
+from tests.support import REPOSITORY, Names, run_demo
+
+# Random scores put a gold label first for a fifth of the documents.
+GOOD_P_AT_1 = 0.9
+
+
+def run(approach, **options):
+    return run_demo(approach, dataset="c.csv", **options)
+
+
+def job(approach, **options):
+    return Request.of(approach, **{"dataset": "c.csv"} | options).prepare()
+
+
+@pytest.mark.parametrize("approach", ["knn", "label_tree", "label_match"])
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_cheap_approaches_read_any_script(approach, language):
+    write_table(documents(language, 400))
+    finished = run(approach)
+    assert finished.metrics["P@1"] >= GOOD_P_AT_1
+    assert finished.metrics["RP@5"] >= 0.85
+    test = harness.load_dataset("c.csv").splits["test"]
+    scores = harness.dense_scores(harness.load_model(finished).approach.score(test.documents))
+    assert test.gold.toarray()[np.arange(len(test)), scores.argmax(1)].mean() == pytest.approx(
+        finished.metrics["P@1"]
+    )
+
+
+def test_random_scores_fail_those_thresholds(toys, monkeypatch):
+    rng = np.random.default_rng(0)
+    monkeypatch.setattr(Names, "score", lambda self, batch: rng.random((len(batch), 12)))
+    write_table(documents("hindi", 400))
+    metrics = run("names").metrics
+    assert max(metrics["P@1"], metrics["RP@5"]) < 0.6
+
+
+def test_rerank_reads_chinese_in_each_of_its_parts():
+    write_table(documents("chinese", 300))
+    finished = run("rerank", recipe="fast")
+    assert finished.metrics["P@1"] >= GOOD_P_AT_1
+    assert str(finished.record.config).count("'tokens': 'words'") == 7
+    assert is_current(finished.record)
+
+
+def test_frequent_terms_stay_in_a_large_corpus_of_two_classes(caplog):
+    classes = [("spam", "buy cheap pills"), ("ham", "see you soon")]
+    rows = [
+        {
+            "id": n,
+            "text": f"{classes[n % 2][1]} {'!' * (n // 2 % 100)}",
+            "labels": classes[n % 2][0],
+        }
+        for n in range(10_400)
+    ]
+    write_table(rows)
+    assert run("label_tree").metrics["micro-F1"] == 1
+    for approach, recipe in [("knn", "default"), ("rerank", "default"), ("rerank", "fast")]:
+        config = str(job(approach, recipe=recipe).identity.config)
+        assert config.count("'max_documents': None") == config.count("max_documents") > 0
+    Tfidf.fit(TEXT_AND_TITLE, harness.load_dataset("c.csv").splits["train"].documents)
+    assert "max_documents=4000 drops 100%" in caplog.text
+
+
+def test_a_setting_that_the_user_gives_is_kept():
+    write_table(documents())
+    block = {"fields": ["body"], "max_documents": 4000, "analysis": {"tokens": "characters"}}
+    (resolved,) = job("knn", overrides={"features": [block]}).plan.config.features
+    assert (resolved.max_documents, resolved.analysis) == (4000, TextAnalysis(tokens="characters"))
+    changes = {"candidates.knn.config.features": [block]}
+    knn = job("rerank", overrides=changes).plan.config.candidates["knn"]
+    assert knn.config["features"][0]["max_documents"] == 4000
+
+
+def test_the_language_chooses_the_stemmer_and_shows_in_the_table():
+    inflected = {"Haus": "Häusern", "Wald": "Wäldern", "Buch": "Büchern", "Kind": "Kindern"}
+    names = list(inflected)
+    write_table(
+        [{"text": f"{inflected[names[n % 4]]} {n}", "labels": names[n % 4]} for n in range(80)]
+    )
+    assert run("label_match").metrics["P@1"] == 0
+    describe("language: de-AT")
+    assert run("label_match").metrics["P@1"] == 1
+    recipes = [row[2] for row in leaderboard_tables(Path("results"))[0].rows]
+    assert recipes == ["default (language de-AT)", "default (no language)"]
+    describe("language: zh")
+    assert job("label_match").plan.config.analysis == TextAnalysis()
+
+
+def test_character_ngrams_find_names_inside_compounds():
+    names = ["zucker", "milch", "stahl", "wolle"]
+    write_table(
+        [{"text": f"roh{names[n % 4]}preis {n}", "labels": names[n % 4]} for n in range(80)]
+    )
+    assert run("label_match").metrics["P@1"] == 0
+    assert run("label_match", overrides={"text_analysis.tokens": "characters"}).metrics["P@1"] == 1
+
+
+def test_a_bad_or_idle_text_analysis_is_named(toys):
+    with pytest.raises(HarnessError, match=r"stemmer: choose null, english-plurals, .*german"):
+        job("knn", overrides={"text_analysis.stemmer": "klingon"})
+    with pytest.raises(HarnessError, match="text_analysis changes nothing in names"):
+        job("names", overrides={"text_analysis.tokens": "characters"})
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("C++, C# or R: x+1", ["c++", "c#", "or", "r", "x", "1"]),
+        ("चीनी, सोना।", ["चीनी", "सोना"]),
+        ("煤炭EU出口。", ["煤", "炭", "eu", "出", "口"]),
+        (
+            "STRASSE Stra\u00dfe Zu\u00adcker cafe\u0301",
+            ["strasse", "strasse", "zucker", "caf\u00e9"],
+        ),
+        ("\u0130zmir \uff21\uff22", ["izmir", "ab"]),
+    ],
+)
+def test_unicode_words(text, words):
+    assert word_ids(text, TextAnalysis()).tolist() == [crc32(word.encode()) for word in words]
+
+
+def test_a_plugins_own_config_follows_the_corpus_and_a_bare_block_warns(caplog):
+    source = (REPOSITORY / "docs/plugins.md").read_text()
+    Path("centroid.py").write_text(source.split("```python\n")[1].split("```")[0])
+    write_table(documents("hindi", 400))
+    assert run("centroid.py:Centroid").metrics["P@1"] >= GOOD_P_AT_1
+    assert "cannot find the words" not in caplog.text
+    Tfidf.fit([TfidfBlock(fields=("body",))], [Document("1", body="चीनी और सोना")])
+    assert "cannot find the words" in caplog.text
+
+
+def test_a_tuned_recipe_repeats_its_trial_on_another_corpus():
+    write_table(documents("hindi"))
+    Path("r.yaml").write_text("neighbours: 1\non_other_corpora: {neighbours: 2, power: 3}")
+    options = {"config": "r.yaml", "overrides": {"neighbours": 7}, "mlflow": False}
+    tuned = harness.tune("knn", dataset="c.csv", trials=2, **options)
+    assert tuned.run.record.config["neighbours"] == 7
+    assert tuned.run.record.metrics("validation")["RP@5"] == tuned.best
+
+
+def test_only_the_aslcb_recipes_clean_another_corpus(tiny_bert):
+    write_table(documents())
+    plan = job("embedding_similarity", backbone=tiny_bert).plan
+    assert (plan.config.segment.clean, plan.config.segment.fields) == (False, harness.TEXT_FIELDS)
+    assert job("bilstm_aslcb", backbone=tiny_bert).plan.config.segment.clean
+    for recipe in ("paper", "cpu"):
+        segments = job("trans_aslcb", recipe=recipe, backbone=tiny_bert).plan.config.segments
+        assert all(segment.clean for segment in segments)
+
+    document = Document("1", body="  a[0]   when x<y and y>z")
+
+    def tokens(**settings):
+        segment = Segment(fields=("body",), **{"max_tokens": 99} | settings)
+        places = SegmentTokenizer(plan.backbone, segment).places(document)
+        return "".join(document.body[start:end] for _, start, end in filter(None, places))
+
+    assert (tokens(), tokens(clean=False)) == ("awhenxz", "a[0]whenx<yandy>z")
+    assert tokens(clean=False, max_tokens=4) == "a["
