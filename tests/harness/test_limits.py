@@ -12,8 +12,9 @@ import pytest
 
 import eurovoc
 from eurovoc import Term, ThesaurusError, from_outline, read_skos, read_xml_export
-from harness import HarnessError, limits
+from harness import HarnessError
 from harness.backbones.internet_archive import _unpack
+from harness.core import limits
 from harness.core.config import parse_yaml, read_yaml
 from harness.data.builtin.demo import demo_thesaurus
 from harness.data.inputs import read_documents

@@ -88,7 +88,7 @@ def _sheet_lines(path: Path, wanted: Collection[str]) -> Iterator[Line]:
         sheet
         for sheet in book.worksheets
         if any(
-            column_name(cell) in wanted
+            column_name(str(cell)) in wanted
             for row in islice(sheet.values, LINES_ABOVE_HEADER)
             for cell in row
         )
