@@ -14,6 +14,7 @@ from importlib.util import cache_from_source, resolve_name
 from pathlib import Path
 from types import ModuleType
 
+import cloudpickle
 import psutil
 
 from harness.system.files import digest_files
@@ -132,6 +133,8 @@ def import_file(path: Path) -> tuple[ModuleType, str]:
         except BaseException:
             del sys.modules[module_name]
             raise
+        # No other process can import this name, so workers are sent the code itself.
+        cloudpickle.register_pickle_by_value(module)
     return sys.modules[module_name], fingerprint
 
 

@@ -43,7 +43,7 @@ def test_from_no_run_to_labels_heat_map_leaderboard_and_thesaurus(tiny_bert):
         page.get_by_text("Pick a test document").click()
         expect(main).to_contain_text("Gold labels:")
         page.get_by_role("link", name="Leaderboard").click()
-        expect(main.locator("table").first).to_contain_text("Standing")
+        expect(main.locator("table").first).to_contain_text("vs. best")
         expect(main.locator("table").first).to_contain_text(MARKUP)
         page.get_by_role("link", name="EuroVoc").click()
         page.get_by_label("Part of a name").fill("White SUG")

@@ -67,7 +67,7 @@ def test_another_label_or_text_is_another_fingerprint():
 def test_spelling_of_keys_and_labels_does_not_matter(caplog):
     typed = {"ID": "a", "Title ": "t", "body": "x", "labels": [1, " 1"], "content": "unread"}
     assert own_folder(typed).fingerprint == own_folder(PLAIN).fingerprint
-    assert "'content' is not read" in caplog.text
+    assert "not read: 'content'" in caplog.text
 
 
 @pytest.mark.parametrize(

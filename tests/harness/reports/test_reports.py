@@ -41,6 +41,7 @@ def test_samples_and_demo_runs_are_marked_and_kept_from_the_full_table():
 def test_another_label_space_is_never_ranked_together(demo):
     for name in ("one", "two"):
         export_splits(demo, "full", Path(name))
+        Path(name, "dataset.yaml").unlink()  # Without its taxonomy, any label is allowed.
     extra = json.dumps({"id": "extra", "title": "t", "labels": ["new"]})
     Path("two/train.jsonl").write_text(Path("two/train.jsonl").read_text() + extra)
     run_demo(dataset="one"), run_demo(dataset="two")
