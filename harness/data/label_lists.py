@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import compress
@@ -107,7 +108,7 @@ def _warn_of_undivided_cells(rows: Sequence[_Labelled]) -> None:
 def _warn_of_near_twins(labels: set[str]) -> None:
     first_spelling: dict[str, str] = {}
     for label in sorted(labels):
-        key = label.casefold().removesuffix(".0").strip("'\"")
+        key = unicodedata.normalize("NFKC", label).casefold().removesuffix(".0").strip("'\".")
         if (other := first_spelling.setdefault(key, label)) != label:
             log.warning(
                 "%r and %r count as two labels. If they are one, spell it alike.", other, label

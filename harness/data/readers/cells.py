@@ -18,7 +18,8 @@ _URI_LIST = re.compile(rf"\s*+(?:(?:<(?:{_URI})>|(?:{_URI})(?<!,))\s*+)++")
 # A Python tuple or set, or R's c(...). Without commas or quotes, "(1)" is text.
 _ITEMS = r"""(|(?=[^,'"]*+[,'"]).*)"""
 _OTHER_BRACKETS = re.compile(rf"c?\({_ITEMS}\)|\{{{_ITEMS}\}}|set\(\)", re.DOTALL)
-_ZERO_OR_ONE = re.compile(r"(?P<one>1(?:\.0*)?|true)|0(?:\.0*)?|false", re.IGNORECASE)
+_ZERO_FRACTION = r"(?:\.0*(?:e[-+]?0+)?)?"  # numpy.savetxt writes 1.000e+00.
+_ZERO_OR_ONE = re.compile(rf"(?P<one>1{_ZERO_FRACTION}|true)|0{_ZERO_FRACTION}|false", re.I)
 
 
 def written_list(cell: str) -> list[str] | None:

@@ -66,9 +66,11 @@ def _rows(path: Path, encoding: str, fields_of: Callable[[str, str], dict[str, A
     return [(place, fields_of(line, place)) for place, line in numbered()]
 
 
-def _fasttext_fields(line: str, _: str) -> dict[str, Any]:
+def _fasttext_fields(line: str, place: str) -> dict[str, Any]:
     words = line.replace("\t", " ").split(" ")
     labels = [w.removeprefix(_FASTTEXT_PREFIX) for w in words if w.startswith(_FASTTEXT_PREFIX)]
+    if joined := [label for label in labels if _FASTTEXT_PREFIX in label]:
+        raise HarnessError(f"{place}: put a plain space between the labels in {joined[0]!r:.60}.")
     text = " ".join(word for word in words if not word.startswith(_FASTTEXT_PREFIX))
     return {"text": text.strip(), "labels": labels}
 

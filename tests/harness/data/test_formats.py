@@ -35,7 +35,9 @@ def label_columns(kind=int):
     ]
 
 
-@pytest.mark.parametrize("kind", [int, float, bool, lambda is_set: "1" if is_set else ""])
+@pytest.mark.parametrize(
+    "kind", [int, float, bool, "{:.18e}".format, lambda is_set: "1" if is_set else ""]
+)
 def test_a_column_for_each_label(kind, caplog):
     assert load_dataset(write_table(label_columns(kind))).fingerprint == clean()
     assert "These 12 columns of 0s and 1s are read as labels: Fel, Fels" in caplog.text
@@ -65,6 +67,8 @@ def test_a_text_file_of_another_layout_is_named():
         load_lines([f"{row['text']}\t{' '.join(row['labels'])}" for row in ROWS])
     with pytest.raises(HarnessError, match=r"Cannot tell the format.*fastText.*LIBSVM"):
         load_lines([row["text"] for row in ROWS])
+    with pytest.raises(HarnessError, match="line 1: put a plain space between the labels"):
+        load_lines([f"__label__a\u00a0__label__b {row['text']}" for row in ROWS])
 
 
 def test_libsvm_with_and_without_a_header():

@@ -123,3 +123,9 @@ def test_labels_that_look_alike_are_one_also_in_predictions(caplog):
         return evaluate(write_jsonl(Path("p.jsonl"), rows), data)["P@1"]
 
     assert p_at_1(spellings[1]) == p_at_1(spellings[0]) > 0
+
+
+@pytest.mark.parametrize("twin", ["tea.", "\uff54\uff45\uff41"])
+def test_labels_that_nearly_match_get_a_warning(twin, caplog):
+    load(with_cells("tea;wine", f"{twin};wine"))
+    assert f"'tea' and {twin!r} count as two labels" in caplog.text
