@@ -8,8 +8,10 @@ test_each_epoch: true
 
 epochs: 6
 trainable_layers: 1
-# The paper names no rate. This one is inferred: it gives the paper's validation metrics.
+# The paper names no rate. These are inferred: they come closest to its validation metrics.
 learning_rate: 5.0e-5
+on_domains:
+  learning_rate: 1.0e-4
 # The paper leaves these open too. They are assumed from the tutorial that it follows.
 batch_size: 8
 weight_decay: 0.01

@@ -52,12 +52,18 @@ class Plan:
 
 
 def recipe_on(corpus: Dataset | Record | None, recipe: Mapping[str, Any]) -> dict[str, Any]:
-    """A recipe's values, with its section `on_other_corpora` applied where that holds."""
-    values = dict(recipe)
-    changes = values.pop("on_other_corpora", None) or {}
-    if not (isinstance(changes, dict) and all(isinstance(key, str) for key in changes)):
-        raise HarnessError("on_other_corpora must hold lines of the form 'key: value'.")
-    return apply_overrides(values, changes if corpus and corpus.general_defaults else {})
+    """A recipe's values, with each of its conditional sections applied where that holds."""
+    conditions = {
+        "on_other_corpora": corpus and corpus.general_defaults,
+        "on_domains": corpus and corpus.task == "domains",
+    }
+    values = {key: value for key, value in recipe.items() if key not in conditions}
+    for section, holds in conditions.items():
+        changes = recipe.get(section) or {}
+        if not (isinstance(changes, dict) and all(isinstance(key, str) for key in changes)):
+            raise HarnessError(f"{section} must hold lines of the form 'key: value'.")
+        values = apply_overrides(values, changes if holds else {})
+    return values
 
 
 def read_settings(

@@ -80,6 +80,15 @@ def test_every_shipped_recipe_keeps_its_hash(demo):
     assert hashes == RECIPE_HASHES
 
 
+@pytest.mark.parametrize(
+    ("task", "overrides", "rate"),
+    [("concepts", {}, 5e-5), ("domains", {}, 1e-4), ("domains", {"learning_rate": 0.1}, 0.1)],
+)
+def test_a_recipe_can_differ_on_domains(task, overrides, rate, tiny_bert):
+    options = {"dataset": "demo", "backbone": tiny_bert, "task": task, "overrides": overrides}
+    assert Request.of("qa_multianswer", **options).prepare().plan.config.learning_rate == rate
+
+
 def test_an_added_setting_renames_no_run_until_it_is_used(demo, monkeypatch):
     class LaterConfig(NamesConfig):
         margin: float = harness.added_setting(0.0, ge=0)
