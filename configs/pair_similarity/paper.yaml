@@ -8,7 +8,8 @@ test_each_epoch: true
 
 epochs: 3
 trainable_layers: 1
-# The paper leaves these open. They are assumed, as for qa_multianswer.
-learning_rate: 2.0e-5
+# The paper names no rate. This one is inferred: it comes closest to its validation metrics.
+learning_rate: 1.0e-4
+# The paper leaves these open too. They are assumed, as for qa_multianswer.
 batch_size: 8
 weight_decay: 0.01

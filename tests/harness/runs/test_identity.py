@@ -35,7 +35,7 @@ RECIPE_HASHES = {
     ("label_match", "embedding"): "401049d5e5",
     ("label_match", "tuned"): "f7dd895b14",
     ("label_tree", "default"): "579ed0093a",
-    ("pair_similarity", "paper"): "571a6b2f91",
+    ("pair_similarity", "paper"): "15b4e1f9a2",
     ("qa_multianswer", "demo"): "e98029dd5e",
     ("qa_multianswer", "paper"): "8d960ba992",
     ("qa_multianswer", "tuned"): "e4b38b59f6",
