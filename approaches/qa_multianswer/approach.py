@@ -14,12 +14,14 @@ from approaches.qa_multianswer.candidates import candidate_questions
 from approaches.qa_multianswer.clusters import clustered
 from approaches.qa_multianswer.config import QaConfig
 from approaches.qa_multianswer.examples import (
+    TrainingExample,
     candidate_examples,
     list_examples,
     tagger_rows,
     variants,
 )
 from approaches.qa_multianswer.lists import AnswerCounts, ListQuery
+from approaches.qa_multianswer.residual import Residual, out_of_fold_scores
 from approaches.qa_multianswer.router import Router
 from approaches.qa_multianswer.tagger import ListTagger
 from eurovoc import CategoryList
@@ -36,9 +38,11 @@ from harness import (
     Split,
     TaggedList,
     TextField,
+    dense_scores,
     gold_pairs,
     require_text,
     score_densely,
+    score_sparsely,
     top_k,
 )
 from harness.neural import FINE_TUNING_SEARCH, load_trained, save_trained
@@ -51,6 +55,8 @@ class QaMultianswer(Approach[QaConfig]):
     reads_label_names = True
     search_space = FINE_TUNING_SEARCH
     explanation_methods = ("lists",)
+
+    residual: Residual | None = None
 
     @classmethod
     def uses_backbone(cls, config: QaConfig) -> bool:
@@ -75,19 +81,14 @@ class QaMultianswer(Approach[QaConfig]):
             self.listed = clustered(self.labels, train, config.list_size, analysis, context.seed)
         self.tagger = ListTagger(config, context)
         self.counts = AnswerCounts.of(train, self.listed)
-        rows, rng = tagger_rows(train, config), np.random.default_rng(context.seed)
-        whole = list_examples(train, rows, self.counts, config, context.seed)
+        rng = np.random.default_rng(context.seed)
+        whole, cut = self._examples(train, validation)
         training_examples = [
-            list(variants(example, config, rng, may_cut=True)) for example in whole
+            list(variants(example, config, rng, may_cut=examples is whole))
+            for examples in (whole, cut)
+            for example in examples
         ]
-        if config.candidates:
-            cut, self.rank_shifts = candidate_examples(
-                train, rows, validation, self.listed, config, context
-            )
-            training_examples += [
-                list(variants(example, config, rng, may_cut=False)) for example in cut
-            ]
-        if not training_examples:
+        if not (training_examples or self.residual):
             raise HarnessError(
                 "None of the tagger's documents has a label. Raise tagger_documents."
             )
@@ -100,16 +101,52 @@ class QaMultianswer(Approach[QaConfig]):
             self.source.fit(train, validation)
         else:
             self.router = Router.fit(config.router, train, self.listed, context.seed)
-        self.tagger.fit(training_examples, held_out)
+        if training_examples:  # A first stage that is always sure leaves nothing to correct.
+            self.tagger.fit(training_examples, held_out)
+        if self.residual:
+            weight = self.residual.choose_weight(self.tagger, self.source, validation)
+            self.tagger.network.scale_output(weight)
+            context.log_metrics(tagger_weight=weight)
+
+    def _examples(
+        self, train: Split, validation: Split
+    ) -> tuple[list[TrainingExample], list[TrainingExample]]:
+        """Category lists, and lists of candidates."""
+        config, context, rows = self.config, self.context, tagger_rows(train, self.config)
+        if config.candidates and config.candidates.residual:
+            if config.prior or config.hard_negatives:
+                context.log("With candidates.residual, prior and hard_negatives are not used.")
+            scores = out_of_fold_scores(train, rows, validation, config.candidates, context)
+            split = train.take(rows)
+            self.residual = Residual.fit(scores, split, config.candidates, self.listed)
+            lists = self.residual.list_examples(split, scores)
+            return list(lists), self.residual.candidate_examples(split, scores)
+        whole = list(list_examples(train, rows, self.counts, config, context.seed))
+        if not config.candidates:
+            return whole, []
+        cut, self.rank_shifts = candidate_examples(
+            train, rows, validation, self.listed, config, context
+        )
+        return whole, cut
 
     def _query(self, document: Document, choices: CategoryList) -> ListQuery:
         return self.counts.ask(document, choices, self.config.prior)
 
     def tag(self, questions: Sequence[Question]) -> list[TaggedList]:
+        if self.residual:
+            return self.residual.tag(self.tagger, self.source, questions)
         return self.tagger.tag([self._query(q.document, q.choices) for q in questions])
 
     def _route(self, documents: Sequence[Document]) -> tuple[list[_Routed], np.ndarray]:
         """The questions of the open protocol, and the scores of labels that none asks about."""
+        if self.residual:
+            first_stage = score_sparsely(self.source, documents)
+            asked = list(self.residual.candidate_queries(documents, first_stage))
+            first_stage.data = expit(self.residual.of_candidates.logits(first_stage.data))
+            scores = dense_scores(first_stage)
+            for row, query in asked:
+                scores[row, self.listed.list_columns(query.choices)] = NO_SCORE
+            return [(row, query, 1.0) for row, query in asked], scores
         if config := self.config.candidates:
             scores = score_densely(self.source, documents)
             routed = [
@@ -183,7 +220,10 @@ class QaMultianswer(Approach[QaConfig]):
             (folder / "lists.json").write_text(json.dumps(self.listed.to_json()))
         np.savez(folder / "counts.npz", lists=self.counts.of_lists, terms=self.counts.of_terms)
         if self.config.candidates:
-            np.save(folder / "rank_shifts.npy", self.rank_shifts)
+            if self.residual:
+                self.residual.save(folder / "calibration.npz")
+            else:
+                np.save(folder / "rank_shifts.npy", self.rank_shifts)
             (folder / "source").mkdir()
             self.source.save(folder / "source")
         else:
@@ -197,9 +237,12 @@ class QaMultianswer(Approach[QaConfig]):
         load_trained(self.tagger.network, folder / "tagger.safetensors")
         with np.load(folder / "counts.npz") as stored:
             self.counts = AnswerCounts(self.listed, stored["lists"], stored["terms"])
-        if self.config.candidates:
-            self.rank_shifts = np.load(folder / "rank_shifts.npy")
-            self.source = self.config.candidates.create(self.context)
+        if candidates := self.config.candidates:
+            if candidates.residual:
+                self.residual = Residual.load(folder / "calibration.npz", candidates, self.listed)
+            else:
+                self.rank_shifts = np.load(folder / "rank_shifts.npy")
+            self.source = candidates.create(self.context)
             self.source.load(folder / "source")
         else:
             self.router = Router.load(self.config.router, folder)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from harness import Config, Part
+from harness import Config, Part, added_setting
 from harness.neural import FineTuningConfig
 from harness.text import TfidfBlock
 
@@ -17,12 +17,24 @@ class RouterConfig(Config):
     cost: float = Field(default=30, gt=0)
 
 
+class ResidualConfig(Config):
+    """Add the tagger's logits to the candidates' own, under both protocols."""
+
+    folds: int = Field(default=5, ge=2)
+    # The tagger is not asked about a label whose probability is this close to 0 or 1.
+    sure_within: float = Field(default=0.02, gt=0, lt=0.5)
+    # Every tagger document gives its candidates, and one in this many its category lists too.
+    lists_every: int = Field(default=5, ge=1)
+    validation_documents: int = Field(default=1500, ge=1)  # They set the tagger's weight.
+
+
 class CandidatesConfig(Part):
     """Under `open`, ask only about this approach's best labels. It takes the router's place."""
 
     top: int = Field(default=20, ge=1)
     # One list of all candidates, so that the title is read once and not for each subdomain.
     merged: bool = True
+    residual: ResidualConfig | None = added_setting(None)
 
 
 class QaConfig(FineTuningConfig):
@@ -44,3 +56,7 @@ class QaConfig(FineTuningConfig):
     hard_negatives: int = Field(default=0, ge=0)
     # Cut a training list to its answers and this many wrong categories, drawn at random.
     training_categories: int | None = Field(default=None, ge=1)
+
+    @property
+    def is_residual(self) -> bool:
+        return bool(self.candidates and self.candidates.residual)

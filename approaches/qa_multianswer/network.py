@@ -33,10 +33,18 @@ class TokenClassifier(nn.Module):
         self.classifier = nn.Linear(self.encoder.width, 2)
         nn.init.normal_(self.classifier.weight, std=0.02)
         nn.init.zeros_(self.classifier.bias)
+        if config.is_residual:
+            self.scale_output(0)  # It starts level with the first stage.
         self.to(context.device).eval()
         self._context, self._mixed = context, config.mixed_precision
         self.states = FrozenStates(self.encoder, context, config.state_precision, self._mixed)
         self._pooled = config.pooling == "category"
+
+    @torch.no_grad()
+    def scale_output(self, factor: float) -> None:
+        """Multiply the network's own logits. The shifts stay as they are."""
+        for weights in self.classifier.parameters():
+            weights *= factor
 
     def forward(self, windows: Sequence[Window]) -> torch.Tensor:
         """The log-odds of I-CONCEPT against O: windows by tokens."""

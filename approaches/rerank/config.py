@@ -7,7 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from harness import Config, OnOtherCorpora, Part, TextField
+from harness import Config, OnOtherCorpora, Part, TextField, added_setting
 from harness.text import ENGLISH_WORDS, AnalysisSetting, TfidfBlock
 
 _TITLE: tuple[TextField, ...] = ("title",)
@@ -32,6 +32,8 @@ class Families(Config):
     cooccurrence: bool = True
     hierarchy: bool = True
     frequency: bool = True
+    name_ngrams: bool = added_setting(False)
+    agreement: bool = added_setting(False)
 
 
 class Boosting(Config):

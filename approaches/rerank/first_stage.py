@@ -90,7 +90,7 @@ class FirstStage:
         similarities = {name: index.similarities(documents) for name, index in self.indexes.items()}
         if similarities:
             similarities["both"] = 0.45 * similarities["title"] + 0.55 * similarities["text"]
-        batch = Batch(documents, _guess(scores[self.config.lead]), similarities)
+        batch = Batch(documents, _guess(scores[self.config.lead]), similarities, scores)
         evidence = {name: family.evidence(batch) for name, family in self.families.items()}
         candidates = self._candidates(scores, evidence)
         features: dict[str, np.ndarray] = {}

@@ -12,6 +12,7 @@ from harness.neural.precision import Mixed, autocast
 from harness.neural.reader import SegmentReader
 from harness.neural.segments import Segment, SegmentTokenizer
 from harness.neural.split_encoder import SplitEncoder
+from harness.neural.tables import EmbeddingTable
 from harness.neural.training import (
     OPTIMISER_SEARCH,
     Phase,
@@ -26,6 +27,7 @@ __all__ = [
     "LOSS_SEARCH",
     "OPTIMISER_SEARCH",
     "Embedder",
+    "EmbeddingTable",
     "Encoder",
     "FineTuningConfig",
     "FrozenStates",

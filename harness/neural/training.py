@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import io
 import math
+import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -14,13 +15,14 @@ import numpy as np
 import torch
 from pydantic import Field
 from torch import nn
-from transformers import get_linear_schedule_with_warmup
 
 from harness.core.config import Config
 from harness.core.errors import HarnessError
 from harness.core.search import Search
 from harness.metrics.names import Metrics
+from harness.neural.optimizer import Optimizer
 from harness.neural.precision import Mixed, compute_type
+from harness.neural.tables import tables_in
 from harness.neural.weights import trainable
 from harness.plugins.context import Context
 from harness.system import processes
@@ -32,6 +34,7 @@ OPTIMISER_SEARCH = {
     "weight_decay": Search(low=1e-3, high=0.3, log=True),
 }
 BatchLosses = Callable[[np.ndarray], Iterable[torch.Tensor]]
+_CHECKPOINT_SECONDS = 300
 
 
 class TrainingConfig(Config):
@@ -85,73 +88,21 @@ class Phase(NamedTuple):
     rates: Sequence[tuple[Sequence[nn.Parameter], float]]
 
 
-class _Optimizer:
-    """The optimiser of one phase."""
-
-    def __init__(self, phase: Phase, steps: int, config: TrainingConfig, device: str) -> None:
-        self.parameters = [p for parameters, _ in phase.rates for p in parameters]
-        groups = [
-            {
-                "params": [p for p in parameters if (p.ndim > 1) == matrices],
-                "lr": rate,
-                "weight_decay": config.weight_decay * matrices,
-            }
-            for parameters, rate in phase.rates
-            for matrices in (True, False)
-        ]
-        self.optimizer = torch.optim.AdamW(groups, fused=True)
-        warmup = int(config.warmup_share * steps)
-        self.schedule = get_linear_schedule_with_warmup(self.optimizer, warmup, steps)
-        half = compute_type(device, config.mixed_precision) == torch.float16
-        self.scaler = torch.GradScaler("cuda", enabled=half)
-        self._parts: list[Any] = [self.optimizer, self.schedule, self.scaler]
-        self._largest_norm = config.max_gradient_norm
-
-    def update(self, losses: Iterable[torch.Tensor]) -> float:
-        total = 0.0
-        for loss in losses:
-            self.scaler.scale(loss).backward()
-            total += loss.item()
-        if processes.count() > 1:
-            total = self._sum_over_processes(total)
-        if self._largest_norm:
-            self.scaler.unscale_(self.optimizer)
-            nn.utils.clip_grad_norm_(self.parameters, self._largest_norm)
-        self.scaler.step(self.optimizer)
-        self.scaler.update()
-        self.schedule.step()
-        self.optimizer.zero_grad()
-        return total
-
-    def _sum_over_processes(self, loss: float) -> float:
-        """One exchange for each update, since a batch may run in any number of pieces."""
-        from accelerate.utils import reduce
-
-        own = [torch.zeros_like(p) if p.grad is None else p.grad for p in self.parameters]
-        summed = reduce(torch.cat([*(g.ravel() for g in own), own[0].new_tensor([loss])]), "sum")
-        *gradients, total = summed.split([*(g.numel() for g in own), 1])
-        for weights, gradient in zip(self.parameters, gradients, strict=True):
-            weights.grad = gradient.view_as(weights)
-        return total.item()
-
-    def state(self) -> list[Any]:
-        return [part.state_dict() for part in self._parts]
-
-    def load(self, states: list[Any]) -> None:
-        for part, state in zip(self._parts, states, strict=True):
-            part.load_state_dict(state)
-
-
 @dataclass
 class _Progress:
-    """What a checkpoint holds. Random numbers are seeded anew each epoch, so they need no place."""
+    """What a checkpoint holds."""
 
-    epoch: int = 0
+    epoch: int = 0  # The last finished one.
     weights: dict[str, torch.Tensor] = field(default_factory=dict)
     updater: list[Any] = field(default_factory=list)
     best_epoch: int = 0
     best_figure: float = -math.inf  # Its validation metric. Stored checkpoints use this name.
     best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
+    # Within the next epoch: the finished updates, their summed loss, and each process's random
+    # state. At an epoch's start, random numbers are seeded anew.
+    updates: int = 0
+    loss: float = 0
+    random_states: list[list[torch.Tensor]] = field(default_factory=list)
 
     def write(self, path: Path) -> None:
         # By way of memory, since torch's own writer gives no OSError on a full disk.
@@ -182,8 +133,11 @@ def train_epochs(
     config: TrainingConfig,
     context: Context,
     phases: Sequence[Phase] | None = None,
+    before_epoch: Callable[[int], None] | None = None,
 ) -> None:
-    """Train on shuffled batches. After each epoch, report to the context and keep a checkpoint.
+    """Train on shuffled batches, and report each epoch to the context.
+
+    A checkpoint is kept after each epoch, and every five minutes within one.
 
     Parameters
     ----------
@@ -199,6 +153,9 @@ def train_epochs(
     context : Context
     phases : sequence of Phase, optional
         By default, one phase with the config's epochs and learning rate.
+    before_epoch : callable, optional
+        Gets each epoch's number, from 1, with the model in evaluation mode. What it computes for
+        the epoch belongs in a buffer of the model, which checkpoints hold.
 
     Raises
     ------
@@ -207,33 +164,28 @@ def train_epochs(
     """
     trained = trainable(model)
     phases = phases or [Phase(config.epochs, [(list(trained.values()), config.learning_rate)])]
-    epochs, updates = sum(phase.epochs for phase in phases), _updates(examples, config)
-    read = partial(torch.load, map_location="cpu", weights_only=True)
-    progress = _Progress(**(context.checkpoint and context.checkpoint.restore(read)) or {})
-    model.load_state_dict(progress.weights, strict=False)
+    epochs = sum(phase.epochs for phase in phases)
+    loop = _Loop(model, examples, batch_losses, config, context)
+    progress, end = loop.progress, 0
     uses_validation = config.keep == "best" or not context.is_nested
-    end = 0
     for phase in phases:
         start, end = end, end + phase.epochs
-        updater = _Optimizer(phase, phase.epochs * updates, config, context.device)
-        _train_only(updater.parameters, model)
-        if start < progress.epoch < end:
-            updater.load(progress.updater)
+        loop.start_phase(phase)
+        if start <= progress.epoch < end and (progress.epoch > start or progress.updates):
+            loop.updater.load(progress.updater)
         for epoch in range(max(start, progress.epoch) + 1, end + 1):
-            model.train()
-            loss = _train_epoch(epoch, epochs, examples, batch_losses, updater, config, context)
-            model.eval()
+            if before_epoch and not progress.updates:
+                model.eval()
+                before_epoch(epoch)
+            loss = loop.train_epoch(epoch, epochs)
             due = uses_validation and (epoch == epochs or epoch % config.validate_every == 0)
             metric = _selection_metric(context.end_epoch(validate=due, train_loss=loss), config)
-            progress.epoch, progress.updater = epoch, updater.state()
-            progress.weights = {
-                name: p.detach().to("cpu", copy=True) for name, p in trained.items()
-            }
             if metric is not None and metric > progress.best_figure:
                 progress.best_epoch, progress.best_figure = epoch, metric
-                progress.best_weights = progress.weights
-            if context.checkpoint:
-                context.checkpoint.save(progress.write)
+                progress.best_weights = {
+                    name: weights.to("cpu", copy=True) for name, weights in loop.weights().items()
+                }
+            loop.save()
     _train_only(trained.values(), model)
     model.eval()
     if progress.best_weights:
@@ -244,6 +196,94 @@ def train_epochs(
         log.warning("keep is best, but no epoch had a validation metric. The last epoch is kept.")
 
 
+class _Loop:
+    """Runs epochs, from where the run's checkpoint stopped."""
+
+    def __init__(
+        self,
+        model: nn.Module,
+        examples: int,
+        batch_losses: BatchLosses,
+        config: TrainingConfig,
+        context: Context,
+    ) -> None:
+        self._model, self._examples, self._batch_losses = model, examples, batch_losses
+        self._config, self._context = config, context
+        self._changing = {*trainable(model), *dict(model.named_buffers())}
+        read = partial(torch.load, map_location="cpu", weights_only=True)
+        self.progress = _Progress(**(context.checkpoint and context.checkpoint.restore(read)) or {})
+        model.load_state_dict(self.progress.weights, strict=False)
+        self.progress.weights, self._saved_at = {}, time.monotonic()
+
+    def start_phase(self, phase: Phase) -> None:
+        config = self._config
+        steps = phase.epochs * _updates(self._examples, config)
+        self.updater = Optimizer(
+            phase.rates,
+            tables_in(self._model),
+            steps=steps,
+            warmup_steps=int(config.warmup_share * steps),
+            weight_decay=config.weight_decay,
+            max_gradient_norm=config.max_gradient_norm,
+            scales_loss=compute_type(self._context.device, config.mixed_precision) == torch.float16,
+        )
+        _train_only(self.updater.parameters, self._model)
+
+    def weights(self) -> dict[str, torch.Tensor]:
+        return {name: w for name, w in self._model.state_dict().items() if name in self._changing}
+
+    def save(self) -> None:
+        if self._context.checkpoint:
+            state = replace(self.progress, weights=self.weights(), updater=self.updater.state())
+            self._context.checkpoint.save(state.write)
+        self._saved_at = time.monotonic()
+
+    def train_epoch(self, epoch: int, epochs: int) -> float:
+        config, context, progress = self._config, self._context, self.progress
+        rng = np.random.default_rng([context.seed, epoch])
+        torch.manual_seed(int(rng.integers(2**31)) + processes.rank())
+        order = rng.permutation(self._examples)
+        groups = _cut(order, config.batch_size * config.accumulation_steps)
+        if progress.updates:
+            log.info(
+                "Epoch %d goes on after update %d of %d.", epoch, progress.updates, len(groups)
+            )
+            _set_random_state(progress.random_states[processes.rank()], context.device)
+        self._model.train()
+        for group in context.track(groups[progress.updates :], f"Epoch {epoch} of {epochs}"):
+            own = group[processes.rank() :: processes.count()]
+            progress.loss += self.updater.update(
+                loss * (len(batch) / len(group))
+                for batch in _cut(own, config.batch_size)
+                for loss in self._batch_losses(batch)
+            )
+            progress.updates += 1
+            if not math.isfinite(progress.loss):
+                raise HarnessError(
+                    f"The loss stopped being finite in epoch {epoch}. Lower learning_rate."
+                )
+            is_due = time.monotonic() - self._saved_at >= _CHECKPOINT_SECONDS
+            if context.checkpoint and processes.broadcast_from_main(is_due):
+                progress.random_states = processes.gather(_random_state(context.device))
+                self.save()
+        self._model.eval()
+        mean_loss = progress.loss / len(groups)
+        progress.epoch, progress.updates, progress.loss, progress.random_states = epoch, 0, 0, []
+        return mean_loss
+
+
+def _random_state(device: str) -> list[torch.Tensor]:
+    if device == "cpu":
+        return [torch.get_rng_state()]
+    return [torch.get_rng_state(), torch.get_device_module(device).get_rng_state(device)]
+
+
+def _set_random_state(states: Sequence[torch.Tensor], device: str) -> None:
+    torch.set_rng_state(states[0])
+    if device != "cpu":
+        torch.get_device_module(device).set_rng_state(states[1], device)
+
+
 def _updates(examples: int, config: TrainingConfig) -> int:
     return math.ceil(examples / (config.batch_size * config.accumulation_steps))
 
@@ -252,33 +292,6 @@ def _train_only(parameters: Iterable[nn.Parameter], model: nn.Module) -> None:
     model.requires_grad_(False)
     for weights in parameters:
         weights.requires_grad_(True)
-
-
-def _train_epoch(
-    epoch: int,
-    epochs: int,
-    examples: int,
-    batch_losses: BatchLosses,
-    updater: _Optimizer,
-    config: TrainingConfig,
-    context: Context,
-) -> float:
-    rng = np.random.default_rng([context.seed, epoch])
-    torch.manual_seed(int(rng.integers(2**31)) + processes.rank())
-    groups = _cut(rng.permutation(examples), config.batch_size * config.accumulation_steps)
-    total = 0.0
-    for group in context.track(groups, f"Epoch {epoch} of {epochs}"):
-        own = group[processes.rank() :: processes.count()]
-        total += updater.update(
-            loss * (len(batch) / len(group))
-            for batch in _cut(own, config.batch_size)
-            for loss in batch_losses(batch)
-        )
-        if not math.isfinite(total):
-            raise HarnessError(
-                f"The loss stopped being finite in epoch {epoch}. Lower learning_rate."
-            )
-    return total / len(groups)
 
 
 def _cut(positions: np.ndarray, size: int) -> list[np.ndarray]:

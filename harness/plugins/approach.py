@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Generic, Protocol, get_args, runtime_checkable
 
 from harness.core.config import Config, ConfigT
 from harness.core.documents import TEXT_FIELDS, Document, Split, TextField
+from harness.core.labels import LabelSpace
 from harness.core.scores import Scores
 from harness.core.search import Search
 from harness.plugins.context import Context
@@ -72,6 +73,11 @@ class Approach(ABC, Generic[ConfigT]):
         """False for a zero-shot approach, which can then run on data with no training split."""
         return cls.reads_training_split
 
+    @classmethod
+    def trains_nothing(cls, config: ConfigT) -> bool:
+        """True where this `config` of a trainable approach never reads the training split."""
+        return False
+
     def fields_read(self) -> Sequence[TextField]:
         """The text that can change a score. Prediction warns of a document that has none."""
         return TEXT_FIELDS
@@ -109,6 +115,14 @@ class Approach(ABC, Generic[ConfigT]):
     @abstractmethod
     def load(self, folder: Path) -> None:
         """Read what `save` wrote into `folder`."""
+
+
+@runtime_checkable
+class TakesNewLabels(Protocol):
+    """An approach that can score labels that it was not fitted with, from their names."""
+
+    def with_labels(self, labels: LabelSpace) -> Approach[Any]:
+        """A fitted approach for these `labels`: all of its own, in other columns, and new ones."""
 
 
 @runtime_checkable

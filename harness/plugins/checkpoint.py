@@ -1,4 +1,4 @@
-"""The last finished epoch of a run, from which the same command resumes."""
+"""The last saved state of a run's training, from which the same command resumes."""
 
 from __future__ import annotations
 
@@ -74,7 +74,8 @@ class Checkpoint:
         self.meter.resume_from(progress["stages"], progress["peak_bytes"])
         self.notes.warm_cache = progress["warm_cache"]
         self.notes.cached_seconds |= progress["cached_seconds"]
-        log.info("Resuming after epoch %d. --force starts again.", len(self.history))
+        place = f"after epoch {len(self.history)}" if self.history else "the first epoch"
+        log.info("Resuming %s. --force starts again.", place)
         return state
 
     def _number(self) -> int:

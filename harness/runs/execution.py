@@ -79,7 +79,7 @@ class _Training:
         self.train = job.data.split("train", job.identity.sample["train"])
 
     def fit(self) -> None:
-        if self.approach.needs_training_labels() and not self.train.gold.nnz:
+        if self.job.plan.needs_training_labels and not self.train.gold.nnz:
             raise HarnessError("No training document has a label.")
         validation = self.job.data.split("validation", self.job.identity.sample["validation"])
         with self.meter.stage("fit"):
@@ -172,7 +172,8 @@ def _record(training: _Training, commit: str | None, model_bytes: int) -> Record
     if reused:
         stages["reused_runs"] = sum(other.seconds for other in reused)
     # Samples nest, so the largest one holds every document that any part saw.
-    own = len(training.train) * training.approach.reads_training_split
+    is_read = plan.approach_type.reads_training_split
+    own = len(training.train) * (is_read and not plan.approach_type.trains_nothing(plan.config))
     return Record(
         **job.identity.model_dump(),
         format_version=FORMAT_VERSION,

@@ -50,6 +50,11 @@ class Plan:
     device: str
     recipe_values: dict[str, Any]
 
+    @property
+    def needs_training_labels(self) -> bool:
+        kind = self.approach_type
+        return kind.needs_training_labels() and not kind.trains_nothing(self.config)
+
 
 def recipe_on(corpus: Dataset | Record | None, recipe: Mapping[str, Any]) -> dict[str, Any]:
     """A recipe's values, with each of its conditional sections applied where that holds."""

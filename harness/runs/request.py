@@ -128,15 +128,16 @@ class Request(Config):
                 f"{plan.approach} reads text, and {data.name} has ready features only. Use "
                 "label_tree or knn."
             )
-        if not len(data.splits["train"]) and plan.approach_type.needs_training_labels():
-            raise HarnessError(
-                f"{plan.approach} learns from labelled documents, and {data.name} has no training "
-                "split. Use label_match or embedding_similarity."
-            )
         _, settings, config = read_settings(
             self.approach, plan.recipe_values, self.overrides, self.sample, data
         )
         plan = replace(plan, settings=settings, config=config)
+        if not len(data.splits["train"]) and plan.needs_training_labels:
+            raise HarnessError(
+                f"{plan.approach} learns from labelled documents, and {data.name} has no training "
+                "split. Use label_match, embedding_similarity, or dual_encoder with --recipe "
+                "zero-shot."
+            )
         return Job(plan, data, _identity(plan, data, self.seed))
 
 

@@ -39,13 +39,18 @@ def join(device: str) -> str:
     return "cpu" if device == "cpu" else str(state.device)
 
 
-def broadcast_from_main(value: T) -> T:
-    """The first process's value, once all have come this far."""
+def gather(value: T) -> list[T]:
+    """Each process's value, by rank, once all have come this far."""
     if count() == 1:
-        return value
+        return [value]
     from accelerate.utils import gather_object
 
-    return gather_object([value])[0]
+    return gather_object([value])
+
+
+def broadcast_from_main(value: T) -> T:
+    """The first process's value, once all have come this far."""
+    return gather(value)[0]
 
 
 def wait_for_all() -> None:

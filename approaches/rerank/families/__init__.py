@@ -1,9 +1,11 @@
 """Families of features of a (document, label) pair."""
 
+from approaches.rerank.families.agreement import Agreement
 from approaches.rerank.families.base import Batch, Candidates, Family, Features
 from approaches.rerank.families.citations import Citations
 from approaches.rerank.families.dates import Dates
 from approaches.rerank.families.label_structure import Cooccurrence, Frequency, Hierarchy
+from approaches.rerank.families.name_ngrams import NameNgrams
 from approaches.rerank.families.names import Names
 from approaches.rerank.families.neighbours import Neighbours
 
@@ -15,6 +17,8 @@ FAMILIES: dict[str, type[Family]] = {
     "cooccurrence": Cooccurrence,
     "hierarchy": Hierarchy,
     "frequency": Frequency,
+    "name_ngrams": NameNgrams,
+    "agreement": Agreement,
 }
 
 __all__ = ["FAMILIES", "Batch", "Candidates", "Family", "Features"]

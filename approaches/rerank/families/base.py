@@ -41,6 +41,7 @@ class Batch:
     guess: sparse.csr_array
     # Cosines with the training documents, by "title", "text" and "both".
     similarities: Mapping[str, np.ndarray]
+    scores: Mapping[str, sparse.csr_array]  # By source.
 
 
 class Family(ABC):

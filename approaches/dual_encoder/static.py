@@ -1,0 +1,145 @@
+"""The static encoder: one table of vectors for subwords, terms and labels, and no transformer."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import nn
+
+from approaches.dual_encoder.config import StaticConfig
+from approaches.dual_encoder.encoder import PairEncoder
+from approaches.dual_encoder.subwords import PretrainedVectors, SubwordCounter
+from harness import TEXT_FIELDS, Context, Document, HarnessError, Split, TextField
+from harness.neural import EmbeddingTable, backbone_width
+from harness.text import Tfidf, unit_rows
+
+_ROWS_AT_ONCE = 10_000
+# The header of a legal act is mostly dates and numbers.
+_AFTER_TITLE: tuple[TextField, ...] = ("recitals", "body", "attachments", "header")
+
+
+class StaticEncoder(PairEncoder):
+    """The table's rows are the subwords, then the terms, then a free vector for each seen label."""
+
+    def __init__(self, config: StaticConfig, context: Context) -> None:
+        super().__init__()
+        self._config, self._context = config, context
+        self._counter = SubwordCounter(context) if config.subwords else None
+        self._width = config.width or backbone_width(context.backbone)
+        if config.subwords and self._width > backbone_width(context.backbone):
+            raise HarnessError("static.width cannot be more than the backbone's width.")
+
+    @property
+    def fields(self) -> Sequence[TextField]:
+        return TEXT_FIELDS if self._counter else self._tfidf.fields
+
+    def prepare(self, train: Split) -> None:
+        context, names = self._context, self._context.labels.names
+        seen = np.flatnonzero(train.label_counts)
+        # The table and the label vectors, each with a copy in a checkpoint or an index.
+        context.require_memory(8 * self._width * (len(seen) + len(names)), "The label vectors")
+        self._tfidf = Tfidf.fit(self._config.terms, train.documents)
+        counts, name_counts = self._subword_counts(train.documents), self._count(names)
+        self._fit_subwords(counts[0] + counts[1], name_counts)
+        self._documents = self._features(counts, train.documents)
+        name_features = self._features([name_counts], self._as_documents(names))
+        free = sparse.eye_array(len(names), dtype=np.float32, format="csc")[:, seen]
+        self._labels = sparse.hstack([name_features, free.tocsr()], format="csr")
+        self.table = EmbeddingTable(self._first_vectors()).to(context.device)
+
+    def _fit_subwords(self, counts: sparse.csr_array, name_counts: sparse.csr_array) -> None:
+        frequencies = np.bincount(counts.indices, minlength=counts.shape[1])
+        self._subwords = np.union1d(np.flatnonzero(frequencies), name_counts.indices)
+        ratios = (1 + counts.shape[0]) / (1 + frequencies[self._subwords])
+        self._idf = 1 + np.log(ratios, dtype=np.float32)
+
+    def _first_vectors(self) -> torch.Tensor:
+        vectors = torch.zeros(self._labels.shape[1], self._width)
+        subwords = len(self._subwords)
+        if subwords:
+            pretrained = PretrainedVectors(self._context, self._subwords, self._width)
+            vectors[:subwords] = pretrained.of(self._subwords)
+        if self._config.term_norm:
+            vectors[subwords : self._documents.shape[1]].normal_(
+                std=self._config.term_norm / math.sqrt(self._width),
+                generator=torch.Generator().manual_seed(self._context.seed),
+            )
+        return vectors
+
+    def _count(self, texts: Sequence[str]) -> sparse.csr_array:
+        if self._counter is None:
+            return sparse.csr_array((len(texts), 0), dtype=np.float32)
+        return self._counter.counts(texts)
+
+    def _subword_counts(self, documents: Sequence[Document]) -> list[sparse.csr_array]:
+        """Of the title and of the rest, so that a long text does not outweigh its title."""
+        limit = self._config.max_characters if self._counter else 0
+        titles = [document.title[:limit] for document in documents]
+        return [self._count(titles), self._count([d.join(_AFTER_TITLE)[:limit] for d in documents])]
+
+    def _as_documents(self, names: Sequence[str]) -> list[Document]:
+        fields = {block.fields[0] for block in self._config.terms}
+        return [Document("", **dict.fromkeys(fields, name)) for name in names]
+
+    def _features(
+        self, counts: Sequence[sparse.csr_array], documents: Sequence[Document]
+    ) -> sparse.csr_array:
+        weighted = [part[:, self._subwords] for part in counts]
+        for part in weighted:
+            part.data = (1 + np.log(part.data)) * self._idf[part.indices]
+        parts = [sum(map(unit_rows, weighted[1:]), unit_rows(weighted[0]))]
+        if blocks := self._config.terms:
+            length = math.hypot(*(block.weight for block in blocks))
+            parts.append(self._tfidf.transform(documents) * np.float32(length))
+        return sparse.hstack(parts, format="csr")
+
+    def forward(self, rows: np.ndarray, columns: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        documents = self._documents[rows]
+        kept = (torch.rand(documents.nnz) >= self._config.dropout).numpy()
+        documents.data *= kept / np.float32(1 - self._config.dropout)
+        documents.eliminate_zeros()
+        documents.resize(len(rows), self._labels.shape[1])
+        both = sparse.vstack([documents, self._labels[columns]], format="csr")
+        vectors = nn.functional.normalize(self.table(both))
+        document_vectors, label_vectors = vectors.split([len(rows), len(columns)])
+        return document_vectors, label_vectors
+
+    @torch.no_grad()
+    def _vectors(self, features: sparse.csr_array) -> np.ndarray:
+        vectors = self.table(features)
+        return nn.functional.normalize(vectors, out=vectors).cpu().numpy()
+
+    def training_vectors(self) -> Iterator[np.ndarray]:
+        for start in range(0, self._documents.shape[0], _ROWS_AT_ONCE):
+            yield self._vectors(self._documents[start : start + _ROWS_AT_ONCE])
+
+    def release_training_inputs(self) -> None:
+        # The free vectors live on in the label vectors.
+        self.table = EmbeddingTable(self.table.vectors.detach()[: self._documents.shape[1]])
+        del self._documents, self._labels
+
+    def document_vectors(self, documents: Sequence[Document]) -> np.ndarray:
+        return self._vectors(self._features(self._subword_counts(documents), documents))
+
+    def label_vectors(self) -> np.ndarray:
+        return self._vectors(self._labels)
+
+    def name_vectors(self, names: Sequence[str]) -> np.ndarray:
+        return self._vectors(self._features([self._count(names)], self._as_documents(names)))
+
+    def save(self, folder: Path) -> None:
+        self._tfidf.save(folder / "terms.npz")
+        np.savez(folder / "subwords.npz", ids=self._subwords, idf=self._idf)
+        np.save(folder / "table.npy", self.table.vectors.detach().cpu().numpy())
+
+    def load(self, folder: Path) -> None:
+        self._tfidf = Tfidf.load(self._config.terms, folder / "terms.npz")
+        with np.load(folder / "subwords.npz") as stored:
+            self._subwords, self._idf = stored["ids"], stored["idf"]
+        vectors = torch.from_numpy(np.load(folder / "table.npy"))
+        self.table = EmbeddingTable(vectors).to(self._context.device)

@@ -1,0 +1,98 @@
+"""Names matched by character n-grams, which find inflected forms and the parts of compounds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import sparse
+
+from approaches.rerank.config import RerankConfig
+from approaches.rerank.families.base import Batch, Candidates, Evidence, Family, Features, State
+from harness import TEXT_FIELDS, Document, LabelSpace, Split, ratio, scored_entries, scores_at
+from harness.text import TextAnalysis, Tfidf, TfidfBlock
+
+_NGRAMS = TfidfBlock(
+    fields=("title",), word_pairs=False, analysis=TextAnalysis(tokens="characters", ngram_length=4)
+)
+_TEXT_CHARACTERS = 2500
+# A name counts as present from this share of its n-grams.
+_MATCH = 0.7
+
+
+def _as_documents(texts: Iterable[str]) -> list[Document]:
+    return [Document("", text) for text in texts]
+
+
+class _NameIndex:
+    def __init__(self, labels: LabelSpace) -> None:
+        names = _as_documents(labels.names)
+        self._tfidf = Tfidf.fit([_NGRAMS], names)
+        self.names = self._tfidf.transform(names)
+        self.shares = self.names.power(2)  # Each row adds up to 1.
+        self._postings = self.shares.T.tocsr()
+
+    def ngrams(self, texts: Iterable[str]) -> sparse.csr_array:
+        return self._tfidf.transform(_as_documents(texts))
+
+    def coverage(self, ngrams: sparse.csr_array, at_least: float) -> sparse.csr_array:
+        """Texts by labels: the weighted share of the name's n-grams that the text has."""
+        shares = ngrams.sign() @ self._postings
+        shares.data[shares.data < at_least] = 0
+        shares.eliminate_zeros()
+        return shares
+
+
+def _products(texts: sparse.csr_array, names: sparse.csr_array, pairs: Candidates) -> np.ndarray:
+    numbers, ngrams, weights = scored_entries(names[pairs.columns])
+    found = scores_at(texts, pairs.rows[numbers], ngrams, 0)
+    return np.bincount(numbers, weights * found, len(pairs.rows))
+
+
+class NameNgrams(Family):
+    suggests = {"title_evidence": 12}  # noqa: RUF012
+
+    def __init__(
+        self, labels: LabelSpace, gold: sparse.csr_array, state: State, config: RerankConfig
+    ) -> None:
+        super().__init__(labels, gold, state, config)
+        self.index = _NameIndex(labels)
+
+    @classmethod
+    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
+        index, (named, right) = _NameIndex(labels), np.zeros((2, len(labels)))
+        for start in range(0, len(train), 1000):
+            rows = slice(start, start + 1000)
+            ngrams = index.ngrams(document.title for document in train.documents[rows])
+            matches = index.coverage(ngrams, _MATCH).sign()
+            named += matches.sum(axis=0)
+            right += matches.multiply(train.gold[rows]).sum(axis=0)
+        # Smoothed, so that a label with no history gets a middling value.
+        return {
+            "named": named / len(train),
+            "precision": (right + 0.2) / (named + 1),
+            "recall": (right + 0.4) / (train.label_counts + 1),
+        }
+
+    def evidence(self, batch: Batch) -> Evidence:
+        title = self.index.ngrams(document.title for document in batch.documents)
+        text = self.index.ngrams(d.join(TEXT_FIELDS)[:_TEXT_CHARACTERS] for d in batch.documents)
+        weighted = self.index.coverage(title, _MATCH / 2).power(4)
+        weighted.data *= np.sqrt(self.state["precision"], dtype=np.float32)[weighted.indices]
+        return {"title": title, "text": text, "title_evidence": weighted}
+
+    def features(self, batch: Batch, evidence: Evidence, candidates: Candidates) -> Features:
+        rows, columns = candidates
+        for place in ("title", "text"):
+            cosines = _products(evidence[place], self.index.names, candidates)
+            best = np.zeros(len(batch.documents))
+            np.maximum.at(best, rows, cosines)
+            yield f"{place}_cosine", cosines
+            yield f"{place}_of_best", ratio(cosines, best[rows])
+            yield f"{place}_best", best[rows]
+            coverage = _products(evidence[place].sign(), self.index.shares, candidates)
+            yield f"{place}_coverage", coverage
+        yield "title_evidence", candidates.lookup(evidence["title_evidence"])
+        yield "name_size", np.diff(self.index.names.indptr)[columns]
+        for statistic in ("named", "precision", "recall"):
+            yield statistic, self.state[statistic][columns]

@@ -1,0 +1,11 @@
+description: The whole backbone fine-tuned on documents and label names, for a GPU
+backbone: minilm-l6
+encoder: transformer
+
+transformer: {max_tokens: 256}
+epochs: 10
+batch_size: 128
+learning_rate: 1.0e-4
+warmup_share: 0.05
+sampled_negatives: 512
+mine_every: 2
