@@ -12,6 +12,7 @@ import pytest
 
 import harness
 from harness.cli.main import main
+from tests.language_model import chat_endpoint
 from tests.support import REAL_DATA, TOY_PLUGINS, build_tiny_bert
 
 ADDRESSES = ("HARNESS_EURLEX57K_URL", "HARNESS_EUROVOC_URL", "HARNESS_ARCHIVE_URL")
@@ -111,6 +112,15 @@ def server(tmp_path, monkeypatch):
         threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
         yield state
         http.shutdown()
+
+
+@pytest.fixture
+def chat(monkeypatch):
+    """A scripted language model, which saved models are pointed at too."""
+    with chat_endpoint() as endpoint:
+        monkeypatch.setenv("HARNESS_LLM_ENDPOINT", endpoint.url)
+        monkeypatch.delenv("HARNESS_LLM_API_KEY", raising=False)
+        yield endpoint
 
 
 @pytest.fixture

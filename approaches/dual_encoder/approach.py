@@ -12,7 +12,6 @@ from scipy import sparse
 from approaches.dual_encoder.config import DualEncoderConfig
 from approaches.dual_encoder.encoder import PairEncoder
 from approaches.dual_encoder.scoring import TrainedScorer
-from approaches.dual_encoder.search import require_index
 from approaches.dual_encoder.static import StaticEncoder
 from approaches.dual_encoder.training import Trainer
 from approaches.dual_encoder.transformer import TransformerEncoder
@@ -67,7 +66,6 @@ class DualEncoder(Approach[DualEncoderConfig]):
         return TransformerEncoder(self.config, self.context)
 
     def fit(self, train: Split, validation: Split) -> None:
-        require_index(len(self.labels), self.config.index)
         self.encoder, self._scorer = self._new_encoder(), None
         if self.trains_nothing(self.config):
             self._set_labels(self.encoder.label_vectors(), np.zeros(len(self.labels), int))
@@ -99,9 +97,10 @@ class DualEncoder(Approach[DualEncoderConfig]):
         vectors = np.empty((len(labels), self.label_vectors.shape[1]), np.float32)
         counts = np.zeros(len(labels), int)
         vectors[known], counts[known] = self.label_vectors, self.label_counts
-        if len(added):
-            vectors[added] = self.encoder.name_vectors(labels.names_at(added))
         extended.encoder = self.encoder
+        if names := labels.names_at(added):
+            extended.encoder = self.encoder.able_to_read(names)
+            vectors[added] = extended.encoder.name_vectors(names)
         extended._set_labels(vectors, counts)
         return extended
 

@@ -46,6 +46,10 @@ class PairEncoder(nn.Module, ABC):
     def name_vectors(self, names: Sequence[str]) -> np.ndarray:
         """For labels that training did not know."""
 
+    def able_to_read(self, names: Sequence[str]) -> PairEncoder:
+        """An encoder that knows all the subwords of these new names. This one stays as it is."""
+        return self
+
     @abstractmethod
     def save(self, folder: Path) -> None: ...
 

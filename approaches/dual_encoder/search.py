@@ -4,26 +4,17 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 import torch
 
 from approaches.dual_encoder.config import IndexConfig
-from harness import NO_LABEL, NO_SCORE, Context, HarnessError, top_k
+from harness import NO_LABEL, NO_SCORE, Context, top_k
 
 _CELLS_AT_ONCE = 16_000_000
 # Faiss ranks by compressed vectors, and then rescores this many times the wanted labels exactly.
 _SHORTLIST_FACTOR = 4
-
-
-def require_index(labels: int, config: IndexConfig) -> None:
-    if labels > config.exact_up_to and not find_spec("faiss"):
-        raise HarnessError(
-            f"{labels:,} labels are searched with Faiss. Install it with `pip install "
-            f"'xmc-harness[index]'`, or search exactly with --set index.exact_up_to={labels}."
-        )
 
 
 class LabelIndex:
@@ -39,7 +30,6 @@ class LabelIndex:
     ) -> None:
         self._columns, self._config, self._context = columns, config, context
         self._all_vectors, self._biases = vectors, biases[columns]
-        require_index(len(columns), config)
 
     def __len__(self) -> int:
         return len(self._columns)

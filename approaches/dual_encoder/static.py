@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -55,6 +56,7 @@ class StaticEncoder(PairEncoder):
     def _fit_subwords(self, counts: sparse.csr_array, name_counts: sparse.csr_array) -> None:
         frequencies = np.bincount(counts.indices, minlength=counts.shape[1])
         self._subwords = np.union1d(np.flatnonzero(frequencies), name_counts.indices)
+        self._trained_subwords = self._subwords
         ratios = (1 + counts.shape[0]) / (1 + frequencies[self._subwords])
         self._idf = 1 + np.log(ratios, dtype=np.float32)
 
@@ -132,6 +134,19 @@ class StaticEncoder(PairEncoder):
     def name_vectors(self, names: Sequence[str]) -> np.ndarray:
         return self._vectors(self._features([self._count(names)], self._as_documents(names)))
 
+    def able_to_read(self, names: Sequence[str]) -> StaticEncoder:
+        added = np.setdiff1d(self._count(names).indices, self._subwords)
+        if not len(added):
+            return self
+        wider, old, place = copy.copy(self), self.table.vectors.detach(), len(self._subwords)
+        wider._modules = {}  # A shallow copy would share them.
+        pretrained = PretrainedVectors(self._context, self._trained_subwords, self._width)
+        rows = [old[:place], pretrained.of(added).to(old.device), old[place:]]
+        wider.table = EmbeddingTable(torch.cat(rows))
+        wider._subwords = np.append(self._subwords, added)
+        wider._idf = np.pad(self._idf, (0, len(added)), "maximum")
+        return wider
+
     def save(self, folder: Path) -> None:
         self._tfidf.save(folder / "terms.npz")
         np.savez(folder / "subwords.npz", ids=self._subwords, idf=self._idf)
@@ -141,5 +156,6 @@ class StaticEncoder(PairEncoder):
         self._tfidf = Tfidf.load(self._config.terms, folder / "terms.npz")
         with np.load(folder / "subwords.npz") as stored:
             self._subwords, self._idf = stored["ids"], stored["idf"]
+        self._trained_subwords = self._subwords
         vectors = torch.from_numpy(np.load(folder / "table.npy"))
         self.table = EmbeddingTable(vectors).to(self._context.device)

@@ -1,8 +1,14 @@
-description: Three folds, with candidates from label_tree, knn and label_match
+description: Three folds, with candidates from label_tree, dual_encoder, knn and label_match
 default: true
 
 candidates:
-  tree: {approach: label_tree, top: 40, top_rare: 10}
+  tree: {approach: label_tree, top: 30, top_rare: 10}
+  encoder:
+    approach: dual_encoder
+    top: 20
+    top_rare: 5
+    # Without subwords it needs no backbone.
+    config: {static: {subwords: false, term_norm: 0.5, width: 256}, margin: 0, hard_negatives: 0}
   knn:
     approach: knn
     top: 10
@@ -10,6 +16,49 @@ candidates:
       features:
         - {fields: [title], min_documents: 2, max_documents: 4000}
   match: {approach: label_match, top: 15, top_rare: 10, top_unseen: 10}
+families: {name_ngrams: true, agreement: true}
 
 on_other_corpora:
   candidates.knn.config.features: [{fields: [title], min_documents: 2}]
+
+# Chosen on validation.
+on_datasets:
+  tib-sid:
+    backbone: multilingual-minilm
+    lead: encoder
+    folds: 5
+    held_out_folds: 4
+    name_analysis: {tokens: words, stemmer: german}  # The subjects' names are German.
+    title_index: {fields: [title], min_documents: 2, max_documents: 4000}
+    text_index: {fields: [body], word_pairs: false, max_terms: 400000, max_documents: 3000}
+    families: {name_ngrams: true, agreement: true, citations: false, dates: false}
+    candidates.match: null
+    candidates.encoder:
+      approach: dual_encoder
+      top: 45
+      top_unseen: 5
+      config:
+        epochs: 3
+        hard_negatives: 0
+        static:
+          terms:
+            - {fields: [title], min_documents: 2, max_terms: 100000}
+            - {fields: [body], word_pairs: false, min_documents: 3, max_terms: 100000, max_documents: 4000}
+            - &title_ngrams
+              fields: [title]
+              word_pairs: false
+              min_documents: 2
+              analysis: {tokens: characters, ngram_length: 5}
+    candidates.knn.config: {neighbours: 100, features: [*title_ngrams]}
+    candidates.tree:
+      approach: label_tree
+      top: 25
+      config:
+        arity: 128
+        max_leaves: 600
+        passes: 3
+        beam: 5
+        features:
+          - {fields: [body], word_pairs: false, max_terms: 400000, max_documents: 9000}
+          - {fields: [title], weight: 0.6, min_documents: 2}
+          - {<<: *title_ngrams, weight: 0.7}

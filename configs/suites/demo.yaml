@@ -1,11 +1,11 @@
-description: Every built-in approach on synthetic data, in minutes
+description: Every built-in approach that needs no server, on synthetic data, in minutes
 defaults: {dataset: demo}
 runs:
   - {approach: [label_tree, knn], name: sparse}
   - approach: [label_match, rerank]
   - {approach: ensemble, blend: [sparse]}
   - {approach: qa_multianswer, recipe: demo}
-  - {approach: embedding_similarity, backbone: minilm-l6}
+  - {approach: [embedding_similarity, dual_encoder], backbone: minilm-l6}
   - approach: bilstm_aslcb
     backbone: minilm-l6
     set: {epochs: 30, learning_rate: 0.02, units: 128, bias_start: -2, vector_length: 1}

@@ -38,6 +38,9 @@ def predict(
     explain_method: Annotated[
         str | None, typer.Option(help="For trans_aslcb: attention, rollout or saliency.")
     ] = None,
+    add_labels: Annotated[
+        Path | None, typer.Option(help="For dual_encoder: a vocabulary file with new labels.")
+    ] = None,
     form: Annotated[Literal["table", "jsonl", "csv"], typer.Option("--format")] = "table",
     backbone: Annotated[str | None, typer.Option(help="The run's backbone, if it moved.")] = None,
     approach: Annotated[str | None, typer.Option(help="FILE.py:CLASS, if the run had one.")] = None,
@@ -46,6 +49,7 @@ def predict(
 ) -> None:
     """Label documents with a saved run."""
     from harness.data.inputs import read_documents
+    from harness.data.vocabularies import read_vocabulary
 
     typed = harness.Document("1", title or "", recitals=recitals or "", body=body or "")
     if (file is None) != bool(typed.text.strip()):
@@ -57,6 +61,9 @@ def predict(
     if opened.record.synthetic:
         log.info("This run was trained on synthetic data.")
     model = harness.load_model(opened, backbone=backbone, device=device, approach=approach)
+    if add_labels:
+        vocabulary = read_vocabulary(add_labels, opened.record.language, "utf-8")
+        model = model.with_labels({id_: term.name for id_, term in vocabulary.concepts.items()})
     explain = explain or explain_method is not None
     if explain:
         model.explain(first, [], explain_method)  # A refusal must come before any output.

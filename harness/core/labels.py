@@ -13,6 +13,7 @@ from scipy import sparse
 
 from eurovoc import CategoryList, Level, Term, Thesaurus, category_lists
 from harness.core.documents import indicator_matrix
+from harness.core.errors import HarnessError
 from harness.core.read_only import ReadOnlyDict, ReadOnlyList, read_only_matrix
 from harness.core.vocabulary import NOT_FOUND, Vocabulary, positions_in
 
@@ -164,6 +165,18 @@ class LabelSpace:
         """The names from the top of the hierarchy down to this label."""
         term = self.terms[self.column[label]]
         return [step.name for step in (self.thesaurus.path(term) if self.thesaurus else [term])]
+
+    def plus(self, names: Mapping[str, str]) -> LabelSpace:
+        """A label space with further concepts, from their `names` by id. The columns change."""
+        if self.level != "concept":
+            raise HarnessError(f"Only concepts can be added, and these labels are {self.level}s.")
+        if not all(isinstance(text, str) and text for pair in names.items() for text in pair):
+            raise HarnessError("The id and the name of each new label must be text.")
+        added = {id_: name for id_, name in names.items() if id_ not in self.column}
+        stored = (self.thesaurus or Vocabulary("the vocabulary", {})).to_json()
+        terms = [term for term in stored["terms"] if term[0] != "concept" or term[1] not in added]
+        terms += [["concept", id_, name, []] for id_, name in added.items()]
+        return LabelSpace([*self.ids, *added], Thesaurus.from_json(stored | {"terms": terms}))
 
     def to_json(self) -> dict[str, Any]:
         """The ids, level and thesaurus as plain data."""

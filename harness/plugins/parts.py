@@ -61,6 +61,12 @@ class Part(Config):
         approach_type = load_approach(self.approach)
         return approach_type.uses_backbone(approach_type.config_type(**self.config))
 
+    def trains_nothing(self) -> bool:
+        """Whether the nested approach never reads the training split with these settings."""
+        approach_type = load_approach(self.approach)
+        config = approach_type.config_type(**self.config)
+        return approach_type.trains_nothing(config) or not approach_type.reads_training_split
+
     def create(self, context: Context) -> Approach[Any]:
         """Make an unfitted instance.
 

@@ -24,7 +24,7 @@ from harness.core.strings import one_line
 from harness.evaluation.predictions import PredictedLabel, Prediction
 from harness.evaluation.protocols import OpenProtocol
 from harness.metrics.names import ProtocolName
-from harness.plugins.approach import Approach
+from harness.plugins.approach import Approach, TakesNewLabels
 from harness.plugins.context import Context
 from harness.plugins.parts import nested_versions
 from harness.plugins.registry import file_approach, load_approach, recorded_name, version_of
@@ -125,6 +125,28 @@ class Model:
                 "are guesses.",
                 *(" and ".join(fields), len(unread), unread[0]),
             )
+
+    def with_labels(self, names: Mapping[str, str]) -> Model:
+        """Add labels that are known by name only. It trains nothing, and changes no model.
+
+        Parameters
+        ----------
+        names : mapping of str to str
+            The name of each new label, by its id. Labels that the model has are passed over.
+
+        Returns
+        -------
+        Model
+
+        Raises
+        ------
+        HarnessError
+            If the approach cannot score a label from its name.
+        """
+        if not isinstance(self.approach, TakesNewLabels):
+            name = self.name or "This approach"
+            raise HarnessError(f"{name} cannot take labels after training. dual_encoder can.")
+        return replace(self, approach=self.approach.with_labels(self.approach.labels.plus(names)))
 
     def explain(
         self, document: Document, labels: Sequence[str], method: str | None = None

@@ -56,8 +56,13 @@ class Plan:
         return kind.needs_training_labels() and not kind.trains_nothing(self.config)
 
 
-def recipe_on(corpus: Dataset | Record | None, recipe: Mapping[str, Any]) -> dict[str, Any]:
-    """A recipe's values, with each of its conditional sections applied where that holds."""
+def recipe_on(
+    corpus: Dataset | Record | None, recipe: Mapping[str, Any], name: str | None = None
+) -> dict[str, Any]:
+    """A recipe's values, with each of its conditional sections applied where that holds.
+
+    Before the corpus is loaded, its `name` alone picks the section of `on_datasets`.
+    """
     conditions = {
         "on_other_corpora": corpus and corpus.general_defaults,
         "on_domains": corpus and corpus.task == "domains",
@@ -71,9 +76,8 @@ def recipe_on(corpus: Dataset | Record | None, recipe: Mapping[str, Any]) -> dic
     by_dataset = values.pop("on_datasets", None) or {}
     if not (isinstance(by_dataset, dict) and all(map(_is_changes, by_dataset.values()))):
         raise HarnessError("on_datasets must hold lines of the form 'NAME: {key: value}'.")
-    if corpus is None:
-        return values
-    name = corpus.name if isinstance(corpus, Dataset) else corpus.dataset
+    if corpus is not None:
+        name = corpus.name if isinstance(corpus, Dataset) else corpus.dataset
     return apply_overrides(values, by_dataset.get(name, {}))
 
 
@@ -165,9 +169,12 @@ def make_plan(
     backbone: str | None = None,
     sample: str | int | None = None,
     device: str = "auto",
+    dataset: str | None = None,
 ) -> Plan:
     recipe, values = read_recipe(approach, recipe, config_file)
-    changes, settings, config = read_settings(approach, values, overrides, sample)
+    changes, settings, config = read_settings(
+        approach, recipe_on(None, values, dataset), overrides, sample
+    )
     approach_type = load_approach(approach)
     source = backbone or settings.backbone
     if not approach_type.uses_backbone(config):

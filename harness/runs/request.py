@@ -108,11 +108,8 @@ class Request(Config):
             changes["approach"] = f"{(folder / own[0]).resolve()}:{own[1]}"
         return self.model_copy(update=changes)
 
-    def prepare(self, data: Dataset | None = None) -> Job:
-        """Check the settings and fetch the backbone, and only then load the data."""
-        if not 0 <= self.seed < 2**31:
-            raise HarnessError(f"The seed must be from 0 to {2**31 - 1}, not {self.seed}.")
-        plan = make_plan(
+    def _plan(self, dataset: str) -> Plan:
+        return make_plan(
             self.approach,
             recipe=self.recipe,
             config_file=Path(self.config) if self.config else None,
@@ -120,9 +117,19 @@ class Request(Config):
             backbone=self.backbone,
             sample=self.sample,
             device=self.device,
+            dataset=dataset,
         )
+
+    def prepare(self, data: Dataset | None = None) -> Job:
+        """Check the settings and fetch the backbone, and only then load the data."""
+        if not 0 <= self.seed < 2**31:
+            raise HarnessError(f"The seed must be from 0 to {2**31 - 1}, not {self.seed}.")
+        name = data.name if data else self.dataset
+        plan = self._plan(name)
         # A copy is fingerprinted again, in case the caller has replaced a split in place.
         data = replace(data) if data else load_dataset(self.dataset, self.task)
+        if data.name != name and data.name in (plan.recipe_values.get("on_datasets") or ()):
+            plan = self._plan(data.name)  # That section may choose the backbone.
         if not (data.has_text or plan.approach_type.takes_features):
             raise HarnessError(
                 f"{plan.approach} reads text, and {data.name} has ready features only. Use "

@@ -14,11 +14,13 @@ RECIPES = [(name, recipe) for name in approach_names() for recipe in recipes_of(
 
 
 @pytest.mark.parametrize(("approach", "recipe"), RECIPES)
-def test_the_saved_model_repeats_the_runs_figures(approach, recipe, demo, tiny_bert):
+def test_the_saved_model_repeats_the_runs_figures(approach, recipe, demo, tiny_bert, chat):
     backbone = tiny_bert if "backbone" in recipes_of(approach)[recipe] else None
     changes = {"epochs": 2} if "epochs" in load_approach(approach).config_type.model_fields else {}
     if (approach, recipe) == ("trans_aslcb", "paper"):
         changes["frozen_epochs"] = 1
+    if approach == "llm_rerank":
+        changes |= chat.settings
     if approach == "ensemble":
         changes["runs"] = [run_demo(name).record.run for name in ("knn", "label_match")]
     run = run_demo(approach, recipe=recipe, backbone=backbone, sample=20, overrides=changes)

@@ -1,22 +1,28 @@
+import copy
+import json
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import harness
 from approaches.rerank import Rerank, RerankConfig
 from approaches.rerank.eu_acts import adoption_day, references
-from approaches.rerank.families import FAMILIES
+from approaches.rerank.families import FAMILIES, Batch, Candidates
 from approaches.rerank.folds import held_out_pairs
 from approaches.rerank.pairs import Pairs
 from harness import Context, Document, Split, score_densely
 from harness.plugins.recipes import recipes_of
 from tests.support import run_demo
 
+SOURCES = copy.deepcopy(recipes_of("rerank")["default"]["candidates"])
+SOURCES["encoder"]["config"] |= {"epochs": 2, "min_batches": 3}
 QUICK = {
-    "candidates": recipes_of("rerank")["default"]["candidates"],
+    "candidates": SOURCES,
+    "families": recipes_of("rerank")["default"]["families"],
     "boosting": {"trees": 30, "learning_rate": 0.3},
 }
 
@@ -108,8 +114,8 @@ def test_other_labels_follow_the_candidates_in_the_leads_order(demo, splits):
 
 
 def test_an_unseen_label_can_win_and_eu_families_turn_themselves_off(demo):
-    train = demo.splits["train"]
-    approach = fit(demo, train, demo.splits["validation"], families={"hierarchy": False})
+    train, families = demo.splits["train"], QUICK["families"] | {"hierarchy": False}
+    approach = fit(demo, train, demo.splits["validation"], families=families)
     assert set(FAMILIES) - set(approach.stage.families) == {"citations", "dates", "hierarchy"}
     unseen = np.flatnonzero(train.label_counts == 0)
     documents = [Document("", f"Decision on {demo.labels.names[column]}") for column in unseen]
@@ -124,6 +130,33 @@ def test_cached_folds_are_reused_only_for_the_same_data(demo, splits):
     assert [a.context.notes.warm_cache for a in (cold, warm, other)] == [False, True, False]
     np.testing.assert_array_equal(
         score_densely(cold, test.documents), score_densely(warm, test.documents)
+    )
+
+
+def test_ngrams_find_a_name_inside_a_compound_and_agreement_ranks_the_blend():
+    names = {"a": "Wasserkraftwerk", "b": "Mathematik"}
+    labels = harness.LabelSpace([]).plus(names)
+    train = Split([Document("", "Mathematik")], harness.indicator_matrix([[1]], 2))
+    config, candidates = RerankConfig(**QUICK), Candidates(*np.array([[0, 0, 1], [0, 1, 1]]))
+    documents = [Document("", "Kleinwasserkraftwerke"), Document("", "X", body="Mathematik")]
+    scores = {"one": [[1.0, 3], [0, 2]], "other": [[9.0, 1], [0, 0]]}
+    batch = Batch(documents, None, {}, {k: sparse.csr_array(v) for k, v in scores.items()})
+    found = {}
+    for kind in (FAMILIES["name_ngrams"], FAMILIES["agreement"]):
+        family = kind(labels, train.gold, kind.learn(train, labels, config), config)
+        found |= family.features(batch, family.evidence(batch), candidates)
+    # All of its 14 n-grams, but for those at the start and at the end of the word.
+    assert found["title_coverage"] == pytest.approx([12 / 14, 0, 0])
+    assert found["text_coverage"] == pytest.approx([12 / 14, 0, 1])
+    assert found["mean"] == pytest.approx([0.575, 0.425, 0.5])
+    assert found["mean_rank"].tolist() == [0, 1, 0]
+
+
+def test_a_data_sets_section_can_bring_in_a_backbone(tiny_bert):
+    section = {"backbone": str(tiny_bert), "embedding": 1}
+    Path("own.yaml").write_text(json.dumps({"on_datasets": {"demo": section}}))
+    assert (
+        run_demo("label_match", config="own.yaml", sample=5).record.backbone == "folder:tiny-bert"
     )
 
 

@@ -26,7 +26,7 @@ def test_a_record_opens_whole_and_is_ranked(version):
 
 
 @pytest.mark.parametrize("folder", MODELS, ids=lambda path: f"{path.parent.name}-{path.name}")
-def test_a_model_gives_the_scores_that_it_gave(folder, monkeypatch):
+def test_a_model_gives_the_scores_that_it_gave(folder, monkeypatch, chat):
     monkeypatch.chdir(folder.parent)  # Where its backbone is.
     model = harness.load_model(harness.Run(folder, harness.Run.open(".").record))
     (prediction,) = model.predict([DOCUMENT], top=None)

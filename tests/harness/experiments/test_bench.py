@@ -50,7 +50,7 @@ def test_a_dry_run_checks_a_shipped_suite_and_fetches_nothing(name):
     assert set(statuses(outcomes)) == {"to do"}
     assert list(Path().glob("[rd]*")) == []
     if name == "demo":
-        built_in = set(approach_names()) - TOY_PLUGINS.keys()
+        built_in = set(approach_names()) - TOY_PLUGINS.keys() - {"llm_rerank"}  # It needs a server.
         assert {outcome.request.approach for outcome in outcomes} == built_in
 
 

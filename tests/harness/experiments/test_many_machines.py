@@ -5,6 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 import torch
@@ -83,18 +84,22 @@ def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
         harness.bench("demo", scheduler=address)
 
 
+def launch_two():
+    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", 2]
+    launch += ["--main_process_ip", "127.0.0.1", "--main_process_port", services.free_port()]
+    return [*launch, "-m", "harness"]
+
+
 def test_two_training_processes_make_the_updates_of_one(tiny_bert):
     # The last update has one document, so one process has nothing to add to it.
     changes = {"epochs": 3, "dropout": 0, "units": 8, "batch_size": 10, "learning_rate": 0.01}
     alone = run_demo(
         "bilstm_aslcb", backbone=tiny_bert, sample=21, overrides=changes | {"weight_decay": 0}
     )
-    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", 2]
-    launch += ["--main_process_ip", "127.0.0.1", "--main_process_port", services.free_port()]
     arguments = ["run", "--approach=bilstm_aslcb", "--dataset=demo", "--sample=21", "--device=cpu"]
     arguments += [f"--set={key}={value}" for key, value in alone.record.overrides.items()]
     arguments += ["--backbone", tiny_bert, "--results=shared", "--no-mlflow"]
-    with python(*launch, "-m", "harness", *arguments, stdout=subprocess.PIPE, text=True) as process:
+    with python(*launch_two(), *arguments, stdout=subprocess.PIPE, text=True) as process:
         assert process.communicate(timeout=300)[0].count("Saved in") == 1
     assert process.returncode == 0
     (folder,) = Path("shared").glob("bilstm*")
@@ -106,3 +111,16 @@ def test_two_training_processes_make_the_updates_of_one(tiny_bert):
     losses = ([entry["train_loss"] for entry in r.record.history] for r in (alone, together))
     assert next(losses) == pytest.approx(next(losses), rel=1e-4)
     assert str(together.record.hardware).startswith("2 processes")
+
+
+def test_two_training_processes_keep_one_embedding_table():
+    static = {"subwords": False, "term_norm": 1, "width": 8, "dropout": 0}
+    changes = {"epochs": 2, "min_batches": 3, "static": static}
+    alone = run_demo("dual_encoder", sample=21, overrides=changes)
+    arguments = ["run", "--approach=dual_encoder", "--dataset=demo", "--sample=21", "--device=cpu"]
+    arguments += [f"--set={key}={json.dumps(value)}" for key, value in changes.items()]
+    with python(*launch_two(), *arguments, "--results=shared", "--no-mlflow") as process:
+        assert process.wait(timeout=300) == 0
+    (folder,) = Path("shared").glob("dual_encoder*")
+    tables = (np.load(path / "model/approach/table.npy") for path in (alone.folder, folder))
+    np.testing.assert_allclose(*tables, atol=1e-4)

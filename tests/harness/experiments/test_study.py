@@ -12,6 +12,7 @@ from tests.support import Gated, Names, diary_of
 
 pytestmark = pytest.mark.usefixtures("toys")
 BUILT_IN = approach_names()
+UNTRAINED = {"ensemble", "embedding_similarity", "llm_rerank"}
 
 
 def tune(approach="gated", **options):
@@ -24,7 +25,7 @@ def states(tuned):
     return [trial.state.name for trial in tuned.trials]
 
 
-@pytest.mark.parametrize("approach", sorted(set(BUILT_IN) - {"ensemble", "embedding_similarity"}))
+@pytest.mark.parametrize("approach", sorted(set(BUILT_IN) - UNTRAINED))
 def test_every_trainable_built_in_has_a_space_that_it_accepts(approach, tiny_bert):
     neural = "epochs" in load_approach(approach).config_type.model_fields
     assert len(search_space(make_plan(approach, backbone=str(tiny_bert) if neural else None))) > 1

@@ -47,6 +47,10 @@ RECIPE_HASHES = {
     ("trans_aslcb", "cpu"): "c08559c6a7",
     ("trans_aslcb", "paper"): "75bdf19bfa",
 }
+REQUIRED = {
+    "ensemble": {"runs": ["a", "b"]},
+    "llm_rerank": {"endpoint": "http://127.0.0.1:1/v1", "model": "any"},
+}
 PLUGIN = """
 import harness
 import numpy as np
@@ -73,7 +77,7 @@ def test_every_shipped_recipe_keeps_its_hash(demo):
             demo,
             recipe=name,
             backbone=backbone if "backbone" in recipe else None,
-            overrides={"runs": ["a", "b"]} if approach == "ensemble" else None,
+            overrides=REQUIRED.get(approach),
         )
         for approach in set(approach_names()) - {"names", "epochs", "gated"}
         for name, recipe in recipes_of(approach).items()

@@ -1,0 +1,132 @@
+"""Ask the language model about each document's candidates, and count what that took."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from approaches.llm_rerank.client import ChatClient, Reply, RequestFailedError
+from approaches.llm_rerank.config import ENDPOINT_VARIABLE, LlmRerankConfig, checked_endpoint
+from approaches.llm_rerank.prompt import chosen_places, messages
+from harness import (
+    NO_LABEL,
+    Approach,
+    Document,
+    HarnessError,
+    Split,
+    TextField,
+    require_text,
+    score_sparsely,
+    top_k,
+)
+
+_COUNTS = (
+    *("requests", "cached_replies", "failed_requests", "unusable_replies"),
+    *("prompt_tokens", "completion_tokens", "replies_without_token_counts"),
+)
+
+
+class LlmRerank(Approach[LlmRerankConfig]):
+    reads_label_names = True
+    documents_per_batch = 200
+
+    @classmethod
+    def uses_backbone(cls, config: LlmRerankConfig) -> bool:
+        return config.candidates.uses_backbone()
+
+    @classmethod
+    def trains_nothing(cls, config: LlmRerankConfig) -> bool:
+        return config.candidates.trains_nothing()
+
+    def fields_read(self) -> Sequence[TextField]:
+        return [*self.config.fields, *self.source.fields_read()]
+
+    def scores_per_document(self) -> int:
+        return self.source.scores_per_document()
+
+    def _build(self, endpoint: str) -> None:
+        self.client = ChatClient(endpoint, self.config, self.context)
+        self.source = self.config.candidates.create(self.context)
+        self.counts = Counter(dict.fromkeys(_COUNTS, 0))
+
+    def fit(self, train: Split, validation: Split) -> None:
+        require_text([*train.documents, *validation.documents], self.config.fields)
+        self._build(self.config.endpoint)
+        # A wrong address or key must show before the candidates are trained.
+        self.client.complete(messages(self.config.task, "A test.", ["test"]))
+        self.source.fit(train, validation)
+
+    def score_first_stage(self, documents: Sequence[Document]) -> sparse.csr_array:
+        return score_sparsely(self.source, documents)
+
+    def score(self, documents: Sequence[Document]) -> sparse.csr_array:
+        """Chosen labels score above 1, in the reply's order. All others keep their order below."""
+        scores = self.score_first_stage(documents).astype(np.float64)
+        candidates = [row[row != NO_LABEL] for row in top_k(scores, self.config.candidates.top)]
+        scores.data /= 1 + np.abs(scores.data)
+        asked = [row for row, columns in enumerate(candidates) if len(columns)]
+        with ThreadPoolExecutor(self.config.concurrency) as pool:
+            try:
+                replies = pool.map(lambda row: self._ask(documents[row], candidates[row]), asked)
+                shown = self.context.track(replies, "Asking", len(asked))
+                for row, reply in zip(asked, shown, strict=True):
+                    places = self._read(reply, len(candidates[row]), len(asked))
+                    for rank, column in enumerate(candidates[row][places]):
+                        scores[row, column] = 1 + 1 / (1 + rank)
+            finally:  # After an error or Ctrl-C, no further request may be paid for.
+                pool.shutdown(cancel_futures=True)
+        self.context.log_metrics(**self.counts)
+        return scores
+
+    def _ask(self, document: Document, columns: np.ndarray) -> Reply | RequestFailedError:
+        text = document.join(self.config.fields)[: self.config.max_characters]
+        try:
+            return self.client.complete(
+                messages(self.config.task, text, self.labels.names_at(columns))
+            )
+        except RequestFailedError as error:
+            return error
+
+    def _read(self, reply: Reply | RequestFailedError, candidates: int, batch: int) -> list[int]:
+        counts = self.counts
+        counts["requests"] += 1
+        if isinstance(reply, RequestFailedError):
+            counts["failed_requests"] += 1
+            allowed = self.config.max_failed_share * max(counts["requests"], batch)
+            if counts["failed_requests"] > allowed:
+                raise HarnessError(
+                    f"{counts['failed_requests']} of {counts['requests']} requests failed, which "
+                    f"is past max_failed_share. {reply} A run keeps its replies so far."
+                )
+            self.context.log(f"{reply} That document keeps its candidates' order.")
+            return []
+        places = chosen_places(reply.text, candidates)
+        counts.update(
+            cached_replies=reply.is_cached,
+            unusable_replies=places is None,
+            prompt_tokens=reply.prompt_tokens or 0,
+            completion_tokens=reply.completion_tokens or 0,
+            replies_without_token_counts=reply.prompt_tokens is None,
+        )
+        return places or []
+
+    def save(self, folder: Path) -> None:
+        self.source.save(folder)
+
+    def load(self, folder: Path) -> None:
+        """A stored model may be someone else's, so it never chooses where text and key are sent."""
+        try:
+            endpoint = checked_endpoint(os.environ.get(ENDPOINT_VARIABLE, ""))
+        except ValueError:
+            raise HarnessError(
+                f"This model sends documents to {self.config.model}. Set {ENDPOINT_VARIABLE} to "
+                f"its address, with no key in it. The run used {self.config.endpoint}."
+            ) from None
+        self._build(endpoint)
+        self.source.load(folder)
