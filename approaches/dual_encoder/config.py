@@ -27,7 +27,7 @@ class StaticConfig(Config):
         TfidfBlock(fields=_TEXT, min_documents=3, max_terms=100_000, max_documents=4000),
     )
     # The length of a term's random first vector. A subword's is 1.
-    term_norm: float = Field(default=0, ge=0)
+    term_norm: float = Field(default=0.4, ge=0)
     width: int | None = Field(default=None, ge=2)  # By default, the backbone's.
     dropout: float = Field(default=0.1, ge=0, lt=1)  # The share of a document's features.
 
@@ -70,7 +70,7 @@ class DualEncoderConfig(TrainingConfig):
     zero_shot: ZeroShotConfig = ZeroShotConfig()
     index: IndexConfig = IndexConfig()
 
-    epochs: int = Field(default=4, ge=1)
+    epochs: int = Field(default=5, ge=1)
     batch_size: int = Field(default=1024, ge=1)
     # On a small corpus, batches shrink until an epoch has this many.
     min_batches: int = Field(default=32, ge=1)
@@ -78,7 +78,7 @@ class DualEncoderConfig(TrainingConfig):
     # A label's logit is `scale` times its cosine, plus `prior` times its log training count.
     scale: float = Field(default=20, gt=0)
     prior: float = Field(default=0.5, ge=0)
-    margin: float = Field(default=2, ge=0)  # Taken from a gold label's logit in training.
+    margin: float = Field(default=0, ge=0)  # Taken from a gold label's logit in training.
     sampled_negatives: int = Field(default=2500, ge=0)  # For each batch.
     hard_negatives: int = Field(default=1, ge=0)  # For each document of a batch.
     # Hard negatives are searched for after the first epoch, and then after this many more.

@@ -8,7 +8,7 @@ candidates:
     top: 20
     top_rare: 5
     # Without subwords it needs no backbone.
-    config: {static: {subwords: false, term_norm: 0.5, width: 256}, margin: 0, hard_negatives: 0}
+    config: {static: {subwords: false, width: 256}, hard_negatives: 0}
   knn:
     approach: knn
     top: 10
@@ -40,7 +40,9 @@ on_datasets:
       config:
         epochs: 3
         hard_negatives: 0
+        margin: 2
         static:
+          term_norm: 0
           terms:
             - {fields: [title], min_documents: 2, max_terms: 100000}
             - {fields: [body], word_pairs: false, min_documents: 3, max_terms: 100000, max_documents: 4000}
