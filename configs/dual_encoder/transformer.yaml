@@ -9,3 +9,7 @@ learning_rate: 1.0e-4
 warmup_share: 0.05
 sampled_negatives: 512
 mine_every: 2
+
+search:
+  learning_rate: {low: 1.0e-5, high: 3.0e-4, log: true}
+  static.dropout: null
