@@ -38,7 +38,7 @@ on_datasets:
       top: 45
       top_unseen: 5
       config:
-        epochs: 3
+        epochs: 4
         hard_negatives: 0
         margin: 2
         static:
