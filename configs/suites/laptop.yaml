@@ -5,6 +5,9 @@ runs:
   - {approach: [label_match, knn, label_tree], recipe: default, dataset: [tib-sid, eurlex57k-chrono]}
   - {approach: label_match, recipe: default, dataset: [esco-tech, esco-house, esco-techwolf]}
   - {approach: label_match, recipe: tuned}
+  - {approach: dual_encoder, recipe: default, seed: [0, 1, 2]}
+  - {approach: dual_encoder, recipe: default, dataset: [tib-sid, eurlex57k-chrono]}
+  - {approach: dual_encoder, recipe: zero-shot, dataset: [esco-tech, esco-house, esco-techwolf]}
   - {approach: rerank, recipe: [fast, default]}
   - {approach: qa_multianswer, recipe: paper, set: {mixed_precision: always}}
   - {approach: qa_multianswer, recipe: tuned}
