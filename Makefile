@@ -10,8 +10,9 @@ demo: $(INSTALLED)
 	$(BIN)/harness run --approach qa_multianswer --recipe demo --dataset demo --results results/demo
 	$(BIN)/harness leaderboard --results results/demo
 
+# Two processes, whose idle threads must sleep so as not to slow each other.
 test: $(DEV_INSTALLED)
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(DEV_INSTALLED)
 	$(BIN)/ruff check .

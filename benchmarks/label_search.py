@@ -40,7 +40,7 @@ def main() -> None:
         speed = QUERIES / (time.time() - built)
         exact = found if exact is None else exact
         recalls = [
-            np.mean([np.isin(a[:k], b[:k]) for a, b in zip(exact, found, strict=True)])
+            float(np.mean([np.isin(a[:k], b[:k]) for a, b in zip(exact, found, strict=True)]))
             for k in (5, TOP)
         ]
         rows.append([name, f"{built - started:.0f}", f"{speed:.0f}", *map(percent, recalls)])

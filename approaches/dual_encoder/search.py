@@ -67,7 +67,7 @@ class LabelIndex:
         clusters, width = int(2 * math.sqrt(len(self))), vectors.shape[1]
         self._context.log(f"Indexing {len(self):,} labels in {clusters:,} clusters.")
         layout = f"IVF{clusters},PQ{width // 2}x4fs,RFlat"
-        index = faiss.index_factory(width, layout, faiss.METRIC_INNER_PRODUCT)
+        index: Any = faiss.index_factory(width, layout, faiss.METRIC_INNER_PRODUCT)
         index.k_factor = _SHORTLIST_FACTOR
         inverted = faiss.extract_index_ivf(index)
         inverted.nprobe, inverted.cp.min_points_per_centroid = self._config.probes, 1

@@ -44,7 +44,7 @@ class TokenClassifier(nn.Module):
     def scale_output(self, factor: float) -> None:
         """Multiply the network's own logits. The shifts stay as they are."""
         for weights in self.classifier.parameters():
-            weights *= factor
+            weights.mul_(factor)
 
     def forward(self, windows: Sequence[Window]) -> torch.Tensor:
         """The log-odds of I-CONCEPT against O: windows by tokens."""
