@@ -46,11 +46,22 @@ class Examples:
         return cls(Pairs.joined(kept_pairs), np.concatenate(targets), np.concatenate(weights))
 
 
+def _remove_rounding_noise(features: np.ndarray) -> None:
+    """A feature such as the sum of a softmax is constant, but for rounding that varies by batch.
+
+    Trees would split on that, and a document's score would then depend on its batch.
+    """
+    lowest, highest = features.min(axis=0), features.max(axis=0)
+    is_constant = highest - lowest <= 1e-5 * np.abs(highest)
+    features[:, is_constant] = highest[is_constant]
+
+
 def train_trees(
     train: Examples, validation: Examples, settings: Boosting, context: Context
 ) -> lightgbm.Booster:
     if not train.targets.any():
         raise HarnessError("No candidate of a training document is right. Train on more documents.")
+    _remove_rounding_noise(train.pairs.features)
     parameters = {
         "objective": "binary",
         "learning_rate": settings.learning_rate,
