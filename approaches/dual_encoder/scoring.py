@@ -12,7 +12,7 @@ from approaches.dual_encoder.config import DualEncoderConfig
 from approaches.dual_encoder.encoder import PairEncoder
 from approaches.dual_encoder.search import LabelIndex
 from approaches.dual_encoder.training import label_biases
-from harness import Context, Document, ranked_places, scores_from_entries
+from harness import NO_LABEL, NO_SCORE, Context, Document, ranked_places, scores_from_entries
 
 
 class TrainedScorer:
@@ -28,6 +28,7 @@ class TrainedScorer:
     ) -> None:
         self._encoder, self._scale, self._label_count = encoder, config.scale, len(counts)
         biases, settings = label_biases(counts, config), config.index
+        self._vectors, self._biases = vectors, biases
         self._searches = [
             (LabelIndex(vectors, biases, np.flatnonzero(group), settings, context), top)
             for group, top in ((counts > 0, settings.top), (counts == 0, settings.top_unseen))
@@ -38,7 +39,11 @@ class TrainedScorer:
         """The softmax over the labels that the searches find."""
         queries = self._encoder.document_vectors(documents)
         found = [index.search(queries, top) for index, top in self._searches]
-        best, values = (np.hstack(arrays) for arrays in zip(*found, strict=True))
+        best = np.hstack([columns for columns, _ in found])
+        # A matrix product rounds differently for each batch size, which trees built on these
+        # scores would notice. One document at a time, it always rounds the same way.
+        cosines = [self._vectors[own] @ query for own, query in zip(best, queries, strict=True)]
+        values = np.where(best == NO_LABEL, np.float32(NO_SCORE), cosines + self._biases[best])
         probabilities = softmax(self._scale * values, axis=1)
         rows, columns, ranks = ranked_places(best)
         shape = (len(documents), self._label_count)

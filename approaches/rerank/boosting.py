@@ -47,9 +47,9 @@ class Examples:
 
 
 def _remove_rounding_noise(features: np.ndarray) -> None:
-    """A feature such as the sum of a softmax is constant, but for rounding that varies by batch.
+    """A feature such as the sum of a softmax is constant, but for its rounding.
 
-    Trees would split on that, and a document's score would then depend on its batch.
+    Trees would split on that, and a saved model would score differently on another processor.
     """
     lowest, highest = features.min(axis=0), features.max(axis=0)
     is_constant = highest - lowest <= 1e-5 * np.abs(highest)
