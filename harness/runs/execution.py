@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -82,7 +83,11 @@ class _Training:
         if self.job.plan.needs_training_labels and not self.train.gold.nnz:
             raise HarnessError("No training document has a label.")
         validation = self.job.data.split("validation", self.job.identity.sample["validation"])
-        with self.meter.stage("fit"):
+        # Workers join only the runs that have a backbone.
+        with (
+            self.meter.stage("fit"),
+            nullcontext() if self.job.plan.backbone else processes.alone(),
+        ):
             self.approach.fit(protected(self.train), protected(validation))
 
     def _end_epoch(self, losses: Mapping[str, float], validate: bool) -> Metrics:

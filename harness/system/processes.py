@@ -6,6 +6,9 @@ The first does all that a lone process would. The workers only share its trainin
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -16,7 +19,22 @@ T = TypeVar("T")
 _PATIENCE = timedelta(days=2)
 
 
+_is_alone = ContextVar("is_alone", default=False)
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """For work in which the workers take no part, so that nothing waits for them."""
+    token = _is_alone.set(True)
+    try:
+        yield
+    finally:
+        _is_alone.reset(token)
+
+
 def count() -> int:
+    if _is_alone.get():
+        return 1
     # A batch system may set WORLD_SIZE for processes that have nothing to do with each other.
     return int(os.environ.get("WORLD_SIZE", 1)) if "LOCAL_RANK" in os.environ else 1
 

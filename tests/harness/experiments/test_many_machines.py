@@ -113,12 +113,15 @@ def test_two_training_processes_make_the_updates_of_one(tiny_bert):
     assert str(together.record.hardware).startswith("2 processes")
 
 
-def test_two_training_processes_keep_one_embedding_table():
-    static = {"subwords": False, "term_norm": 1, "width": 8, "dropout": 0}
+@pytest.mark.parametrize("has_backbone", [True, False])
+def test_two_training_processes_keep_one_embedding_table(has_backbone, tiny_bert):
+    backbone = tiny_bert if has_backbone else None
+    static = {"subwords": has_backbone, "term_norm": 1, "width": 8, "dropout": 0}
     changes = {"epochs": 2, "min_batches": 3, "static": static}
-    alone = run_demo("dual_encoder", sample=21, overrides=changes)
+    alone = run_demo("dual_encoder", backbone=backbone, sample=21, overrides=changes)
     arguments = ["run", "--approach=dual_encoder", "--dataset=demo", "--sample=21", "--device=cpu"]
     arguments += [f"--set={key}={json.dumps(value)}" for key, value in changes.items()]
+    arguments += [f"--backbone={backbone}"] * has_backbone
     with python(*launch_two(), *arguments, "--results=shared", "--no-mlflow") as process:
         assert process.wait(timeout=300) == 0
     (folder,) = Path("shared").glob("dual_encoder*")

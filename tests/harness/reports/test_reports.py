@@ -79,7 +79,8 @@ def test_the_committed_pages_follow_from_the_records():
     assert "| eurlex57k-chrono | RP@5 | " in pages["README.md"]
     lines = pages["results/LEADERBOARD.md"].splitlines()
     for record in (harness.Run.open(folder).record for folder in Path("results").iterdir()):
-        line = next(line for line in lines if line.endswith(f" {record.hash} |"))
+        # The last cell has a hash for each seed.
+        line = next(line for line in lines if re.search(rf" {record.hash}[ 0-9a-f]* \|$", line))
         assert is_current(record) == (", outdated)" not in line)
     pictureless = partial(re.sub, r'base64,[^"]*', "")  # Their bytes change with matplotlib.
     html = (REPOSITORY / "results/leaderboard.html").read_text("utf-8")
