@@ -36,7 +36,7 @@ def main() -> None:
         index, started = LabelIndex(vectors, biases, np.arange(count), config, context), time.time()
         index.search(queries[:1], TOP)
         built = time.time()
-        found, _ = index.search(queries, TOP)
+        found = index.search(queries, TOP)
         speed = QUERIES / (time.time() - built)
         exact = found if exact is None else exact
         recalls = [

@@ -38,8 +38,7 @@ class TrainedScorer:
     def score(self, documents: Sequence[Document]) -> sparse.csr_array:
         """The softmax over the labels that the searches find."""
         queries = self._encoder.document_vectors(documents)
-        found = [index.search(queries, top) for index, top in self._searches]
-        best = np.hstack([columns for columns, _ in found])
+        best = np.hstack([index.search(queries, top) for index, top in self._searches])
         # A matrix product rounds differently for each batch size, which trees built on these
         # scores would notice. One document at a time, it always rounds the same way.
         cosines = [self._vectors[own] @ query for own, query in zip(best, queries, strict=True)]

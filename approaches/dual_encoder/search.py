@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from approaches.dual_encoder.config import IndexConfig
-from harness import NO_LABEL, NO_SCORE, Context, top_k
+from harness import NO_LABEL, Context, top_k
 
 _CELLS_AT_ONCE = 16_000_000
 # Faiss ranks by compressed vectors, and then rescores this many times the wanted labels exactly.
@@ -34,30 +34,26 @@ class LabelIndex:
     def __len__(self) -> int:
         return len(self._columns)
 
-    def search(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """The columns and values of each query's best labels, padded with NO_LABEL and NO_SCORE."""
+    def search(self, queries: np.ndarray, count: int) -> np.ndarray:
+        """The columns of each query's best labels, padded with NO_LABEL."""
         is_exact = len(self) <= self._config.exact_up_to
         search = self._search_exactly if is_exact else self._search_faiss
-        positions, values = search(queries, min(count, len(self)))
-        is_found = positions != NO_LABEL
-        columns = np.where(is_found, self._columns[positions], NO_LABEL)
-        return columns, np.where(is_found, values, np.float32(NO_SCORE))
+        positions = search(queries, min(count, len(self)))
+        return np.where(positions != NO_LABEL, self._columns[positions], NO_LABEL)
 
     @cached_property
     def _on_device(self) -> tuple[torch.Tensor, torch.Tensor]:
         device, vectors = self._context.device, self._all_vectors[self._columns]
         return torch.from_numpy(vectors).to(device), torch.from_numpy(self._biases).to(device)
 
-    def _search_exactly(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    def _search_exactly(self, queries: np.ndarray, count: int) -> np.ndarray:
         vectors, biases = self._on_device
-        size, positions, values = max(64, _CELLS_AT_ONCE // max(len(self), 1)), [], []
+        size, positions = max(64, _CELLS_AT_ONCE // max(len(self), 1)), []
         for block in torch.from_numpy(queries).to(vectors.device).split(size):
             products = torch.addmm(biases, block, vectors.T).cpu().numpy()
             parts = np.array_split(products, self._context.threads)
-            best = np.concatenate(self._context.map_in_threads(lambda p: top_k(p, count), parts))
-            positions.append(best)
-            values.append(np.take_along_axis(products, best, axis=1))
-        return np.concatenate(positions), np.concatenate(values)
+            positions += self._context.map_in_threads(lambda part: top_k(part, count), parts)
+        return np.concatenate(positions)
 
     @cached_property
     def _faiss_index(self) -> Any:
@@ -76,10 +72,10 @@ class LabelIndex:
         index.add(vectors)
         return index
 
-    def _search_faiss(self, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    def _search_faiss(self, queries: np.ndarray, count: int) -> np.ndarray:
         extended = _with_column(queries, np.ones(len(queries), np.float32))
-        values, positions = self._faiss_index.search(extended, count)
-        return positions, values
+        _, positions = self._faiss_index.search(extended, count)
+        return positions
 
 
 def _with_column(vectors: np.ndarray, column: np.ndarray) -> np.ndarray:

@@ -80,7 +80,9 @@ class StaticEncoder(PairEncoder):
 
     def _subword_counts(self, documents: Sequence[Document]) -> list[sparse.csr_array]:
         """Of the title and of the rest, so that a long text does not outweigh its title."""
-        limit = self._config.max_characters if self._counter else 0
+        if self._counter is None:
+            return [sparse.csr_array((len(documents), 0), dtype=np.float32) for _ in range(2)]
+        limit = self._config.max_characters
         titles = [document.title[:limit] for document in documents]
         return [self._count(titles), self._count([d.join(_AFTER_TITLE)[:limit] for d in documents])]
 

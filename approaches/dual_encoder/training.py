@@ -67,7 +67,7 @@ class Trainer(nn.Module):
         self._context.log("Searching for hard negatives.")
         vectors = self.encoder.label_vectors()
         index = LabelIndex(vectors, self._biases, self._seen, config.index, self._context)
-        best = [index.search(batch, _MINED_LABELS)[0] for batch in self.encoder.training_vectors()]
+        best = [index.search(batch, _MINED_LABELS) for batch in self.encoder.training_vectors()]
         self.mined[:, : best[0].shape[1]] = torch.from_numpy(np.concatenate(best))
 
     def _losses(self, rows: np.ndarray) -> Iterator[torch.Tensor]:

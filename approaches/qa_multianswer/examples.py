@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from approaches.qa_multianswer.candidates import candidate_questions
 from approaches.qa_multianswer.config import QaConfig
@@ -28,6 +29,7 @@ from harness import (
 )
 
 _FOLDS = 3
+Predictions = TypeVar("Predictions", np.ndarray, sparse.csr_array)
 
 
 class TrainingExample(NamedTuple):
@@ -48,13 +50,16 @@ def tagger_rows(train: Split, config: QaConfig) -> np.ndarray:
 def held_out_predictions(
     train: Split,
     rows: np.ndarray,
-    fit_and_predict: Callable[[Split, Sequence[Document]], np.ndarray],
-) -> np.ndarray:
+    fit_and_predict: Callable[[Split, Sequence[Document]], Predictions],
+    fold_count: int | None = None,
+) -> Predictions:
     """The predictions for these rows, in rising order, each from a model not trained on it."""
-    count = min(math.ceil(_FOLDS * len(rows) / len(train)), len(rows))
-    folds = list(round_robin_folds(train, count, rows))
-    predictions = [fit_and_predict(fold.train, fold.held_out.documents) for fold in folds]
-    return np.concatenate(predictions)[np.argsort(np.concatenate([fold.rows for fold in folds]))]
+    fold_count = fold_count or math.ceil(_FOLDS * len(rows) / len(train))
+    folds = list(round_robin_folds(train, min(fold_count, len(rows)), rows))
+    parts = [fit_and_predict(fold.train, fold.held_out.documents) for fold in folds]
+    is_sparse = sparse.issparse(parts[0])
+    joined: Any = sparse.vstack(parts, "csr") if is_sparse else np.concatenate(parts)
+    return joined[np.argsort(np.concatenate([fold.rows for fold in folds]))]
 
 
 def list_examples(

@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 from approaches.qa_multianswer.calibration import Calibration
 from approaches.qa_multianswer.candidates import candidate_questions
 from approaches.qa_multianswer.config import CandidatesConfig, ResidualConfig
-from approaches.qa_multianswer.examples import TrainingExample
+from approaches.qa_multianswer.examples import TrainingExample, held_out_predictions
 from approaches.qa_multianswer.lists import ListQuery
 from approaches.qa_multianswer.tagger import ListTagger
 from harness import (
@@ -30,7 +30,6 @@ from harness import (
     best_scores,
     gold_pairs,
     ranked_places,
-    round_robin_folds,
     score_sparsely,
     scored_entries,
     scores_at,
@@ -46,19 +45,18 @@ def out_of_fold_scores(
 ) -> sparse.csr_array:
     """The source's scores for these rows, in rising order, each from a model not trained on it."""
     assert config.residual is not None
-    folds = list(round_robin_folds(train, min(config.residual.folds, len(rows)), rows))
+    folds = min(config.residual.folds, len(rows))
+
+    def score(rest: Split, documents: Sequence[Document]) -> sparse.csr_array:
+        source = config.create(context)
+        source.fit(rest, validation)
+        return score_sparsely(source, documents, _KEPT_SCORES)
 
     def compute() -> sparse.csr_array:
-        parts = []
-        for fold in folds:
-            source = config.create(context)
-            source.fit(fold.train, validation)
-            parts.append(score_sparsely(source, fold.held_out.documents, _KEPT_SCORES))
-        order = np.argsort(np.concatenate([fold.rows for fold in folds]))
-        return sparse.vstack(parts, format="csr")[order]
+        return held_out_predictions(train, rows, score, folds)
 
     source = config.model_dump(mode="json", include={"approach", "config", "version"})
-    key = [source, len(folds), rows.tolist(), train.fingerprint, validation.fingerprint]
+    key = [source, folds, rows.tolist(), train.fingerprint, validation.fingerprint]
     return context.cached(
         "first-stage", key, compute, lambda s, path: sparse.save_npz(path, s), sparse.load_npz
     )
@@ -111,12 +109,21 @@ class Residual:
             ):
                 yield row, query
 
-    def _whole_list(self, question: Question, scores: sparse.csr_array, row: int) -> ListQuery:
-        columns = self.labels.list_columns(question.choices)
+    def _whole_lists(
+        self, questions: Sequence[Question], rows: Sequence[int], scores: sparse.csr_array
+    ) -> list[ListQuery]:
+        """Each question with the first stage's logits. `rows` are its documents' in `scores`."""
+        if not questions:
+            return []
+        of_lists = [self.labels.list_columns(question.choices) for question in questions]
+        columns, sizes = np.concatenate(of_lists), [len(own) for own in of_lists]
         is_label, values = columns < len(self.labels), np.full(len(columns), NO_SCORE)
-        values[is_label] = scores_at(scores, np.full(is_label.sum(), row), columns[is_label])
-        logits = self.of_lists.logits(values).astype(np.float32)
-        return ListQuery(question.document, question.choices, logits)
+        values[is_label] = scores_at(scores, np.repeat(rows, sizes)[is_label], columns[is_label])
+        logits = np.split(self.of_lists.logits(values).astype(np.float32), np.cumsum(sizes)[:-1])
+        return [
+            ListQuery(question.document, question.choices, own)
+            for question, own in zip(questions, logits, strict=True)
+        ]
 
     def candidate_examples(self, split: Split, scores: sparse.csr_array) -> list[TrainingExample]:
         return [
@@ -125,11 +132,12 @@ class Residual:
         ]
 
     def list_examples(self, split: Split, scores: sparse.csr_array) -> Iterator[TrainingExample]:
-        for pair in gold_pairs(split, self.labels):
-            if pair.row % self._settings.lists_every == 0:
-                whole = self._whole_list(pair.question, scores, pair.row)
-                if len(asked := self._unsure(whole.shifts)):
-                    yield TrainingExample(whole, pair.answers).pick(asked)
+        every = self._settings.lists_every
+        pairs = [pair for pair in gold_pairs(split, self.labels) if pair.row % every == 0]
+        lists = self._whole_lists([p.question for p in pairs], [p.row for p in pairs], scores)
+        for pair, whole in zip(pairs, lists, strict=True):
+            if len(asked := self._unsure(whole.shifts)):
+                yield TrainingExample(whole, pair.answers).pick(asked)
 
     def choose_weight(self, tagger: ListTagger, source: Approach[Any], validation: Split) -> float:
         """The share of the correction with the lowest validation loss. 0 is the first stage."""
@@ -151,7 +159,7 @@ class Residual:
         documents = list(dict.fromkeys(question.document for question in questions))
         row_of = {document: row for row, document in enumerate(documents)}
         scores = score_sparsely(source, documents)
-        lists = [self._whole_list(q, scores, row_of[q.document]) for q in questions]
+        lists = self._whole_lists(questions, [row_of[q.document] for q in questions], scores)
         asked = [self._unsure(query.shifts) for query in lists]
         cut = [query.pick(own) for query, own in zip(lists, asked, strict=True) if len(own)]
         answers, tagged = iter(tagger.category_scores(cut)), []

@@ -9,7 +9,7 @@ runs:
   - {approach: dual_encoder, recipe: default, dataset: [tib-sid, eurlex57k-chrono]}
   - {approach: dual_encoder, recipe: zero-shot, dataset: [esco-tech, esco-house, esco-techwolf]}
   - {approach: rerank, recipe: [fast, default]}
-  - {approach: rerank, recipe: default, dataset: tib-sid}
+  - {approach: rerank, recipe: default, dataset: [tib-sid, eurlex57k-chrono]}
   - {approach: qa_multianswer, recipe: paper, set: {mixed_precision: always}}
   - {approach: qa_multianswer, recipe: tuned}
   - approach: qa_multianswer

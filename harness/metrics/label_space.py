@@ -14,7 +14,7 @@ from harness.metrics.frequency import LabelFrequency
 from harness.metrics.names import CUTOFFS, TRAIN_LABELS, Metrics
 from harness.metrics.ranking import RankingMetrics
 from harness.metrics.ratios import pooled
-from harness.metrics.sets import SetMetrics
+from harness.metrics.sets import COUNTS, SetMetrics, counts_by_frequency
 
 
 class LabelSpaceMetrics:
@@ -34,12 +34,14 @@ class LabelSpaceMetrics:
         )
         self._sets = SetMetrics(len(labels))
         self._hierarchy = SetMetrics(labels.with_ancestors.shape[1]) if labels.lists else None
+        self._counts: list[dict[str, np.ndarray]] = []
 
     def add(self, scores: Scores, selected: sparse.csr_array, gold: sparse.csr_array) -> None:
         self._ranking.add(scores, gold)
         for accumulator in self._groups.values():
             accumulator.add(scores, gold)
         self._sets.add(selected, gold)
+        self._counts.append(counts_by_frequency(selected, gold, self._frequency))
         if self._hierarchy:
             ancestors = self._labels.with_ancestors
             self._hierarchy.add(selected @ ancestors, gold @ ancestors)
@@ -69,8 +71,13 @@ class LabelSpaceMetrics:
         return {"all": self._ranking.depth} | {g: t.depth for g, t in self._groups.items()}
 
     def per_document(self) -> dict[str, np.ndarray]:
-        arrays = dict(zip(("correct", "selected", "gold"), self._sets.by_document, strict=True))
-        arrays["hits"] = self._ranking.per_document()["hits"]
+        """What `metric_fractions` needs. It does not say which labels a document has."""
+        arrays = dict(zip(COUNTS, self._sets.by_document, strict=True))
+        arrays |= self._ranking.per_document()
+        arrays |= {key: np.concatenate([c[key] for c in self._counts]) for key in self._counts[0]}
+        if self._hierarchy:
+            names = (f"hierarchical-{name}" for name in COUNTS)
+            arrays |= dict(zip(names, self._hierarchy.by_document, strict=True))
         for group, accumulator in self._groups.items():
             arrays |= {f"{group}/{name}": v for name, v in accumulator.per_document().items()}
         return arrays

@@ -65,11 +65,18 @@ class RankingMetrics:
         return np.concatenate(self._parts[name])
 
     def per_document(self) -> dict[str, np.ndarray]:
-        """The number of gold labels, and which of the first ranks are hits."""
+        """The number of gold labels, and which of the first ranks are hits.
+
+        With propensities, also the weight and rank of each gold label, document after document.
+        """
         gold, ranks = self._joined("gold"), self._joined("ranks")
         hits, is_kept = np.zeros((len(gold), _KEPT_RANKS), bool), ranks < _KEPT_RANKS
         hits[np.repeat(np.arange(len(gold)), gold)[is_kept], ranks[is_kept]] = True
-        return {"hits": hits, "gold": gold}
+        arrays = {"hits": hits, "gold": gold}
+        if self._weights is not None:
+            arrays["gold_weights"] = self._weights[self._joined("columns")].astype(np.float32)
+            arrays["gold_ranks"] = np.minimum(ranks, _KEPT_RANKS).astype(np.uint8)
+        return arrays
 
     @property
     def depth(self) -> int | None:

@@ -5,9 +5,31 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
+from harness.core.scores import row_of_entries
 from harness.metrics.frequency import LabelFrequency
-from harness.metrics.names import Metrics
+from harness.metrics.names import GROUPS, Metrics
 from harness.metrics.ratios import mean, pooled, precision_recall_f1
+
+COUNTS = ("correct", "selected", "gold")
+
+
+def _counted(selected: sparse.csr_array, gold: sparse.csr_array) -> list[sparse.csr_array]:
+    """The matrices whose entries are the `COUNTS`."""
+    return [sparse.csr_array(selected.multiply(gold)), selected, gold]
+
+
+def counts_by_frequency(
+    selected: sparse.csr_array, gold: sparse.csr_array, frequency: LabelFrequency
+) -> dict[str, np.ndarray]:
+    """Each document's `COUNTS` in each label group, and weighted by inverse propensity."""
+    arrays, documents = {}, gold.shape[0]
+    for name, matrix in zip(COUNTS, _counted(selected, gold), strict=True):
+        rows, groups = row_of_entries(matrix), frequency.group_numbers[matrix.indices]
+        for number, group in enumerate(GROUPS):
+            arrays[f"{group}/{name}"] = np.bincount(rows[groups == number], minlength=documents)
+        weights = frequency.inverse_propensity[matrix.indices]
+        arrays[f"PS-{name}"] = np.bincount(rows, weights, documents).astype(np.float32)
+    return arrays
 
 
 class SetMetrics:
@@ -18,7 +40,7 @@ class SetMetrics:
         self._by_document: list[np.ndarray] = []
 
     def add(self, selected: sparse.csr_array, gold: sparse.csr_array) -> None:
-        matrices = (sparse.csr_array(selected.multiply(gold)), selected, gold)
+        matrices = _counted(selected, gold)
         for counts, matrix in zip(self.by_label, matrices, strict=True):
             np.add.at(counts, matrix.indices, 1)
         self._by_document.append(np.array([np.diff(matrix.indptr) for matrix in matrices]))

@@ -83,11 +83,8 @@ class _Training:
         if self.job.plan.needs_training_labels and not self.train.gold.nnz:
             raise HarnessError("No training document has a label.")
         validation = self.job.data.split("validation", self.job.identity.sample["validation"])
-        # Workers join only the runs that have a backbone.
-        with (
-            self.meter.stage("fit"),
-            nullcontext() if self.job.plan.backbone else processes.alone(),
-        ):
+        company = nullcontext() if self.job.plan.shares_training else processes.alone()
+        with self.meter.stage("fit"), company:
             self.approach.fit(protected(self.train), protected(validation))
 
     def _end_epoch(self, losses: Mapping[str, float], validate: bool) -> Metrics:
@@ -110,7 +107,7 @@ class _Training:
 
 def train_as_worker(job: Job, results: Path, checkpoint: Path, force: bool) -> None:
     """Take a share of another process's training batches."""
-    if job.plan.backbone:
+    if job.plan.shares_training:
         _Training(job, results, (), checkpoint=checkpoint, force=force).fit()
 
 

@@ -51,6 +51,11 @@ class Plan:
     recipe_values: dict[str, Any]
 
     @property
+    def shares_training(self) -> bool:
+        """Whether the workers of `accelerate launch` take part. They share a backbone's batches."""
+        return self.backbone is not None
+
+    @property
     def needs_training_labels(self) -> bool:
         kind = self.approach_type
         return kind.needs_training_labels() and not kind.trains_nothing(self.config)

@@ -4,6 +4,7 @@ from harness.core.text_analysis import ENGLISH_WORDS, AnalysisSetting, TextAnaly
 from harness.text.arrays import group_maxima
 from harness.text.cleaning import clean
 from harness.text.corpus_words import document_words
+from harness.text.name_ngrams import NameNgramIndex
 from harness.text.names import Mentions, NameMatcher, rarity
 from harness.text.neighbours import DocumentIndex, nearest, votes
 from harness.text.tfidf import TEXT_AND_TITLE, FeaturesSetting, Tfidf, TfidfBlock, unit_rows
@@ -17,6 +18,7 @@ __all__ = [
     "FeaturesSetting",
     "Mentions",
     "NameMatcher",
+    "NameNgramIndex",
     "TextAnalysis",
     "Tfidf",
     "TfidfBlock",

@@ -100,13 +100,9 @@ def test_faiss_finds_nearly_what_exact_search_finds(context):
         (1000, 1, 0, 0.95),
     ):
         config = IndexConfig(exact_up_to=limit, probes=probes)
-        found, values = LabelIndex(vectors, biases, columns, config, context).search(
-            vectors[1::60], 10
-        )
+        found = LabelIndex(vectors, biases, columns, config, context).search(vectors[1::60], 10)
         recall = np.mean([np.isin(a, b) for a, b in zip(expected, found, strict=True)])
         assert lowest <= recall <= highest
-        exact = np.where(found >= 0, np.take_along_axis(logits, found, 1), -np.inf)
-        np.testing.assert_allclose(values, exact, atol=1e-5)
 
 
 def test_labels_added_after_training_are_scored_from_their_names(trained, demo):

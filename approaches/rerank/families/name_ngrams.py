@@ -2,45 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 import numpy as np
 from scipy import sparse
 
 from approaches.rerank.config import RerankConfig
 from approaches.rerank.families.base import Batch, Candidates, Evidence, Family, Features, State
-from harness import TEXT_FIELDS, Document, LabelSpace, Split, ratio, scored_entries, scores_at
-from harness.text import TextAnalysis, Tfidf, TfidfBlock
+from harness import TEXT_FIELDS, LabelSpace, Split, ratio, scored_entries, scores_at
+from harness.text import NameNgramIndex
 
-_NGRAMS = TfidfBlock(
-    fields=("title",), word_pairs=False, analysis=TextAnalysis(tokens="characters", ngram_length=4)
-)
 _TEXT_CHARACTERS = 2500
 # A name counts as present from this share of its n-grams.
 _MATCH = 0.7
-
-
-def _as_documents(texts: Iterable[str]) -> list[Document]:
-    return [Document("", text) for text in texts]
-
-
-class _NameIndex:
-    def __init__(self, labels: LabelSpace) -> None:
-        names = _as_documents(labels.names)
-        self._tfidf = Tfidf.fit([_NGRAMS], names)
-        self.names = self._tfidf.transform(names)
-        self.shares = self.names.power(2)  # Each row adds up to 1.
-        self._postings = self.shares.T.tocsr()
-
-    def ngrams(self, texts: Iterable[str]) -> sparse.csr_array:
-        return self._tfidf.transform(_as_documents(texts))
-
-    def coverage(self, ngrams: sparse.csr_array, at_least: float) -> sparse.csr_array:
-        """Texts by labels: the weighted share of the name's n-grams that the text has."""
-        shares = ngrams.sign() @ self._postings
-        shares.data[shares.data < at_least] = 0
-        shares.eliminate_zeros()
-        return shares
 
 
 def _products(texts: sparse.csr_array, names: sparse.csr_array, pairs: Candidates) -> np.ndarray:
@@ -56,11 +28,11 @@ class NameNgrams(Family):
         self, labels: LabelSpace, gold: sparse.csr_array, state: State, config: RerankConfig
     ) -> None:
         super().__init__(labels, gold, state, config)
-        self.index = _NameIndex(labels)
+        self.index = NameNgramIndex(labels.names)
 
     @classmethod
     def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
-        index, (named, right) = _NameIndex(labels), np.zeros((2, len(labels)))
+        index, (named, right) = NameNgramIndex(labels.names), np.zeros((2, len(labels)))
         for start in range(0, len(train), 1000):
             rows = slice(start, start + 1000)
             ngrams = index.ngrams(document.title for document in train.documents[rows])
@@ -84,7 +56,7 @@ class NameNgrams(Family):
     def features(self, batch: Batch, evidence: Evidence, candidates: Candidates) -> Features:
         rows, columns = candidates
         for place in ("title", "text"):
-            cosines = _products(evidence[place], self.index.names, candidates)
+            cosines = _products(evidence[place], self.index.vectors, candidates)
             best = np.zeros(len(batch.documents))
             np.maximum.at(best, rows, cosines)
             yield f"{place}_cosine", cosines
@@ -93,6 +65,6 @@ class NameNgrams(Family):
             coverage = _products(evidence[place].sign(), self.index.shares, candidates)
             yield f"{place}_coverage", coverage
         yield "title_evidence", candidates.lookup(evidence["title_evidence"])
-        yield "name_size", np.diff(self.index.names.indptr)[columns]
+        yield "name_size", np.diff(self.index.vectors.indptr)[columns]
         for statistic in ("named", "precision", "recall"):
             yield statistic, self.state[statistic][columns]
