@@ -47,6 +47,9 @@ class EmbeddingSimilarity(Approach[SimilarityConfig]):
     def fields_read(self) -> Sequence[TextField]:
         return self.config.segment.fields
 
+    def amount_read(self) -> str:
+        return f"the first {self.config.segment.max_tokens} tokens"
+
     def fit(self, train: Split, validation: Split) -> None:
         self._build()
         require_text(validation.documents, self.config.segment.fields, "segment.fields")

@@ -16,6 +16,7 @@ from harness import (
     Document,
     HarnessError,
     Split,
+    TextField,
     load_model,
     ranking_metrics,
     score_sparsely,
@@ -53,6 +54,14 @@ class Ensemble(Approach[EnsembleConfig]):
     takes_features = True
     documents_per_batch = 10_000  # Each batch reads the members' stored scores anew.
     runs_setting = "runs"
+
+    def fields_read(self) -> Sequence[TextField]:
+        if self.runs:  # While it is fitted, it reads its members' stored scores.
+            return super().fields_read()
+        return [field for model in self.models for field in model.approach.fields_read()]
+
+    def amount_read(self) -> str:
+        return "what its members read"
 
     def fit(self, train: Split, validation: Split) -> None:
         if not validation.gold.nnz:

@@ -32,6 +32,9 @@ class Knn(Approach[KnnConfig]):
     def fields_read(self) -> Sequence[TextField]:
         return self.index.tfidf.fields
 
+    def amount_read(self) -> str:
+        return "all the text"
+
     def fit(self, train: Split, validation: Split) -> None:
         self.index = DocumentIndex.fit(self.config.features, train.documents)
         self.gold = train.gold

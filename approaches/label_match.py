@@ -49,6 +49,9 @@ class LabelMatch(Approach[LabelMatchConfig]):
 
             self.embedder = Embedder(self.context, self.config.embedded_tokens)
 
+    def amount_read(self) -> str:
+        return "all the text"
+
     def fit(self, train: Split, validation: Split) -> None:
         self._build()
         # With no training text, a word is rare if few label names have it.

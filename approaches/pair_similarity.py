@@ -47,6 +47,9 @@ class PairSimilarity(Approach[PairConfig]):
     def fields_read(self) -> Sequence[TextField]:
         return self.config.fields
 
+    def amount_read(self) -> str:
+        return f"the first {self.config.max_length} tokens"
+
     def fit(self, train: Split, validation: Split) -> None:
         if len(self.labels) > self.config.max_labels:
             raise HarnessError(

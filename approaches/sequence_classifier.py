@@ -34,6 +34,9 @@ class SequenceClassifier(Approach[FineTuningConfig]):
     def fields_read(self) -> Sequence[TextField]:
         return self.config.fields
 
+    def amount_read(self) -> str:
+        return f"the first {self.config.max_length} tokens"
+
     def fit(self, train: Split, validation: Split) -> None:
         require_text(train.documents, self.config.fields)
         require_output_memory(self.context, backbone_width(self.context.backbone))

@@ -11,9 +11,11 @@ from harness.data.names import DEFAULT_DATASET
 from harness.reports.entries import Row
 from harness.reports.layout import leaderboard_markdown, measured
 from harness.reports.leaderboard import ranked_tables
-from harness.reports.pages import leaderboard_html
+from harness.reports.leaderboard_page import leaderboard_html
 from harness.reports.papers import report_markdown
-from harness.reports.plots import quality_against_time
+from harness.reports.plots import chart_svg
+from harness.reports.series_styles import SeriesStyles
+from harness.reports.standings import best_on_validation
 from harness.reports.tables import Table, markdown, percent
 
 REPOSITORY = Path(__file__).parents[1]
@@ -23,10 +25,12 @@ _README_CORPORA = re.compile(r"(?<=<!-- corpora -->\n).*?(?=<!-- /corpora -->)",
 
 
 def _best_of_each(rows: list[Row]) -> dict[str, Row]:
-    best: dict[str, Row] = {}
-    for row in rows:
-        best.setdefault(row.record.approach, row)
-    return best
+    """In the order of the table."""
+    chosen = [
+        best_on_validation([row for row in rows if row.record.approach == approach])
+        for approach in {row.record.approach for row in rows}
+    ]
+    return {row.record.approach: row for row in rows if any(row is best for best in chosen)}
 
 
 def corpora_table(ranked: list[list[Row]]) -> Table:
@@ -55,21 +59,23 @@ def texts(results: Path) -> dict[str, str]:
     table = markdown(Table(COLUMNS, [[row[place] for place in shown] for row in whole.rows]))
     readme = (REPOSITORY / "README.md").read_text("utf-8")
     readme = _README_CORPORA.sub(lambda _: markdown(corpora_table(ranked)), readme)
+    readme = _README_TABLE.sub(lambda _: table, readme)
     reports = ("aslcb-report", "multi-answer-paper")
     return {
-        "README.md": _README_TABLE.sub(lambda _: table, readme),
+        "README.md": readme,
         "results/LEADERBOARD.md": leaderboard_markdown(results),
+        "results/leaderboard.html": leaderboard_html(results),
         **{f"results/{name}.md": report_markdown(name, results) for name in reports},
     }
 
 
 def main() -> None:
     results = REPOSITORY / "results"
-    pictured = {
-        "results/leaderboard.html": leaderboard_html(results),
-        "results/quality-time.svg": quality_against_time(ranked_tables(results)[0]),
-    }
-    for path, text in (texts(results) | pictured).items():
+    ranked = ranked_tables(results)
+    picture = chart_svg(
+        "quality-time", list(_best_of_each(ranked[0]).values()), SeriesStyles(ranked)
+    )
+    for path, text in (texts(results) | {"results/quality-time.svg": picture or ""}).items():
         (REPOSITORY / path).write_text(text, "utf-8")
 
 

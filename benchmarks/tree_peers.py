@@ -17,7 +17,8 @@ from sklearn.datasets import dump_svmlight_file
 import harness
 
 RANKED = 5  # All that the reported metrics need, and the least work for a library.
-Peer = Callable[[sparse.csr_matrix, sparse.csr_matrix, sparse.csr_matrix], sparse.csr_array]
+# From training features, their gold labels and further features to the scores of those.
+Peer = Callable[..., sparse.csr_array]
 
 
 def _matrix(rankings: Iterable[list[tuple[int, float]]], labels: int) -> sparse.csr_array:
@@ -28,18 +29,26 @@ def _matrix(rankings: Iterable[list[tuple[int, float]]], labels: int) -> sparse.
 
 
 def napkinxc(
-    train: sparse.csr_matrix, gold: sparse.csr_matrix, test: sparse.csr_matrix, **settings: Any
+    train: sparse.csr_matrix,
+    gold: sparse.csr_matrix,
+    test: sparse.csr_matrix,
+    ranked: int = RANKED,
+    **settings: Any,
 ) -> sparse.csr_array:
     from napkinxc.models import PLT
 
     with tempfile.TemporaryDirectory() as folder:
         model = PLT(folder, **settings)
         model.fit(train, gold)
-        return _matrix(model.predict_proba(test, top_k=RANKED), gold.shape[1])
+        return _matrix(model.predict_proba(test, top_k=ranked), gold.shape[1])
 
 
 def omikuji(
-    train: sparse.csr_matrix, gold: sparse.csr_matrix, test: sparse.csr_matrix, **settings: Any
+    train: sparse.csr_matrix,
+    gold: sparse.csr_matrix,
+    test: sparse.csr_matrix,
+    ranked: int = RANKED,
+    **settings: Any,
 ) -> sparse.csr_array:
     from concurrent.futures import ThreadPoolExecutor
 
@@ -58,20 +67,24 @@ def omikuji(
     def predict(row: int) -> list[tuple[int, float]]:
         own = slice(test.indptr[row], test.indptr[row + 1])
         pairs = zip(test.indices[own].tolist(), test.data[own].tolist(), strict=True)
-        return model.predict(pairs, top_k=RANKED)
+        return model.predict(pairs, top_k=ranked)
 
     with ThreadPoolExecutor() as pool:
         return _matrix(pool.map(predict, range(test.shape[0])), gold.shape[1])
 
 
 def libmultilabel(
-    train: sparse.csr_matrix, gold: sparse.csr_matrix, test: sparse.csr_matrix, options: str = ""
+    train: sparse.csr_matrix,
+    gold: sparse.csr_matrix,
+    test: sparse.csr_matrix,
+    ranked: int = RANKED,
+    options: str = "",
 ) -> sparse.csr_array:
     from libmultilabel.linear import train_tree
 
     model = train_tree(gold, train.astype(np.float64), options, verbose=False)
     batches = (model.predict_values(test[n : n + 1000]) for n in range(0, test.shape[0], 1000))
-    return sparse.vstack([harness.best_scores(batch, RANKED) for batch in batches], format="csr")
+    return sparse.vstack([harness.best_scores(batch, ranked) for batch in batches], format="csr")
 
 
 _NAPKIN_WIDE = {"loss": "squaredHinge", "liblinear_c": 2, "arity": 64, "bias": 0.15}

@@ -121,6 +121,15 @@ class Thesaurus:
         """The subdomains that list `concept_id`, which need not be those of its broader terms."""
         return [self.subdomains[code] for code in self._subdomains_of.get(concept_id, ())]
 
+    def parents(self, term: Term) -> list[Term]:
+        """What is right above `term`: broader concepts, a top concept's subdomain, or a domain."""
+        if term.level != "concept":
+            return sorted(self.ancestors(term), key=lambda domain: domain.id)
+        broader = self.broader(term.id)
+        inherited = {group for parent in broader for group in self.subdomains_of(parent.id)}
+        groups = [] if self.derived_groups else self.subdomains_of(term.id)
+        return [*broader, *(group for group in groups if group not in inherited)]
+
     def ancestors(self, term: Term) -> set[Term]:
         """Broader concepts on every path, the term's own subdomains and their domains."""
         if term.level == "subdomain":

@@ -42,7 +42,7 @@ from .data.plugin import DatasetInfo as DatasetInfo
 from .data.plugin import DatasetPlugin as DatasetPlugin
 from .data.plugin import PublishedResult as PublishedResult
 from .data.readers.rows import Example as Example
-from .evaluation.outside_predictions import evaluate as evaluate
+from .evaluation.outside.evaluation import evaluate as evaluate
 from .experiments.suite_runner import bench as bench
 from .experiments.tuning.study import tune as tune
 from .metrics.frequency import Propensity as Propensity
@@ -54,10 +54,17 @@ from .plugins.parts import Part as Part
 from .plugins.parts import score_densely as score_densely
 from .plugins.parts import score_sparsely as score_sparsely
 from .reports.comparison import compare as compare
+from .reports.error_analysis import ErrorReport as ErrorReport
+from .reports.error_analysis import errors as errors
 from .reports.leaderboard import leaderboard as leaderboard
+from .reports.plots import plot as plot
+from .reports.summary import Summary as Summary
+from .reports.summary import summary as summary
+from .runs.importing import import_predictions as import_predictions
 from .runs.model import Model as Model
-from .runs.model import load_model as load_model
+from .runs.packing import pack as pack
 from .runs.plugin_checks import check_approach as check_approach
 from .runs.record import Run as Run
 from .runs.record import StoredScores as StoredScores
 from .runs.runner import run as run
+from .runs.saved_models import load_model as load_model

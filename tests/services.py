@@ -109,3 +109,13 @@ def browser_page():
         browser = playwright.chromium.launch(executable_path=needs("chromium"))
         yield browser.new_page(viewport={"width": 1500, "height": 1000})
         browser.close()
+
+
+def compile_latex(tables):
+    """The log of pdflatex for an article with these tables. Any error fails the test."""
+    preamble = "\\documentclass{article}\\usepackage{booktabs,graphicx}\\begin{document}\n"
+    Path("paper.tex").write_text(f"{preamble}{tables}\\end{{document}}\n", "utf-8")
+    command = [needs("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    log = subprocess.run(command, capture_output=True).stdout.decode(errors="replace")
+    assert "Output written on paper.pdf" in log, log[-2000:]
+    return log

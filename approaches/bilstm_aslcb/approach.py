@@ -90,6 +90,9 @@ class BilstmAslcb(Approach[BilstmConfig]):
     def fields_read(self) -> Sequence[TextField]:
         return self.config.segment.fields
 
+    def amount_read(self) -> str:
+        return f"the first {self.config.segment.max_tokens} tokens"
+
     def fit(self, train: Split, validation: Split) -> None:
         require_output_memory(self.context, 2 * self.config.units)
         self._build()

@@ -54,6 +54,15 @@ class DualEncoder(Approach[DualEncoderConfig]):
     def fields_read(self) -> Sequence[TextField]:
         return self.encoder.fields
 
+    def amount_read(self) -> str:
+        config = self.config
+        if config.encoder != "static":
+            return f"the first {config.transformer.max_tokens} tokens"
+        parts = ["all the text as words"] * bool(config.static.terms)
+        limit = config.static.max_characters
+        parts += [f"the first {limit:,} characters as subwords"] * config.static.subwords
+        return ", and ".join(parts)
+
     def scores_per_document(self) -> int:
         if self.trains_nothing(self.config):  # Each span has a vector and labels of its own.
             settings = self.config.zero_shot

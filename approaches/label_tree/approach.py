@@ -39,6 +39,9 @@ class LabelTree(Approach[LabelTreeConfig]):
     def fields_read(self) -> Sequence[TextField]:
         return self.tfidf.fields
 
+    def amount_read(self) -> str:
+        return "all the text"
+
     def scores_per_document(self) -> int:
         reached = 2 * self.config.beam * max(self.config.max_leaves, self.config.arity)
         return len(self.labels) if self.version_1 else min(reached, len(self.labels))

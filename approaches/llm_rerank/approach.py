@@ -47,6 +47,9 @@ class LlmRerank(Approach[LlmRerankConfig]):
     def fields_read(self) -> Sequence[TextField]:
         return [*self.config.fields, *self.source.fields_read()]
 
+    def amount_read(self) -> str:
+        return f"the first {self.config.max_characters:,} characters, for the language model"
+
     def scores_per_document(self) -> int:
         return self.source.scores_per_document()
 

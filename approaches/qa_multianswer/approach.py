@@ -67,7 +67,17 @@ class QaMultianswer(Approach[QaConfig]):
         return bool(config.candidates and config.candidates.uses_backbone())
 
     def fields_read(self) -> Sequence[TextField]:
-        return self.config.fields
+        first_stage = self.source.fields_read() if hasattr(self, "source") else ()
+        return [*self.config.fields, *first_stage]
+
+    def amount_read(self) -> str:
+        tagged = f"the first {self.config.max_title_tokens} tokens"
+        if not self.config.candidates:
+            return tagged
+        first_stage = self.source.amount_read() or "more"
+        return (
+            f"{tagged} of {' + '.join(self.config.fields)} to tag, and {first_stage} for candidates"
+        )
 
     def fit(self, train: Split, validation: Split) -> None:
         config, context = self.config, self.context

@@ -69,6 +69,9 @@ class Rerank(Approach[RerankConfig]):
     def uses_backbone(cls, config: RerankConfig) -> bool:
         return any(source.uses_backbone() for source in config.sources.values())
 
+    def amount_read(self) -> str:
+        return "all the text"
+
     def fit(self, train: Split, validation: Split) -> None:
         config, context = self.config, self.context
         # Scoring drops the ids anyway. Doing it once lets all folds share each text's parse.

@@ -50,6 +50,10 @@ class TransAslcb(Approach[TransConfig]):
     def fields_read(self) -> Sequence[TextField]:
         return [field for segment in self.config.segments for field in segment.fields]
 
+    def amount_read(self) -> str:
+        parts = (f"{s.max_tokens} tokens of {' + '.join(s.fields)}" for s in self.config.segments)
+        return f"the first {', and '.join(parts)}"
+
     def fit(self, train: Split, validation: Split) -> None:
         config, device = self.config, self.context.device
         queries = 1 if config.attention == "label-wise" else 0

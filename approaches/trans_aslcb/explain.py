@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from threading import Lock
 
 import torch
 
 from approaches.trans_aslcb.network import FusedNetwork, Segments
 from harness import HarnessError
+
+# One thread must not switch a shared model back while another still needs the weights.
+_SWITCHING_ATTENTION = Lock()
 
 
 def _ids(network: FusedNetwork, segments: Segments) -> list[torch.Tensor]:
@@ -35,12 +39,14 @@ def rollout(network: FusedNetwork, segments: Segments, columns: list[int]) -> to
             "This backbone gives no full attention matrices. Use the method attention or saliency."
         )
     final = attention(network, segments, columns).split([len(s.ids) for s in segments], dim=1)
-    usual = model.config._attn_implementation
-    model.set_attn_implementation("eager")  # The fused kernels do not give their weights.
-    try:
-        layers = [model(ids, output_attentions=True).attentions for ids in _ids(network, segments)]
-    finally:
-        model.set_attn_implementation(usual)
+    with _SWITCHING_ATTENTION:
+        usual = model.config._attn_implementation
+        model.set_attn_implementation("eager")  # The fused kernels do not give their weights.
+        try:
+            inputs = _ids(network, segments)
+            layers = [model(ids, output_attentions=True).attentions for ids in inputs]
+        finally:
+            model.set_attn_implementation(usual)
     rolled = []
     for weights, attentions in zip(final, layers, strict=True):
         for heads in reversed(attentions):

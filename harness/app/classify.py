@@ -2,162 +2,128 @@
 
 from __future__ import annotations
 
-import os
-import time
-from collections import defaultdict
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import streamlit as st
 
-from harness.app.markup import heat_map_html, table_html
+from harness.app.answers import Answer, answer_of, run_name, voted
+from harness.app.document_input import choose_document
+from harness.app.kept import keep, kept, kept_choice, kept_widget
+from harness.app.markup import answers_html, heat_map_html, notice
+from harness.app.resources import results_folder, trained_runs
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.core.explaining import Explainer
-from harness.data.loading import load_dataset
-from harness.evaluation.predictions import PredictedLabel
 from harness.plugins.registry import file_approach
-from harness.reports.leaderboard import read_runs
-from harness.reports.tables import Table
-from harness.runs.model import Model, load_model
 from harness.runs.record import Run
-from harness.system.files import digest
 
-_SHOWN = 8
-_RANK_DAMPING = 10
-_dataset = st.cache_resource(max_entries=1, show_spinner="Reading the corpus")(load_dataset)
-
-
-@st.cache_resource(max_entries=6, show_spinner="Loading a model")
-def _model(folder: Path, finished: str) -> Model:
-    """`finished` makes a repeated run load anew."""
-    return load_model(folder)
+_METHODS = {
+    "attention": "It shows where the label's query looks among the final token states.",
+    "rollout": "It follows the label's attention down through all layers to the words.",
+    "saliency": "It shows how strongly the label's score reacts to a small change of each word.",
+    "lists": "It shows the category lists that the tagger was asked, and its probability for the "
+    "label and for each other category that it tagged.",
+}
 
 
-def _name(run: Run) -> str:
-    return f"{run.record.approach} {run.record.recipe} ({run.record.hash})"
-
-
-def classify_page(results: Path) -> None:
-    runs = [run for run in (read_runs(results) if results.is_dir() else []) if run.complete]
-    if unpackaged := [run for run in runs if file_approach(run.record.approach)]:
-        st.text(f"{len(unpackaged)} runs of FILE.py:CLASS are left out. Install that approach.")
-        runs = [run for run in runs if run not in unpackaged]
-    if not runs:
-        st.text(f"There is no trained run in {results.name}. Make one, and reload this page:")
-        st.code(
-            "harness run --approach label_tree --dataset demo\nharness run --approach label_tree",
-            None,
-        )
+def classify_page() -> None:
+    st.title("Classify")
+    groups = _usable_runs()
+    if not groups:
+        _show_first_steps(results_folder())
         return
     left, right = st.columns([1, 2], gap="large")
     with left:
-        chosen = _choose_runs(runs)
-        document, gold = _choose_document(chosen[0]) if chosen else (Document(""), None)
-    if not document.text.strip():
-        right.text("Choose runs, and enter a document or pick a test one.")
-        return
+        group = kept_choice("Trained on", "data", {name: name for name in groups})
+        chosen = _choose_runs(group, groups[group])
+        document, gold = choose_document(groups[group])
     with right:
-        models = {_name(run): _model(run.folder, run.record.finished) for run in chosen}
-        answers = _show_answers(models, document, gold)
-        _show_heat_map(models, document, answers)
-
-
-def _choose_runs(runs: Sequence[Run]) -> list[Run]:
-    groups = defaultdict(list)
-    best_first = sorted(runs, key=lambda run: -(run.metrics["RP@5"] or 0))
-    for run in sorted(best_first, key=lambda run: (run.record.synthetic, run.record.task)):
-        record = run.record
-        data = f"{record.dataset}{' (synthetic)' * record.synthetic}, {record.task}"
-        groups[
-            f"{data} ({digest([record.data_fingerprint, record.thesaurus_fingerprint])[:4]})"
-        ].append(run)
-    group = groups[st.selectbox("Trained on", list(groups))]
-    places = range(len(group))
-    picked = st.multiselect("Runs", places, places[:2], format_func=lambda n: _name(group[n]))
-    return [group[place] for place in picked]
-
-
-def _choose_document(run: Run) -> tuple[Document, dict[str, str] | None]:
-    """The document, and for a test one its gold labels' names by id."""
-    record = run.record
-    own = record.dataset.startswith(("folder:", "file:"))
-    source = os.environ.get("HARNESS_APP_DATASET") if own else record.dataset
-    if st.toggle("Pick a test document"):
-        data = _dataset(source, record.task) if source else None
-        if data is None or data.fingerprint != record.data_fingerprint:
-            raise HarnessError(
-                "That needs these runs' data. Start with `harness app --dataset PATH`."
-            )
-        test = data.splits["test"]
-        row = st.selectbox("Test document", range(len(test)), format_func=test.ids.__getitem__)
-        st.text(test.documents[row].title)
-        gold = {data.labels.ids[c]: data.labels.names[c] for c in test.columns_of(row)}
-        return test.documents[row], gold
-    with st.form("document", border=False):
-        title, body, recitals = (st.text_area(name) for name in ("Title", "Body", "Recitals"))
-        st.form_submit_button("Classify", type="primary")
-    return Document("entered", title, recitals=recitals, body=body), None
-
-
-def _fused(answers: Sequence[Sequence[PredictedLabel]]) -> list[PredictedLabel]:
-    """Scores of two runs are not on one scale, so they vote by rank, and select by majority."""
-    votes = defaultdict(list)
-    for labels in answers:
-        for rank, label in enumerate(labels):
-            votes[label.id, label.name].append(
-                (_RANK_DAMPING / (_RANK_DAMPING + rank), label.selected)
-            )
-    fused = [
-        PredictedLabel(
-            *key,
-            sum(s for s, _ in cast) / len(answers),
-            2 * sum(bool(on) for _, on in cast) > len(answers),
+        answers = [answer_of(run, document) for run in chosen]
+        if not (chosen and document.text.strip()):
+            st.text("Choose runs, and enter a document or pick a test one.")
+            st.html(answers_html([(a.table(None), a.problem * (not a.shared)) for a in answers]))
+            return
+        answered = [answer for answer in answers if not answer.problem]
+        shown = answers + [voted(answered)] * (len(answered) > 1)
+        if gold is not None:
+            st.text(f"Gold labels: {'; '.join(gold.values()) or 'none'}")
+        st.html(answers_html([(answer.table(gold), answer.problem) for answer in shown]))
+        st.caption(
+            "A run picks a label when its score reaches the run's threshold. Scores of two runs "
+            "do not compare."
         )
-        for key, cast in votes.items()
-    ]
-    return sorted(fused, key=lambda label: -label.score)
+        _show_heat_map(answered, document, gold)
 
 
-def _show_answers(
-    models: Mapping[str, Model], document: Document, gold: Mapping[str, str] | None
-) -> dict[str, list[PredictedLabel]]:
-    answers, notes = {}, {}
-    for name, model in models.items():
-        started = time.perf_counter()
-        answers[name] = next(model.predict([document], 3 * _SHOWN)).labels
-        notes[name] = f"{1000 * (time.perf_counter() - started):,.0f} ms"
-    shown = dict(answers)
-    if len(answers) > 1:
-        shown["Ensemble"], notes["Ensemble"] = _fused(list(answers.values())), "Equal votes by rank"
-    if gold is not None:
-        st.text(f"Gold labels: {'; '.join(gold.values()) or 'none'}")
-    for column, (name, labels) in zip(st.columns(len(shown)), shown.items(), strict=True):
-        rows = [
-            [label.name or label.id, f"{label.score:.2f}", "✓" * bool(label.selected)]
-            + ([] if gold is None else ["✓" * (label.id in gold)])
-            for rank, label in enumerate(labels)
-            if rank < _SHOWN or label.selected
-        ]
-        header = ["Label", "Score", "Picked", *["Gold"] * (gold is not None)]
-        column.html(table_html(Table(header, rows, name, notes[name])))
-    return answers
+def _usable_runs() -> dict[str, list[Run]]:
+    """The app never loads code that a run names."""
+
+    def is_installed(run: Run) -> bool:
+        return not (run.record.approach_in_memory or file_approach(run.record.approach))
+
+    groups = trained_runs()
+    if left_out := sum(not is_installed(run) for runs in groups.values() for run in runs):
+        st.text(f"{left_out} runs are left out, since their approach is not installed.")
+    usable = {name: [*filter(is_installed, runs)] for name, runs in groups.items()}
+    return {name: runs for name, runs in usable.items() if runs}
+
+
+def _show_first_steps(results: Path) -> None:
+    st.text(f"There is no trained run in {results}. Make one, and reload this page:")
+    commands = (
+        shlex.join(["harness", "run", "--approach", "label_tree", *data, "--results", str(results)])
+        for data in (["--dataset", "demo"], [])
+    )
+    st.code("\n".join(commands), None, wrap_lines=True)
+
+
+def _choose_runs(group: str, runs: Sequence[Run]) -> list[Run]:
+    by_folder, name = {run.folder.name: run for run in runs}, f"runs/{group}"
+    value = [folder for folder in kept(name, list(by_folder)[:2]) if folder in by_folder]
+    texts = {folder: run_name(run) for folder, run in by_folder.items()}
+    picked = kept_widget(
+        st.multiselect, "Runs", name, value, options=list(texts), format_func=texts.get
+    )
+    return [by_folder[folder] for folder in picked]
 
 
 def _show_heat_map(
-    models: Mapping[str, Model], document: Document, answers: Mapping[str, list[PredictedLabel]]
+    answers: Sequence[Answer], document: Document, gold: Mapping[str, str] | None
 ) -> None:
-    ways = [
-        (name, method)
-        for name, model in models.items()
-        if isinstance(model.approach, Explainer) and answers[name]
-        for method in model.approach.explanation_methods
-    ]
+    ways = {
+        f"{answer.name}: {method}": (answer, answer.shared, method)
+        for answer in answers
+        if answer.labels and answer.shared and isinstance(answer.shared.model.approach, Explainer)
+        for method in answer.shared.model.approach.explanation_methods
+    }
     if not ways:
-        st.text("For a heat map, add a run of trans_aslcb or qa_multianswer.")
+        st.text(
+            "For a heat map, add a run of trans_aslcb or qa_multianswer that reads this document."
+        )
         return
     left, right = st.columns(2)
-    name, method = left.selectbox("Heat map", ways, format_func=": ".join)
-    names = {label.id: label.name or label.id for label in answers[name][:_SHOWN]}
-    label = right.selectbox("For the label", list(names), format_func=names.__getitem__)
-    st.html(heat_map_html(models[name].explain(document, [label], method)[0]))
+    with left:
+        answer, (model, lock), method = ways[
+            kept_choice("Heat map", "way", {way: way for way in ways})
+        ]
+    names = {label.id: label.name or label.id for label in answer.shown(gold).values()}
+    names |= gold or {}
+    # The label stays when the method or the run changes, and not when the document does.
+    name = f"label/{kept('data')}/{hash(document)}"
+    if (earlier := kept(name)) and earlier not in names:
+        names[earlier] = model.approach.labels.path(earlier)[-1]
+    with right:
+        keep(name, label := kept_choice("For the label", name, names))
+    st.text(
+        "The darker a word, the more it counted for this label. Point at one for its weight. "
+        f"{_METHODS.get(method, '')} Text that the run does not read has no colour."
+    )
+    try:
+        with lock:
+            (explanation,) = model.explain(document, [label], method)
+    except HarnessError as error:
+        st.html(notice(f"Error: {error}"))
+        return
+    st.html(heat_map_html(explanation) or notice("This run has no text to show for that label."))

@@ -1,28 +1,47 @@
 """The script that Streamlit runs."""
 
-import os
 from collections.abc import Callable
-from pathlib import Path
 
 import streamlit as st
 
 from eurovoc import ThesaurusError
-from harness.app.browse import leaderboard_page, thesaurus_page
 from harness.app.classify import classify_page
+from harness.app.labels import labels_page
+from harness.app.markup import notice
+from harness.app.resources import results_folder
 from harness.core.errors import HarnessError
+from harness.reports.leaderboard_page import leaderboard_html
+from harness.runs.record import RECORD, run_folders
 
 
-def _page(draw: Callable[[Path], None], title: str) -> st.Page:
+@st.cache_data(max_entries=1, show_spinner="Ranking the runs")
+def _leaderboard(records: list[tuple[str, int]]) -> str:
+    """`records` makes a new or repeated run show."""
+    return leaderboard_html(results_folder())
+
+
+def leaderboard_page() -> None:
+    folders = run_folders(results_folder())
+    if not folders:
+        st.text("There are no runs yet. `harness run` makes one.")
+        return
+    page = _leaderboard([(folder.name, (folder / RECORD).stat().st_mtime_ns) for folder in folders])
+    # The page scrolls inside its frame, which keeps its headings in sight.
+    st.html("<style>iframe { height: calc(100dvh - 6rem) !important; }</style>")
+    st.iframe(page, height=800)
+
+
+def _page(draw: Callable[[], None], title: str) -> st.Page:
     def guarded() -> None:
-        st.title(title)
         try:
-            draw(Path(os.environ["HARNESS_APP_RESULTS"]))
+            draw()
         except (HarnessError, ThesaurusError) as error:
-            st.text(f"Error: {error}")
+            st.html(notice(f"Error: {error}"))
 
     return st.Page(guarded, title=title, url_path=title.lower())
 
 
 st.set_page_config("xmc-harness", layout="wide")
-pages = {"Classify": classify_page, "Leaderboard": leaderboard_page, "EuroVoc": thesaurus_page}
+st.html("<style>[data-testid=stMainBlockContainer] { padding: 3rem min(3vw, 3rem) 0; }</style>")
+pages = {"Classify": classify_page, "Leaderboard": leaderboard_page, "Labels": labels_page}
 st.navigation([_page(draw, title) for title, draw in pages.items()], position="top").run()

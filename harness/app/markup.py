@@ -2,29 +2,90 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from html import escape
 
+from eurovoc import Term
+from harness.core.documents import TEXT_FIELDS, Document
 from harness.core.explaining import Explanation, Span
+from harness.core.strings import one_line
 from harness.reports.tables import Table
 
-_CELL = "padding:.2rem .6rem .2rem 0;text-align:left;border-bottom:1px solid #8884"
+_CELL = "padding:.2rem .4rem;text-align:left;border:0;border-bottom:1px solid #8884"
 _MARK = "color:inherit;padding:0"
+_GRID = "display:grid;gap:1.5rem;grid-template-columns:repeat(auto-fit,minmax(min(19rem,100%),1fr))"
+_OUTCOMES = {
+    "picked": "#2f7ed830",
+    "correct": "#2e9e5438",
+    "wrong": "#d9413d30",
+    "missed": "#e8a10a40",
+}
 _CHARACTERS_AFTER_LAST_SPAN = 200
+_CHARACTERS_OF_A_FIELD = 20_000
 
 
-def table_html(table: Table) -> str:
+def as_plain_markdown(text: str) -> str:
+    """For a button, whose label is always read as Markdown.
+
+    Streamlit makes links, emoji and arrows even of escaped text. A word joiner breaks those up.
+    """
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", one_line(text))
+    return re.sub(r"\\[:.@<>=~]|\\-(?=\\)", "\\g<0>\u2060", escaped)
+
+
+def notice(text: str) -> str:
+    style = "padding:.6rem .8rem;border-radius:.5rem;background:#e8a10a30;overflow-wrap:anywhere"
+    return f'<p role="alert" style="{style}">{escape(text)}</p>'
+
+
+def _answer_html(table: Table, problem: str) -> str:
     def row(cells: Sequence[str], tag: str) -> str:
-        return (
-            "<tr>" + "".join(f'<{tag} style="{_CELL}">{escape(c)}</{tag}>' for c in cells) + "</tr>"
+        # Only the label's name may break.
+        styles = (
+            f"{_CELL};{'overflow-wrap:anywhere' if n == 1 else 'white-space:nowrap'}"
+            for n in range(4)
         )
+        content = "".join(
+            f'<{tag} style="{s}">{escape(c)}</{tag}>' for s, c in zip(styles, cells, strict=True)
+        )
+        return f'<tr style="background:{_OUTCOMES.get(cells[-1], "none")}">{content}</tr>'
 
     grid = row(table.header, "th") + "".join(row(cells, "td") for cells in table.rows)
+    body = f'<table style="border-collapse:collapse;width:100%;font-size:.9rem">{grid}</table>'
     return (
-        f'<p style="margin:0"><b>{escape(table.title)}</b><br>'
-        f"<small>{escape(table.note)}</small></p>"
-        f'<table style="border-collapse:collapse;width:100%;font-size:.9rem">{grid}</table>'
+        '<section><p style="margin:0 0 .3rem;overflow-wrap:anywhere">'
+        f"<b>{escape(table.title)}</b><br><small>{escape(table.note)}</small></p>"
+        f"{notice(problem) if problem else body * bool(table.rows)}</section>"
     )
+
+
+def answers_html(answers: Sequence[tuple[Table, str]]) -> str:
+    """Each table, or the problem that stands in its place. They wrap onto further lines."""
+    return f'<div style="{_GRID}">{"".join(_answer_html(*answer) for answer in answers)}</div>'
+
+
+def document_html(document: Document) -> str:
+    fields = "".join(
+        f'<p style="white-space:pre-line;overflow-wrap:anywhere"><b>{name.title()}</b><br>'
+        f"{escape(text[:_CHARACTERS_OF_A_FIELD])}{'…' * (len(text) > _CHARACTERS_OF_A_FIELD)}</p>"
+        for name in TEXT_FIELDS
+        if (text := getattr(document, name))
+    )
+    style = (
+        "max-height:24rem;overflow:auto;border:1px solid #8884;border-radius:.5rem;padding:.6rem"
+    )
+    return f'<article tabindex="0" style="{style};font-size:.9rem">{fields}</article>'
+
+
+def term_html(term: Term, path: Sequence[Term], training: str) -> str:
+    lines = [
+        f"{term.level.title()} {term.id}. {training}",
+        " > ".join(step.name for step in path) * (len(path) > 1),
+        f"Also called: {'; '.join(term.alternative_names)}" * bool(term.alternative_names),
+    ]
+    paragraphs = "".join(f'<p style="margin:.2rem 0">{escape(line)}</p>' for line in lines if line)
+    return f'<div style="overflow-wrap:anywhere"><h2>{escape(term.name)}</h2>{paragraphs}</div>'
 
 
 def _marked(text: str, spans: Sequence[Span], strongest: float) -> Iterator[str]:

@@ -61,6 +61,16 @@ def resolve_backbone(source: str) -> Backbone:
     return Backbone(name, source, folder, revision, read_embedding_style(name, folder))
 
 
+def same_backbone(source: str, revision: str | None) -> Backbone:
+    """The backbone that a model was trained with, wherever it is now."""
+    if (backbone := resolve_backbone(source)).revision != revision:
+        raise HarnessError(
+            f"{source} is not the backbone that this run was trained with (revision "
+            f"{backbone.revision}, not {revision}). Pass that one: --backbone FOLDER."
+        )
+    return backbone
+
+
 def _fetch(name: str, entry: dict[str, str], chosen_file: str | None = None) -> Path:
     from harness.backbones.internet_archive import CheckpointNotFoundError, fetch_checkpoint
 

@@ -15,7 +15,7 @@ from harness.core.errors import HarnessError
 def app(
     results: ResultsOption = RESULTS,
     dataset: Annotated[
-        Path | None, typer.Option(help="Your own data, to pick test documents from.")
+        Path | None, typer.Option(help="Your own data, for its test documents and labels.")
     ] = None,
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
 ) -> None:

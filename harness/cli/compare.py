@@ -6,29 +6,40 @@ from typing import Annotated, Literal
 import typer
 
 import harness
-from harness.cli.options import RESULTS, ResultsOption
-from harness.reports.tables import Table, percent, print_table
+from harness.cli.options import RESULTS, MetricsOption, ResultsOption
+from harness.reports.tables import Table, percent
 from harness.system.progress import log
 
-_RunArgument = Annotated[str, typer.Argument(help="A run's folder, its name or its hash.")]
+_Side = Annotated[
+    str,
+    typer.Argument(
+        help="A run, several seeds as HASH,HASH, or an approach's row with all its seeds."
+    ),
+]
 _LABELS_SHOWN = 8
 
 
 def compare(
-    first: _RunArgument,
-    second: _RunArgument,
-    dataset: Annotated[str | None, typer.Option(help="The runs' folder of data, if any.")] = None,
+    first: _Side,
+    second: _Side,
+    metrics: MetricsOption = None,
+    dataset: Annotated[str | None, typer.Option(help="Which data set of two approaches.")] = None,
     form: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
     results: ResultsOption = RESULTS,
 ) -> None:
-    """Test the differences between two runs, and show where each wins."""
-    comparison = harness.compare(first, second, results=results, dataset=dataset)
+    """Test the differences between two runs or rows, and show where each wins."""
+    from harness.reports.terminal import print_fitted
+
+    comparison = harness.compare(first, second, results=results, dataset=dataset, metrics=metrics)
     if comparison.missing:
         log.info("Labels and domains are left out. %s", comparison.missing)
     if form == "json":
         content = {
             "first": comparison.first.record.run,
             "second": comparison.second.record.run,
+            "first_runs": [run.record.run for run in comparison.first_runs],
+            "second_runs": [run.record.run for run in comparison.second_runs],
+            "covers": comparison.covers,
             "differences": [
                 d._asdict() | {"separable": d.separable} for d in comparison.differences
             ],
@@ -37,19 +48,7 @@ def compare(
         }
         print(json.dumps(content, indent=1))
         return
-    rows = [
-        [
-            *(d.protocol, f"{d.documents:,}", d.metric, percent(d.first), percent(d.second)),
-            f"{100 * (d.first - d.second):+.2f} ({100 * d.low:+.2f} to {100 * d.high:+.2f})",
-            f"{d.p:.4f}",
-            "not separable" if not d.separable else "A" if d.first > d.second else "B",
-        ]
-        for d in comparison.differences
-    ]
-    header = ["Protocol", "Documents", "Metric", "A", "B", "A - B (95%)", "p", "Better"]
-    title = f"A is {comparison.first.record.run}, and B is {comparison.second.record.run}"
-    note = "Paired permutation tests over test documents, with Holm's correction. Seeds are fixed."
-    print_table(Table(header, rows, title, note))
+    print_fitted(comparison.to_table())
     wins = [row for row in comparison.labels[:_LABELS_SHOWN] if row.first_f1 > row.second_f1]
     losses = [
         row for row in comparison.labels[::-1][:_LABELS_SHOWN] if row.second_f1 > row.first_f1
@@ -65,6 +64,6 @@ def compare(
             for name, gold, one, other, saved in part
         ]
         if cells:
-            print_table(
+            print_fitted(
                 Table([title, "Gold", "F1 of A", "F1 of B", "Mistakes that A saves"], cells)
             )

@@ -22,7 +22,9 @@ def _cutoffs(written: str) -> tuple[int, ...]:
 
 
 def evaluate(
-    predictions: Annotated[Path, typer.Argument(help="JSON Lines, or - for standard input.")],
+    predictions: Annotated[
+        Path, typer.Argument(help="A file as for `import`, or - for standard input.")
+    ],
     dataset: DatasetOption = DEFAULT_DATASET,
     task: TaskOption = "concepts",
     split: Annotated[str, typer.Option(help="test, validation or train.")] = "test",

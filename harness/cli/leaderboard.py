@@ -2,45 +2,87 @@
 
 import json
 import sys
-from typing import Annotated, Literal
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import typer
 
 import harness
-from harness.cli.options import RESULTS, ResultsOption
+from harness.cli import options
+from harness.reports.tables import write_csv
 from harness.system.progress import log
 
 
 def leaderboard(
-    results: ResultsOption = RESULTS,
+    results: options.ResultsOption = options.RESULTS,
+    datasets: options.DatasetsOption = None,
+    approaches: options.ApproachesOption = None,
+    metrics: options.MetricsOption = None,
+    task: options.OnlyTaskOption = None,
+    names: options.NamesOption = None,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="One table of approaches by data sets.")
+    ] = False,
     form: Annotated[
         Literal["table", "markdown", "csv", "json", "latex", "html"], typer.Option("--format")
     ] = "table",
 ) -> None:
     """Rank the finished runs, in one table for each set of comparable rows."""
-    from harness.reports.layout import leaderboard_latex, leaderboard_markdown, leaderboard_tables
-    from harness.reports.tables import print_table, write_csv
+    from harness.reports.selection import Selection
+
+    filters: dict[str, Any] = {"datasets": datasets, "approaches": approaches, "metrics": metrics}
+    filters |= {"names": options.display_names(names), "task": task}
+    if form == "html":  # The page opens on the summary in any case.
+        from harness.reports.leaderboard_page import leaderboard_html
+
+        print(leaderboard_html(results, Selection.of(**filters)))
+    elif summary:
+        _print_summary(harness.summary(results, **filters), form)
+    else:
+        _print_tables(results, filters, form)
+
+
+def _print_csv(rows: Sequence[Mapping[str, Any]]) -> None:
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    cells = [[row.get(key) for key in header] for row in rows]
+    plain = [[json.dumps(c) if isinstance(c, dict | list) else c for c in row] for row in cells]
+    write_csv([header, *plain], sys.stdout)
+
+
+def _print_summary(summary: "harness.Summary", form: str) -> None:
+    from harness.reports.terminal import print_fitted
 
     if form == "markdown":
-        print(leaderboard_markdown(results), end="")
+        print(summary.to_markdown(), end="")
     elif form == "latex":
-        print(leaderboard_latex(results), end="")
-    elif form == "html":
-        from harness.reports.pages import leaderboard_html
-
-        print(leaderboard_html(results))
+        print(summary.to_latex(), end="")
     elif form == "json":
-        print(json.dumps(harness.leaderboard(results), indent=1))
+        print(json.dumps(summary.to_json(), indent=1))
     elif form == "csv":
-        rows = harness.leaderboard(results)
-        for row in rows:
-            row |= {key: json.dumps(row[key]) for key in ("overrides", "intervals")}
-            row |= row.pop("metrics")
-        header = list(dict.fromkeys(key for row in rows for key in row))
-        write_csv([header, *([row.get(key) for key in header] for row in rows)], sys.stdout)
+        rows = summary.to_json()
+        by_approach = [(row.pop("cells"), row) for row in rows]
+        _print_csv([row | cell for cells, row in by_approach for cell in cells])
     else:
-        tables = leaderboard_tables(results, most_metrics=4)  # What a terminal has room for.
-        for table in tables:
-            print_table(table)
+        print_fitted(summary.to_table())
+
+
+def _print_tables(results: Path, filters: Mapping[str, Any], form: str) -> None:
+    from harness.reports.layout import leaderboard_latex, leaderboard_markdown, terminal_tables
+    from harness.reports.selection import Selection
+    from harness.reports.terminal import print_fitted
+
+    selection = Selection.of(**filters)
+    if form == "markdown":
+        print(leaderboard_markdown(results, selection), end="")
+    elif form == "latex":
+        print(leaderboard_latex(results, selection), end="")
+    elif form == "json":
+        print(json.dumps(harness.leaderboard(results, **filters), indent=1))
+    elif form == "csv":
+        _print_csv(harness.leaderboard(results, **filters).flat())
+    else:
+        for table in (tables := terminal_tables(results, selection)):
+            print_fitted(table)
         if not tables:
             log.info("%s holds no runs yet. `harness run` makes one.", results)

@@ -14,9 +14,13 @@ from harness.cli import (
     cache,
     compare,
     data,
+    errors,
     evaluate,
+    importing,
     leaderboard,
     listing,
+    pack,
+    plot,
     plugin,
     predict,
     report,
@@ -39,10 +43,14 @@ app.command()(run.run)
 app.command()(bench.bench)
 app.command()(tune.tune)
 app.command()(compare.compare)
+app.command()(errors.errors)
 app.command()(leaderboard.leaderboard)
+app.command()(plot.plot)
 app.command()(report.report)
 app.command()(evaluate.evaluate)
+app.command("import")(importing.import_predictions)
 app.command()(predict.predict)
+app.command()(pack.pack)
 app.command("list")(listing.list_things)
 app.command("app")(start_app)
 app.add_typer(plugin.app, name="plugin")

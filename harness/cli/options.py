@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from harness.core.errors import HarnessError
+
 ApproachOption = Annotated[
     str, typer.Option(help="One of `harness list approaches`, or FILE.py:CLASS.")
 ]
@@ -31,3 +33,33 @@ ResultsOption = Annotated[Path, typer.Option(help="The folder of runs.")]
 DeviceOption = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:1 or mps.")]
 SampleOption = Annotated[str, typer.Option(help="full, z95 or a number of documents.")]
 RESULTS = Path("results")
+RunArgument = Annotated[str, typer.Argument(help="A run's folder, its name or its hash.")]
+DatasetsOption = Annotated[
+    list[str] | None, typer.Option("--dataset", help="Show only this data set. Can be repeated.")
+]
+ApproachesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--approach", help="Show only this approach, APPROACH/RECIPE or run. Can be repeated."
+    ),
+]
+MetricsOption = Annotated[
+    list[str] | None, typer.Option("--metrics", metavar="M,M", help="Such as PSP@5,few/RP@5.")
+]
+NamesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--name", metavar="OLD=NEW", help="What to call an approach, a data set or a metric."
+    ),
+]
+OnlyTaskOption = Annotated[str | None, typer.Option("--task", help="Show only this task.")]
+
+
+def display_names(assignments: list[str] | None) -> dict[str, str]:
+    names = {}
+    for assignment in assignments or ():
+        old, _, new = (part.strip() for part in assignment.partition("="))
+        if not (old and new):
+            raise HarnessError(f"--name takes OLD=NEW, such as knn=k-NN, not {assignment!r}.")
+        names[old] = new
+    return names

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
 
 def predict(
-    run: Annotated[str, typer.Argument(help="A run's folder, its name or its hash.")],
+    run: Annotated[str, typer.Argument(help="A run's folder, name or hash, or a pack.")],
     file: Annotated[
         Path | None,
-        typer.Argument(help="A text file, a table of documents, or - for standard input."),
+        typer.Argument(help="A text file, a folder of them, a table, or - for standard input."),
     ] = None,
     title: Annotated[str | None, typer.Option(help="Label this text instead of a file.")] = None,
     body: Annotated[str | None, typer.Option(help="That document's body.")] = None,
@@ -50,19 +50,28 @@ def predict(
     """Label documents with a saved run."""
     from harness.data.inputs import read_documents
     from harness.data.vocabularies import read_vocabulary
+    from harness.runs.packing import DESCRIPTION, is_pack, unpacked
+    from harness.system.files import read_json
 
     typed = harness.Document("1", title or "", recitals=recitals or "", body=body or "")
     if (file is None) != bool(typed.text.strip()):
         raise harness.HarnessError("Give either a file, or text in --title, --body or --recitals.")
-    documents = read_documents(file, input_format) if file else iter([typed])
+    if file and str(file) != "-" and not file.exists():
+        raise harness.HarnessError(f"There is no file {file}.")
+    if is_pack(run):
+        about = read_json(unpacked(Path(run)) / DESCRIPTION)
+    else:
+        about = harness.Run.open(run, results).record.model_dump(include={"synthetic", "language"})
+    if about.get("synthetic"):
+        log.info("This run was trained on synthetic data.")
+    model = harness.load_model(
+        run, results=results, backbone=backbone, device=device, approach=approach
+    )
+    documents = read_documents(file, input_format, model.corpus_fields) if file else iter([typed])
     if (first := next(documents, None)) is None:
         raise harness.HarnessError(f"{file} holds no documents.")
-    opened = harness.Run.open(run, results)
-    if opened.record.synthetic:
-        log.info("This run was trained on synthetic data.")
-    model = harness.load_model(opened, backbone=backbone, device=device, approach=approach)
     if add_labels:
-        vocabulary = read_vocabulary(add_labels, opened.record.language, "utf-8")
+        vocabulary = read_vocabulary(add_labels, about.get("language"), "utf-8")
         model = model.with_labels({id_: term.name for id_, term in vocabulary.concepts.items()})
     explain = explain or explain_method is not None
     if explain:

@@ -66,11 +66,12 @@ def print_run(finished: "harness.Run") -> None:
     marks = [f"{split} sample {size}" for split, size in record.sample.items() if size != "full"]
     marks = ["synthetic"] * record.synthetic + marks
     marks.append(f"{record.label_space} labels")
+    origin = "Imported" if record.imported else f"Took {duration(record.seconds)}"
     print_table(
         Table(
             ["Protocol", "Metric", "Validation", "Test"],
             rows,
             f"{record.approach} on {record.dataset} ({', '.join(marks)})",
-            f"Took {duration(record.seconds)}. Saved in {finished.folder}",
+            f"{origin}. Saved in {finished.folder}",
         )
     )

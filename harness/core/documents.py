@@ -120,6 +120,10 @@ def protected(split: Split) -> Split:
     return Split(ReadOnlyList(split.documents), split.gold.copy(), days)
 
 
+def fields_with_text(documents: Sequence[Document]) -> list[TextField]:
+    return [name for name in TEXT_FIELDS if any(getattr(d, name) for d in documents)]
+
+
 def require_text(
     documents: Sequence[Document], fields: Sequence[TextField], setting: str = "fields"
 ) -> None:

@@ -9,6 +9,7 @@ from datetime import date
 
 from harness.core.documents import TEXT_FIELDS
 from harness.core.errors import HarnessError
+from harness.data.attributes import Attributes
 from harness.data.names import SPLITS, SplitName
 from harness.data.readers.rows import Example
 
@@ -27,11 +28,13 @@ class Corpus:
         By document id, where the splits are in order of time. Folds then follow time too.
     excluded : mapping of str to sequence of str, optional
         By document id, labels that are removed from every approach's scores before evaluation.
+    attributes : mapping of str to mapping of str to str, optional
+        Such as {"language": {"doc-1": "de"}}. `errors` gives figures for each value.
 
     Attributes
     ----------
     fingerprint : str
-        A hash of the content, apart from the label names.
+        A hash of the content, apart from the label names and the attributes.
 
     Raises
     ------
@@ -43,6 +46,7 @@ class Corpus:
     label_names: Mapping[str, str] = field(default_factory=dict)
     dates: Mapping[str, date] = field(default_factory=dict)
     excluded: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    attributes: Attributes = field(default_factory=dict)
     fingerprint: str = field(init=False)
 
     def __post_init__(self) -> None:

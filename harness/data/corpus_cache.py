@@ -18,7 +18,7 @@ from harness.system.files import atomic, digest, digest_files, read_json, remove
 from harness.system.locations import cache_folder
 from harness.system.progress import log
 
-_LAYOUT = "v2"
+_LAYOUT = "v3"
 _EXTRAS = "extras.json"
 _COLUMNS = ("id", *TEXT_FIELDS, "features")
 
@@ -57,7 +57,8 @@ def _save(corpus: Corpus, folder: Path) -> None:
         datasets.Dataset.from_dict(columns).save_to_disk(str(folder / split))
     dates = {id_: day.isoformat() for id_, day in corpus.dates.items()}
     excluded = {id_: list(labels) for id_, labels in corpus.excluded.items()}
-    write_json(folder / _EXTRAS, [dict(corpus.label_names), dates, excluded])
+    attributes = {name: dict(values) for name, values in corpus.attributes.items()}
+    write_json(folder / _EXTRAS, [dict(corpus.label_names), dates, excluded, attributes])
     (folder / "fingerprint").write_text(_checksum(corpus))
 
 
@@ -73,10 +74,9 @@ def _load(folder: Path) -> Corpus:
         columns = datasets.Dataset.load_from_disk(str(folder / split)).to_dict()
         documents = map(Document, *(columns[name] for name in _COLUMNS))
         splits[split] = list(map(Example, documents, map(tuple, columns["labels"])))
-    names, dates, excluded = read_json(folder / _EXTRAS)
-    corpus = Corpus(
-        splits, names, {i: date.fromisoformat(day) for i, day in dates.items()}, excluded
-    )
+    names, written_dates, excluded, attributes = read_json(folder / _EXTRAS)
+    dates = {id_: date.fromisoformat(day) for id_, day in written_dates.items()}
+    corpus = Corpus(splits, names, dates, excluded, attributes)
     if _checksum(corpus) != (folder / "fingerprint").read_text():
         raise ValueError("its fingerprint changed")
     return corpus

@@ -2,23 +2,67 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from harness.core.documents import Split
 from harness.core.errors import HarnessError
 from harness.core.features import has_features
 from harness.core.labels import LabelSpace
 from harness.core.vocabulary import Vocabulary
+from harness.data.attributes import Attributes
 from harness.data.names import LabelSpaceName, SplitName
 from harness.data.samples import Size, take_sample
 from harness.metrics.frequency import LabelFrequency, Propensity
 from harness.metrics.names import HEADLINE_PATTERN
 from harness.system.files import digest
+
+
+@dataclass(frozen=True, eq=False)
+class AsRead:
+    """What `load_dataset` made, with the hash of the files' content."""
+
+    labels: LabelSpace
+    splits: Mapping[SplitName, Split]
+    copies: Mapping[SplitName, Split]  # They show a change that was made in place.
+    fingerprint: str
+
+    @classmethod
+    def of(cls, labels: LabelSpace, splits: Mapping[SplitName, Split], fingerprint: str) -> AsRead:
+        copies = {
+            name: Split(list(s.documents), *copy.deepcopy((s.gold, s.days, s.excluded)))
+            for name, s in splits.items()
+        }
+        return cls(labels, dict(splits), copies, fingerprint)
+
+    def holds_for(self, labels: LabelSpace, splits: Mapping[SplitName, Split]) -> bool:
+        # Labels and splits compare by identity, so a changed copy cannot pass for the original.
+        return (self.labels, self.splits) == (labels, splits) and all(
+            _same_content(split, self.copies[name]) for name, split in splits.items()
+        )
+
+
+def _same_content(split: Split, other: Split) -> bool:
+    matrices = ((split.gold, other.gold), (split.excluded, other.excluded))
+    return (
+        list(split.documents) == other.documents
+        and (split.days is None or other.days is None or np.array_equal(split.days, other.days))
+        and all(a is None or (a.shape == b.shape and not (a != b).nnz) for a, b in matrices)
+    )
+
+
+def _with_clean_gold(split: Split) -> Split:
+    """Setting a cell to 0 leaves an entry in a sparse matrix, which would still count as gold."""
+    gold = split.gold
+    if isinstance(gold, sparse.csr_array) and np.all(gold.data):
+        return split
+    return replace(split, gold=sparse.csr_array(gold != 0).astype(np.float32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +90,8 @@ class Dataset:
     headline : str
         The metric that ranks its tables under the open protocol.
     propensity : Propensity
+    attributes : mapping of str to mapping of str to str
+        As for `Corpus`.
 
     Raises
     ------
@@ -56,23 +102,23 @@ class Dataset:
     name: str
     task: str
     labels: LabelSpace
-    splits: Mapping[SplitName, Split]
+    splits: Mapping[SplitName, Split] = field(repr=False)
     fingerprint: str = ""
     synthetic: bool = False
-    # What `load_dataset` made, with the hash of the files' content. A copy keeps this.
-    _as_read: tuple[LabelSpace, dict[SplitName, Split], str] | None = field(
-        default=None, repr=False
-    )
+    _as_read: AsRead | None = field(default=None, repr=False)  # A copy keeps this.
     general_defaults: bool = field(default=True, kw_only=True)
     language: str | None = field(default=None, kw_only=True)
     label_space: LabelSpaceName = field(default="observed", kw_only=True)
     headline: str = field(default="RP@5", kw_only=True)
     propensity: Propensity = field(default_factory=Propensity, kw_only=True)
+    attributes: Attributes = field(default_factory=dict, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
-        # Labels and splits compare by identity, so a changed copy cannot pass for the original.
-        if self._as_read and self._as_read[:2] == (self.labels, self.splits):
-            fingerprint = self._as_read[2]
+        cleaned = {name: _with_clean_gold(split) for name, split in self.splits.items()}
+        if cleaned != self.splits:
+            object.__setattr__(self, "splits", cleaned)
+        if self._as_read and self._as_read.holds_for(self.labels, self.splits):
+            fingerprint = self._as_read.fingerprint
         else:
             splits = {name: split.fingerprint for name, split in self.splits.items()}
             fingerprint = digest([splits, self.labels.ids])

@@ -85,6 +85,10 @@ class DatasetSettings(Config):
         return validate(cls, values | changes, str(existing[0] if existing else source))
 
     @property
+    def ranked_labels(self) -> LabelSpaceName:
+        return self.label_space or ("all" if self.labels else "observed")
+
+    @property
     def column_names(self) -> list[str]:
         named = [*self.columns.values(), *(self.label_columns or ())]
         named += [self.split.by] if self.split and self.split.by else []

@@ -1,40 +1,76 @@
-"""The documents that `predict` is given, from a file or from standard input."""
+"""The documents that `predict` is given, from files, standard input or Python."""
 
 from __future__ import annotations
 
 import io
 import re
 import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Any, Literal
 
 from harness.core import limits
-from harness.core.documents import Document
+from harness.core.documents import TEXT_FIELDS, Document
+from harness.core.errors import HarnessError
+from harness.core.plain_text import document_of_text
 from harness.data.description import DatasetSettings
 from harness.data.readers import jsonl, tables
 from harness.data.readers.delimited import csv_rows
+from harness.data.readers.frames import frame_rows, is_frame
 from harness.data.readers.rows import COLUMNS, documents_from
+from harness.system.progress import log
 
 InputFormat = Literal["text", "jsonl", "csv"]
+_TEXT_SUFFIXES = (".txt", ".text", ".md")
 
 
-def read_documents(path: Path, form: InputFormat | None = None) -> Iterator[Document]:
-    """A file goes by its suffix. Standard input, `-`, is JSON Lines if it starts with a brace."""
+def read_documents(
+    path: Path, form: InputFormat | None = None, fields: Collection[str] = TEXT_FIELDS
+) -> Iterator[Document]:
+    """A file goes by its suffix. Standard input, `-`, is JSON Lines if it starts with a brace.
+
+    A plain text is put into the `fields` that the model's corpus has.
+    """
     if str(path) == "-":
         stream = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]  # It reads as raw.
         braced = stream.peek(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
-        yield from _from_stream(stream, "standard input", form or ("jsonl" if braced else "text"))
-    elif form or path.suffix.lower() in (".txt", ".text", ".md", ""):
+        form = form or ("jsonl" if braced else "text")
+        yield from _from_stream(stream, "standard input", form, fields)
+    elif path.is_dir():
+        yield from _from_folder(path, fields)
+    elif form or path.suffix.lower() in (*_TEXT_SUFFIXES, ""):
         with jsonl.opened(path) as file:
-            yield from _from_stream(file, str(path), form or "text")
+            yield from _from_stream(file, str(path), form or "text", fields)
     else:
         settings = DatasetSettings.read(path.parent)
         rows = tables.read_rows(path, settings.column_names, settings.encoding)
         yield from documents_from(settings.renamed(row, all_needed=False) for row in rows)
 
 
-def _from_stream(stream: IO[bytes], name: str, form: InputFormat) -> Iterator[Document]:
+def _from_folder(folder: Path, fields: Collection[str]) -> Iterator[Document]:
+    """Each text file at any depth. Its id is its path, without the suffix if that stays unique."""
+    found = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    visible = [path for path in found if not any(part.startswith(".") for part in path.parts)]
+    texts = [path for path in visible if path.suffix.lower() in _TEXT_SUFFIXES]
+    if not texts:
+        raise HarnessError(f"{folder} has no file that ends in {', '.join(_TEXT_SUFFIXES)}.")
+    if others := sorted(set(visible) - set(texts)):
+        log.warning(
+            "%d files are no text files and are left out, such as %s.", len(others), others[0]
+        )
+    uses = Counter(path.with_suffix("") for path in texts)
+    for path in texts:
+        id_ = (path.with_suffix("") if uses[path.with_suffix("")] == 1 else path).as_posix()
+        if not (documents := list(read_documents(folder / path, "text", fields))):
+            log.warning("%s is empty, and is left out.", folder / path)
+        yield from (replace(document, id=id_) for document in documents)
+
+
+def _from_stream(
+    stream: IO[bytes], name: str, form: InputFormat, fields: Collection[str]
+) -> Iterator[Document]:
     if form == "jsonl":
         yield from documents_from(jsonl.parse_lines(stream, name))
         return
@@ -44,9 +80,26 @@ def _from_stream(stream: IO[bytes], name: str, form: InputFormat) -> Iterator[Do
             return
         text = decoded.read(limits.DOCUMENT_CHARACTERS + 1)
     limits.check_document(len(text), name)
-    text = text.strip()
-    # The title is the first paragraph, or the first line where no line is blank.
-    blank = re.search(r"\n[^\S\n]*\n", text)
-    title, _, body = text.partition(blank[0] if blank else "\n")
-    if text:
-        yield Document(Path(name).stem, title, body=body.strip())
+    if text.strip():
+        yield document_of_text(Path(name).stem, text, fields)
+
+
+def as_documents(source: Any, fields: Collection[str]) -> Iterator[Document]:
+    """The documents that Python code hands over: texts, documents, or a table."""
+    if is_frame(source):
+        yield from documents_from(frame_rows(source, "The table", COLUMNS))
+        return
+    is_one = isinstance(source, str | bytes | Document | Mapping) or not isinstance(
+        source, Iterable
+    )
+    for number, item in enumerate([source] if is_one else source, 1):
+        if isinstance(item, str):
+            limits.check_document(len(item), f"Text {number}")
+            yield document_of_text(str(number), re.sub(r"\r\n?", "\n", item), fields)
+        elif isinstance(item, Document):
+            yield item
+        else:
+            raise HarnessError(
+                f"Document {number} must be a string or a harness.Document, not "
+                f"{type(item).__name__}. Several fields can also come in a DataFrame."
+            )

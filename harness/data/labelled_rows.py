@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
+from typing import NamedTuple
 
 from eurovoc import Thesaurus
 from harness.core.errors import HarnessError
+from harness.data.attributes import Attributes, attributes_in
 from harness.data.dates import comparable_dates, date_parts
 from harness.data.description import DatasetSettings
 from harness.data.label_columns import find_label_columns, with_label_list
@@ -22,6 +24,12 @@ from harness.data.unread_columns import report_unread_columns
 from harness.system.progress import log
 
 Splits = dict[SplitName, list[Example]]
+
+
+class ReadExamples(NamedTuple):
+    splits: Splits
+    dates: Mapping[str, date]  # By id, if the split rule names a column of them.
+    attributes: Attributes
 
 
 def _labelled_rows(
@@ -44,8 +52,7 @@ def _labelled_rows(
 
 def read_examples(
     rows: Mapping[SplitName, list[Row]], settings: DatasetSettings, thesaurus: Thesaurus | None
-) -> tuple[Splits, dict[str, date]]:
-    """The documents by split, and their dates by id if the split rule names a column of them."""
+) -> ReadExamples:
     named, resolver = _labelled_rows(rows, settings), LabelResolver(thesaurus)
     written = [(row[0], label_cell(row)) for _, row in named]
     is_train = [split == "train" for split, _ in named]
@@ -55,6 +62,7 @@ def read_examples(
     places: dict[str, str] = {}
     date_key = column_name(settings.split.by) if settings.split and settings.split.by else None
     dates = {}
+    attributes: dict[str, dict[str, str]] = defaultdict(dict)
     for (split, (place, fields)), labels in zip(named, label_lists, strict=True):
         if date_key and date_key not in fields:
             raise HarnessError(f"{place} has no {date_key!r}. Its keys: {', '.join(fields)}.")
@@ -74,11 +82,13 @@ def read_examples(
         splits[split].append(Example(document, label_ids))
         if day:
             dates[document.id] = day
+        for key, value in attributes_in(fields).items():
+            attributes[key][document.id] = value
     examples = [example for split_examples in splits.values() for example in split_examples]
     if needs_ids:
         _check_repeats(examples, places, has_lists=all(isinstance(c, list) for _, c in written))
     report_unread_columns([row for _, row in named], examples)
-    return splits, comparable_dates(dates)
+    return ReadExamples(splits, comparable_dates(dates), dict(attributes))
 
 
 def _check_repeats(examples: list[Example], places: Mapping[str, str], *, has_lists: bool) -> None:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import difflib
+import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from eurovoc import Thesaurus
 from harness.core.errors import HarnessError, unknown
 from harness.core.vocabulary import Vocabulary
 from harness.data import registry
 from harness.data.corpus import Corpus
-from harness.data.dataset import Dataset
+from harness.data.dataset import AsRead, Dataset
 from harness.data.names import (
     DEFAULT_DATASET,
     HUB_PREFIX,
@@ -20,22 +22,37 @@ from harness.data.names import (
     TASKS,
     LabelSpaceName,
 )
-from harness.data.own import load_own
+from harness.data.own import OwnData, load_own, load_tables
 from harness.data.plugin import DatasetPlugin
+from harness.data.readers.frames import is_frame
 from harness.data.tasks import task_splits
 from harness.system.files import digest
 from harness.system.progress import log
 
+# Also a pandas DataFrame, a datasets.Dataset, or a mapping of split names to those.
+DataSource: TypeAlias = str | Path | Dataset | Any
 
-def load_dataset(name: str | Path = DEFAULT_DATASET, task: str = "concepts") -> Dataset:
+
+def load_dataset(
+    name: DataSource = DEFAULT_DATASET,
+    task: str = "concepts",
+    *,
+    called: str | None = None,
+    **settings: Any,
+) -> Dataset:
     """Load a data set, and download it first if that is needed.
 
     Parameters
     ----------
-    name : str or Path
-        A name from `harness list datasets`, a folder, a file or "hub:OWNER/NAME".
+    name : str, Path, DataFrame, datasets.Dataset, DatasetDict or dict of DataFrame
+        A name from `harness list datasets`, a folder, a file or "hub:OWNER/NAME". Or the data
+        itself, with the columns of a corpus file. Missing splits are taken out of "train".
     task : {"concepts", "subdomains", "domains"}
         The level of the hierarchy that gives the labels.
+    called : str, optional
+        For data in memory: its name in tables. By default, a hash of its content.
+    **settings
+        For data in memory: the keys of a `dataset.yaml`, such as `columns` and `language`.
 
     Returns
     -------
@@ -48,6 +65,18 @@ def load_dataset(name: str | Path = DEFAULT_DATASET, task: str = "concepts") -> 
     """
     if task not in TASKS:
         raise unknown("task", task, TASKS)
+    if is_frame(name) or isinstance(name, Mapping):
+        return _own(load_tables(name, called, settings), task)
+    if not isinstance(name, str | os.PathLike):
+        raise HarnessError(
+            "A data set is a name, a path, a DataFrame, a datasets.Dataset or a dictionary of "
+            f"splits, not {type(name).__name__}."
+        )
+    if called or settings:
+        raise HarnessError(
+            f"{next(iter(settings), 'called')} is for data in memory. Files take their settings "
+            "from a dataset.yaml."
+        )
     known, exists = registry.dataset_names(), Path(name).expanduser().exists()
     if isinstance(name, str) and name in known:
         if name in RESERVED_NAMES or not exists:
@@ -59,7 +88,11 @@ def load_dataset(name: str | Path = DEFAULT_DATASET, task: str = "concepts") -> 
             f"The data set {str(name)!r} is neither a folder nor a file, a name in `harness list "
             f"datasets` or {HUB_PREFIX}OWNER/NAME.{f' Did you mean {close[0]!r}?' if close else ''}"
         )
-    return _own(name, task)
+    return _own(load_own(name if isinstance(name, str) else Path(name)), task)
+
+
+def as_dataset(source: DataSource, task: str) -> Dataset:
+    return source if isinstance(source, Dataset) else load_dataset(source, task)
 
 
 def _registered(plugin: DatasetPlugin, task: str) -> Dataset:
@@ -89,14 +122,14 @@ def _registered(plugin: DatasetPlugin, task: str) -> Dataset:
         language=info.languages[0] if len(info.languages) == 1 and info.general_defaults else None,
         headline=info.headline,
         propensity=info.propensity,
+        attributes=plugin.attributes(corpus),
     )
     if task == "concepts":
         check("the number of labels", f"{info.labels:,}", f"{len(data.labels):,}")
     return data
 
 
-def _own(source: str | Path, task: str) -> Dataset:
-    own = load_own(source)
+def _own(own: OwnData, task: str) -> Dataset:
     # A whole copy of a built-in corpus is that corpus, and so has its defaults and its hashes.
     originals = (i for i in registry.built_in_infos() if i.fingerprint == own.corpus.fingerprint)
     copied = {"synthetic", "general_defaults", "headline"}
@@ -109,6 +142,7 @@ def _own(source: str | Path, task: str) -> Dataset:
         own.label_space,
         language=own.language,
         propensity=own.propensity,
+        attributes=own.corpus.attributes,
         **original.model_dump(include=copied) if original else {},
     )
     if isinstance(thesaurus := data.labels.thesaurus, Vocabulary):
@@ -139,7 +173,7 @@ def _for_task(
     content = (
         corpus.fingerprint if label_space == "observed" else digest([corpus.fingerprint, "all"])
     )
-    as_read = (labels, dict(splits), content)
+    as_read = AsRead.of(labels, splits, content)
     return Dataset(
         name, task, labels, splits, _as_read=as_read, label_space=label_space, **properties
     )

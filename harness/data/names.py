@@ -16,7 +16,9 @@ TASKS = ("concepts", "subdomains", "domains")
 # The labels that occur in the splits, or a whole declared vocabulary.
 LabelSpaceName = Literal["observed", "all"]
 
-HUB_PREFIX = "hub:"
+HUB_PREFIX, MEMORY_PREFIX = "hub:", "memory:"
+# In front of the name of a user's own data, so that it cannot pass for a registered data set.
+OWN_PREFIXES = ("folder:", "file:", MEMORY_PREFIX)
 DEFAULT_DATASET, DEMO_DATASET = "eurlex57k", "demo"
 # Any other registered name gives way to a folder or file of that name, so that registering a data
 # set never changes what a user's command reads.

@@ -1,23 +1,32 @@
-"""A user's own data set: a folder of splits, one file, or a data set on the Hub."""
+"""A user's own data set: a folder of splits, one file, a Hub data set or tables in memory."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
+from typing import Any
 
 from eurovoc import Thesaurus
+from harness.core.config import validate
 from harness.core.errors import HarnessError
 from harness.core.vocabulary import Vocabulary
 from harness.data.corpus import Corpus
 from harness.data.description import SUFFIXES, DatasetSettings
-from harness.data.labelled_rows import Splits, read_examples
+from harness.data.labelled_rows import ReadExamples, read_examples
 from harness.data.layouts import annif, pecos, repository
 from harness.data.layouts.official import OfficialSplits, official_corpus, propensity_of
-from harness.data.names import FILE_STEMS, HUB_PREFIX, SPLITS, LabelSpaceName, SplitName
+from harness.data.names import (
+    FILE_STEMS,
+    HUB_PREFIX,
+    MEMORY_PREFIX,
+    SPLITS,
+    LabelSpaceName,
+    SplitName,
+)
 from harness.data.readers import line_formats, tables
 from harness.data.readers.corpus_files import split_files
+from harness.data.readers.frames import split_rows
 from harness.data.readers.hub import hub_rows
 from harness.data.readers.sparse_format import header_of, read_sparse
 from harness.data.splitting import SplitRule, fill_splits
@@ -35,6 +44,23 @@ class OwnData:
     label_space: LabelSpaceName
     language: str | None
     propensity: Propensity
+
+
+def load_tables(source: Any, name: str | None, values: Mapping[str, Any]) -> OwnData:
+    """Tables in memory, with the `values` of a dataset.yaml in the current folder."""
+    settings = validate(DatasetSettings, values, "the data set's settings")
+    if settings.file or settings.hub:
+        raise HarnessError("The data is given already. Leave out 'file' and 'hub'.")
+    thesaurus, rows = _thesaurus(Path(), settings), split_rows(source, settings.column_names)
+    if not any(rows.values()):
+        raise HarnessError("The table has no rows.")
+    corpus = _corpus(read_examples(rows, settings, thesaurus), settings.split or SplitRule())
+    for split, examples in corpus.splits.items():
+        if not examples and not (split == "train" and thesaurus):
+            raise HarnessError(f"The data has no {split} documents.")
+    name = f"{MEMORY_PREFIX}{name or corpus.fingerprint[:6]}"
+    propensity = settings.propensity or Propensity()
+    return OwnData(name, corpus, thesaurus, settings.ranked_labels, settings.language, propensity)
 
 
 def load_own(source: str | Path) -> OwnData:
@@ -60,7 +86,7 @@ def _load(
     thesaurus, propensity = _thesaurus(folder, settings), Propensity()
     if settings.hub:
         rows = hub_rows(settings.hub, settings.subset, settings.revision, settings.column_names)
-        corpus = _corpus(*read_examples(rows, settings, thesaurus), settings.split or SplitRule())
+        corpus = _corpus(read_examples(rows, settings, thesaurus), settings.split or SplitRule())
         if not thesaurus and settings.label_space != "all":
             thesaurus = _eurovoc_names(corpus)
     elif official := _official_splits(folder, files, settings):
@@ -89,8 +115,7 @@ def _load(
                 f"{FILE_STEMS[split][0]}.csv, or have them taken from train with 'split: {{}}' in "
                 "dataset.yaml."
             )
-    label_space = settings.label_space or ("all" if settings.labels else "observed")
-    return OwnData(name, corpus, thesaurus, label_space, settings.language, propensity)
+    return OwnData(name, corpus, thesaurus, settings.ranked_labels, settings.language, propensity)
 
 
 def _describe(source: str | Path) -> tuple[str, Path, DatasetSettings]:
@@ -184,7 +209,8 @@ def _from_files(
     fills_splits = settings.file or settings.ignore_splits or is_line_format or is_annif
     rule = settings.split or (SplitRule() if fills_splits else None)
     if first.is_file() and line_formats.has_ready_features(first, encoding):
-        return _corpus({n: list(read_sparse(p, n, encoding)) for n, p in files.items()}, {}, rule)
+        splits = {name: list(read_sparse(path, name, encoding)) for name, path in files.items()}
+        return _corpus(ReadExamples(splits, {}, {}), rule)
     rows = {
         name: list(annif.folder_rows(path, encoding))
         if path.is_dir()
@@ -193,17 +219,17 @@ def _from_files(
     }
     if first.is_dir():
         annif.separate_repeated_ids(rows)
-    splits, dates = read_examples(rows, settings, thesaurus)
+    examples = read_examples(rows, settings, thesaurus)
     del rows
-    return _corpus(splits, dates, rule)
+    return _corpus(examples, rule)
 
 
-def _corpus(splits: Splits, dates: Mapping[str, date], rule: SplitRule | None) -> Corpus:
-    splits = {name: splits.get(name, []) for name in SPLITS}
+def _corpus(examples: ReadExamples, rule: SplitRule | None) -> Corpus:
+    splits = {name: examples.splits.get(name, []) for name in SPLITS}
     if rule and splits["train"] and (missing := [name for name in SPLITS[1:] if not splits[name]]):
         order = f"by {rule.by}" if rule.by else f"with seed {rule.seed}"
         log.info("Taking %s out of the training documents, %s.", " and ".join(missing), order)
-        splits = fill_splits(splits, rule, dates)
+        splits = fill_splits(splits, rule, examples.dates)
         if not all(splits.values()):
             raise HarnessError("There are too few different documents to make three splits of.")
-    return Corpus(splits, dates=dates)
+    return Corpus(splits, dates=examples.dates, attributes=examples.attributes)

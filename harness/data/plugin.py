@@ -14,6 +14,7 @@ from pydantic import Field
 from eurovoc import Thesaurus
 from harness.core.config import Config
 from harness.core.errors import HarnessError
+from harness.data.attributes import Attributes
 from harness.data.corpus import Corpus
 from harness.data.corpus_cache import cached_corpus
 from harness.data.names import LabelSpaceName, SplitName
@@ -109,6 +110,10 @@ class DatasetPlugin(ABC):
     def thesaurus(self) -> Thesaurus | None:
         """The labels' names and hierarchy. Without it, `Corpus.label_names` gives the names."""
         return None
+
+    def attributes(self, corpus: Corpus) -> Attributes:
+        """The language or year of each document of the `corpus`. By default, the corpus's own."""
+        return corpus.attributes
 
     @property
     def folder(self) -> Path:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from harness.data.attributes import ATTRIBUTE_KEYS
 from harness.data.readers.jsonl import Row
 from harness.data.readers.rows import KNOWN_KEYS, Example
 from harness.system.progress import log
@@ -28,7 +29,7 @@ def report_unread_columns(rows: Sequence[Row], examples: Sequence[Example]) -> N
                 "too low. To read it, put 'columns: {%s: %s}' in a dataset.yaml.",
                 *(key, 100 * share, free_field, key),
             )
-        else:
+        elif key not in ATTRIBUTE_KEYS:
             minor.append(repr(key))
     if minor:
         log.warning("Columns that are not read: %s.", ", ".join(minor))

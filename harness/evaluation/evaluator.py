@@ -6,19 +6,18 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
 
 from harness.core.documents import Document, Split, indicator_matrix
 from harness.core.labels import LabelSpace
 from harness.core.tagging import Tagger, gold_pairs
 from harness.data.names import SplitName
-from harness.data.samples import Size, sample_rows, take_sample
+from harness.data.samples import Size, take_sample
+from harness.evaluation.evaluations import Choices, EvaluationLog, Subset
 from harness.evaluation.outputs import Output, ScoredSplit, TaggedSplit
 from harness.evaluation.protocols import PROTOCOLS, EvaluationProtocol
-from harness.evaluation.protocols.base import ProtocolResult
 from harness.evaluation.pruning import Pruner
 from harness.evaluation.score_store import ScoreStore
 from harness.evaluation.scoring import score_split
@@ -28,40 +27,7 @@ from harness.evaluation.thresholds import SELECT_NOTHING
 from harness.metrics.frequency import LabelFrequency
 from harness.metrics.names import CUTOFFS, ZERO_SHOT, Metrics, ProtocolName
 from harness.plugins.approach import Approach, TwoStages
-from harness.system.files import digest
 from harness.system.meter import Meter
-
-Choices = Literal["listed", "labels-only", "labels"]
-
-
-class Evaluation(BaseModel):
-    """The metrics of one protocol on one set of documents, as a record stores them."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    split: SplitName
-    sample: str | int
-    protocol: ProtocolName
-    documents: int
-    documents_fingerprint: str
-    threshold: float
-    depths: dict[str, int | None]
-    metrics: Metrics
-    # Set for a tagger only. "listed": it could pick terms that are no labels. "labels-only": the
-    # same answers without those terms. "labels": the lists hold nothing but labels.
-    choices: Choices | None = Field(default=None, exclude_if=lambda value: value is None)
-
-    @property
-    def statistics_prefix(self) -> str:
-        """Where a run keeps its per-document statistics."""
-        return f"{self.protocol}{'-labels-only' * (self.choices == 'labels-only')}/"
-
-
-class _Subset(NamedTuple):
-    """Which documents of a split were evaluated."""
-
-    split_name: SplitName
-    sample: str | int
 
 
 class Evaluator:
@@ -79,11 +45,11 @@ class Evaluator:
         self._approach, self._splits, self._settings = approach, splits, settings
         self._meter, self._evaluated = meter, evaluated
         self._frequency = frequency or LabelFrequency.of(splits["train"])
-        self._protocols = _protocols_for(approach.labels, self._frequency, settings.measure.cutoffs)
+        self._protocols = protocols_for(approach.labels, self._frequency, settings.measure.cutoffs)
         self._pruner = Pruner(max(settings.measure.cutoffs), self._frequency.group_numbers)
         self.test_documents_per_second: float | None = None
-        self.evaluations: list[Evaluation] = []
-        self.statistics: dict[str, np.ndarray] = {}
+        self._log = EvaluationLog(settings.sample.test)
+        self.evaluations, self.statistics = self._log.evaluations, self._log.statistics
 
     def after_epoch(self) -> dict[SplitName, Metrics]:
         """The metrics of the approach's own protocol, with the cross-entropy where there is one."""
@@ -115,38 +81,38 @@ class Evaluator:
                     self._record_tags(protocol, self._final_tags())
                     continue
                 with self._meter.stage("evaluate"):
-                    self._record(protocol, scored, thresholds[protocol.name])
+                    self._log.add(protocol, scored, thresholds[protocol.name])
 
     def _record_tags(
-        self, protocol: EvaluationProtocol, tags: Mapping[_Subset, TaggedSplit]
+        self, protocol: EvaluationProtocol, tags: Mapping[Subset, TaggedSplit]
     ) -> None:
         """Other approaches can pick labels only, so a tagger is also evaluated on those terms."""
         labels = self._approach.labels
         with self._meter.stage("evaluate"):
-            views: dict[Choices, Mapping[_Subset, TaggedSplit]] = {"labels": tags}
+            views: dict[Choices, Mapping[Subset, TaggedSplit]] = {"labels": tags}
             if len(labels.category_column) > len(labels):
                 restricted = {subset: tagged.labels_only(labels) for subset, tagged in tags.items()}
                 views = {"listed": tags, "labels-only": restricted}
             for choices, outputs in views.items():
                 validation, *_ = outputs.values()
                 threshold = self._thresholds([protocol], validation)[protocol.name]
-                self._record(protocol, outputs, threshold, choices)
+                self._log.add(protocol, outputs, threshold, choices)
 
     def _asks_tagger(self, protocol: EvaluationProtocol) -> bool:
         return protocol.uses_tagger and isinstance(self._approach, Tagger)
 
-    def _scored_subset(self, name: SplitName) -> _Subset:
-        return _Subset(name, getattr(self._settings.sample, name))
+    def _scored_subset(self, name: SplitName) -> Subset:
+        return Subset(name, getattr(self._settings.sample, name))
 
-    def _tagged_subset(self, name: SplitName) -> _Subset:
-        return _Subset(name, self._settings.measure.lists_on or self._scored_subset(name).sample)
+    def _tagged_subset(self, name: SplitName) -> Subset:
+        return Subset(name, self._settings.measure.lists_on or self._scored_subset(name).sample)
 
-    def _zero_shot_subsets(self) -> list[_Subset]:
-        subset = _Subset("test", ZERO_SHOT)
+    def _zero_shot_subsets(self) -> list[Subset]:
+        subset = Subset("test", ZERO_SHOT)
         wanted = self._settings.measure.zero_shot and "test" in self._evaluated
         return [subset] if wanted and len(self._documents(subset)) else []
 
-    def _documents(self, subset: _Subset) -> Split:
+    def _documents(self, subset: Subset) -> Split:
         whole = self._splits[subset.split_name]
         if subset.sample == ZERO_SHOT:
             unseen_labels = whole.gold[:, self._frequency.groups["zero"]].sum(axis=1)
@@ -179,10 +145,10 @@ class Evaluator:
 
     def _final_scores(
         self, folder: Path, scratch: Path
-    ) -> tuple[dict[_Subset, Output], dict[ProtocolName, float]]:
+    ) -> tuple[dict[Subset, Output], dict[ProtocolName, float]]:
         """Validation comes first, since its thresholds say which other scores must be kept."""
         protocols = [protocol for protocol in self._protocols if not self._asks_tagger(protocol)]
-        outputs: dict[_Subset, Output] = {}
+        outputs: dict[Subset, Output] = {}
         thresholds: dict[ProtocolName, float] = {}
         for subset in [*map(self._scored_subset, self._evaluated), *self._zero_shot_subsets()]:
             split, is_own_test = self._documents(subset), subset == self._scored_subset("test")
@@ -211,7 +177,7 @@ class Evaluator:
             outputs[subset] = output
         return outputs, thresholds
 
-    def _final_tags(self) -> dict[_Subset, TaggedSplit]:
+    def _final_tags(self) -> dict[Subset, TaggedSplit]:
         outputs = {}
         for subset in [*map(self._tagged_subset, self._evaluated), *self._zero_shot_subsets()]:
             with self._meter.stage("tag"):
@@ -235,58 +201,8 @@ class Evaluator:
             )
         return thresholds
 
-    def _record(
-        self,
-        protocol: EvaluationProtocol,
-        outputs: Mapping[_Subset, Output],
-        threshold: float,
-        choices: Choices | None = None,
-    ) -> None:
-        for subset, output in outputs.items():
-            result = self._add_evaluation(protocol, subset, output, threshold, choices)
-            if subset.split_name == "validation" or subset.sample == ZERO_SHOT:
-                continue
-            ids, prefix = output.split.ids, self.evaluations[-1].statistics_prefix
-            has_own_sample = subset != self._scored_subset("test")
-            self.statistics[f"{prefix}ids" if has_own_sample else "ids"] = np.array(ids)
-            self.statistics |= {prefix + k: v for k, v in result.per_document.items()}
-            # So that a full run can be compared with the runs that can afford only the sample.
-            if subset.sample == "full" and len(rows := sample_rows(ids, "z95")) < len(ids):
-                self._add_evaluation(
-                    protocol, _Subset("test", "z95"), output, threshold, choices, rows
-                )
 
-    def _add_evaluation(
-        self,
-        protocol: EvaluationProtocol,
-        subset: _Subset,
-        output: Output,
-        threshold: float,
-        choices: Choices | None,
-        rows: list[int] | None = None,
-    ) -> ProtocolResult:
-        result = protocol.evaluate(output, threshold, rows)
-        metrics = result.metrics
-        if subset.sample == ZERO_SHOT:
-            metrics = metrics | protocol.zero_shot_metrics(output, threshold)
-        ids = (output.split if rows is None else output.split.take(rows)).ids
-        self.evaluations.append(
-            Evaluation(
-                split=subset.split_name,
-                sample=subset.sample,
-                protocol=protocol.name,
-                documents=len(ids),
-                documents_fingerprint=digest(ids),
-                threshold=threshold,
-                depths=result.depths,
-                metrics=metrics,
-                choices=choices,
-            )
-        )
-        return result
-
-
-def _protocols_for(
+def protocols_for(
     labels: LabelSpace, frequency: LabelFrequency, cutoffs: Sequence[int]
 ) -> list[EvaluationProtocol]:
     return [
@@ -305,5 +221,5 @@ def metric_names(labels: LabelSpace, cutoffs: Sequence[int] = CUTOFFS) -> list[s
     """The metrics that every run on these labels has, found by evaluating one made-up document."""
     split = Split([Document("")], indicator_matrix([[0]], len(labels)))
     output = ScoredSplit(split, [split.gold.toarray()])
-    protocols = _protocols_for(labels, LabelFrequency.of(split), cutoffs)
+    protocols = protocols_for(labels, LabelFrequency.of(split), cutoffs)
     return [name for protocol in protocols for name in protocol.evaluate(output, 1).metrics]

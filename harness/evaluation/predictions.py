@@ -33,27 +33,36 @@ class Prediction(NamedTuple):
 
 
 def read_predictions(path: Path) -> Iterator[tuple[str, Prediction]]:
-    """Each prediction, with its place in the file."""
-    for row in read_lines(path):
-        place, fields = row
-        entries = fields.get("labels")
+    """Each prediction, with its place in the file. Annif's JSON Lines have other keys."""
+    for place, fields in read_lines(path):
+        is_annif = "results" in fields and "labels" not in fields
+        labels_key, label_key = ("results", "uri") if is_annif else ("labels", "id")
+        entries = fields.get(labels_key)
         if not isinstance(entries, list) or not all(isinstance(e, dict) for e in entries):
-            raise HarnessError(f'{place} needs \'labels\' like [{{"id": "4315", "score": 0.9}}].')
-        labels = [_label(entry, place) for entry in entries]
-        if len({label.id for label in labels}) < len(labels):
-            raise HarnessError(f"{place} gives a label twice.")
-        yield place, Prediction(document_id(row), labels)
+            example = f'[{{"{label_key}": "4315", "score": 0.9}}]'
+            raise HarnessError(f"{place} needs {labels_key!r} like {example}.")
+        labels = [_label(entry, label_key, place) for entry in entries]
+        if is_annif:
+            id_ = identifier(fields.get("document_id"), "the 'document_id'", place)
+        else:
+            id_ = document_id((place, fields))
+        yield place, Prediction(id_, labels)
 
 
-def _label(entry: dict[str, Any], place: str) -> PredictedLabel:
-    entry = {key.strip().lower(): value for key, value in entry.items()}
-    id_ = identifier(entry.get("id"), "a label's 'id'", place)
+def finite_score(written: Any, label: str, place: str) -> float:
     try:
-        score = float(entry["score"])
-    except (KeyError, TypeError, ValueError):
+        score = float(written)
+    except (TypeError, ValueError):
         score = math.nan
     if not math.isfinite(score):
-        raise HarnessError(f"{place}: the label {id_!r} needs a finite number as its 'score'.")
+        raise HarnessError(f"{place}: the label {label!r} needs a finite number as its 'score'.")
+    return score
+
+
+def _label(entry: dict[str, Any], id_key: str, place: str) -> PredictedLabel:
+    entry = {key.strip().lower(): value for key, value in entry.items()}
+    id_ = identifier(entry.get(id_key), f"a label's {id_key!r}", place)
+    score = finite_score(entry.get("score"), id_, place)
     if not isinstance(selected := entry.get("selected"), bool | None):
         raise HarnessError(f"{place}: 'selected' of the label {id_!r} must be true or false.")
     return PredictedLabel(id_, entry.get("name"), score, selected)

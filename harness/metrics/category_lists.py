@@ -21,10 +21,11 @@ def selection_counts(
 ) -> np.ndarray:
     """Span counts of each document, for a system that selects labels and tags no tokens.
 
-    `selected` may run on past the labels, over `category_column`.
+    `selected` may run on past the labels, over `category_column` and then over unlisted terms.
     """
     listed = times_listed(labels, gold)
-    picked = sparse.csr_array(listed[:, : selected.shape[1]].multiply(selected))
+    width = min(listed.shape[1], selected.shape[1])
+    picked = sparse.csr_array(listed[:, :width].multiply(selected[:, :width]))
     counts = np.zeros((gold.shape[0], 2, 5), np.int64)
     counts[:, :, 0] = picked[:, : len(labels)].multiply(gold).sum(axis=1)[:, None]
     counts[:, :, 1] = picked.sum(axis=1)[:, None]

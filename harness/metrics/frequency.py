@@ -61,10 +61,17 @@ class LabelFrequency:
 
     @cached_property
     def inverse_propensity(self) -> np.ndarray:
-        counts, documents, a, b = self.counts, self.documents, self.propensity.a, self.propensity.b
-        if self.also_counted is not None:
-            counts = counts + self.also_counted.label_counts
-            documents += len(self.also_counted)
+        also = 0 if self.also_counted is None else self.also_counted.label_counts
+        return self.inverse_propensity_at(self.counts + also)
+
+    def inverse_propensity_at(self, counts: np.ndarray) -> np.ndarray:
+        documents = self.documents + (0 if self.also_counted is None else len(self.also_counted))
         if not documents:
             return np.ones(len(counts))
+        a, b = self.propensity.a, self.propensity.b
         return 1 + (np.log(documents) - 1) * (b + 1) ** a * (counts + b) ** -a
+
+    @property
+    def unseen_weight(self) -> float:
+        """The inverse propensity of a label with no document."""
+        return self.inverse_propensity_at(np.zeros(1)).item()

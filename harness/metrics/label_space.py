@@ -26,7 +26,9 @@ class LabelSpaceMetrics:
         self._labels, self._frequency, self._cutoffs = labels, frequency, cutoffs
         self._ranking = RankingMetrics(frequency.inverse_propensity, cutoffs)
         self._groups = {
-            group: RankingMetrics(None, cutoffs, frequency.group_numbers == number)
+            group: RankingMetrics(
+                None, cutoffs, frequency.group_numbers == number, with_outside=group == "zero"
+            )
             for number, group in enumerate(frequency.groups)
         }
         self._groups[TRAIN_LABELS] = RankingMetrics(
@@ -37,14 +39,19 @@ class LabelSpaceMetrics:
         self._counts: list[dict[str, np.ndarray]] = []
 
     def add(self, scores: Scores, selected: sparse.csr_array, gold: sparse.csr_array) -> None:
+        """Columns past the labels hold predictions outside the label space, which are wrong."""
         self._ranking.add(scores, gold)
         for accumulator in self._groups.values():
             accumulator.add(scores, gold)
-        self._sets.add(selected, gold)
-        self._counts.append(counts_by_frequency(selected, gold, self._frequency))
+        selected_counts = np.diff(selected.indptr)
+        if selected.shape[1] > len(self._labels):
+            selected = selected[:, : len(self._labels)]
+        outside = selected_counts - np.diff(selected.indptr)
+        self._sets.add(selected, gold, outside)
+        self._counts.append(counts_by_frequency(selected, gold, outside, self._frequency))
         if self._hierarchy:
             ancestors = self._labels.with_ancestors
-            self._hierarchy.add(selected @ ancestors, gold @ ancestors)
+            self._hierarchy.add(selected @ ancestors, gold @ ancestors, outside)
 
     def ranking_metrics(self) -> Metrics:
         metrics = self._ranking.metrics()
@@ -60,7 +67,7 @@ class LabelSpaceMetrics:
     def set_metrics(self) -> Metrics:
         metrics = self._sets.metrics(self._frequency)
         if self._hierarchy:
-            metrics |= pooled("hierarchical-", *self._hierarchy.by_label)
+            metrics |= pooled("hierarchical-", *self._hierarchy.by_document)
         return metrics
 
     def metrics(self) -> Metrics:

@@ -82,6 +82,10 @@ class Approach(ABC, Generic[ConfigT]):
         """The text that can change a score. Prediction warns of a document that has none."""
         return TEXT_FIELDS
 
+    def amount_read(self) -> str | None:
+        """How much of those fields it reads, such as "the first 128 tokens". The app shows it."""
+        return None
+
     def scores_per_document(self) -> int:
         """About how many scores `score` holds for a document. Batches shrink where it is large.
 

@@ -17,7 +17,12 @@ PLAIN = "default"
 
 def recipes_of(approach: str) -> dict[str, dict[str, Any]]:
     """Shipped recipes, or those in a `recipes` folder beside a plugin's module."""
-    folders = (CONFIGS / approach, registry.source_file(approach).parent / "recipes")
+    folders: tuple[Path, ...] = (
+        CONFIGS / approach,
+        registry.source_file(approach).parent / "recipes",
+    )
+    if registry.is_given_class(approach):  # Its module may be a script, with another's recipes.
+        folders = ()
     recipes = {path.stem: read_yaml(path) for f in folders for path in sorted(f.glob("*.yaml"))}
     if not any(recipe.get("default") for recipe in recipes.values()):
         recipes.setdefault(PLAIN, {"description": "The config's own defaults"})["default"] = True

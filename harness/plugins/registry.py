@@ -17,6 +17,31 @@ if TYPE_CHECKING:
     from harness.plugins.approach import Approach
 
 GROUP = "harness.approaches"
+# The classes that this process was handed, by name, each with its hash at that time.
+_given_classes: dict[str, tuple[type, str]] = {}
+
+
+def name_of(approach: str | type) -> str:
+    """The name to load an approach by. A class that is not installed is known by its own name."""
+    if isinstance(approach, str):
+        return approach
+    from harness.plugins.live_code import class_hash
+
+    if not isinstance(approach, type):
+        kind = type(approach).__name__
+        raise HarnessError(f"An approach is a name or a class, and not an instance of {kind}.")
+    for entry in entry_points(group=GROUP):
+        # A package may hand on a class from one of its modules.
+        if getattr(sys.modules.get(entry.module), entry.attr or "", None) is approach:
+            return entry.name
+    if (name := approach.__name__) in approach_names():
+        raise HarnessError(f"An installed approach is called {name}. Give the class another name.")
+    _given_classes[name] = (approach, class_hash(approach))
+    return name
+
+
+def is_given_class(name: str) -> bool:
+    return name in _given_classes
 
 
 def approach_names() -> list[str]:
@@ -62,7 +87,7 @@ def _load(name: str) -> tuple[type[Approach[Any]], str | None]:
     from harness.plugins.approach import Approach
 
     in_file = file_approach(name)
-    entry = None if in_file else _entry_point(name)
+    entry = None if in_file or is_given_class(name) else _entry_point(name)
     source_hash: str | None
     try:
         if in_file:
@@ -71,6 +96,8 @@ def _load(name: str) -> tuple[type[Approach[Any]], str | None]:
         elif entry:
             source_hash = _installed_source_hash(name, entry)
             loaded = entry.load()
+        else:
+            loaded, source_hash = _given_classes[name]
     except Exception as error:  # Importing a plugin runs its code, which can raise anything.
         raise HarnessError(f"Cannot import the approach {name!r}: {error!r}.") from error
     if not (isinstance(loaded, type) and issubclass(loaded, Approach)):
@@ -96,6 +123,9 @@ def source_file(name: str) -> Path:
     """The plugin's module, found without running it."""
     if own := file_approach(name):
         return own[0]
+    if is_given_class(name):
+        module_of_class = sys.modules.get(_given_classes[name][0].__module__)
+        return Path(getattr(module_of_class, "__file__", None) or "notebook")
     module = _entry_point(name).module
     try:
         spec = find_spec(module)

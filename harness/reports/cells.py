@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import statistics
+from collections.abc import Sequence
+from string import ascii_lowercase
+from typing import NamedTuple
 
 from harness.data.registry import info_of
-from harness.evaluation.evaluator import Evaluation
+from harness.evaluation.evaluations import Evaluation
 from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
 from harness.metrics.names import ZERO_SHOT, Metrics
 from harness.reports.entries import Row
+from harness.reports.selection import Selection, short_approach
+from harness.reports.standings import LOWER, oriented, standings
 from harness.reports.tables import percent
 from harness.runs.record import Record
 
@@ -41,11 +46,60 @@ def format_row_metric(row: Row, name: str) -> str:
     text = format_metric(row.evaluation.metrics, name)
     if len(values := row.values(name)) > 1:
         text = f"{percent(row.mean(name))} ± {percent(statistics.stdev(values))}"
+    has_interval = f"{name}/low" in row.evaluation.metrics and len(values) == 1
     if name == row.ranking_metric and name in row.intervals:
+        text = percent(row.mean(name)) if has_interval else text
         low, high = row.intervals[name]
         text += f" ({100 * low:.1f}-{100 * high:.1f})"
     return text
 
 
-def duration(seconds: float) -> str:
+class MetricCell(NamedTuple):
+    """A row's value among the other rows of its column."""
+
+    mean: float | None
+    deviation: float | None = None  # Over seeds.
+    is_best: bool = False
+    is_worse: bool = False  # Significantly, than the best.
+
+    def __str__(self) -> str:
+        if self.mean is None:
+            return "-"
+        spread = "" if self.deviation is None else f" ± {percent(self.deviation)}"
+        return percent(self.mean) + "*" * self.is_best + "†" * self.is_worse + spread
+
+
+def metric_cells(rows: Sequence[Row], metric: str) -> list[MetricCell]:
+    best = max(oriented(row, metric) for row in rows)
+    return [
+        MetricCell(
+            row.mean(metric),
+            statistics.stdev(values) if len(values := row.values(metric)) > 1 else None,
+            bool(values) and oriented(row, metric) == best,
+            standing == LOWER,
+        )
+        for row, standing in zip(rows, standings(rows, metric), strict=True)
+    ]
+
+
+def method_name(row: Row, selection: Selection) -> str:
+    """A row's whole name in one cell. A name that the user gave the row itself stands alone."""
+    name, variant = selection.approach_name(row), row.variant
+    key = selection.method_key(row)
+    if key in selection.names and key not in (row.record.approach, short_approach(row.record)):
+        variant = ""
+    details = ", ".join(filter(None, ["imported" * bool(row.record.imported), variant]))
+    name = short_approach(row.record) if name == row.record.approach else name
+    return f"{name} ({details})" if details else name
+
+
+def hardware_letters(rows: Sequence[Row]) -> dict[str, str]:
+    """A letter for each machine, since their times do not compare."""
+    machines = dict.fromkeys(name for row in rows for name in row.hardware)
+    return {name: ascii_lowercase[n % 26] * (n // 26 + 1) for n, name in enumerate(machines)}
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "n/a"
     return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"

@@ -1,32 +1,39 @@
-"""Two runs, side by side on the same test documents."""
+"""Two runs, or two rows of several seeds, side by side on the same test documents."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from harness.core.errors import HarnessError
-from harness.core.scores import select
-from harness.data.dataset import Dataset
-from harness.data.loading import load_dataset
-from harness.evaluation.protocols import OpenProtocol
+from harness.core.errors import HarnessError, unknown
+from harness.data.loading import DataSource
+from harness.evaluation.outputs import ScoredSplit
+from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
 from harness.evaluation.score_store import ScoreStore
-from harness.evaluation.significance import ALPHA, holm, paired_p_values
+from harness.evaluation.significance import ALPHA, SeedSpread, holm, paired_p_values
 from harness.metrics.bootstrap import bootstrap, interval
+from harness.metrics.fractions import has_fraction, metric_fraction
 from harness.metrics.ratios import precision_recall_f1
-from harness.metrics.sets import SetMetrics
-from harness.reports.entries import Entry, entries_of
+from harness.reports.decisions import Decisions
+from harness.reports.entries import Entry, Row, entries_of
+from harness.reports.named_runs import RunsName, runs_to_compare
+from harness.reports.selection import Names, listed
 from harness.reports.table_keys import key_differences
+from harness.reports.tables import Table, percent, table_html
+from harness.runs.gold import data_of
 from harness.runs.record import SCORES, Run
+
+if TYPE_CHECKING:
+    import pandas
 
 
 class Difference(NamedTuple):
-    """One metric. `low` and `high` bound the first run's value minus the second's."""
+    """One metric. `low` and `high` bound the first side's value minus the second's."""
 
     protocol: str
     documents: int
@@ -43,13 +50,13 @@ class Difference(NamedTuple):
 
 
 class Breakdown(NamedTuple):
-    """The selections of both runs, for one label or for all labels of one domain."""
+    """The selections of both sides, for one label or for all labels of one domain."""
 
     name: str
     gold: int
     first_f1: float
     second_f1: float
-    mistakes_saved: int  # By the first run.
+    mistakes_saved: int  # By the first side, in the mean over its seeds.
 
 
 @dataclass(frozen=True)
@@ -57,112 +64,204 @@ class Comparison:
     first: Run
     second: Run
     differences: list[Difference]
-    # Each from the first run's largest win to the second's. Empty where `missing` says why.
+    # Each from the first side's largest win to the second's. Empty where `missing` says why.
     labels: list[Breakdown]
     domains: list[Breakdown]
     missing: str | None
+    # All seeds of each side. `first` and `second` are the lowest.
+    first_runs: Sequence[Run] = ()
+    second_runs: Sequence[Run] = ()
+
+    @property
+    def covers(self) -> str:
+        """The sources of variation that the intervals and p-values account for."""
+        return {
+            (False, False): "documents",
+            (True, True): "documents and seeds",
+            (True, False): "documents and the seeds of A",
+            (False, True): "documents and the seeds of B",
+        }[len(self.first_runs) > 1, len(self.second_runs) > 1]
+
+    def to_pandas(self) -> pandas.DataFrame:
+        import pandas
+
+        rows = [
+            d._asdict() | {"separable": d.separable, "covers": self.covers}
+            for d in self.differences
+        ]
+        return pandas.DataFrame(rows)
+
+    def to_table(self) -> Table:
+        rows = [
+            [
+                *(d.protocol, f"{d.documents:,}", d.metric, percent(d.first), percent(d.second)),
+                f"{100 * (d.first - d.second):+.2f} ({100 * d.low:+.2f} to {100 * d.high:+.2f})",
+                f"{d.p:.4f}",
+                "not separable" if not d.separable else "A" if d.first > d.second else "B",
+            ]
+            for d in self.differences
+        ]
+        header = ["Protocol", "Documents", "Metric", "A", "B", "A - B (95%)", "p", "Better"]
+        sides = [
+            runs[0].record.run + f" and {len(runs) - 1} further seeds" * (len(runs) > 1)
+            for runs in (self.first_runs or [self.first], self.second_runs or [self.second])
+        ]
+        note = (
+            f"Intervals and paired tests cover {self.covers}. The p-values have Holm's correction."
+        )
+        if self.covers != "documents and seeds":
+            note += " A side with one run might give other figures with another seed."
+        return Table(header, rows, f"A is {sides[0]}, and B is {sides[1]}", note)
+
+    def _repr_html_(self) -> str:
+        return table_html(self.to_table())
 
 
 def compare(
-    first: str | Path | Run,
-    second: str | Path | Run,
+    first: RunsName,
+    second: RunsName,
     *,
     results: str | Path = "results",
-    dataset: str | Path | None = None,
+    dataset: DataSource | None = None,
+    metrics: Names = None,
 ) -> Comparison:
-    """Test the differences between two runs on the same documents, as `harness compare` does.
+    """Test the differences between two runs or rows, as `harness compare` does.
 
     Parameters
     ----------
-    first, second : str, Path or Run
-        Runs, or their folders, names or hashes.
+    first, second : str, Path, Run, or a list of those
+        A run, or its folder, name or hash. A list holds runs that differ in their seed alone. The
+        name of an approach, or APPROACH/RECIPE, stands for its row with all seeds.
     results : str or Path
         The folder of runs.
-    dataset : str or Path, optional
-        The runs' data, if it is your own. The lists of labels and domains need it.
+    dataset : str, Path or Dataset, optional
+        Chooses among the data sets that two named approaches have. Runs of an earlier release on
+        your own data need it for their labels and for propensity metrics.
+    metrics : str or list of str, optional
+        Such as "PSP@5" or "few/RP@5". By default, the main metrics of both protocols.
 
     Returns
     -------
     Comparison
-        With `differences`, `labels` and `domains`.
+        With `differences`, `covers`, `labels`, `domains` and `to_pandas`.
 
     Raises
     ------
     HarnessError
-        If the runs share no table.
+        If the runs share no table, or a metric cannot be tested.
     """
-    one, other = (
-        run if isinstance(run, Run) else Run.open(run, results) for run in (first, second)
-    )
-    shared: dict[str, tuple[Entry, Entry]] = {}
-    entries = entries_of(one, other)
-    count = len(entries_of(one))
-    pairs = list(product(entries[:count], entries[count:]))
-    for a, b in pairs:
-        if a.table_key == b.table_key and a.fractions and b.fractions:
-            shared.setdefault(a.evaluation.protocol, (a, b))
+    ones, others = runs_to_compare(first, second, Path(results), dataset)
+    shared = shared_rows(ones, others)
+    differences = _differences(_tested(shared, listed(metrics)), dataset)
+    labels, domains, missing = [], [], None
+    try:
+        labels, domains = _breakdowns(shared.get(OpenProtocol.name), dataset)
+    except HarnessError as error:
+        missing = str(error)
+    return Comparison(ones[0], others[0], differences, labels, domains, missing, ones, others)
+
+
+def shared_rows(ones: Sequence[Run], others: Sequence[Run]) -> dict[str, tuple[Row, Row]]:
+    """For each protocol, both sides on the most documents that they share."""
+    entries = iter(entries_of(*ones, *others))
+    by_run = [[next(entries) for _ in entries_of(run)] for run in (*ones, *others)]
+    sides = (by_run[: len(ones)], by_run[len(ones) :])
+    rows = [[Row(list(seeds)) for seeds in zip(*side, strict=False)] for side in sides]
+    pairs, shared = list(product(*rows)), {}
+    for one, other in pairs:
+        all_entries = [*one.entries, *other.entries]
+        if len({e.table_key for e in all_entries}) == 1 and all(e.statistics for e in all_entries):
+            shared.setdefault(one.evaluation.protocol, (one, other))
     if not shared:
-        fewest = min((key_differences(a.table_key, b.table_key) for a, b in pairs), key=len)
+        keys = ((one.entries[0].table_key, other.entries[0].table_key) for one, other in pairs)
+        fewest = min((key_differences(*both) for both in keys), key=len)
         cause = (
             f"They differ in: {', '.join(fewest)}" if fewest else "Each needs its per_document.npz"
         )
         raise HarnessError(f"These runs cannot be compared. {cause}.")
-    differences = _differences(list(shared.values()))
-    try:
-        labels, domains = _breakdowns(shared.get(OpenProtocol.name), dataset)
-    except HarnessError as error:
-        return Comparison(one, other, differences, [], [], str(error))
-    return Comparison(one, other, differences, labels, domains, None)
+    return shared
 
 
-def _differences(pairs: list[tuple[Entry, Entry]]) -> list[Difference]:
+def _tested(
+    shared: dict[str, tuple[Row, Row]], metrics: Sequence[str]
+) -> list[tuple[Row, Row, str]]:
+    if not metrics:
+        return [
+            (one, other, metric)
+            for protocol, (one, other) in shared.items()
+            for metric in PROTOCOLS[protocol].tested_metrics(one.record.headline)
+            if one.mean(metric) is not None and other.mean(metric) is not None
+        ]
+    homes = {m: pair for pair in shared.values() for row in pair for m in row.evaluation.metrics}
+    for metric in metrics:
+        if metric not in homes:
+            raise unknown("metric", metric, filter(has_fraction, homes))
+        if not has_fraction(metric):
+            raise HarnessError(
+                f"{metric} has no paired test. Ranking metrics up to K = 100 have one, and so have "
+                "the micro-averaged, propensity and label-group metrics."
+            )
+        if lacking := [row for row in homes[metric] if row.mean(metric) is None]:
+            raise HarnessError(f"{metric} is n/a for {lacking[0].record.run}.")
+    return [(*homes[metric], metric) for metric in metrics]
+
+
+def _fraction(entry: Entry, metric: str, dataset: DataSource | None) -> np.ndarray:
+    if (fraction := entry.fraction(metric)) is not None:
+        return fraction
+    run, statistics = entry.run, entry.statistics
+    if not (run.complete and statistics):
+        raise HarnessError(
+            f"{run.record.run} is from an earlier release, which kept too little to test {metric}. "
+            "Repeat its run."
+        )
+    # The stored scores give what an earlier release left out of its statistics.
+    data = data_of(run.record, dataset)
+    test = data.split("test", run.record.sample["test"])
+    scored = ScoredSplit(test, ScoreStore(run.folder / SCORES / "test"))
+    result = OpenProtocol(data.labels, data.frequency).evaluate(scored, entry.evaluation.threshold)
+    return metric_fraction(result.per_document, metric)[statistics.rows]
+
+
+def _differences(
+    tested: Sequence[tuple[Row, Row, str]], dataset: DataSource | None
+) -> list[Difference]:
     differences = []
-    for one, other in pairs:
-        fractions = [(one.fractions[name], other.fractions[name]) for name in one.fractions]
-        gaps = [np.subtract(*bootstrap(pair).T) for pair in fractions]
-        for name, gap, p in zip(one.fractions, gaps, paired_p_values(fractions), strict=True):
-            metrics = [entry.evaluation.metrics[name] or 0 for entry in (one, other)]
-            where = one.evaluation.protocol, one.evaluation.documents
-            differences.append(Difference(*where, name, metrics[0], metrics[1], *interval(gap), p))
+    for one, other, metric in tested:
+        first, second = (
+            np.mean([_fraction(entry, metric, dataset) for entry in row.entries], axis=0)
+            for row in (one, other)
+        )
+        means = one.mean(metric) or 0, other.mean(metric) or 0
+        gaps = np.subtract(*bootstrap([first, second]).T)
+        spread = SeedSpread.of(one.values(metric), other.values(metric))
+        p = spread.p_value(paired_p_values([(first, second)]).item(), (first, second))
+        bounds = spread.widen(means[0] - means[1], interval(gaps))
+        where = one.evaluation.protocol, one.evaluation.documents
+        differences.append(Difference(*where, metric, *means, *bounds, p))
     adjusted = holm(np.array([difference.p for difference in differences])).tolist()
     return [difference._replace(p=p) for difference, p in zip(differences, adjusted, strict=True)]
 
 
 def _breakdowns(
-    pair: tuple[Entry, Entry] | None, dataset: str | Path | None
+    pair: tuple[Row, Row] | None, dataset: DataSource | None
 ) -> tuple[list[Breakdown], list[Breakdown]]:
-    if pair is None or not all(entry.run.complete for entry in pair):
-        raise HarnessError("They need both runs' scores, which git does not keep. Repeat the runs.")
-    record = pair[0].record
-    if dataset is None and record.dataset.startswith(("folder:", "file:")):
-        raise HarnessError("They need the runs' data. Pass --dataset FOLDER.")
-    data = load_dataset(dataset or record.dataset, record.task)
-    if data.fingerprint != record.data_fingerprint:
-        raise HarnessError(f"{data.name} is not the data of these runs.")
-    counts = np.array([_label_counts(entry, data) for entry in pair])
+    if pair is None or any(row.mean("micro-F1") is None for row in pair):
+        raise HarnessError(
+            "They need the labels that both sides select. `harness errors` does not."
+        )
+    means = []
+    for row in pair:
+        seeds = [Decisions.of(entry, dataset) for entry in row.entries]
+        means.append(np.mean([decisions.by_label for decisions in seeds], axis=0))
+    counts, labels = np.array(means), seeds[0].labels
     by_domain: dict[str, list[int]] = {}
-    for column, term in enumerate(data.labels.terms):
-        for above in data.labels.thesaurus.ancestors(term) if data.labels.thesaurus else ():
+    for column, term in enumerate(labels.terms if labels.lists else ()):
+        for above in labels.thesaurus.ancestors(term) if labels.thesaurus else ():
             if above.level == "domain":
                 by_domain.setdefault(above.name, []).append(column)
-    labels = [(name, [column]) for column, name in enumerate(data.labels.names)]
-    return _ranked(counts, labels), _ranked(counts, list(by_domain.items()))
-
-
-def _label_counts(entry: Entry, data: Dataset) -> np.ndarray:
-    store, test = ScoreStore(entry.run.folder / SCORES / "test"), data.splits["test"]
-    row_of, accumulator = (
-        {id_: row for row, id_ in enumerate(test.ids)},
-        SetMetrics(len(data.labels)),
-    )
-    scored = store.ids
-    whole = entry.evaluation.documents == len(scored)
-    wanted = set(scored if whole else data.split("test", "z95").ids)
-    for batch, scores in store.batches_with_ids():
-        places = [place for place, id_ in enumerate(batch) if id_ in wanted]
-        gold = test.gold[[row_of[batch[place]] for place in places]]
-        accumulator.add(select(scores, entry.evaluation.threshold)[places], gold)
-    return accumulator.by_label
+    each = [(name, [column]) for column, name in enumerate(labels.names)]
+    return _ranked(counts, each), _ranked(counts, list(by_domain.items()))
 
 
 def _ranked(counts: np.ndarray, groups: list[tuple[str, list[int]]]) -> list[Breakdown]:
@@ -170,7 +269,7 @@ def _ranked(counts: np.ndarray, groups: list[tuple[str, list[int]]]) -> list[Bre
         for name, columns in groups:
             correct, selected, gold = counts[..., columns].sum(axis=-1).T
             first, second = precision_recall_f1(correct, selected, gold)["F1"].tolist()
-            saved = np.diff(selected + gold - 2 * correct).item()
+            saved = round(np.diff(selected + gold - 2 * correct).item())
             yield Breakdown(name, int(gold[0]), first, second, saved)
 
     # Weighted, so that a label with one gold document does not head the list.

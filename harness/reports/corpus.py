@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import textwrap
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -118,6 +120,9 @@ def corpus_tables(analysis: Analysis) -> list[Table]:
 
 
 def _pictures(analysis: Analysis) -> dict[str, str]:
+    def name_of(column: int) -> str:
+        return textwrap.fill(one_line(analysis.data.labels.names[column]), 45)
+
     def lengths(axes: Axes) -> None:
         for field, words in analysis.section_words.items():
             sizes, counts = np.unique(words, return_counts=True)
@@ -139,7 +144,7 @@ def _pictures(analysis: Analysis) -> dict[str, str]:
         axes.set(yscale="log", xlabel="Labels, by rank", ylabel="Documents")
 
     def together(axes: Axes) -> None:
-        names = [one_line(analysis.data.labels.names[c])[:28] for c in analysis.by_frequency[:15]]
+        names = [name_of(column) for column in analysis.by_frequency[:15]]
         pairs = analysis.together.tocsr()[: len(names), : len(names)].toarray()
         axes.figure.colorbar(axes.imshow(pairs + pairs.T, cmap="Blues"), label="Shared documents")
         axes.set_xticks(range(len(names)), names, rotation=50, ha="right", fontsize=8)
@@ -148,7 +153,7 @@ def _pictures(analysis: Analysis) -> dict[str, str]:
 
     def communities(axes: Axes) -> None:
         largest = analysis.communities[:_SHOWN][::-1]
-        names = [one_line(analysis.data.labels.names[columns[0]])[:28] for columns in largest]
+        names = [name_of(columns[0]) for columns in largest]
         axes.barh(range(len(names)), list(map(len, largest)))
         axes.set_yticks(range(len(names)), names)
         axes.set(xlabel="Labels")
@@ -158,7 +163,7 @@ def _pictures(analysis: Analysis) -> dict[str, str]:
         "Labels per document": svg(labels_each),
         "The long tail": svg(tail),
         "Communities, each by its most frequent label": svg(communities),
-        "Co-occurrence of the most frequent labels": svg(together, (8, 6)),
+        "Co-occurrence of the most frequent labels": svg(together, (8, 7)),
     }
 
 

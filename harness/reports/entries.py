@@ -11,13 +11,16 @@ from functools import cached_property
 import numpy as np
 
 from harness.core.errors import HarnessError
+from harness.data.names import MEMORY_PREFIX
 from harness.data.samples import Sample
-from harness.evaluation.evaluator import Evaluation
-from harness.evaluation.protocols import PROTOCOLS
-from harness.evaluation.protocols.base import Fractions
+from harness.evaluation.evaluations import Evaluation
+from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
+from harness.metrics.fractions import Fractions
+from harness.metrics.names import ZERO_SHOT
+from harness.metrics.ratios import ratio
 from harness.plugins.parts import nested_versions
 from harness.plugins.recipes import recipes_of
-from harness.reports.per_document import read_fractions
+from harness.reports.per_document import PerDocument, statistics_of
 from harness.reports.table_keys import TableKey, known_label_fingerprints, table_key
 from harness.reports.versions import current_versions, is_outdated
 from harness.runs.record import Record, Run
@@ -37,13 +40,29 @@ class Entry:
         return self.run.record
 
     @cached_property
-    def fractions(self) -> Fractions:
-        return read_fractions(self.run, self.evaluation)
+    def statistics(self) -> PerDocument | None:
+        return statistics_of(self.run, self.evaluation)
+
+    def fraction(self, metric: str) -> np.ndarray | None:
+        """None where the metric is n/a, or the statistics do not give it."""
+        is_known = self.evaluation.metrics.get(metric) is not None
+        return self.statistics.fraction(metric) if is_known and self.statistics else None
 
     @property
-    def command(self) -> str:
-        """The command that repeats the run. A user's own folder or file is given by name only."""
+    def fractions(self) -> Fractions:
+        """Of the metrics that a table gives intervals for."""
+        names = PROTOCOLS[self.evaluation.protocol].tested_metrics(self.record.headline)
+        return {name: own for name in names if (own := self.fraction(name)) is not None}
+
+    @property
+    def command(self) -> str | None:
+        """The command that repeats the run. A user's own folder or file is given by name only.
+
+        None for an import, and where Python code gave the data or the approach.
+        """
         record = self.record
+        if record.imported or record.approach_in_memory or record.dataset.startswith(MEMORY_PREFIX):
+            return None
         kind, _, recipe = record.recipe.rpartition(":")
         sizes, shipped = set(record.sample.values()), None
         with suppress(HarnessError, KeyError):
@@ -77,6 +96,28 @@ def entries_of(*runs: Run) -> list[Entry]:
         for evaluation in run.record.evaluations
         if evaluation.split == "test"
     ]
+
+
+def on_zero_shot_documents(entry: Entry) -> Entry | None:
+    """A full run's metrics on the documents that have an unseen label, from its statistics."""
+    evaluation = entry.evaluation
+    if (evaluation.protocol, evaluation.sample) != ("open", "full") or not entry.statistics:
+        return None
+    statistics = entry.statistics.within(ZERO_SHOT)
+    fractions = {
+        name: statistics.fraction(name) for name in OpenProtocol.table_columns("", ZERO_SHOT)
+    }
+    metrics = {
+        name: float(ratio(*fraction.sum(axis=0)))
+        for name, fraction in fractions.items()
+        if fraction is not None and evaluation.metrics.get(name) is not None
+    }
+    if len(metrics) < len(fractions):
+        return None
+    documents = {"documents": len(statistics.rows), "documents_fingerprint": statistics.fingerprint}
+    subset = evaluation.model_copy(update={"sample": ZERO_SHOT, "metrics": metrics} | documents)
+    key = tuple((dict(entry.table_key) | {"test documents": statistics.fingerprint}).items())
+    return Entry(entry.run, subset, key)
 
 
 @dataclass
@@ -114,24 +155,61 @@ class Row:
         return float(np.mean(values)) if (values := self.values(metric)) else None
 
     @property
-    def seconds(self) -> float:
-        return float(np.mean([entry.record.seconds for entry in self.entries]))
+    def seconds(self) -> float | None:
+        times = [e.record.seconds for e in self.entries if e.record.seconds is not None]
+        return float(np.mean(times)) if times else None
 
-    @cached_property
-    def fractions(self) -> Fractions:
-        each = [entry.fractions for entry in self.entries]
-        return {name: np.mean([t[name] for t in each], 0) for name in each[0]} if all(each) else {}
+    @property
+    def hardware(self) -> list[str]:
+        machines = (entry.record.hardware for entry in self.entries)
+        return list(dict.fromkeys(str(machine) for machine in machines if machine))
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether it trained on only a part of the training split."""
+        return 0 < (self.record.train_documents or 0) < self.record.split_sizes["train"]
+
+    @property
+    def is_outdated(self) -> bool:
+        return any(is_outdated(name, version) for name, version in self.versions)
+
+    def fraction(self, metric: str) -> np.ndarray | None:
+        """In the mean over the seeds."""
+        known = [own for entry in self.entries if (own := entry.fraction(metric)) is not None]
+        return np.mean(known, axis=0) if len(known) == len(self.entries) else None
+
+    @property
+    def changed_recipe(self) -> str:
+        """The recipe with its changes, so that a changed one never passes for the shipped one."""
+        changes = [f"{key}={json.dumps(value)}" for key, value in self.record.overrides.items()]
+        # The runs that a blend names have rows of their own, under their hashes.
+        changes = [re.sub(r'"[\w-]+-([0-9a-f]{10})"', r"\1", change) for change in changes]
+        return " ".join([self.record.recipe, *changes])
 
     @property
     def recipe(self) -> str:
-        """The recipe with its changes, so that a changed one never passes for the shipped one."""
-        record = self.record
-        changes = [f"{key}={json.dumps(value)}" for key, value in record.overrides.items()]
-        # The runs that a blend names have rows of their own, under their hashes.
-        changes = [re.sub(r'"[\w-]+-([0-9a-f]{10})"', r"\1", change) for change in changes]
-        seeds = [f"seed={record.seed}"] if record.seed else []
+        """With its changes, its seeds and all that sets it apart from today's code."""
+        seeds = [f"seed={self.record.seed}"] if self.record.seed else []
         if len(self.entries) > 1:
             seeds = [f"({len(self.entries)} seeds)"]
+        return " ".join([self.changed_recipe, *seeds, *self._marks])
+
+    @property
+    def variant(self) -> str:
+        """What sets it apart from a plain run of its approach, where a table has no more room."""
+        record = self.record
+        recipe = "" if record.imported else self.changed_recipe.removeprefix("default ")
+        parts = [
+            "" if recipe == "default" else recipe,
+            record.backbone,
+            f"{record.train_documents:,} training documents" if self.is_sampled else "",
+            *(mark[1:-1] for mark in self._marks),
+        ]
+        return ", ".join(filter(None, parts))
+
+    @property
+    def _marks(self) -> list[str]:
+        record = self.record
         marks = []
         for name, version in self.versions:
             shown = version if self.shows_source_hash else version.partition("+")[0]
@@ -142,7 +220,11 @@ class Row:
             marks.append("(the backbone's pooling and prefixes)")
         if self.shows_corpus_defaults:
             marks.append(f"({self.corpus_defaults})")
-        return " ".join([record.recipe, *changes, *seeds, *marks])
+        if missing := max(
+            e.record.imported.missing_documents if e.record.imported else 0 for e in self.entries
+        ):
+            marks.append(f"({missing:,} test documents lack a prediction)")
+        return marks
 
     @property
     def corpus_defaults(self) -> str:
@@ -153,5 +235,7 @@ class Row:
     @property
     def versions(self) -> list[tuple[str, str]]:
         """The name and version of the approach, and of each one inside it."""
+        if self.record.imported:
+            return []
         own = (self.record.approach, self.record.approach_version)
         return list(dict.fromkeys([own, *nested_versions(self.record.config)]))

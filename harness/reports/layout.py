@@ -7,11 +7,21 @@ from pathlib import Path
 
 from harness.data.registry import info_of
 from harness.metrics.names import ZERO_SHOT
-from harness.reports.cells import columns_of, duration, format_row_metric
+from harness.reports import latex
+from harness.reports.cells import (
+    columns_of,
+    duration,
+    format_row_metric,
+    hardware_letters,
+    method_name,
+    metric_cells,
+)
 from harness.reports.entries import Row
 from harness.reports.leaderboard import ranked_tables
+from harness.reports.selection import EVERYTHING, Selection
+from harness.reports.standings import oriented, standings
 from harness.reports.table_keys import key_differences
-from harness.reports.tables import Table, latex, markdown
+from harness.reports.tables import Table, markdown
 
 LEGEND = (
     "Test metrics in percent. Brackets hold a 95% bootstrap interval over documents, and ± is the "
@@ -24,9 +34,10 @@ LEGEND = (
     "observed in the splits, or all labels of a vocabulary. train-labels/ ranks only those with a "
     "training document. Where a tagger may pick every listed term, label or not, it has a table of "
     "its own. An outdated row comes from an earlier version of the code, so its command gives "
-    "other figures today."
+    "other figures today. An imported row holds another system's predictions, with no time or "
+    "hardware of ours."
 )
-_VERSUS_BEST = {
+VERSUS_BEST = {
     "best": "best",
     "not separable": "not separable",
     "lower": "worse (p < 0.05)",
@@ -34,44 +45,98 @@ _VERSUS_BEST = {
 }
 
 
-def title_of(rows: Sequence[Row]) -> str:
-    record, evaluation = rows[0].record, rows[0].evaluation
-    documents = f"all {record.split_sizes['test']:,}"
+def documents_of(row: Row) -> str:
+    evaluation = row.evaluation
+    if evaluation.sample == "full":
+        return f"all {evaluation.documents:,} test documents"
     if evaluation.sample == ZERO_SHOT:
-        documents = f"the {evaluation.documents:,} zero-shot"
-    elif evaluation.sample != "full":
-        kind = "z95 sample" if evaluation.sample == "z95" else "sample"
-        documents = f"{kind} of {evaluation.documents:,}"
-    name = f"{record.dataset} (synthetic)" if record.synthetic else record.dataset
+        return f"the {evaluation.documents:,} zero-shot test documents"
+    kind = "z95 sample" if evaluation.sample == "z95" else "sample"
+    return f"{kind} of {evaluation.documents:,} test documents"
+
+
+def title_of(rows: Sequence[Row], selection: Selection = EVERYTHING) -> str:
+    record, evaluation = rows[0].record, rows[0].evaluation
+    name = selection.dataset_name(record)
     choices = f"{record.label_space} labels"
     if record.picks_beyond_labels(evaluation):
         choices = "every listed term"
-    return f"{name}, {record.task}, {evaluation.protocol}: {documents} test documents, {choices}"
+    return f"{name}, {record.task}, {evaluation.protocol}: {documents_of(rows[0])}, {choices}"
 
 
-def naming_cells(row: Row) -> list[str]:
-    return [row.record.approach, row.record.backbone or "-", row.recipe]
+def naming_cells(row: Row, selection: Selection = EVERYTHING) -> list[str]:
+    return [selection.approach_name(row), row.record.backbone or "-", row.recipe]
+
+
+def metrics_of(rows: Sequence[Row], selection: Selection, most: int | None = None) -> list[str]:
+    """The chosen metrics that these rows have, or else at `most` so many of the usual ones."""
+    if selection.metrics:
+        return [m for m in selection.metrics if any(m in row.evaluation.metrics for row in rows)]
+    named = (name for row in rows for name in columns_of(row.record, row.evaluation))
+    return list(dict.fromkeys(named))[:most]
+
+
+def in_order(rows: Sequence[Row], metric: str) -> tuple[list[Row], list[str | None]]:
+    """The rows from best to worst on a table's first metric, and their standings."""
+    if metric == rows[0].ranking_metric:
+        return list(rows), [row.standing for row in rows]
+    ordered = sorted(rows, key=lambda row: -oriented(row, metric))
+    return ordered, standings(ordered, metric)
 
 
 def measured(
-    rows: Sequence[Row], ranked: Sequence[Sequence[Row]] = (), most_metrics: int | None = None
+    rows: Sequence[Row], ranked: Sequence[Sequence[Row]] = (), selection: Selection = EVERYTHING
 ) -> Table:
     """The table of these rows. `ranked` holds all tables of the leaderboard."""
-    named = (name for row in rows for name in columns_of(row.record, row.evaluation))
-    columns = list(dict.fromkeys(named))[:most_metrics]
+    metrics = metrics_of(rows, selection)
     about = ("vs. best", "Training documents", "Time", "Hardware", "Run")
-    return Table(
-        ["Approach", "Backbone", "Recipe", *columns, *about],
+    cells = [
         [
-            [*naming_cells(r), *(format_row_metric(r, name) for name in columns), *_about(r)]
-            for r in rows
-        ],
-        title_of(rows),
-        _note(rows, ranked),
-    )
+            *naming_cells(row, selection),
+            *(format_row_metric(row, name) for name in metrics),
+            *(VERSUS_BEST[standing], training_size(row), time_of(row)),
+            *("; ".join(row.hardware) or "n/a", _hashes(row)),
+        ]
+        for row, standing in zip(*in_order(rows, metrics[0]), strict=True)
+    ]
+    header = ["Approach", "Backbone", "Recipe", *map(selection.metric_name, metrics), *about]
+    return Table(header, cells, title_of(rows, selection), data_note(rows, ranked))
 
 
-def _note(rows: Sequence[Row], ranked: Sequence[Sequence[Row]]) -> str:
+def narrow(rows: Sequence[Row], ranked: Sequence[Sequence[Row]], selection: Selection) -> Table:
+    """For a terminal: one cell for a row's name, few metrics, and the hardware in the note."""
+    metrics, letters = metrics_of(rows, selection, 3), hardware_letters(rows)
+    cells = []
+    for row, standing in zip(*in_order(rows, metrics[0]), strict=True):
+        marks = "".join(f" [{letters[name]}]" for name in row.hardware if len(letters) > 1)
+        cells.append(
+            [
+                " ".join(cell for cell in naming_cells(row, selection) if cell != "-"),
+                *(format_row_metric(row, name) for name in metrics),
+                VERSUS_BEST[standing].removesuffix(" (p < 0.05)"),
+                *(training_size(row), time_of(row) + marks, _hashes(row)),
+            ]
+        )
+    about = ("vs. best", "Training documents", "Time", "Run")
+    machines = [f"[{letter}] " * (len(letters) > 1) + name for name, letter in letters.items()]
+    note = f"Hardware: {'; '.join(machines)}. " * bool(machines) + data_note(rows, ranked)
+    header = ["Approach", *map(selection.metric_name, metrics), *about]
+    return Table(header, cells, title_of(rows, selection), note)
+
+
+def for_paper(rows: Sequence[Row], selection: Selection) -> str:
+    metrics = metrics_of(rows, selection, 4)
+    ordered = sorted(rows, key=lambda row: -oriented(row, metrics[0]))
+    columns = [
+        latex.NumberColumn([selection.metric_name(m)], metric_cells(ordered, m)) for m in metrics
+    ]
+    seeds = " or ".join(map(str, sorted({len(row.entries) for row in rows} - {1})))
+    spread = f" ± is the standard deviation over {seeds} seeds." * bool(seeds)
+    caption = f"{title_of(rows, selection)}. Test metrics in percent.{spread} {latex.MARKS}"
+    return latex.numbers_table(caption, [method_name(row, selection) for row in ordered], columns)
+
+
+def data_note(rows: Sequence[Row], ranked: Sequence[Sequence[Row]]) -> str:
     """Name the data, and what keeps these rows apart from another table with the same title."""
     thesauri = sorted({row.record.thesaurus_fingerprint or "none" for row in rows})
     note = f"Data {rows[0].record.data_fingerprint}, thesaurus {' and '.join(thesauri)}."
@@ -88,20 +153,23 @@ def _note(rows: Sequence[Row], ranked: Sequence[Sequence[Row]]) -> str:
     return note
 
 
-def _about(row: Row) -> list[str]:
-    records = [entry.record for entry in row.entries]
-    sampled = 0 < row.record.train_documents < row.record.split_sizes["train"]
-    return [
-        _VERSUS_BEST[row.standing],
-        f"{row.record.train_documents:,}{' (sample)' if sampled else ''}",
-        duration(row.seconds) + (" (warm)" if any(r.warm_cache for r in records) else ""),
-        "; ".join(dict.fromkeys(str(record.hardware) for record in records)),
-        " ".join(record.hash for record in records),
-    ]
+def training_size(row: Row) -> str:
+    count = row.record.train_documents
+    return "n/a" if count is None else f"{count:,}{' (sample)' * row.is_sampled}"
 
 
-def published(ranked: Sequence[Sequence[Row]]) -> list[Table]:
-    """Published results, if any of the runs is on their task."""
+def time_of(row: Row) -> str:
+    return duration(row.seconds) + " (warm)" * any(e.record.warm_cache for e in row.entries)
+
+
+def _hashes(row: Row) -> str:
+    return " ".join(entry.record.hash for entry in row.entries)
+
+
+def published(ranked: Sequence[Sequence[Row]], selection: Selection = EVERYTHING) -> list[Table]:
+    """Published results, if any of the runs is on their task and no approach was chosen."""
+    if selection.approaches:
+        return []
     records = (rows[0].record for rows in ranked)
     tables = []
     for name in dict.fromkeys(record.dataset for record in records if record.task == "concepts"):
@@ -109,6 +177,8 @@ def published(ranked: Sequence[Sequence[Row]]) -> list[Table]:
         for protocol in dict.fromkeys(result.protocol for result in results):
             own = [result for result in results if result.protocol == protocol]
             metrics = list(dict.fromkeys(metric for result in own for metric in result.metrics))
+            if not (metrics := [m for m in selection.metrics or metrics if m in metrics]):
+                continue
             rows = [
                 [r.method, *(str(r.metrics.get(metric, "-")) for metric in metrics), r.source]
                 for r in own
@@ -118,16 +188,22 @@ def published(ranked: Sequence[Sequence[Row]]) -> list[Table]:
     return tables
 
 
-def leaderboard_tables(results: Path, most_metrics: int | None = None) -> list[Table]:
-    ranked = ranked_tables(results)
-    return [*(measured(rows, ranked, most_metrics) for rows in ranked), *published(ranked)]
+def leaderboard_tables(results: Path, selection: Selection = EVERYTHING) -> list[Table]:
+    ranked = ranked_tables(results, selection)
+    return [*(measured(rows, ranked, selection) for rows in ranked), *published(ranked, selection)]
 
 
-def leaderboard_markdown(results: Path) -> str:
+def terminal_tables(results: Path, selection: Selection = EVERYTHING) -> list[Table]:
+    ranked = ranked_tables(results, selection)
+    return [*(narrow(rows, ranked, selection) for rows in ranked), *published(ranked, selection)]
+
+
+def leaderboard_markdown(results: Path, selection: Selection = EVERYTHING) -> str:
     heading = f"# Leaderboard\n\nMade by `harness leaderboard --format markdown`. {LEGEND}\n"
-    return "\n".join([heading, *map(markdown, leaderboard_tables(results))])
+    return "\n".join([heading, *map(markdown, leaderboard_tables(results, selection))])
 
 
-def leaderboard_latex(results: Path) -> str:
-    heading = "% Needs \\usepackage{booktabs,adjustbox} and \\usepackage[T1]{fontenc}.\n"
-    return "\n".join([f"{heading}% {LEGEND}\n", *map(latex, leaderboard_tables(results))])
+def leaderboard_latex(results: Path, selection: Selection = EVERYTHING) -> str:
+    ranked = ranked_tables(results, selection)
+    others = map(latex.latex, published(ranked, selection))
+    return "\n".join([latex.PREAMBLE, *(for_paper(rows, selection) for rows in ranked), *others])

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness.core.errors import HarnessError
 from harness.data.names import DEFAULT_DATASET
 from harness.evaluation.protocols import PROTOCOLS
-from harness.evaluation.significance import separable_from_best
 from harness.metrics.bootstrap import bootstrap, interval
-from harness.reports.entries import Entry, Row, entries_of
+from harness.metrics.names import ZERO_SHOT
+from harness.reports.entries import Entry, Row, entries_of, on_zero_shot_documents
+from harness.reports.selection import EVERYTHING, Names, Selection
+from harness.reports.standings import oriented, standings
+from harness.reports.tables import Table, percent, table_html
 from harness.runs.record import Record, Run, run_folders
 from harness.system.progress import log
+
+if TYPE_CHECKING:
+    import pandas
 
 
 def read_runs(results: Path) -> list[Run]:
@@ -30,27 +36,57 @@ def read_runs(results: Path) -> list[Run]:
     return runs
 
 
-def ranked_tables(results: Path) -> list[list[Row]]:
+def grouped_tables(results: Path, selection: Selection = EVERYTHING) -> list[list[Row]]:
     """Real data before synthetic, whole test splits before samples, and the best row first."""
     grouped: dict[Any, dict[Any, dict[int, Entry]]] = defaultdict(lambda: defaultdict(dict))
     runs = read_runs(results)
     records = {name: run.record for run in runs for name in (run.record.run, run.record.hash)}
-    for entry in entries_of(*runs):
-        settings = _hash_without_seed(entry.record, records)
+    for entry in _with_zero_shot_rows(entries_of(*runs)):
+        settings = hash_without_seed(entry.record, records)
         grouped[entry.table_key][settings].setdefault(entry.record.seed, entry)
     tables = [
         [Row([by_seed[seed] for seed in sorted(by_seed)]) for by_seed in table.values()]
         for table in grouped.values()
     ]
     for rows in tables:
-        _rank(rows)
+        rows.sort(key=lambda row: -oriented(row, row.ranking_metric))
         _mark_rows_with_other_code(rows)
         _mark_rows_with_other_defaults(rows)
-    return sorted(tables, key=_place)
+    return selection.apply(sorted(tables, key=_place))
 
 
-def _hash_without_seed(record: Record, records: Mapping[str, Record]) -> str:
+def _with_zero_shot_rows(entries: list[Entry]) -> list[Entry]:
+    """Where a run asked for a table of the zero-shot documents, every full run belongs in it."""
+    tables = {
+        e.table_key: e.record.data_fingerprint for e in entries if e.evaluation.sample == ZERO_SHOT
+    }
+    corpora = set(tables.values())
+    derived = (on_zero_shot_documents(e) for e in entries if e.record.data_fingerprint in corpora)
+    return entries + [entry for entry in derived if entry and entry.table_key in tables]
+
+
+def ranked_tables(results: Path, selection: Selection = EVERYTHING) -> list[list[Row]]:
+    """The tables that are worth showing, with intervals and paired tests."""
+    return [_tested(rows) for rows in grouped_tables(results, selection) if _is_needed(rows)]
+
+
+def _is_needed(rows: Sequence[Row]) -> bool:
+    """A full run is also scored on the z95 sample, but only for the sake of runs that are not."""
+
+    def has_larger_table(entry: Entry) -> bool:
+        own = entry.evaluation
+        return own.sample == "z95" and any(
+            (other.split, other.protocol, other.sample) == ("test", own.protocol, "full")
+            for other in entry.record.evaluations
+        )
+
+    return not all(has_larger_table(row.entries[0]) for row in rows)
+
+
+def hash_without_seed(record: Record, records: Mapping[str, Record]) -> str:
     """Equal for runs that differ only in their seed, or in that of the runs that they name."""
+    if record.imported:  # Its config holds a hash of each file's content.
+        return record.model_copy(update={"seed": 0, "config": dict.fromkeys(record.config)}).hash
 
     def without_seeds(value: Any) -> Any:
         if isinstance(value, dict):
@@ -79,21 +115,16 @@ def _mark_rows_with_other_defaults(rows: list[Row]) -> None:
         row.shows_corpus_defaults = variants[name] > 1
 
 
-def _rank(rows: list[Row]) -> None:
+def _tested(rows: list[Row]) -> list[Row]:
     metric = rows[0].ranking_metric
-    rows.sort(key=lambda row: -(row.mean(metric) or 0))
-    if not any(row.fractions for row in rows):
-        return
-    for row in rows:
-        row.intervals = {name: interval(bootstrap([f])) for name, f in row.fractions.items()}
-    best, others = rows[0], [row for row in rows[1:] if row.fractions]
-    best.standing = "best"
-    if best.fractions and others:
-        are_separable = separable_from_best(
-            best.fractions[metric], [row.fractions[metric] for row in others]
-        )
-        for row, separable in zip(others, are_separable, strict=True):
-            row.standing = "lower" if separable else "not separable"
+    if any(row.fraction(metric) is not None for row in rows):
+        for row, standing in zip(rows, standings(rows, metric), strict=True):
+            fractions = {name: row.fraction(name) for name in (metric, *row.entries[0].fractions)}
+            row.intervals = {
+                n: interval(bootstrap([f])) for n, f in fractions.items() if f is not None
+            }
+            row.standing = standing
+    return rows
 
 
 def _place(table: list[Row]) -> tuple[Any, ...]:
@@ -104,10 +135,12 @@ def _place(table: list[Row]) -> tuple[Any, ...]:
     return (*data, -evaluation.documents, protocol, record.picks_beyond_labels(evaluation))
 
 
-def _as_json(entry: Entry, row: Row) -> dict[str, Any]:
+def _as_json(entry: Entry, row: Row, selection: Selection) -> dict[str, Any]:
     record, evaluation = entry.record, entry.evaluation
     named = ("run", "approach", "backbone", "recipe", "overrides", "seed", "dataset")
     return {name: getattr(record, name) for name in named} | {
+        "name": selection.approach_name(row),
+        "imported": bool(record.imported),
         "approach_version": record.approach_version,
         "synthetic": record.synthetic,
         "task": record.task,
@@ -122,33 +155,79 @@ def _as_json(entry: Entry, row: Row) -> dict[str, Any]:
         "test_documents_per_second": record.test_documents_per_second,
         "model_bytes": record.model_bytes,
         "warm_cache": record.warm_cache,
-        "hardware": str(record.hardware),
+        "hardware": record.hardware and str(record.hardware),
         "command": entry.command,
         # These three speak of the mean over the seeds.
         "seeds": len(row.entries),
         "standing": row.standing,
         "intervals": {name: list(bounds) for name, bounds in row.intervals.items()},
-        "metrics": evaluation.metrics,
+        "metrics": {
+            name: evaluation.metrics[name]
+            for name in selection.metrics or evaluation.metrics
+            if name in evaluation.metrics
+        },
     }
 
 
-def leaderboard(results: str | Path = "results") -> list[dict[str, Any]]:
-    """List every measured run, as `harness leaderboard --format json` does.
+class LeaderboardRows(list[dict[str, Any]]):
+    """A list of dictionaries that is also a table."""
+
+    def flat(self) -> list[dict[str, Any]]:
+        """With a key for each metric."""
+        return [{k: v for k, v in row.items() if k != "metrics"} | row["metrics"] for row in self]
+
+    def to_pandas(self) -> pandas.DataFrame:
+        import pandas
+
+        return pandas.DataFrame(self.flat())
+
+    def _repr_html_(self) -> str:
+        about = ["dataset", "protocol", "sample", "name", "backbone", "recipe", "seed"]
+        usual = ["RP@5", "nDCG@5", "P@1", "micro-F1", "relaxed/F1"]
+        metrics = list(dict.fromkeys(name for row in self for name in row["metrics"]))
+        shown = metrics if len(metrics) <= 8 else [name for name in usual if name in metrics]
+        rows = [
+            [
+                *(str("-" if row[k] is None else row[k]) for k in about),
+                *(percent(row["metrics"].get(m)) for m in shown),
+            ]
+            for row in self
+        ]
+        return table_html(Table([*about, *shown], rows, note="In percent. to_pandas() has more."))
+
+
+def leaderboard(
+    results: str | Path = "results",
+    *,
+    datasets: Names = None,
+    approaches: Names = None,
+    metrics: Names = None,
+    names: Mapping[str, str] | None = None,
+    task: str | None = None,
+) -> LeaderboardRows:
+    """List every run, as `harness leaderboard --format json` does.
 
     Parameters
     ----------
     results : str or Path
         The folder of runs.
+    datasets, approaches, metrics : str or list of str, optional
+        Keep only these. An approach can also be APPROACH/RECIPE, or the hash of a run.
+    names : mapping of str to str, optional
+        The "name" of an approach's rows.
+    task : {"concepts", "subdomains", "domains"}, optional
 
     Returns
     -------
     list of dict
         One row for each run, protocol and test sample. Compare only rows with the same "table".
+        The list has the method `to_pandas`.
 
     Raises
     ------
     HarnessError
-        If the folder does not exist.
+        If the folder does not exist, or no run passes a filter.
     """
-    rows = (row for table in ranked_tables(Path(results)) for row in table)
-    return [_as_json(entry, row) for row in rows for entry in row.entries]
+    selection = Selection.of(datasets, approaches, metrics, names, task)
+    rows = (row for table in grouped_tables(Path(results), selection) for row in _tested(table))
+    return LeaderboardRows(_as_json(entry, row, selection) for row in rows for entry in row.entries)

@@ -102,7 +102,10 @@ def _cells(layout: _Layout, row: _Row, record: Record | None) -> Iterator[list[s
 
 def report_tables(name: str, results: Path) -> list[Table]:
     report, tables = _read(name), []
-    records = [run.record for run in read_runs(results) if run.record.dataset == report.dataset]
+    every = (run.record for run in read_runs(results))
+    records = [
+        record for record in every if record.dataset == report.dataset and not record.imported
+    ]
     for layout in report.tables:
         rows = [
             [row.name or row.run["backbone"], *cells]

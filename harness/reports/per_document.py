@@ -2,27 +2,60 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import numpy as np
 
 from harness.data.samples import sample_rows
-from harness.evaluation.evaluator import Evaluation
-from harness.evaluation.protocols import PROTOCOLS
-from harness.evaluation.protocols.base import Fractions
+from harness.evaluation.evaluations import Evaluation
+from harness.metrics.fractions import metric_fraction
+from harness.metrics.names import ZERO_SHOT
 from harness.runs.record import STATISTICS, Run
 from harness.system.files import DAMAGED_ARRAYS, digest
 
 
-def read_fractions(run: Run, evaluation: Evaluation) -> Fractions:
-    """Those of a test evaluation, or none if the run's statistics do not cover it."""
-    prefix = evaluation.statistics_prefix
-    try:
-        with np.load(run.folder / STATISTICS) as arrays:
-            own = {k.removeprefix(prefix): arrays[k] for k in arrays if k.startswith(prefix)}
-            ids = own.get("ids", arrays["ids"]).tolist()
-        fractions = PROTOCOLS[evaluation.protocol].fractions(own, run.record.headline)
-    except DAMAGED_ARRAYS:
-        return {}
-    rows = sample_rows(ids, "full" if len(ids) == evaluation.documents else "z95")
-    if digest([ids[row] for row in rows]) != evaluation.documents_fingerprint:
-        return {}
-    return {name: values[rows] for name, values in fractions.items()}
+@dataclass(frozen=True)
+class PerDocument:
+    """The statistics of all scored documents, and the `rows` that one evaluation covers."""
+
+    arrays: Mapping[str, np.ndarray]
+    ids: list[str]
+    rows: np.ndarray
+
+    @classmethod
+    def read(cls, run: Run, prefix: str) -> PerDocument | None:
+        try:
+            with np.load(run.folder / STATISTICS) as stored:
+                own = {k.removeprefix(prefix): stored[k] for k in stored if k.startswith(prefix)}
+                ids = own.get("ids", stored["ids"]).tolist()
+        except DAMAGED_ARRAYS:
+            return None
+        return cls(own, ids, np.arange(len(ids)))
+
+    def within(self, sample: str | int) -> PerDocument:
+        """Only the documents of the z95 sample, or those with a label of the zero group."""
+        if sample == ZERO_SHOT:
+            rows = np.flatnonzero(self.arrays.get("zero/gold", ()))
+        else:
+            rows = np.array(sample_rows(self.ids, "z95"), int)
+        return PerDocument(self.arrays, self.ids, rows)
+
+    @property
+    def fingerprint(self) -> str:
+        return digest([self.ids[row] for row in self.rows])
+
+    def fraction(self, metric: str) -> np.ndarray | None:
+        try:
+            return metric_fraction(self.arrays, metric)[self.rows]
+        except (KeyError, ValueError, IndexError):
+            return None
+
+
+def statistics_of(run: Run, evaluation: Evaluation) -> PerDocument | None:
+    """Those of a test evaluation, or None if the run's statistics do not cover it."""
+    statistics = PerDocument.read(run, evaluation.statistics_prefix)
+    if statistics and len(statistics.ids) != evaluation.documents:
+        statistics = statistics.within(evaluation.sample)
+    is_right = statistics and statistics.fingerprint == evaluation.documents_fingerprint
+    return statistics if is_right else None

@@ -1,95 +1,180 @@
-"""The leaderboard's pictures, as SVG."""
+"""The leaderboard's figures, as SVG for a page or as a file for a paper."""
 
 from __future__ import annotations
 
 import io
-from collections.abc import Callable, Sequence
+import textwrap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator
 
+from harness.core.errors import HarnessError, unknown
 from harness.core.strings import one_line
-from harness.metrics.names import GROUPS
+from harness.metrics.names import ZERO_SHOT
+from harness.reports.cells import method_name
+from harness.reports.charts import KINDS, Chart
 from harness.reports.entries import Row
+from harness.reports.leaderboard import grouped_tables
+from harness.reports.selection import EVERYTHING, Names, Selection
+from harness.reports.series_styles import SeriesStyles
+from harness.system.files import atomic
 
-# A dollar sign in a name stays text, and the same records give the same bytes.
-_STYLE: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "harness"}
-_MARKERS = "osD^vP*Xh<>"
+# A dollar sign in a name stays text, and the same records give the same bytes. Publishers refuse
+# the Type 3 fonts that a PDF has by default.
+_STYLE: Any = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "harness",
+    "pdf.fonttype": 42,
+}
+_METADATA: dict[str, dict[str, Any]] = {
+    "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
+_LEGEND_CHARACTERS = 44
 
 
-def svg(draw: Callable[[Axes], object], size: tuple[float, float] = (8, 4)) -> str:
+def _plain_axes(axes: Axes) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    axes.set_axisbelow(True)
+
+
+def _plain_ticks(axes: Axes) -> None:
+    for axis in (axes.xaxis, axes.yaxis):
+        if axis.get_scale() == "log":  # Its usual ticks are TeX, which is switched off.
+            axis.set_major_formatter("{x:,g}")
+            axis.set_minor_formatter("")
+
+
+@contextmanager
+def _figure(size: tuple[float, float]) -> Iterator[Figure]:
     with matplotlib.rc_context(_STYLE):
-        figure = Figure(size, layout="constrained")
-        axes = figure.subplots()
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.25)
-        axes.set_axisbelow(True)
-        draw(axes)
-        for axis in (axes.xaxis, axes.yaxis):
-            if axis.get_scale() == "log":  # Its usual ticks are TeX, which is switched off.
-                axis.set_major_formatter("{x:,g}")
-                axis.set_minor_formatter("")
-        if lines := axes.get_legend_handles_labels()[0]:
-            figure.legend(handles=lines, loc="outside right upper", frameon=False, fontsize=9)
-        text = io.StringIO()
-        figure.savefig(
-            text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
+        yield Figure(size, layout="constrained")
+
+
+def _as_svg(figure: Figure) -> str:
+    figure.savefig(text := io.StringIO(), format="svg", metadata=_METADATA["svg"])
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
-def _plot(axes: Axes, number: int, row: Row, x: Sequence[float], y: Sequence[float]) -> None:
-    """A row has the same colour and marker in every picture of its table."""
-    name = one_line(f"{row.record.approach} {row.recipe}".removesuffix(" default"))
-    label = name if len(name) <= 34 else f"{name[:33]}…"
-    marker, percents = _MARKERS[number % len(_MARKERS)], [100 * value for value in y]
-    axes.plot(x, percents, marker=marker, color=f"C{number % 10}", label=label, markersize=7)
+def svg(draw: Callable[[Axes], object], size: tuple[float, float] = (8, 4)) -> str:
+    with _figure(size) as figure:
+        _plain_axes(axes := figure.subplots())
+        draw(axes)
+        _plain_ticks(axes)
+        if lines := axes.get_legend_handles_labels()[0]:
+            figure.legend(handles=lines, loc="outside right upper", frameon=False, fontsize=9)
+        return _as_svg(figure)
 
 
-def quality_against_time(rows: Sequence[Row]) -> str:
-    metric = rows[0].ranking_metric
-
-    def draw(axes: Axes) -> None:
-        for number, row in enumerate(rows):
-            _plot(axes, number, row, [max(row.seconds, 0.01) / 60], [row.mean(metric) or 0])
-        axes.set(xscale="log", xlabel="Minutes to fit and score", ylabel=f"Test {metric} (%)")
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-
-    return svg(draw)
+def _wrapped(text: str, width: int) -> str:
+    return textwrap.fill(one_line(text), width)
 
 
-def f1_against_frequency(rows: Sequence[Row]) -> str:
-    def draw(axes: Axes) -> None:
-        for number, row in enumerate(rows):
-            means = enumerate(row.mean(f"{group}/micro-F1") for group in GROUPS[::-1])
-            known = {place: mean for place, mean in means if mean is not None}
-            _plot(axes, number, row, list(known), list(known.values()))
-        axes.set_xticks(range(3), ["0", "1 to 49", "50 or more"])
-        axes.set(xlabel="Training documents of a label", ylabel="Test micro-F1 (%)")
-
-    return svg(draw)
-
-
-def learning_curves(rows: Sequence[Row]) -> str | None:
-    """None if no row has this protocol's headline for its epochs."""
-    metric = rows[0].ranking_metric
-    curves = [
-        {
-            n: v
-            for n, e in enumerate(row.record.history, 1)
-            if (v := e.get(f"validation/{metric}")) is not None
-        }
-        for row in rows
+@contextmanager
+def _charts(
+    charts: Sequence[tuple[str, Chart]], styles: SeriesStyles, selection: Selection
+) -> Iterator[Figure]:
+    """One panel for each title, above each other, with its legend at its side."""
+    labels = [
+        [_wrapped(method_name(s.row, selection), _LEGEND_CHARACTERS) for s in chart.series]
+        for _, chart in charts
     ]
+    heights = [
+        max(3.2, 0.6 + sum(0.07 + 0.14 * len(t.splitlines()) for t in own)) for own in labels
+    ]
+    with _figure((8.5, sum(heights))) as figure:
+        panels = figure.subplots(len(charts), squeeze=False, height_ratios=heights)[:, 0]
+        for axes, (title, chart), names in zip(panels, charts, labels, strict=True):
+            _plain_axes(axes)
+            lines = []
+            for row, x, y, tag in chart.series:
+                percents = [100 * value for value in y]
+                lines += axes.plot(
+                    x, percents, markersize=7, **styles.of(row).for_matplotlib(len(x) > 1)
+                )
+                axes.annotate(tag, (x[0], percents[0]), (5, 3), textcoords="offset points", size=8)
+            axes.set_title(_wrapped(title, 60), size=10)
+            below = filter(None, [chart.x_label, _wrapped(chart.note, 70)])
+            axes.set_xlabel("\n".join(below), size=9)
+            axes.set_ylabel(chart.y_label, size=9)
+            axes.set_xscale("log" if chart.is_logarithmic else "linear")
+            ticks = chart.x_ticks()
+            axes.set_xticks(list(ticks), list(ticks.values()))
+            axes.minorticks_off()
+            axes.legend(
+                lines, names, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=8
+            )
+        yield figure
 
-    def draw(axes: Axes) -> None:
-        for number, (row, curve) in enumerate(zip(rows, curves, strict=True)):
-            if curve:
-                _plot(axes, number, row, list(curve), list(curve.values()))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.set(xlabel="Epoch", ylabel=f"Validation {metric} (%)")
 
-    return svg(draw) if any(curves) else None
+def chart_svg(
+    kind: str, rows: Sequence[Row], styles: SeriesStyles, selection: Selection = EVERYTHING
+) -> str | None:
+    """None if no row has anything to draw."""
+    if not (chart := KINDS[kind].chart(rows, None)).series:
+        return None
+    with _charts([("", chart)], styles, selection) as figure:
+        return _as_svg(figure)
+
+
+def plot(
+    kind: str,
+    output: str | Path,
+    results: str | Path = "results",
+    *,
+    datasets: Names = None,
+    approaches: Names = None,
+    metrics: Names = None,
+    names: Mapping[str, str] | None = None,
+    task: str | None = None,
+) -> Path:
+    """Write a figure with one panel for each data set and metric, as `harness plot` does.
+
+    Parameters
+    ----------
+    kind : {"quality-time", "frequency", "curves"}
+    output : str or Path
+        Its suffix chooses the format: .pdf, .svg or .png.
+    results, datasets, approaches, metrics, names, task
+        As for `summary`.
+
+    Returns
+    -------
+    Path
+
+    Raises
+    ------
+    HarnessError
+        If no run has anything to draw.
+    """
+    if kind not in KINDS:
+        raise unknown("figure", kind, KINDS)
+    if (form := Path(output).suffix.lower().removeprefix(".")) not in _METADATA:
+        raise HarnessError(
+            f"The name of a figure must end in .pdf, .svg or .png, and {output} does not."
+        )
+    selection = Selection.of(datasets, approaches, metrics, names, task)
+    charts: dict[tuple[str, str, str | None], tuple[str, Chart]] = {}
+    for rows in grouped_tables(Path(results), selection):
+        record, sample = rows[0].record, rows[0].evaluation.sample
+        title = selection.dataset_name(record, short=True)
+        title += f", {record.task}" * (record.task != "concepts") + f" (sample {sample})" * (
+            sample != "full"
+        )
+        for metric in selection.metrics or [None]:
+            if sample != ZERO_SHOT and (chart := KINDS[kind].chart(rows, metric)).series:
+                charts.setdefault((record.data_fingerprint, record.task, metric), (title, chart))
+    if not charts:
+        raise HarnessError(f"There is nothing to draw: no chosen run has {KINDS[kind].needs}.")
+    styles = SeriesStyles(grouped_tables(Path(results)))
+    with _charts(list(charts.values()), styles, selection) as figure, atomic(Path(output)) as draft:
+        figure.savefig(draft, format=form, dpi=200, metadata=_METADATA[form])
+    return Path(output)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from harness.core.config import read_yaml
-from harness.evaluation.evaluator import Evaluation
+from harness.evaluation.evaluations import Evaluation
 from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
 from harness.runs.record import Record
 from harness.system.locations import CONFIGS

@@ -1,4 +1,4 @@
-"""A table of text, for a terminal, Markdown, LaTeX or a spreadsheet. Cells always stay text."""
+"""A table of text, for a terminal, Markdown, HTML or a spreadsheet. Cells always stay text."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import TextIO
 
 from harness.core.strings import one_line
@@ -59,36 +60,22 @@ def markdown(table: Table) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-_LATEX = {
-    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-    # A bracket or star that starts a row would be read as an argument of the line break before it.
-    **{mark: f"{{{mark}}}" for mark in "[]*`"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "±": r"$\pm$",
-}
+def table_html(table: Table) -> str:
+    """For a page that has styles of its own, such as a notebook. MathJax leaves it alone."""
+    style = "padding:.2rem .6rem .2rem 0;text-align:left;border-bottom:1px solid #8884"
 
+    def row(cells: Sequence[str], tag: str) -> str:
+        return (
+            "<tr>" + "".join(f'<{tag} style="{style}">{escape(c)}</{tag}>' for c in cells) + "</tr>"
+        )
 
-def latex(table: Table) -> str:
-    def text(cell: str) -> str:
-        return one_line(cell).translate(str.maketrans(_LATEX))
-
-    header, *rows = (" & ".join(map(text, row)) + r" \\" for row in (table.header, *table.rows))
-    lines = [
-        r"\begin{table*}",
-        r"\centering",
-        rf"\caption{{{text(f'{table.title}. {table.note}'.strip())}}}",
-        r"\begin{adjustbox}{max width=\textwidth}",
-        rf"\begin{{tabular}}{{{'l' * len(table.header)}}}",
-        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
-        r"\end{adjustbox}",
-        r"\end{table*}",
-    ]
-    return "\n".join(lines) + "\n"
+    grid = row(table.header, "th") + "".join(row(cells, "td") for cells in table.rows)
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore">'
+        f'<p style="margin:0"><b>{escape(table.title)}</b></p>'
+        f'<table style="border-collapse:collapse;font-size:.9rem">{grid}</table>'
+        f"<p><small>{escape(table.note)}</small></p></div>"
+    )
 
 
 def write_csv(rows: Iterable[Sequence[object]], output: TextIO) -> None:

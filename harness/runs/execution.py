@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.core.documents import protected
+from harness.core.documents import fields_with_text, protected
 from harness.core.errors import HarnessError
 from harness.data.names import SplitName
 from harness.evaluation.evaluator import Evaluator, validation_metrics
@@ -20,14 +20,24 @@ from harness.metrics.names import Metrics
 from harness.plugins.checkpoint import Checkpoint
 from harness.plugins.context import Context
 from harness.plugins.notes import Notes
+from harness.plugins.registry import is_given_class
 from harness.runs.data_checks import require_labels, warn_of_unread_text
-from harness.runs.model import save_model
+from harness.runs.gold import TestGold
 from harness.runs.provenance import package_versions, source_commit
-from harness.runs.record import FORMAT_VERSION, MODEL, RECORD, SCORES, STATISTICS, Hardware, Record
+from harness.runs.record import (
+    FORMAT_VERSION,
+    MODEL,
+    SCORES,
+    STATISTICS,
+    Hardware,
+    Record,
+    data_fields,
+    write_record,
+)
 from harness.runs.request import Job
 from harness.runs.reuse import ReusedRun
+from harness.runs.saved_models import save_model
 from harness.system import hardware, processes
-from harness.system.files import write_json
 from harness.system.locations import cache_folder
 from harness.system.meter import Meter
 from harness.system.progress import log
@@ -143,11 +153,14 @@ def execute_run(job: Job, draft: Path, checkpoint: Path, force: bool) -> Record:
         evaluator.finish(draft / SCORES)
         with meter.stage("save"):
             thresholds = {r.protocol: r.threshold for r in reversed(evaluator.evaluations)}
-            save_model(draft / MODEL, training.approach, job.identity, thresholds)
+            fields = fields_with_text(
+                data.splits["train"].documents or data.splits["test"].documents
+            )
+            save_model(draft / MODEL, training.approach, job.identity, thresholds, fields)
+            TestGold.of(data, data.split("test", job.identity.sample["test"])).save(draft / SCORES)
             np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluator.statistics)
     record = _record(training, commit, _bytes_in(draft / MODEL))
-    content = {"format_version": FORMAT_VERSION, "run": job.name} | record.model_dump(mode="json")
-    write_json(draft / RECORD, content, indent=1)
+    write_record(draft, record)
     return record
 
 
@@ -172,21 +185,19 @@ def _record(training: _Training, commit: str | None, model_bytes: int) -> Record
     if earlier_seconds := sum(notes.cached_seconds.values()):
         stages["cached_states"] = earlier_seconds
     if reused:
-        stages["reused_runs"] = sum(other.seconds for other in reused)
+        stages["reused_runs"] = sum(other.seconds or 0 for other in reused)
     # Samples nest, so the largest one holds every document that any part saw.
     is_read = plan.approach_type.reads_training_split
     own = len(training.train) * (is_read and not plan.approach_type.trains_nothing(plan.config))
     return Record(
         **job.identity.model_dump(),
+        **data_fields(data),
         format_version=FORMAT_VERSION,
         run=job.name,
         recipe=plan.recipe,
         overrides=plan.overrides,
         backbone=plan.backbone.name if plan.backbone else None,
-        dataset=data.name,
-        synthetic=data.synthetic,
-        train_documents=max([own, *(other.train_documents for other in reused)]),
-        split_sizes={split: len(documents) for split, documents in data.splits.items()},
+        train_documents=max([own, *(other.train_documents or 0 for other in reused)]),
         evaluations=training.evaluator.evaluations,
         history=training.history,
         approach_metrics=notes.metrics,
@@ -197,12 +208,7 @@ def _record(training: _Training, commit: str | None, model_bytes: int) -> Record
         hardware=Hardware(**hardware.describe(plan.device), processes=processes.count()),
         packages=package_versions(),
         commit=commit,
-        label_fingerprints=data.label_fingerprints,
-        general_defaults=data.general_defaults,
-        language=data.language,
-        label_space=data.label_space,
-        label_count=len(data.labels),
-        headline=data.headline,
+        approach_in_memory=is_given_class(plan.approach),
         test_documents_per_second=_prediction_speed(training),
         model_bytes=model_bytes,
         finished=datetime.now(UTC).isoformat(timespec="milliseconds"),

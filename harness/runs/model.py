@@ -1,65 +1,27 @@
-"""A run's saved model, which labels new documents without the corpus."""
+"""A fitted approach with its threshold, which labels new documents without the corpus."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from safetensors import SafetensorError
 
-from harness.backbones import Backbone, resolve_backbone
-from harness.backbones.embedding_style import EmbeddingStyle
-from harness.core.config import validate
-from harness.core.documents import Document
+from harness.core.documents import TEXT_FIELDS, Document, TextField
 from harness.core.errors import HarnessError, unknown
 from harness.core.explaining import Explainer, Explanation
 from harness.core.features import has_features
-from harness.core.labels import LabelSpace
 from harness.core.scores import NO_LABEL, Scores, ranking, select
-from harness.core.strings import one_line
+from harness.data.inputs import as_documents
 from harness.evaluation.predictions import PredictedLabel, Prediction
-from harness.evaluation.protocols import OpenProtocol
-from harness.metrics.names import ProtocolName
 from harness.plugins.approach import Approach, TakesNewLabels
-from harness.plugins.context import Context
-from harness.plugins.parts import nested_versions
-from harness.plugins.registry import file_approach, load_approach, recorded_name, version_of
 from harness.plugins.scoring import batch_size, score_batch
-from harness.runs.record import FORMAT_VERSION, MODEL, Identity, Run, check_format
-from harness.system.files import DAMAGED_ARRAYS, folder_digests, read_json, write_json
-from harness.system.hardware import keep_freed_memory, resolve_device
 from harness.system.progress import log
 
-
-def save_model(
-    folder: Path,
-    approach: Approach[Any],
-    identity: Identity,
-    thresholds: Mapping[ProtocolName, float],
-) -> None:
-    (folder / "approach").mkdir(parents=True)
-    approach.save(folder / "approach")
-    backbone = approach.context.chosen_backbone
-    write_json(folder / "labels.json", approach.labels.to_json())
-    kept = {
-        "approach",
-        "approach_version",
-        "config",
-        "backbone_revision",
-        "embedding_style",
-        "seed",
-    }
-    description = identity.model_dump(mode="json", include=kept) | {
-        "format_version": FORMAT_VERSION,
-        "backbone": backbone.source if backbone else None,
-        "thresholds": thresholds,
-        "files": folder_digests(folder / "approach"),
-    }
-    write_json(folder / "model.json", description, indent=1)
+if TYPE_CHECKING:
+    import pandas
 
 
 @dataclass(frozen=True)
@@ -74,18 +36,26 @@ class Model:
         A label is selected when its score reaches it.
     name : str
         The approach's name.
+    corpus_fields : tuple of str
+        The text fields that its training corpus has.
     """
 
     approach: Approach[Any]
     threshold: float
     name: str = ""
+    corpus_fields: tuple[TextField, ...] = TEXT_FIELDS
 
-    def predict(self, documents: Iterable[Document], top: int | None = 10) -> Iterator[Prediction]:
+    def __repr__(self) -> str:
+        return f"Model({self.name!r}, {len(self.approach.labels):,} labels)"
+
+    def predict(self, documents: Any, top: int | None = 10) -> Iterator[Prediction]:
         """Label documents, batch by batch.
 
         Parameters
         ----------
-        documents : iterable of Document
+        documents : str, Document, iterable of those, DataFrame or datasets.Dataset
+            A string is read as a text file is, and gets its position from 1 as its id. A table has
+            the columns of a corpus.
         top : int or None
             How many labels to give, besides all selected ones. None gives every label that has a
             score.
@@ -95,7 +65,7 @@ class Model:
         Prediction
             With `id` and `labels`. Each label has `id`, `name`, `score` and `selected`.
         """
-        labels, waiting = self.approach.labels, iter(documents)
+        labels, waiting = self.approach.labels, as_documents(documents, self.corpus_fields)
         while batch := list(islice(waiting, batch_size(self.approach))):
             self._check_readable(batch)
             scores = score_batch(self.approach, batch)
@@ -113,6 +83,13 @@ class Model:
                     for rank, (id_, name, (_, score)) in enumerate(named)
                 ]
                 yield Prediction(document.id, predicted)
+
+    def predict_table(self, documents: Any, top: int | None = 10) -> pandas.DataFrame:
+        """`predict` for these `documents` and `top`, as a DataFrame with one label in each row."""
+        import pandas
+
+        rows = [(id_, *label) for id_, labels in self.predict(documents, top) for label in labels]
+        return pandas.DataFrame(rows, columns=["document", "label", "name", "score", "selected"])
 
     def _check_readable(self, documents: Sequence[Document]) -> None:
         fields = list(dict.fromkeys(self.approach.fields_read()))
@@ -149,13 +126,13 @@ class Model:
         return replace(self, approach=self.approach.with_labels(self.approach.labels.plus(names)))
 
     def explain(
-        self, document: Document, labels: Sequence[str], method: str | None = None
+        self, document: Document | str, labels: Sequence[str], method: str | None = None
     ) -> list[Explanation]:
         """Show which text counted for some labels.
 
         Parameters
         ----------
-        document : Document
+        document : Document or str
         labels : sequence of str
             Label ids.
         method : str, optional
@@ -179,6 +156,7 @@ class Model:
         if unknown_names := [label for label in labels if label not in columns]:
             raise HarnessError(f"This model has no label with the id {unknown_names[0]!r}.")
         wanted = [columns[label] for label in labels]
+        (document,) = as_documents([document], self.corpus_fields)
         return explainer.explain(document, wanted, method) if wanted else []
 
 
@@ -189,114 +167,3 @@ def _rankings(scores: Scores, depth: int) -> Iterator[list[tuple[int, float]]]:
         yield [
             (c, float(str(v))) for c, v in zip(columns, row_scores, strict=True) if c != NO_LABEL
         ]
-
-
-def load_model(
-    run: str | Path | Run,
-    *,
-    results: str | Path = "results",
-    backbone: str | Path | None = None,
-    device: str = "auto",
-    approach: str | None = None,
-) -> Model:
-    """Open a run's saved model.
-
-    Parameters
-    ----------
-    run : str, Path or Run
-        A run, or its folder, name or hash.
-    results : str or Path
-        The folder of runs.
-    backbone : str or Path, optional
-        Where the run's backbone is now, if it has moved.
-    device : str
-    approach : str, optional
-        "FILE.py:CLASS", for a run of a plugin in a file. A stored run never chooses code to
-        execute.
-
-    Returns
-    -------
-    Model
-
-    Raises
-    ------
-    HarnessError
-        If the model is missing or damaged, or the backbone is not the one it was trained with.
-    """
-    folder = (run if isinstance(run, Run) else Run.open(run, results)).folder / MODEL
-    if not folder.is_dir():
-        raise HarnessError(
-            f"{folder.parent} has a record but no model, as on a fresh clone. Repeat its "
-            "`harness run` to make one."
-        )
-    keep_freed_memory()
-    try:
-        saved = read_json(folder / "model.json")
-        check_format(saved, folder)
-        _check_files(folder / "approach", saved.get("files", {}))
-        name = _same_approach(saved["approach"], approach)
-        approach_type = load_approach(name)
-        config = validate(approach_type.config_type, saved["config"], saved["approach"])
-        _warn_if_changed(saved["approach"], saved["approach_version"], version_of(name))
-        for nested, version in dict.fromkeys(nested_versions(saved["config"])):
-            _warn_if_changed(nested, version, version_of(nested))
-        chosen_backbone = _same_backbone(
-            str(backbone or saved["backbone"] or ""), saved["backbone_revision"]
-        )
-        if chosen_backbone:  # As in training, whatever the backbone's folder is called now.
-            style = validate(EmbeddingStyle, saved.get("embedding_style", {}), str(folder))
-            chosen_backbone = replace(chosen_backbone, embedding_style=style)
-        context = Context(
-            LabelSpace.from_json(read_json(folder / "labels.json")),
-            saved["seed"],
-            resolve_device(device, has_backbone=chosen_backbone is not None),
-            chosen_backbone=chosen_backbone,
-        )
-        loaded = approach_type(config, context)
-        loaded.load(folder / "approach")
-        return Model(loaded, saved["thresholds"][OpenProtocol.name], saved["approach"])
-    except (*DAMAGED_ARRAYS, SafetensorError) as error:
-        raise HarnessError(
-            f"The model in {folder} is damaged ({one_line(error)}). Repeat its run with --force."
-        ) from error
-
-
-def _warn_if_changed(approach: str, saved_version: str, version: str) -> None:
-    saved_number, _, saved_source = saved_version.partition("+")
-    number, _, source = version.partition("+")
-    consequence = "Its scores may differ from those of its run."
-    if saved_number != number:
-        message = "This model is from version %s of %s, which is now at %s. %s"
-        log.warning(message, saved_number, approach, number, consequence)
-    elif saved_source and saved_source != source:
-        log.warning(
-            "The code of %s has changed since this model was trained. %s", approach, consequence
-        )
-
-
-def _check_files(folder: Path, saved: Mapping[str, str]) -> None:
-    """Changed weights would load, and give other labels with no sign of it."""
-    actual = folder_digests(folder)
-    if changed := [name for name, content in saved.items() if actual.get(name) != content]:
-        raise ValueError(f"{changed[0]} is missing or has changed")
-
-
-def _same_approach(saved: str, given: str | None) -> str:
-    if given is None and file_approach(saved):
-        raise HarnessError(
-            f"The approach {saved} is in a file. Pass --approach PATH/{saved} to predict with it "
-            "alone. Inside an ensemble it must be installed."
-        )
-    if given and recorded_name(given) != saved:
-        raise HarnessError(f"This run's approach is {saved}, not {given}.")
-    return given or saved
-
-
-def _same_backbone(source: str, revision: str | None) -> Backbone | None:
-    backbone = resolve_backbone(source) if source else None
-    if backbone and backbone.revision != revision:
-        raise HarnessError(
-            f"{source} is not the backbone that this run was trained with (revision "
-            f"{backbone.revision}, not {revision}). Pass that one: --backbone FOLDER."
-        )
-    return backbone

@@ -162,7 +162,7 @@ def follows_recipe(record: Record, recipe: str, overrides: Mapping[str, Any]) ->
 
 def is_current(record: Record) -> bool:
     """Whether the recipe and changes that a record names still give its settings."""
-    return follows_recipe(record, record.recipe, record.overrides)
+    return bool(record.imported) or follows_recipe(record, record.recipe, record.overrides)
 
 
 def make_plan(

@@ -20,7 +20,7 @@ from harness.metrics.names import Metrics
 from harness.plugins.approach import Approach
 from harness.plugins.context import Context
 from harness.plugins.parts import score_densely
-from harness.plugins.registry import source_file
+from harness.plugins.registry import name_of, source_file
 from harness.runs.request import Job, Request
 
 _TRAINING_DOCUMENTS, _SCORED_DOCUMENTS = 60, 12
@@ -109,12 +109,12 @@ def _attempt(name: str, check: Callable[[], None], home: Path) -> Check:
     return Check(name, None)
 
 
-def check_approach(approach: str, **options: Any) -> list[Check]:
+def check_approach(approach: str | type, **options: Any) -> list[Check]:
     """Test an approach against the contract on synthetic data, as `harness plugin check` does.
 
     Parameters
     ----------
-    approach : str
+    approach : str or type
     **options
         Those of `run`, such as `backbone` and `overrides`.
 
@@ -123,6 +123,7 @@ def check_approach(approach: str, **options: Any) -> list[Check]:
     list of Check
         Each has a `name`, and a `fault` that is None if it passed.
     """
+    approach = name_of(approach)
     trial = _Trial(Request.of(approach, dataset=DEMO_DATASET, **options).prepare())
     attempt = partial(_attempt, home=source_file(approach).resolve().parent)
     checks = [attempt("Fits", trial.fits)]

@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from scipy import sparse
 
 from harness.core.errors import HarnessError, unknown
 from harness.core.scores import sparse_scores
+from harness.data.dataset import Dataset
 from harness.data.names import SPLITS, LabelSpaceName, SplitName, split_named
 from harness.data.samples import Size
-from harness.evaluation.evaluator import Evaluation
+from harness.evaluation.evaluations import Evaluation
 from harness.evaluation.score_store import ScoreStore
 from harness.metrics.names import Metrics, ProtocolName
-from harness.system.files import digest, read_json
+from harness.system.files import digest, read_json, write_json
+
+if TYPE_CHECKING:
+    import pandas
 
 FORMAT_VERSION = 1
 RECORD, STATISTICS, SCORES, MODEL = "result.json", "per_document.npz", "scores", "model"
+LABELS = "labels.json"
+IMPORTED = "imported"  # The recipe and the version of a run that another system made.
 
 
 class _Stored(BaseModel):
@@ -64,6 +72,15 @@ class Hardware(_Stored):
         return each if self.processes == 1 else f"{self.processes} processes on {each}"
 
 
+class Imported(_Stored):
+    """Where another system's predictions came from, and how they fit the test split."""
+
+    file: str
+    note: str
+    missing_documents: int
+    outside_labels: int
+
+
 class Record(Identity):
     format_version: int
     run: str
@@ -72,16 +89,16 @@ class Record(Identity):
     backbone: str | None
     dataset: str
     synthetic: bool
-    train_documents: int
+    train_documents: int | None  # None in an imported run, as are time, memory and hardware.
     split_sizes: dict[SplitName, int]
     evaluations: list[Evaluation]
     history: list[Metrics]
     approach_metrics: dict[str, float]
-    seconds: float
+    seconds: float | None
     stage_seconds: dict[str, float]
     warm_cache: bool
-    peak_memory_bytes: int
-    hardware: Hardware
+    peak_memory_bytes: int | None
+    hardware: Hardware | None
     packages: dict[str, str]
     commit: str | None
     finished: str
@@ -96,6 +113,9 @@ class Record(Identity):
     # In the approach's `score`, on the test split. None where cached work would flatter it.
     test_documents_per_second: float | None = None
     model_bytes: int | None = None
+    imported: Imported | None = None
+    # True where the approach was a class in memory, which no command can name.
+    approach_in_memory: bool = False
 
     def own_evaluations(self, split: SplitName = "test") -> list[Evaluation]:
         """Each protocol's metrics on the run's own sample, which is stored before any other."""
@@ -117,6 +137,25 @@ class Record(Identity):
         return {k: v for result in self.own_evaluations(split) for k, v in result.metrics.items()}
 
 
+def data_fields(data: Dataset) -> dict[str, Any]:
+    """What a record says of its data set, beyond its identity."""
+    same = ("synthetic", "label_fingerprints", "general_defaults", "language", "label_space")
+    return {name: getattr(data, name) for name in (*same, "headline")} | {
+        "dataset": data.name,
+        "split_sizes": {split: len(documents) for split, documents in data.splits.items()},
+        "label_count": len(data.labels),
+    }
+
+
+def folder_name(*parts: str) -> str:
+    return "-".join(re.sub(r"[^A-Za-z0-9_-]", "_", part)[:40] for part in parts if part)
+
+
+def write_record(folder: Path, record: Record) -> None:
+    first = {"format_version": FORMAT_VERSION, "run": record.run}
+    write_json(folder / RECORD, first | record.model_dump(mode="json"), indent=1)
+
+
 def check_format(content: Any, path: Path) -> None:
     version = content.get("format_version") if isinstance(content, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
@@ -129,6 +168,8 @@ def _whole(record: Record) -> Record:
         raise ValueError("it lacks a split")
     if not (record.own_evaluations() and all(result.metrics for result in record.evaluations)):
         raise ValueError("it lacks metrics")
+    if not record.imported and None in (record.seconds, record.hardware, record.train_documents):
+        raise ValueError("it lacks its time, hardware or training size")
     return record
 
 
@@ -140,7 +181,7 @@ class StoredScores(NamedTuple):
     matrix : scipy.sparse.csr_array
         Documents by labels. A label with no entry has no score, and a stored zero is a score.
     document_ids, label_ids : list of str
-        By row, and by column.
+        By row, and by column. An imported run's last columns may be outside the label space.
     """
 
     matrix: sparse.csr_array
@@ -190,15 +231,51 @@ class Run:
         """
         if (name := split_named(split)) == "train":
             raise HarnessError("A run stores scores for validation and test only.")
-        if not self.complete:
-            raise HarnessError(f"{self.folder} has no scores, as on a fresh clone. Repeat its run.")
-        store = ScoreStore(self.folder / SCORES / name)
+        self.require_scores(name)
+        store, labels = ScoreStore(self.folder / SCORES / name), stored_labels(self)
         batches = [sparse_scores(scores) for _, scores in store.batches_with_ids()]
-        try:
-            label_ids = read_json(self.folder / MODEL / "labels.json")["ids"]
-        except (OSError, ValueError, KeyError) as error:
-            raise HarnessError(f"The labels in {self.folder} are damaged: {error}.") from None
+        label_ids = labels["ids"] + labels.get("outside", {}).get(name, [])
         return StoredScores(sparse.vstack(batches, format="csr"), store.ids, label_ids)
+
+    def require_scores(self, split: str = "test") -> None:
+        """Raise a HarnessError unless the scores of this `split` are there."""
+        if self.complete or (self.record.imported and (self.folder / SCORES / split).is_dir()):
+            return
+        if self.record.imported and split not in self.record.config:
+            raise HarnessError(f"{self.folder} was imported without {split} predictions.")
+        raise HarnessError(
+            f"{self.folder} has no scores, which git does not keep. Repeat its "
+            f"{'import' if self.record.imported else 'run'}."
+        )
+
+    def require_model(self) -> None:
+        """Raise a HarnessError unless the model is there."""
+        if self.record.imported:
+            raise HarnessError(f"{self.folder} holds imported predictions, and no model.")
+        if not (self.folder / MODEL).is_dir():
+            raise HarnessError(
+                f"{self.folder} has a record but no model, as on a fresh clone. Repeat its "
+                "`harness run` to make one."
+            )
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """The metrics as a DataFrame, with the columns "validation" and "test"."""
+        import pandas
+
+        by_split = {split: self.record.metrics(split) for split in SPLITS[1:]}
+        return pandas.DataFrame(by_split, list(self.metrics), dtype=float).rename_axis("metric")
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+    def _repr_html_(self) -> str:
+        table, headline = self.to_pandas(), self.record.headline
+        shown = dict.fromkeys(
+            [headline, "RP@5", "nDCG@5", "P@1", "PSP@5", "micro-F1", "relaxed/F1"]
+        )
+        table = table.filter(list(shown), axis=0).rename_axis(None)
+        title = self.record.run + " (synthetic data)" * self.record.synthetic
+        return f"<b>{escape(title)}</b>{table.to_html(float_format='{:.4f}'.format, na_rep='n/a')}"
 
     @classmethod
     def open(cls, run: str | Path, results: str | Path = "results") -> Run:
@@ -219,6 +296,15 @@ class Run:
             raise HarnessError(f"{path} is damaged: {key}: {problem['msg']}.") from None
         except (OSError, ValueError) as error:
             raise HarnessError(f"{path} is damaged: {error}.") from None
+
+
+def stored_labels(run: Run) -> dict[str, Any]:
+    """The run's `LabelSpace.to_json`. An imported run adds the ids "outside" it, by split."""
+    try:
+        labels = read_json(run.folder / (SCORES if run.record.imported else MODEL) / LABELS)
+        return labels | {"ids": list(labels["ids"])}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise HarnessError(f"The labels in {run.folder} are damaged: {error}.") from None
 
 
 def run_folders(results: Path) -> list[Path]:

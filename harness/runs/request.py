@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,13 +12,13 @@ from harness.backbones import known_backbones
 from harness.core.config import Config, validate
 from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
-from harness.data.loading import load_dataset
+from harness.data.loading import DataSource, as_dataset, load_dataset
 from harness.data.names import DEFAULT_DATASET, RESERVED_NAMES
 from harness.data.samples import Sample
 from harness.evaluation.settings import EvaluationSettings
-from harness.plugins.registry import file_approach
+from harness.plugins.registry import file_approach, name_of
 from harness.runs.plan import Plan, make_plan, read_settings, settings_in_identity
-from harness.runs.record import Identity, folders_with_hash
+from harness.runs.record import Identity, folder_name, folders_with_hash
 from harness.system import processes
 
 
@@ -51,15 +50,20 @@ class Job:
     def _name_parts(self) -> tuple[str, str, str]:
         """What comes before the recipe's name, that name, and what comes after it."""
 
-        def joined(*parts: str) -> str:
-            return "-".join(re.sub(r"[^A-Za-z0-9_-]", "_", part)[:40] for part in parts if part)
-
         plan, data = self.plan, self.data
         return (
-            joined(plan.approach, plan.backbone.name if plan.backbone else ""),
-            joined(plan.recipe),
-            joined(data.name, data.task, self.identity.hash),
+            folder_name(plan.approach, plan.backbone.name if plan.backbone else ""),
+            folder_name(plan.recipe),
+            folder_name(data.name, data.task, self.identity.hash),
         )
+
+
+def split_source(dataset: DataSource, task: str) -> tuple[str | Path, Dataset | None]:
+    """The name for a request, and the data itself unless that name can load it later."""
+    if isinstance(dataset, str | Path):
+        return dataset, None
+    data = as_dataset(dataset, task)
+    return data.name, data
 
 
 class Request(Config):
@@ -77,12 +81,12 @@ class Request(Config):
     device: str = "auto"
 
     @classmethod
-    def of(cls, approach: str, **options: Any) -> Self:
+    def of(cls, approach: str | type, **options: Any) -> Self:
         """From the arguments of `harness.run`, which may be paths or None."""
         given = {
             k: str(v) if isinstance(v, Path) else v for k, v in options.items() if v is not None
         }
-        return validate(cls, {"approach": approach, **given}, "the run")
+        return validate(cls, {"approach": name_of(approach), **given}, "the run")
 
     def arguments(self) -> list[str]:
         """The command line after `harness`."""

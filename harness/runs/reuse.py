@@ -18,8 +18,8 @@ from harness.evaluation.score_store import ScoreStore
 from harness.metrics.frequency import LabelFrequency
 from harness.metrics.names import CUTOFFS
 from harness.plugins.parts import score_densely
-from harness.runs.model import load_model
 from harness.runs.record import MODEL, RECORD, SCORES, Identity, Record, Run
+from harness.runs.saved_models import load_model
 from harness.system.progress import log
 
 
@@ -39,6 +39,8 @@ class ReusedRun:
         for key in ("data_fingerprint", "thesaurus_fingerprint", "task"):
             if getattr(run.record, key) != getattr(user, key):
                 raise HarnessError(f"{name} has another {key.replace('_', ' ')} than this run.")
+        if run.record.imported:
+            raise HarnessError(f"{name} is imported, and has no model to build on.")
         if not run.complete:
             raise HarnessError(f"{name} has no scores, as on a fresh clone. Repeat its run first.")
         if _depth(run.record) < min(_depth(user), run.record.label_count or 0):

@@ -10,14 +10,14 @@ from typing import Any
 from filelock import FileLock
 
 from harness.core.errors import HarnessError
-from harness.data.dataset import Dataset
+from harness.data.loading import DataSource
 from harness.data.names import DEFAULT_DATASET, SPLITS
 from harness.evaluation.protocols import PROTOCOLS
 from harness.runs.data_checks import require_labels, warn_of_misleading_data
 from harness.runs.execution import execute_run, train_as_worker
 from harness.runs.plan import is_current
 from harness.runs.record import MODEL, RECORD, SCORES, STATISTICS, Run
-from harness.runs.request import Job, Request
+from harness.runs.request import Job, Request, split_source
 from harness.runs.tracking import mirror_to_mlflow
 from harness.system import processes
 from harness.system.files import remove
@@ -25,10 +25,10 @@ from harness.system.progress import log
 
 
 def run(
-    approach: str,
+    approach: str | type,
     *,
     backbone: str | Path | None = None,
-    dataset: str | Path | Dataset = DEFAULT_DATASET,
+    dataset: DataSource = DEFAULT_DATASET,
     task: str = "concepts",
     recipe: str | None = None,
     config: str | Path | None = None,
@@ -44,12 +44,12 @@ def run(
 
     Parameters
     ----------
-    approach : str
-        A name from `harness list approaches`, or "FILE.py:CLASS".
+    approach : str or type
+        A name from `harness list approaches`, "FILE.py:CLASS", or a subclass of `Approach`.
     backbone : str or Path, optional
         A name, a Hub id or a folder. By default, the recipe's.
-    dataset : str, Path or Dataset
-        As for `load_dataset`.
+    dataset : str, Path, Dataset, DataFrame, datasets.Dataset or DatasetDict
+        A `Dataset`, or whatever `load_dataset` takes.
     task : {"concepts", "subdomains", "domains"}
     recipe : str, optional
         A shipped recipe. By default, the approach's default one.
@@ -79,11 +79,11 @@ def run(
     HarnessError
         If a setting, the data or the backbone is wrong.
     """
-    data = dataset if isinstance(dataset, Dataset) else None
+    name, data = split_source(dataset, task)
     job = Request.of(
         approach,
         backbone=backbone,
-        dataset=data.name if data else dataset,
+        dataset=name,
         task=task,
         recipe=recipe,
         config=config,
@@ -108,7 +108,7 @@ def run(
         job = job.in_results(results)
         folder = results / job.name
         earlier = _earlier_run(folder)
-        finished = earlier if earlier and earlier.complete and not force else None
+        finished = earlier if earlier and _is_done(earlier, job) and not force else None
         if force:
             remove(_checkpoint_folder(folder))
         processes.broadcast_from_main(finished is None)
@@ -126,6 +126,15 @@ def run(
         if mlflow:
             mirror_to_mlflow(finished)
     return finished
+
+
+def _is_done(earlier: Run, job: Job) -> bool:
+    """These two are in no hash, since they change no metric. They do change the tables."""
+    record, data = earlier.record, job.data
+    return earlier.complete and (record.headline, record.synthetic) == (
+        data.headline,
+        data.synthetic,
+    )
 
 
 def _make(job: Job, folder: Path, earlier: Run | None, force: bool) -> Run:

@@ -8,7 +8,7 @@ import shutil
 import uuid
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
@@ -71,3 +71,10 @@ def folder_digests(folder: Path) -> dict[str, str]:
     """A short hash of each file under a folder, by its path from there."""
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): digest_files([path]) for path in files}
+
+
+def check_digests(folder: Path, saved: Mapping[str, str]) -> None:
+    """Raise a ValueError unless each of these files still has its saved hash."""
+    actual = folder_digests(folder)
+    if changed := [name for name, content in saved.items() if actual.get(name) != content]:
+        raise ValueError(f"{changed[0]} is missing or has changed")

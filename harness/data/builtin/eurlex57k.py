@@ -8,6 +8,7 @@ from pathlib import Path
 
 from eurovoc import Thesaurus
 from harness.core.errors import HarnessError
+from harness.data.attributes import Attributes
 from harness.data.corpus import Corpus
 from harness.data.corpus_cache import cached_corpus
 from harness.data.dates import split_by_date
@@ -64,6 +65,11 @@ def _checked(source: Path) -> Corpus:
             "use a part on purpose, pass its folder to --dataset."
         )
     return corpus
+
+
+def _year(celex_id: str) -> str:
+    """A CELEX number such as 32007R0464 has the year after its first digit."""
+    return celex_id[1:5]
 
 
 _PUBLISHED = (
@@ -149,6 +155,10 @@ class Eurlex57k(DatasetPlugin):
     def load(self) -> Corpus:
         return load_eurlex57k()
 
+    def attributes(self, corpus: Corpus) -> Attributes:
+        acts = (act.document for split in corpus.splits.values() for act in split)
+        return {"year": {act.id: _year(act.id) for act in acts}}
+
     def thesaurus(self) -> Thesaurus:
         return load_eurovoc()
 
@@ -167,7 +177,6 @@ class Eurlex57kChrono(Eurlex57k):
 
     def load(self) -> Corpus:
         acts = [act for split in load_eurlex57k().splits.values() for act in split]
-        # A CELEX number such as 32007R0464 has the year after its first digit.
-        dates = {act.document.id: date(int(act.document.id[1:5]), 1, 1) for act in acts}
+        dates = {act.document.id: date(int(_year(act.document.id)), 1, 1) for act in acts}
         starts: dict[SplitName, date] = {"validation": date(2009, 1, 1), "test": date(2012, 1, 1)}
         return Corpus(split_by_date(acts, dates, starts), dates=dates)

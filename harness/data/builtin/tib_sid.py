@@ -10,6 +10,7 @@ from typing import Any
 
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
+from harness.data.attributes import attributes_in
 from harness.data.corpus import Corpus
 from harness.data.names import SPLITS, SplitName
 from harness.data.plugin import DatasetInfo, DatasetPlugin, PublishedResult
@@ -71,19 +72,22 @@ class TibSid(DatasetPlugin):
 def read_archive(path: Path) -> Corpus:
     splits: dict[SplitName, list[Example]] = {name: [] for name in SPLITS}
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    attributes: dict[str, dict[str, str]] = {"language": {}, "year": {}}
     for split, member, content in track(
         _record_files(path), "Reading TIB-SID", sum(SIZES.values())
     ):
         try:
-            example, names = _read_record(member.stem, json.loads(content)["@graph"])
+            example, names, issued = _read_record(member.stem, json.loads(content)["@graph"])
         except (ValueError, KeyError, TypeError, AttributeError):
             raise HarnessError(f"{member} in {path} is not a record of TIB-SID.") from None
         splits[split].append(example)
+        for key, value in attributes_in({"language": member.parent.name, "year": issued}).items():
+            attributes[key][member.stem] = value
         for label, name in names:
             spellings[label][name] += 1
     # A subject that was renamed has several spellings. The most common one counts.
     label_names = {label: max(sorted(c), key=c.__getitem__) for label, c in spellings.items()}
-    return Corpus(splits, label_names)
+    return Corpus(splits, label_names, attributes=attributes)
 
 
 def _record_files(path: Path) -> Iterator[tuple[SplitName, PurePosixPath, bytes]]:
@@ -94,8 +98,10 @@ def _record_files(path: Path) -> Iterator[tuple[SplitName, PurePosixPath, bytes]
             yield split, name, stream.read()
 
 
-def _read_record(id_: str, graph: list[dict[str, Any]]) -> tuple[Example, list[tuple[str, str]]]:
-    """The record, and the id and name of each of its subjects.
+def _read_record(
+    id_: str, graph: list[dict[str, Any]]
+) -> tuple[Example, list[tuple[str, str]], Any]:
+    """The record, the id and name of each of its subjects, and when it was issued.
 
     Only title and abstract are input. `subject` and the other nodes give the answers away.
     """
@@ -108,7 +114,8 @@ def _read_record(id_: str, graph: list[dict[str, Any]]) -> tuple[Example, list[t
         if node.get("@id") in labels
         for name in _as_list(node.get("sameAs"))
     ]
-    return Example(Document(id_, title, body=abstract), tuple(sorted(labels))), names
+    example = Example(Document(id_, title, body=abstract), tuple(sorted(labels)))
+    return example, names, record.get("issued")
 
 
 def _as_list(value: Any) -> list[Any]:

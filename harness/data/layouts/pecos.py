@@ -5,15 +5,12 @@ from __future__ import annotations
 from itertools import pairwise
 from pathlib import Path
 
-from scipy import sparse
-
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
-from harness.core.limits import check_document, check_zip
-from harness.core.strings import one_line
+from harness.core.limits import check_document
 from harness.data.layouts.official import OfficialSplits, document_id, text_lines, without_blank_end
+from harness.data.readers.matrices import read_matrix
 from harness.data.readers.rows import Example
-from harness.system.files import DAMAGED_ARRAYS
 
 FILES = ("X.trn.txt", "Y.trn.npz", "X.tst.txt", "Y.tst.npz", "output-items.txt")
 _NAME_FILES = ("output-items.txt", "Z.all.txt")
@@ -37,17 +34,7 @@ def read(folder: Path, encoding: str) -> OfficialSplits:
 
 def _examples(folder: Path, split: str, code: str, encoding: str) -> tuple[list[Example], int]:
     text_path, gold_path = folder / f"X.{code}.txt", folder / f"Y.{code}.npz"
-    try:
-        check_zip(gold_path)
-        gold = sparse.load_npz(gold_path)
-        if hasattr(gold, "check_format"):
-            gold.check_format()
-        gold = sparse.csr_array(gold)
-    except DAMAGED_ARRAYS as error:
-        raise HarnessError(
-            f"Cannot read {gold_path} as a sparse matrix: {one_line(error)}"
-        ) from None
-    gold.sum_duplicates()
+    gold = read_matrix(gold_path)
     gold.eliminate_zeros()
     texts = without_blank_end(list(text_lines(text_path, encoding)), gold.shape[0])
     if len(texts) != gold.shape[0]:

@@ -33,14 +33,14 @@ def hub_rows(
             f"Cannot load the data set {name} from the Hub: {reason}{hint * ('script' in reason)}"
         ) from None
     return {
-        split: list(typed_rows(_records(dataset[stem], named_columns), f"{name}, {stem}"))
+        split: list(typed_rows(dataset_records(dataset[stem], named_columns), f"{name}, {stem}"))
         for split in SPLITS
         for stem in FILE_STEMS[split]
         if stem in dataset
     }
 
 
-def _records(split: Any, named_columns: Collection[str]) -> Iterator[dict[str, Any]]:
+def dataset_records(split: Any, named_columns: Collection[str]) -> Iterator[dict[str, Any]]:
     """A nested column becomes several, with names such as text.en."""
     split = split.flatten()
     chosen = [c for c in split.column_names if "." in c and column_name(c) in named_columns]

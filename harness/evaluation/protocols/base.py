@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -14,9 +14,6 @@ from harness.core.labels import LabelSpace
 from harness.evaluation.outputs import Output
 from harness.metrics.frequency import LabelFrequency
 from harness.metrics.names import CUTOFFS, ZERO_SHOT, Metrics, ProtocolName
-
-# By metric, documents by 2: the metric is the sum of the first column over that of the second.
-Fractions = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -71,17 +68,10 @@ class EvaluationProtocol(ABC):
 
     @classmethod
     @abstractmethod
-    def fractions(
-        cls, per_document: Mapping[str, np.ndarray], dataset_headline: str = "RP@5"
-    ) -> Fractions:
-        """The metrics that get intervals and paired tests, from `ProtocolResult.per_document`."""
+    def tested_metrics(cls, dataset_headline: str) -> list[str]:
+        """The metrics that get intervals and paired tests unless others are asked for."""
 
     @classmethod
     @abstractmethod
     def table_columns(cls, task: str, sample: str | int) -> list[str]:
         """The metrics that a table shows, with the ranking metric first."""
-
-
-def f1_fraction(per_document: Mapping[str, np.ndarray], prefix: str = "") -> np.ndarray:
-    correct, selected, gold = (per_document[prefix + n] for n in ("correct", "selected", "gold"))
-    return np.column_stack([2 * correct, selected + gold]).astype(float)

@@ -5,7 +5,7 @@ A tagger is asked those lists. Any other approach has its predictions restricted
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
@@ -16,9 +16,7 @@ from harness.core.tagging import category_scores
 from harness.evaluation.outputs import Answers, Output, ScoredSplit, TaggedSplit
 from harness.evaluation.protocols.base import (
     EvaluationProtocol,
-    Fractions,
     ProtocolResult,
-    f1_fraction,
 )
 from harness.evaluation.thresholds import SELECT_NOTHING, best_threshold
 from harness.metrics.category_lists import (
@@ -53,7 +51,7 @@ class GoldSubdomainsProtocol(EvaluationProtocol):
             for scores, gold in validation.with_gold()
         ]
         listed_scores = (
-            repeated_scores(scores, self._times_listed(gold))
+            repeated_scores(scores, times_listed(self.labels, gold)[:, : scores.shape[1]])
             for scores, gold in validation.with_gold()
         )
         return best_threshold(np.concatenate(gold_scores), listed_scores)
@@ -96,11 +94,8 @@ class GoldSubdomainsProtocol(EvaluationProtocol):
         )
 
     @classmethod
-    def fractions(
-        cls, per_document: Mapping[str, np.ndarray], dataset_headline: str = "RP@5"
-    ) -> Fractions:
-        modes = ("relaxed", "strict")
-        return {f"{mode}/F1": f1_fraction(per_document, f"{mode}/") for mode in modes}
+    def tested_metrics(cls, dataset_headline: str) -> list[str]:
+        return ["relaxed/F1", "strict/F1"]
 
     @classmethod
     def table_columns(cls, task: str, sample: str | int) -> list[str]:

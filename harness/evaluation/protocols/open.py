@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,15 +10,11 @@ from harness.core.scores import repeated_scores, select
 from harness.evaluation.outputs import Output, ScoredSplit
 from harness.evaluation.protocols.base import (
     EvaluationProtocol,
-    Fractions,
     ProtocolResult,
-    f1_fraction,
 )
 from harness.evaluation.thresholds import SELECT_NOTHING, best_threshold
 from harness.metrics.label_space import LabelSpaceMetrics
 from harness.metrics.names import ZERO_SHOT
-from harness.metrics.ranking import discounted_gain
-from harness.metrics.ratios import ratio
 
 _FIRST_STAGE_METRICS = ("RP@5", "nDCG@5", "P@1", "zero/RP@5")
 
@@ -52,12 +48,8 @@ class OpenProtocol(EvaluationProtocol):
         return f"zero/{cls.headline}" if sample == ZERO_SHOT else dataset_headline
 
     @classmethod
-    def fractions(
-        cls, per_document: Mapping[str, np.ndarray], dataset_headline: str = "RP@5"
-    ) -> Fractions:
-        names = dict.fromkeys([dataset_headline, "RP@5", "nDCG@5", "P@1"])
-        means = {name: _ranking_fraction(per_document, name) for name in names}
-        return means | {"micro-F1": f1_fraction(per_document)}
+    def tested_metrics(cls, dataset_headline: str) -> list[str]:
+        return list(dict.fromkeys([dataset_headline, "RP@5", "nDCG@5", "P@1", "micro-F1"]))
 
     @classmethod
     def table_columns(cls, task: str, sample: str | int) -> list[str]:
@@ -69,16 +61,3 @@ class OpenProtocol(EvaluationProtocol):
         columns += ["PSP@5", "macro-F1", "few/RP@5"]
         # A sample holds too few documents with unseen labels.
         return [*columns, "zero/RP@5"] if sample == "full" else columns
-
-
-def _ranking_fraction(per_document: Mapping[str, np.ndarray], metric: str) -> np.ndarray:
-    """Each document's value of a metric such as train-labels/nDCG@5, and whether it counts."""
-    group, slash, name = metric.rpartition("/")
-    hits, gold = (per_document[f"{group}{slash}{part}"] for part in ("hits", "gold"))
-    kind, k = name.partition("@")[0], int(name.partition("@")[2])
-    if kind == "nDCG":
-        values = ratio(*discounted_gain(hits, gold, k))
-    else:
-        most = {"P": np.full(len(gold), k), "R": gold, "RP": np.minimum(gold, k)}[kind]
-        values = ratio(hits[:, :k].sum(axis=1), most)
-    return np.column_stack([values, gold > 0]).astype(float)

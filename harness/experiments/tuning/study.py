@@ -28,10 +28,11 @@ from harness.experiments.tuning.trials import (
 )
 from harness.metrics.names import cutoff_of
 from harness.plugins.recipes import apply_overrides
+from harness.plugins.registry import is_given_class
 from harness.runs.data_checks import require_labels
 from harness.runs.plan import recipe_on
 from harness.runs.record import Run
-from harness.runs.request import Job, Request
+from harness.runs.request import Job, Request, split_source
 from harness.runs.runner import run
 from harness.system import processes
 from harness.system.databases import sqlite_url
@@ -57,7 +58,7 @@ class Tuned:
 
 @storage_errors()
 def tune(
-    approach: str,
+    approach: str | type,
     *,
     trials: int | None = None,
     minutes: float | None = None,
@@ -73,7 +74,7 @@ def tune(
 
     Parameters
     ----------
-    approach : str
+    approach : str or type
     trials : int, optional
         The size of the whole study, so the same call resumes where an earlier one stopped.
     minutes : float, optional
@@ -107,8 +108,13 @@ def tune(
     if not (trials or minutes):
         raise HarnessError("Give the study a budget: --trials, --minutes or both.")
     deadline = time.time() + 60 * minutes if minutes else None
-    request = Request.of(approach, **options).anchored(Path())
-    job, results = request.prepare(), Path(results).resolve()
+    source = options.pop("dataset", None)
+    task = options.get("task") or "concepts"
+    dataset, data = (None, None) if source is None else split_source(source, task)
+    request = Request.of(approach, dataset=dataset, **options).anchored(Path())
+    if scheduler and is_given_class(request.approach):
+        raise HarnessError("Workers cannot find a class in memory. Name it as FILE.py:CLASS.")
+    job, results = request.prepare(data), Path(results).resolve()
     metric = metric or job.data.headline
     measure = job.plan.settings.measure
     if (k := cutoff_of(metric)) and k not in measure.cutoffs:
@@ -126,7 +132,7 @@ def tune(
     with FileLock(folder / ".storage.lock"):  # Two that make its tables at once would clash.
         url = storage or sqlite_url(folder / "studies.db", optuna.storages.RDBStorage)
         plan = StudyPlan(
-            name, url, request, job.data.fingerprint, space, metric, results, trials, deadline
+            name, url, request, job.data.fingerprint, space, metric, results, trials, deadline, data
         )
         study = plan.open()
     log.info("Study %s has %d trials so far.", name, len(ended_trials(study)))
@@ -148,6 +154,7 @@ def tune(
     final = None
     if final_run:
         kept = request.model_dump(include={"dataset", "task", "seed", "device"})
+        kept |= {"dataset": data} if data else {}
         final = run(approach, config=recipe, results=results, mlflow=mlflow, **kept)
     return Tuned(name, metric, ended, baseline.value, best.value, best.params, recipe, final)
 

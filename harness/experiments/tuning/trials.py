@@ -57,6 +57,7 @@ class StudyPlan:
     results: Path
     trials: int | None
     deadline: float | None
+    data: Dataset | None = None  # Where the request cannot load it by its name.
 
     def open(self) -> optuna.Study:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -173,7 +174,8 @@ def _measure(
 
 def _prepare(plan: StudyPlan, values: dict[str, Any]) -> Job:
     request = plan.request.model_copy(update={"overrides": plan.request.overrides | values})
-    return request.prepare(_dataset(request.dataset, request.task, plan.data_fingerprint))
+    data = plan.data or _dataset(request.dataset, request.task, plan.data_fingerprint)
+    return request.prepare(data)
 
 
 def _value(plan: StudyPlan, metrics: Metrics) -> float:

@@ -43,13 +43,13 @@ def test_group_figures_need_rankings_that_are_deep_enough(demo):
     assert (found["few/P@1"], found["few/RP@5"], found["zero/RP@5/low"]) == (1, None, None)
 
 
-def test_a_listed_concept_outside_the_label_space_is_wrong_only_in_the_lists(demo):
+def test_a_listed_concept_outside_the_label_space_is_wrong_under_both_protocols(demo):
     labels = harness.LabelSpace(["1"], demo.labels.thesaurus)
     split = harness.Split([harness.Document("a")], harness.indicator_matrix([[0]], 1))
     data = dataclasses.replace(demo, labels=labels, splits={"train": split, "test": split})
     row = {"id": "a", "labels": [{"id": 2, "score": 0.9}, {"id": 1, "score": 0.8}]}
     found = evaluate([row], data, threshold=0.5)
-    assert (found["P@1"], found["micro-P"], found["relaxed/P"]) == (1, 1, 0.5)
+    assert (found["P@1"], found["micro-P"], found["relaxed/P"]) == (0, 0.5, 0.5)
 
 
 @pytest.mark.parametrize(
@@ -61,8 +61,7 @@ def test_a_listed_concept_outside_the_label_space_is_wrong_only_in_the_lists(dem
         ({"labels": [{"id": "1"}]}, "finite number"),
         ({"labels": [{"id": "1", "score": float("nan")}]}, "finite number"),
         ({"labels": [{"id": "1", "score": 1, "selected": "no"}]}, "true or false"),
-        ({"labels": [{"id": "1", "score": 1}] * 2}, "a label twice"),
-        ({"id": "synthetic-0751", "labels": [{"id": "wine", "score": 1}]}, "not a label id"),
+        ({"id": "synthetic-0751", "labels": [{"id": "1", "score": 1}] * 2}, "a label twice"),
     ],
 )
 def test_bad_lines_are_named(demo, change, message):
@@ -84,3 +83,26 @@ def test_with_both_thresholds_a_file_gets_a_runs_figures(demo):
 def test_short_rankings_get_a_warning_and_missing_documents_keep_group_figures(demo, caplog):
     assert 0 < evaluate(perfect(demo)[:75], demo)["few/P@1"] < 1
     assert "shortest ranking has 1 labels" in caplog.text
+
+
+def test_a_label_outside_the_label_space_takes_its_rank_and_counts_as_wrong(caplog):
+    """The same as a label of the space that no document has, but for the averages over labels."""
+
+    def data(ids):
+        gold = harness.indicator_matrix([[0, 1], [1], [0]], len(ids))
+        split = harness.Split([harness.Document(name) for name in "abc"], gold)
+        splits = {"train": split.take([0, 1]), "validation": split, "test": split}
+        return harness.Dataset("d", "concepts", harness.LabelSpace(ids), splits)
+
+    ranked = {"a": "x12", "b": "2y1", "c": "yx1"}
+    rows = [
+        {"id": id_, "labels": [{"id": name, "score": 3 - n} for n, name in enumerate(names)]}
+        for id_, names in ranked.items()
+    ]
+    outside = evaluate(rows, data(["1", "2"]), threshold=2, k=(1, 2))
+    assert "4 of 9 predicted labels are outside the label space" in caplog.text
+    assert (outside["P@1"], outside["micro-P"], outside["train-labels/P@1"]) == (1 / 3, 2 / 6, 1)
+    inside = evaluate(rows, data(["1", "2", "x", "y"]), threshold=2, k=(1, 2))
+    by_label = ("macro", "hamming", "pair")
+    for name in (name for name in inside if not name.startswith(by_label)):
+        assert outside[name] == pytest.approx(inside[name]), name

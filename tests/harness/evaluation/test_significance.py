@@ -9,8 +9,10 @@ from scipy import stats
 
 import harness
 from harness.evaluation import significance
-from harness.evaluation.significance import holm, paired_p_values
+from harness.evaluation.significance import SeedSpread, holm, paired_p_values
 from harness.metrics.bootstrap import bootstrap, interval
+from harness.metrics.fractions import has_fraction
+from harness.metrics.ratios import ratio
 from harness.reports.entries import entries_of
 from harness.reports.layout import leaderboard_tables
 from tests.support import Names, run_demo
@@ -139,3 +141,75 @@ def test_blends_of_each_seeds_runs_share_a_row():
         runs = [run_demo(name, seed=seed, sample=20).record.run for name in ("names", "epochs")]
         run_demo("ensemble", seed=seed, sample=20, overrides={"runs": runs})
     assert {row["seeds"] for row in harness.leaderboard()} == {2}
+
+
+def test_every_testable_metric_adds_up_to_its_recorded_value():
+    tested = set()
+    for entry in entries_of(run_demo("knn")):
+        for name, value in entry.evaluation.metrics.items():
+            if has_fraction(name) and value is not None:
+                assert ratio(*entry.fraction(name).sum(axis=0)) == pytest.approx(value), name
+                tested.add(name)
+    assert {"PSP@5", "PSnDCG@3", "PS-F1", "few/RP@5", "zero/micro-F1", "relaxed/P"} <= tested
+
+
+def test_tail_metrics_are_compared_also_for_runs_of_an_earlier_release(cli):
+    runs = run_demo(), run_demo(overrides={"bonus": 0})
+    names = ["PSP@5", "few/RP@5", "few/micro-F1"]
+    expected = harness.compare(*runs, metrics=names).differences
+    assert [(d.metric, d.separable) for d in expected] == [(name, True) for name in names]
+    assert all(d.low < d.first - d.second < d.high for d in expected)
+    with np.load(path := runs[0].folder / "per_document.npz") as stored:
+        earlier = {k: stored[k] for k in stored if not k.endswith(("_ranks", "few/correct"))}
+    np.savez(path, **earlier)
+    assert harness.compare(*runs, metrics=",".join(names)).differences == expected
+    shutil.rmtree(runs[0].folder / "scores")
+    causes = {"PSP@5": "earlier release", "macro-F1": "no paired test", "PSP5": "Did you mean"}
+    for metric, cause in causes.items():
+        assert cause in cli("compare", runs[0].folder, runs[1].folder, "--metrics", metric).err
+
+
+@pytest.mark.parametrize(
+    ("seed_effect", "seeds"), [(0, 3), (0.02, 3), (0.1, 3), (0.04, 2), (0.1, 5)]
+)
+def test_with_seeds_equal_systems_are_still_told_apart_rarely(seed_effect, seeds, monkeypatch):
+    """Each system has its own luck with documents and with seeds, and neither is better."""
+    monkeypatch.setattr("harness.metrics.bootstrap._RESAMPLES", 200)
+    rng, documents, alone, joint, covered = np.random.default_rng(0), 100, [], [], []
+    for _ in range(500):
+        ease = rng.normal(0.5, 0.2, documents) + rng.normal(0, 0.15, (2, 1, documents))
+        values = ease + rng.normal(0, seed_effect, (2, seeds, 1))
+        values += rng.normal(0, 0.1, values.shape)
+        pair = tuple(as_mean(side.mean(axis=0)) for side in values)
+        spread, gap = SeedSpread.of(*values.mean(axis=2)), np.subtract(*values.mean(axis=(1, 2)))
+        alone.append(paired_p_values([pair], 300).item())
+        joint.append(spread.p_value(alone[-1], pair))
+        low, high = spread.widen(gap, interval(np.subtract(*bootstrap(pair).T)))
+        covered.append(low < 0 < high)
+    assert np.mean(np.array(joint) < 0.05) <= 0.065
+    assert np.mean(covered) >= 0.925
+    assert (np.mean(np.array(alone) < 0.05) > 0.15) == (seed_effect >= 0.04)
+
+
+def test_rows_of_seeds_are_compared_by_their_means_and_say_what_is_covered(monkeypatch, cli):
+    score = Names.score
+
+    def noisy(self, documents):
+        rng = np.random.default_rng([self.context.seed, len(type(self).__name__)])
+        return score(self, documents) + rng.random(len(self.labels)) / 2
+
+    monkeypatch.setattr(Names, "score", noisy)
+    ones = [run_demo(seed=seed) for seed in range(3)]
+    others = [run_demo("epochs", seed=seed, overrides={"bonus": 0}) for seed in range(3)]
+    rows = harness.compare(ones, others)
+    first = rows.differences[0]
+    assert first.first == pytest.approx(statistics.mean(run.metrics["RP@5"] for run in ones))
+    assert (rows.covers, first.separable) == ("documents and seeds", True)
+    assert harness.compare("names", "epochs").differences == rows.differences
+    hashes = ",".join(run.record.hash for run in ones)
+    shown = json.loads(cli("compare", hashes, others[0].folder, "--format=json").out)
+    assert shown["covers"] == "documents and the seeds of A"
+    single = cli("compare", ones[0].folder, others[0].folder)
+    assert ("cover documents." in single.out, "has further seeds" in single.err) == (True, True)
+    with pytest.raises(harness.HarnessError, match="differ in their seed alone"):
+        harness.compare([ones[0], others[1]], others)

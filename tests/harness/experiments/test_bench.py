@@ -57,7 +57,9 @@ def test_a_dry_run_checks_a_shipped_suite_and_fetches_nothing(name):
 def test_the_laptop_suite_is_the_committed_leaderboard():
     page = (REPOSITORY / "results/LEADERBOARD.md").read_text("utf-8")
     committed = [
-        row for row in harness.leaderboard(REPOSITORY / "results") if row["run"][-10:] in page
+        row
+        for row in harness.leaderboard(REPOSITORY / "results")
+        if row["run"][-10:] in page and not row["imported"]
     ]
     keys = ("approach", "recipe", "task", "dataset")
     listed = {tuple(getattr(p.request, key) for key in keys) for p in read_suite("laptop")}

@@ -15,7 +15,7 @@ from eurovoc import Thesaurus
 from harness.data.export import export_splits
 from harness.plugins.recipes import recipes_of
 from harness.reports.layout import leaderboard_markdown, leaderboard_tables
-from harness.reports.pages import leaderboard_html
+from harness.reports.leaderboard_page import leaderboard_html
 from harness.reports.papers import report_tables
 from harness.reports.tables import Table, markdown, print_table, write_csv
 from harness.runs.plan import is_current, read_settings, settings_in_identity

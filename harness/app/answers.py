@@ -1,0 +1,114 @@
+"""What each run says about a document, and the table that shows it."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from harness.app.resources import SharedModel, shared_model
+from harness.core.documents import TEXT_FIELDS, Document
+from harness.core.errors import HarnessError
+from harness.evaluation.predictions import PredictedLabel
+from harness.reports.tables import Table
+from harness.runs.record import Run
+
+_SHOWN = 8
+_RANKED = 100
+_RANK_DAMPING, _VOTING_RANKS = 10, 24
+
+
+@dataclass
+class Answer:
+    """With a `problem`, there are no labels."""
+
+    name: str
+    note: str = ""
+    labels: list[PredictedLabel] = field(default_factory=list)
+    problem: str = ""
+    shared: SharedModel | None = None
+
+    def shown(self, gold: Mapping[str, str] | None) -> dict[int, PredictedLabel]:
+        """By rank: the best labels, and any further picked or gold one."""
+        return {
+            rank: label
+            for rank, label in enumerate(self.labels, 1)
+            if rank <= _SHOWN or label.selected or label.id in (gold or ())
+        }
+
+    def table(self, gold: Mapping[str, str] | None) -> Table:
+        rows = [
+            [str(rank), label.name or label.id, f"{label.score:.2f}", _outcome(label, gold)]
+            for rank, label in self.shown(gold).items()
+        ]
+        ranked = {label.id for label in self.labels}
+        rows += [
+            ["", name, "", "missed"] for id_, name in (gold or {}).items() if id_ not in ranked
+        ]
+        return Table(["#", "Label", "Score", "Result"], rows, self.name, self.note)
+
+
+def _outcome(label: PredictedLabel, gold: Mapping[str, str] | None) -> str:
+    if gold is None:
+        return "picked" if label.selected else ""
+    if label.id in gold:
+        return "correct" if label.selected else "missed"
+    return "wrong" if label.selected else ""
+
+
+def run_name(run: Run) -> str:
+    record = run.record
+    return " ".join(
+        filter(None, [record.approach, record.backbone, record.recipe, f"({record.hash})"])
+    )
+
+
+def answer_of(run: Run, document: Document) -> Answer:
+    """One run's fault must not hide the answers of the others."""
+    answer = Answer(run_name(run))
+    try:
+        answer.shared = shared_model(run.folder, run.record.finished)
+        model, lock = answer.shared
+        read = model.approach.fields_read()
+        fields = [name for name in TEXT_FIELDS if name in read and name in model.corpus_fields]
+        amount = model.approach.amount_read()
+        answer.note = f"Reads {', '.join(fields) or 'no text'}{f': {amount}' if amount else ''}."
+        if not document.join(fields).strip():
+            if fields:
+                answer.problem = (
+                    f"This run reads only the {' and '.join(fields)}, and this document has none. "
+                    "Its labels would be guesses."
+                )
+            else:
+                answer.problem = "This run was trained on ready features, and cannot read text."
+        elif document.text.strip():
+            with lock:
+                started = time.perf_counter()
+                answer.labels = next(model.predict([document], _RANKED)).labels
+            answer.note += f" {1000 * (time.perf_counter() - started):,.0f} ms."
+    except HarnessError as error:
+        answer.problem = f"Error: {error}"
+    except Exception as error:  # A plugin's code can raise anything.
+        answer.problem = f"Error: this run failed with {error!r}."
+    return answer
+
+
+def voted(answers: Sequence[Answer]) -> Answer:
+    """Scores of two runs are not on one scale, so they vote by rank, and select by majority."""
+    votes = defaultdict(list)
+    for answer in answers:
+        for rank, label in enumerate(answer.labels):
+            if rank < _VOTING_RANKS or label.selected:
+                share = _RANK_DAMPING / (_RANK_DAMPING + rank)
+                votes[label.id, label.name].append((share, bool(label.selected)))
+    labels = [
+        PredictedLabel(
+            *key,
+            sum(share for share, _ in cast) / len(answers),
+            2 * sum(is_picked for _, is_picked in cast) > len(answers),
+        )
+        for key, cast in votes.items()
+    ]
+    note = f"A quick vote of {len(answers)} runs by rank. It has no benchmark metrics."
+    return Answer("Ensemble", note, sorted(labels, key=lambda label: -label.score))

@@ -1,0 +1,39 @@
+"""`harness errors`."""
+
+import json
+import textwrap
+from typing import Annotated, Literal
+
+import typer
+
+import harness
+from harness.cli.options import RESULTS, ResultsOption, RunArgument
+
+
+def errors(
+    run: RunArgument,
+    other: Annotated[
+        str | None, typer.Argument(help="A second run, to see where they differ.")
+    ] = None,
+    top: Annotated[
+        int | None, typer.Option(min=1, help="The rows of each long table. JSON has all.")
+    ] = None,
+    dataset: Annotated[
+        str | None, typer.Option(help="Your own data, for a run of an earlier release.")
+    ] = None,
+    form: Annotated[Literal["table", "json", "html"], typer.Option("--format")] = "table",
+    results: ResultsOption = RESULTS,
+) -> None:
+    """Show where a run goes wrong: documents, labels, confused pairs, frequencies and languages."""
+    from harness.reports.terminal import WIDTH, print_fitted
+
+    report = harness.errors(run, other, results=results, dataset=dataset)
+    limit = {} if top is None else {"top": top}
+    if form == "json":
+        print(json.dumps(report.to_json(), indent=1))
+    elif form == "html":
+        print(report.to_html(**limit))
+    else:
+        print(textwrap.fill(report.introduction, WIDTH, break_on_hyphens=False), end="\n\n")
+        for table in report.tables(**limit):
+            print_fitted(table)

@@ -1,0 +1,27 @@
+"""`harness pack`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import harness
+from harness.cli.options import RESULTS, ResultsOption, RunArgument
+from harness.system.progress import log
+
+
+def pack(
+    run: RunArgument,
+    file: Annotated[Path, typer.Argument(help="The .zip file to write.")],
+    with_backbone: Annotated[
+        bool, typer.Option("--with-backbone", help="Include the pretrained backbone.")
+    ] = False,
+    backbone: Annotated[str | None, typer.Option(help="The run's backbone, if it moved.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file.")] = False,
+    results: ResultsOption = RESULTS,
+) -> None:
+    """Write a run's model as one file, which `predict` opens on any machine."""
+    harness.pack(
+        run, file, with_backbone=with_backbone, backbone=backbone, results=results, force=force
+    )
+    log.info("Saved in %s (%.1f MB)", file, file.stat().st_size / 1e6)

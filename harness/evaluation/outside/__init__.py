@@ -1,0 +1,1 @@
+"""Predictions of other systems: their formats, and what they can be evaluated on."""

@@ -1,0 +1,99 @@
+"""Score a file of predictions from any system."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from harness.core.config import validate
+from harness.core.scores import select
+from harness.data.loading import DataSource, as_dataset
+from harness.data.names import DEFAULT_DATASET, split_named
+from harness.data.samples import Sample
+from harness.evaluation.outside.batches import Batch, SplitPredictions
+from harness.evaluation.outside.files import PredictionsFile
+from harness.evaluation.outside.support import Support, reached_cutoffs
+from harness.metrics.category_lists import list_metrics, selection_counts
+from harness.metrics.label_space import LabelSpaceMetrics
+from harness.metrics.names import CUTOFFS, Metrics, checked_cutoffs
+from harness.system.progress import log
+
+
+def evaluate(
+    predictions: str | Path,
+    dataset: DataSource = DEFAULT_DATASET,
+    *,
+    task: str = "concepts",
+    split: str = "test",
+    sample: str | int = "full",
+    threshold: float | None = None,
+    list_threshold: float | None = None,
+    k: int | Iterable[int] | None = None,
+) -> Metrics:
+    """Score a file of predictions from any system, as `harness evaluate` does.
+
+    Parameters
+    ----------
+    predictions : str or Path
+        A file or folder in a format that `import_predictions` reads.
+    dataset, task
+        As for `run`.
+    split : {"test", "validation", "train"}
+    sample : str or int
+        "full", "z95" or a number of documents.
+    threshold : float, optional
+        Select labels by their score, and not by the file's "selected".
+    list_threshold : float, optional
+        A second threshold, for the gold-subdomains protocol.
+    k : int or iterable of int, optional
+        The cut-offs of the ranking metrics. By default 1, 3, 5 and 10, and also 20 and 100 if the
+        file ranks that many labels.
+
+    Returns
+    -------
+    dict
+        Fractions by metric name. None where the file cannot support a metric.
+
+    Raises
+    ------
+    HarnessError
+        If a line is malformed, or names an unknown document.
+    """
+    name, size = split_named(split), validate(Sample, {"test": sample}, "--sample").test
+    cutoffs = CUTOFFS if k is None else checked_cutoffs(k)
+    data = as_dataset(dataset, task)
+    labels, frequency = data.labels, data.frequency
+    given = SplitPredictions(PredictionsFile(Path(predictions)), data, name, size)
+    accumulator, list_counts = LabelSpaceMetrics(labels, frequency, cutoffs), []
+
+    def add(batches: Iterable[Batch]) -> None:
+        for rows, scores, marked in batches:
+            gold = given.split.gold[rows]
+            selected = marked if threshold is None else select(scores, threshold)
+            accumulator.add(scores, selected, gold)
+            if labels.lists:
+                in_lists = selected if list_threshold is None else select(scores, list_threshold)
+                list_counts.append(selection_counts(labels, in_lists, gold))
+
+    add(given.given())
+    # Taken before the missing documents come in, whose empty rankings are simply misses.
+    depths = accumulator.depths() if given.missing < len(given.split) else {}
+    add(given.not_given())
+    if k is None:
+        cutoffs = reached_cutoffs(given, len(labels))
+    support = Support(given, depths, frequency, cutoffs)
+    support.warn()
+    sets = accumulator.set_metrics()
+    lists = list_metrics(np.concatenate(list_counts)) if list_counts else {}
+    if threshold is None and not given.has_decisions:
+        log.warning("Set metrics are n/a: mark labels as 'selected', or pass --threshold.")
+        sets = dict.fromkeys(sets)
+        lists = dict.fromkeys(lists) if list_threshold is None else lists
+    elif lists and list_threshold is None:
+        log.info(
+            "strict and relaxed use the open protocol's decisions. A run has a second threshold "
+            "for them: pass --list-threshold to compare with one."
+        )
+    return support.restrict(accumulator.ranking_metrics()) | sets | lists

@@ -1,0 +1,96 @@
+"""What each of the leaderboard's figures shows, whether a page or a file draws it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from harness.metrics.names import GROUPS
+from harness.reports.cells import hardware_letters
+from harness.reports.entries import Row
+
+
+class Series(NamedTuple):
+    row: Row
+    x: Sequence[float]
+    y: Sequence[float]  # Fractions.
+    tag: str = ""  # Written beside its first point.
+
+
+class Chart(NamedTuple):
+    series: list[Series]
+    x_label: str
+    y_label: str
+    note: str = ""
+    is_logarithmic: bool = False
+    categories: Sequence[str] = ()  # The names of x = 0, 1 and so on.
+
+    def x_ticks(self) -> dict[float, str]:
+        """At most eight round values that span the points."""
+        if self.categories:
+            return dict(enumerate(self.categories))
+        values = [x for series in self.series for x in series.x]
+        low, high = min(values), max(values)
+        if not self.is_logarithmic:
+            step = math.ceil(high / 8)
+            return {x: str(x) for x in range(step, int(high) + 1, step)}
+        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        factors = (1, 2, 5) if high / low < 30 else (1,)
+        ticks = [factor * 10.0**power for power in powers for factor in factors]
+        first = max((x for x in ticks if x <= low), default=low)
+        last = min((x for x in ticks if x >= high), default=high)
+        return {x: f"{x:,g}" for x in ticks if first <= x <= last}
+
+
+def _quality_time(rows: Sequence[Row], metric: str | None) -> Chart:
+    metric = metric or rows[0].ranking_metric
+    timed = [row for row in rows if row.seconds is not None and row.mean(metric) is not None]
+    letters = hardware_letters(timed)
+    is_mixed, series = len(letters) > 1, []
+    for row in timed:
+        tag = "".join(letters[name] for name in row.hardware) * is_mixed
+        series.append(Series(row, [max(row.seconds or 0, 0.01) / 60], [row.mean(metric) or 0], tag))
+    notes = [f"{letter}: " * is_mixed + f"{name}." for name, letter in letters.items()]
+    notes += ["Times of different machines do not compare."] * is_mixed
+    notes += ["Imported rows have no time."] * any(row.record.imported for row in rows)
+    labels = "Minutes to fit and score", f"Test {metric} (%)"
+    return Chart(series, *labels, " ".join(notes), is_logarithmic=True)
+
+
+def _frequency(rows: Sequence[Row], metric: str | None) -> Chart:
+    metric, series = metric or "micro-F1", []
+    for row in rows:
+        means = enumerate(row.mean(f"{group}/{metric}") for group in GROUPS[::-1])
+        if known := {place: mean for place, mean in means if mean is not None}:
+            series.append(Series(row, list(known), list(known.values())))
+    labels = "Training documents of a label", f"Test {metric} (%)"
+    return Chart(series, *labels, categories=("0", "1 to 49", "50 or more"))
+
+
+def _curves(rows: Sequence[Row], metric: str | None) -> Chart:
+    metric, series = metric or rows[0].ranking_metric, []
+    for row in rows:
+        means = {}
+        for number, seeds in enumerate(
+            zip(*(e.record.history for e in row.entries), strict=False), 1
+        ):
+            values = [v for epoch in seeds if (v := epoch.get(f"validation/{metric}")) is not None]
+            if len(values) == len(seeds):
+                means[number] = sum(values) / len(values)
+        if means:
+            series.append(Series(row, list(means), list(means.values())))
+    return Chart(series, "Epoch", f"Validation {metric} (%)")
+
+
+class _Kind(NamedTuple):
+    title: str
+    chart: Callable[[Sequence[Row], str | None], Chart]
+    needs: str
+
+
+KINDS = {
+    "quality-time": _Kind("Quality against compute time", _quality_time, "a measured time"),
+    "frequency": _Kind("F1 against label frequency", _frequency, "this metric for label groups"),
+    "curves": _Kind("Learning curves", _curves, "this validation metric for its epochs"),
+}

@@ -1,0 +1,79 @@
+"""Lay out the DataFrames of an error report for reading."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas
+
+from harness.reports.tables import Table, percent
+
+_HEADINGS = {"f1": "F1", "training_count": "Training documents"}
+_DISTANCE = (
+    "A pair counts each document in which the first label is missed and the second is spurious. "
+    "The distance counts links in the hierarchy: 1 is parent and child, and n/a is no common "
+    "ancestor."
+)
+
+
+def _heading(column: str) -> str:
+    name, side = column, ""
+    if column.endswith(("_a", "_b")):
+        name, side = column[:-2], f" ({column[-1].upper()})"
+    return _HEADINGS.get(name, name if "@" in name else name.capitalize()) + side
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        return "; ".join(value)
+    if pandas.isna(value):
+        return "n/a"
+    if isinstance(value, float):
+        return percent(value)
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def _table(frame: pandas.DataFrame, title: str, note: str = "") -> Table:
+    rows = [[*map(_cell, row)] for row in frame.astype(object).to_numpy().tolist()]
+    return Table([*map(_heading, frame.columns)], rows, title, note)
+
+
+def _both_ends(frame: pandas.DataFrame, what: str, top: int) -> list[Table]:
+    return [
+        _table(frame[frame.f1_a > frame.f1_b.fillna(0)].head(top), f"{what} where A is better"),
+        _table(
+            frame[frame.f1_b > frame.f1_a.fillna(0)][::-1].head(top), f"{what} where B is better"
+        ),
+    ]
+
+
+def error_tables(frames: Mapping[str, pandas.DataFrame], top: int, *, is_pair: bool) -> list[Table]:
+    documents, labels, groups = frames["documents"], frames["labels"], frames["groups"]
+    attributes = list(dict.fromkeys(groups.get("attribute", ())))
+    documents = documents.drop(columns=attributes)
+    if is_pair:
+        long = [*_both_ends(documents, "Documents", top), *_both_ends(labels, "Labels", top)]
+    else:
+        long = [
+            _table(documents[documents.f1 < 1].head(top), "The worst documents"),
+            _table(labels[labels.f1 < 1].head(top), "The labels with the most mistakes"),
+        ]
+    pairs = frames["confusions"].drop(columns=["missed_id", "spurious_id"]).head(top)
+    tables = [
+        _table(
+            frames["bands"], "By label frequency", "In percent, pooled over each band's labels."
+        ),
+        *(
+            _table(
+                groups[groups.attribute == name]
+                .drop(columns="attribute")
+                .rename(columns={"value": name}),
+                f"By {name}",
+            )
+            for name in attributes
+        ),
+        *long,
+        _table(pairs, "Confused labels", _DISTANCE),
+    ]
+    return [table for table in tables if table.rows]

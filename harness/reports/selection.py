@@ -1,0 +1,127 @@
+"""Which rows and metrics a report shows, and under which names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.core.errors import HarnessError, unknown
+from harness.data.names import OWN_PREFIXES, TASKS
+from harness.data.registry import dataset_names
+from harness.reports.entries import Row
+from harness.runs.record import Record
+
+Names = str | Iterable[str] | None
+
+
+def listed(names: Names) -> tuple[str, ...]:
+    """Names as Python or the command line gives them: one, several, or with commas between."""
+    given = [names] if isinstance(names, str | Path) else names or ()
+    texts = (getattr(name, "__name__", None) or str(getattr(name, "name", name)) for name in given)
+    parts = (part.strip() for text in texts for part in text.split(","))
+    return tuple(dict.fromkeys(filter(None, parts)))
+
+
+def short_dataset(record: Record) -> str:
+    """Without the prefix of a user's own data, unless it would then pass for a registered one."""
+    if not record.dataset.startswith(OWN_PREFIXES):
+        return record.dataset
+    short = record.dataset.partition(":")[2]
+    return record.dataset if short in dataset_names() else short
+
+
+def dataset_keys(record: Record) -> list[str]:
+    return [record.dataset, short_dataset(record)]
+
+
+def short_approach(record: Record) -> str:
+    return record.approach if record.imported else record.approach.rpartition(".py:")[2]
+
+
+def row_keys(row: Row) -> list[str]:
+    """Each way to name the row, from the narrowest to its approach."""
+    record = row.record
+    approaches = list(dict.fromkeys([record.approach, short_approach(record)]))
+    recipes = [record.recipe, Path(record.recipe.removeprefix("file:")).stem]
+    return [
+        *(name for entry in row.entries for name in (entry.record.hash, entry.record.run)),
+        *(f"{a}/{recipe}" for a in approaches for recipe in recipes if not record.overrides),
+        *approaches,
+    ]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """An empty filter keeps everything."""
+
+    datasets: tuple[str, ...] = ()
+    approaches: tuple[str, ...] = ()
+    metrics: tuple[str, ...] = ()
+    names: Mapping[str, str] = field(default_factory=dict)
+    task: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        datasets: Names = None,
+        approaches: Names = None,
+        metrics: Names = None,
+        names: Mapping[str, str] | None = None,
+        task: str | None = None,
+    ) -> Selection:
+        if task and task not in TASKS:
+            raise unknown("task", task, TASKS)
+        # A user's own data is chosen by the path that `harness run` was given, too.
+        by_name = (
+            Path(name).resolve().name if "/" in name and Path(name).exists() else name
+            for name in listed(datasets)
+        )
+        return cls(tuple(by_name), listed(approaches), listed(metrics), dict(names or {}), task)
+
+    def apply(self, tables: Sequence[Sequence[Row]]) -> list[list[Row]]:
+        rows = [row for table in tables for row in table]
+        datasets = {key for row in rows for key in dataset_keys(row.record)}
+        approaches = {key for row in rows for key in row_keys(row)}
+        metrics = {name for row in rows for name in row.evaluation.metrics}
+        for kind, wanted, known, offered in (
+            ("data set", self.datasets, datasets, {short_dataset(r.record) for r in rows}),
+            ("approach", self.approaches, approaches, {short_approach(r.record) for r in rows}),
+            ("metric", self.metrics, metrics, metrics),
+            ("name", self.names, datasets | approaches | metrics, datasets | approaches),
+        ):
+            if absent := [name for name in wanted if name not in known]:
+                raise HarnessError(f"No run has that {kind}. {unknown(kind, absent[0], offered)}")
+        kept = [[row for row in table if self._keeps(row)] for table in tables]
+        if rows and not any(kept):
+            raise HarnessError("No run passes all these filters.")
+        return [table for table in kept if table]
+
+    def _keeps(self, row: Row) -> bool:
+        filters = (
+            (self.datasets, dataset_keys(row.record)),
+            (self.approaches, row_keys(row)),
+            (self.metrics, row.evaluation.metrics),
+            ((self.task,) if self.task else (), [row.record.task]),
+        )
+        return all(not wanted or not set(wanted).isdisjoint(own) for wanted, own in filters)
+
+    def method_key(self, row: Row) -> str:
+        """The narrowest name that the user has called the row by, or else its approach."""
+        used = {*self.approaches, *self.names}
+        return next((key for key in row_keys(row) if key in used), row.record.approach)
+
+    def approach_name(self, row: Row) -> str:
+        given = (self.names[key] for key in row_keys(row) if key in self.names)
+        return next(given, row.record.approach)
+
+    def dataset_name(self, record: Record, *, short: bool = False) -> str:
+        given = (self.names[key] for key in dataset_keys(record) if key in self.names)
+        name = next(given, short_dataset(record) if short else record.dataset)
+        return f"{name} (synthetic)" if record.synthetic else name
+
+    def metric_name(self, metric: str) -> str:
+        return self.names.get(metric, metric)
+
+
+EVERYTHING = Selection()

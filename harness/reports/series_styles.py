@@ -1,0 +1,51 @@
+"""How each row is drawn. An approach has one colour and one marker in every figure."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from harness.reports.entries import Row
+
+# These stand out on white and on black. With 11 colours and 8 markers, 88 approaches differ.
+_COLOURS = (
+    *("#2f7ed8", "#e8710a", "#2e9e54", "#d9413d", "#9467d6", "#a9714b"),
+    *("#dc5fb4", "#7f8790", "#a3a316", "#12a5b8", "#5c6bf2"),
+)
+MARKERS = "osD^vP*X"
+_FILLS = ("full", "none", "left", "right", "bottom", "top")
+_DASHES = ("-", "--", ":", "-.")
+
+
+class SeriesStyle(NamedTuple):
+    colour: str
+    marker: str
+    fill: str  # It and the dashes tell the recipes of one approach apart.
+    dashes: str
+
+    def for_matplotlib(self, with_line: bool) -> dict[str, Any]:
+        line = self.dashes if with_line else "none"
+        return {"color": self.colour, "marker": self.marker, "fillstyle": self.fill, "ls": line}
+
+
+def _recipe(row: Row) -> tuple[bool, str, str]:
+    return row.record.recipe != "default", row.changed_recipe, row.record.backbone or ""
+
+
+class SeriesStyles:
+    def __init__(self, tables: Sequence[Sequence[Row]]) -> None:
+        recipes = defaultdict(set)
+        for row in (row for table in tables for row in table):
+            recipes[row.record.approach].add(_recipe(row))
+        self._recipes = {approach: sorted(recipes[approach]) for approach in sorted(recipes)}
+
+    def of(self, row: Row) -> SeriesStyle:
+        number = list(self._recipes).index(row.record.approach)
+        variant = self._recipes[row.record.approach].index(_recipe(row))
+        return SeriesStyle(
+            _COLOURS[number % len(_COLOURS)],
+            MARKERS[number % len(MARKERS)],
+            _FILLS[variant % len(_FILLS)],
+            _DASHES[variant % len(_DASHES)],
+        )

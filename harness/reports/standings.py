@@ -1,0 +1,44 @@
+"""Which rows of a table are best on a metric, and which are significantly worse."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from harness.evaluation.significance import SeedSpread, separable_from_best
+from harness.metrics.names import lower_is_better
+from harness.reports.entries import Row
+
+BEST, NOT_SEPARABLE, LOWER = "best", "not separable", "lower"
+
+
+def oriented(row: Row, metric: str) -> float:
+    """The row's mean, such that higher is better and n/a is worst."""
+    mean = row.mean(metric)
+    return float("-inf") if mean is None else -mean if lower_is_better(metric) else mean
+
+
+def standings(rows: Sequence[Row], metric: str) -> list[str | None]:
+    """None where a row lacks the metric, or the statistics for a paired test."""
+    results: list[str | None] = [None] * len(rows)
+    known = [number for number, row in enumerate(rows) if row.mean(metric) is not None]
+    if not known:
+        return results
+    first = max(known, key=lambda number: oriented(rows[number], metric))
+    best, results[first] = rows[first], BEST
+    others = {n: own for n in known if n != first and (own := rows[n].fraction(metric)) is not None}
+    if others and (of_best := best.fraction(metric)) is not None:
+        spreads = [SeedSpread.of(best.values(metric), rows[n].values(metric)) for n in others]
+        are_separable = separable_from_best(of_best, list(others.values()), spreads)
+        for number, is_separable in zip(others, are_separable, strict=True):
+            results[number] = LOWER if is_separable else NOT_SEPARABLE
+    return results
+
+
+def best_on_validation(rows: Sequence[Row]) -> Row:
+    """The row that stands for an approach. Choosing it by its test metric would flatter it."""
+
+    def merit(row: Row) -> tuple[bool, float]:
+        values = [e.record.metrics("validation").get(row.ranking_metric) for e in row.entries]
+        return not row.is_outdated, sum(value or 0 for value in values) / len(values)
+
+    return max(rows, key=merit)

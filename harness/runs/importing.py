@@ -1,0 +1,300 @@
+"""Make a run of another system's predictions."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from scipy import sparse
+
+from harness.core.config import validate
+from harness.core.errors import HarnessError
+from harness.core.scores import Scores, top_k
+from harness.core.strings import one_line
+from harness.data.dataset import Dataset
+from harness.data.loading import DataSource, as_dataset
+from harness.data.names import DEFAULT_DATASET, SPLITS, SplitName
+from harness.data.samples import Sample, Size
+from harness.evaluation.evaluations import EvaluationLog, Subset
+from harness.evaluation.evaluator import protocols_for
+from harness.evaluation.outputs import ScoredSplit
+from harness.evaluation.outside.batches import SplitPredictions
+from harness.evaluation.outside.files import PredictionsFile
+from harness.evaluation.outside.support import Support, reached_cutoffs
+from harness.evaluation.protocols import OpenProtocol
+from harness.evaluation.score_store import ScoreStore
+from harness.evaluation.thresholds import SELECT_NOTHING
+from harness.metrics.label_space import LabelSpaceMetrics
+from harness.metrics.names import CUTOFFS, cutoff_of
+from harness.runs.gold import TestGold
+from harness.runs.provenance import package_versions, source_commit
+from harness.runs.record import (
+    FORMAT_VERSION,
+    IMPORTED,
+    LABELS,
+    SCORES,
+    STATISTICS,
+    Identity,
+    Imported,
+    Record,
+    Run,
+    data_fields,
+    folder_name,
+    run_folders,
+    write_record,
+)
+from harness.system.files import atomic, remove, write_json
+from harness.system.progress import log
+
+_ROWS_AT_ONCE = 2000
+_LONGEST_NAME = 60
+
+
+class _SplitScores:
+    """A file's scores in the order of the split, with further columns for outside labels."""
+
+    def __init__(self, file: PredictionsFile, data: Dataset, name: SplitName, size: Size) -> None:
+        self.given = given = SplitPredictions(file, data, name, size)
+        accumulator, batches = LabelSpaceMetrics(data.labels, data.frequency), []
+        for batch in given.given():
+            accumulator.add(batch.scores, batch.selected, given.split.gold[batch.rows])
+            batches.append(batch)
+        if given.predicted == given.outside:
+            raise HarnessError(
+                f"{file.path} predicts no label of {data.name} for these documents. Check "
+                "--dataset and --task, and that the file has the labels' ids and not their names."
+            )
+        cutoffs = reached_cutoffs(given, len(data.labels))
+        self.support = Support(given, accumulator.depths(), data.frequency, cutoffs)
+        batches += given.not_given()
+        for batch in batches:
+            batch.scores.resize(len(batch.rows), len(given.columns))
+        order = np.argsort(np.concatenate([batch.rows for batch in batches]))
+        self.matrix = sparse.vstack([batch.scores for batch in batches], format="csr")[order]
+        if file.is_matrix:
+            self._warn_if_out_of_order(file.path, data)
+
+    def __iter__(self) -> Iterator[Scores]:
+        for start in range(0, self.matrix.shape[0], _ROWS_AT_ONCE):
+            yield self.matrix[start : start + _ROWS_AT_ONCE]
+
+    @property
+    def fingerprint(self) -> str:
+        """Of the labels and scores, whatever the file's format and order."""
+        matrix, content = self.matrix, hashlib.sha256()
+        outside = np.array(self.given.columns.outside_ids, object)
+        first = matrix.shape[1] - len(outside)
+        columns = np.arange(matrix.shape[1])
+        columns[first + np.argsort(outside)] = columns[first:].copy()
+        ordered = sparse.csr_array((matrix.data.copy(), columns[matrix.indices], matrix.indptr))
+        ordered.sort_indices()
+        for array in (ordered.indptr, ordered.indices):
+            content.update(array.astype(np.int64).tobytes())
+        content.update(ordered.data.astype(np.float32).tobytes())
+        return content.hexdigest()[:16]
+
+    def _warn_if_out_of_order(self, path: Path, data: Dataset) -> None:
+        """A matrix names neither rows nor columns, so a wrong order shows only in its quality."""
+        gold, best = self.given.split.gold, top_k(self.matrix, 1)[:, 0]
+        rows = np.flatnonzero((best >= 0) & (best < gold.shape[1]))
+        hits = gold[rows, best[rows]].sum() if len(rows) else 0
+        constant = self.given.split.label_counts[data.frequency.counts.argmax()]
+        if hits <= 1.2 * constant:
+            log.warning(
+                "%s is hardly better than always predicting the most frequent label. If its rows "
+                "or columns have another order, name them with --documents and --labels.",
+                path,
+            )
+
+
+def import_predictions(
+    predictions: str | Path,
+    name: str,
+    dataset: DataSource = DEFAULT_DATASET,
+    *,
+    task: str = "concepts",
+    validation: str | Path | None = None,
+    sample: str | int = "full",
+    labels: str | Path | None = None,
+    documents: str | Path | None = None,
+    validation_documents: str | Path | None = None,
+    seed: int = 0,
+    note: str = "",
+    results: str | Path = "results",
+    force: bool = False,
+) -> Run:
+    """Make a run of another system's test predictions, as `harness import` does.
+
+    Parameters
+    ----------
+    predictions : str or Path
+        Our JSON Lines, a SciPy .npz matrix, or a file or folder of Annif's suggestions.
+    name : str
+        The system's name in tables.
+    dataset, task
+        As for `run`.
+    validation : str or Path, optional
+        Its predictions for the validation split, which set the thresholds. Without them, the run
+        has ranking metrics only.
+    sample : str or int
+        "full", "z95" or a number of documents, for both files.
+    labels, documents, validation_documents : str or Path, optional
+        For a matrix: files with the id of each column, and of each row, one on a line.
+    seed : int
+        Imports that differ in it alone share a row.
+    note : str
+        What a reader should know, such as the system's version and settings.
+    results : str or Path
+        The folder of runs.
+    force : bool
+        Replace an import that has this name and seed, and other predictions.
+
+    Returns
+    -------
+    Run
+
+    Raises
+    ------
+    HarnessError
+        If a file is malformed, or is not for these documents and labels.
+    """
+    name = " ".join(one_line(name).split())
+    if not 0 < len(name) <= _LONGEST_NAME:
+        raise HarnessError(f"The system needs a name of 1 to {_LONGEST_NAME} characters.")
+    size, data = validate(Sample, {"test": sample}, "--sample").test, as_dataset(dataset, task)
+
+    def file(path: str | Path, rows: str | Path | None) -> PredictionsFile:
+        return PredictionsFile(Path(path), *(Path(ids) if ids else None for ids in (rows, labels)))
+
+    files = {"validation": file(validation, validation_documents)} if validation else {}
+    files["test"] = file(predictions, documents)
+    if (labels or documents or validation_documents) and not any(
+        f.is_matrix for f in files.values()
+    ):
+        raise HarnessError("--labels and --documents are for a matrix in an .npz file.")
+    sizes: dict[SplitName, Size] = {
+        split: size if split != "train" and len(data.split(split, size)) < len(whole) else "full"
+        for split, whole in data.splits.items()
+    }
+    scores = {s: _SplitScores(files[s], data, s, sizes[s]) for s in SPLITS if s in files}
+    if validation and scores["validation"].fingerprint == scores["test"].fingerprint:
+        raise HarnessError("--validation holds the test predictions. It needs those of validation.")
+    identity = Identity(
+        approach=name,
+        approach_version=IMPORTED,
+        config={split: own.fingerprint for split, own in scores.items()},
+        backbone_revision=None,
+        data_fingerprint=data.fingerprint,
+        thesaurus_fingerprint=data.thesaurus_fingerprint,
+        task=data.task,
+        sample=sizes,
+        fixed_thresholds={},
+        test_each_epoch=False,
+        seed=seed,
+        device_type="unknown",
+    )
+    results = Path(results)
+    results.mkdir(parents=True, exist_ok=True)
+    with FileLock(results / ".import.lock"):
+        earlier = _earlier_imports(identity, results)
+        if not force and (other := [run for run in earlier if run.record.hash != identity.hash]):
+            raise HarnessError(
+                f"{other[0].folder} holds other predictions of {name} with seed {seed}. Choose "
+                "another --name or --seed, or replace it with --force."
+            )
+        folder = results / folder_name(name, IMPORTED, data.name, data.task, identity.hash)
+        origin = Imported(
+            file=files["test"].path.name,
+            note=one_line(note),
+            missing_documents=scores["test"].given.missing,
+            outside_labels=scores["test"].given.outside,
+        )
+        with atomic(folder) as draft:
+            _write_run(draft, folder.name, identity, origin, data, scores)
+            for run in earlier:
+                remove(run.folder)
+    return Run.open(folder)
+
+
+def _earlier_imports(identity: Identity, results: Path) -> list[Run]:
+    """Those that would take the same place in a leaderboard's row."""
+    same = {"approach", "approach_version", "data_fingerprint", "thesaurus_fingerprint"}
+    same |= {"task", "seed"}
+    runs = (Run.open(folder) for folder in run_folders(results) if f"-{IMPORTED}-" in folder.name)
+    return [
+        run
+        for run in runs
+        if run.record.model_dump(include=same) == identity.model_dump(include=same)
+        and run.record.sample["test"] == identity.sample["test"]
+    ]
+
+
+def _evaluate(
+    data: Dataset, identity: Identity, scores: dict[SplitName, _SplitScores]
+) -> EvaluationLog:
+    outputs = {
+        Subset(split, identity.sample[split]): ScoredSplit(own.given.split, own)
+        for split, own in scores.items()
+    }
+    has_validation, evaluated = "validation" in scores, EvaluationLog(identity.sample["test"])
+    scores["test"].support.warn()
+    if scores["test"].given.has_decisions:
+        log.info("The file's 'selected' marks are not used, since they may be tuned on test.")
+    if not has_validation:
+        log.warning("Set metrics such as micro-F1 are n/a. Their threshold needs --validation.")
+    for protocol in protocols_for(data.labels, data.frequency, CUTOFFS):
+        if has_validation:
+            evaluated.add(protocol, outputs, protocol.best_threshold(next(iter(outputs.values()))))
+        elif isinstance(protocol, OpenProtocol):
+            evaluated.add(protocol, outputs, SELECT_NOTHING)
+    for evaluation in evaluated.evaluations:
+        metrics = evaluation.metrics
+        metrics |= scores[evaluation.split].support.restrict(metrics)
+        if not has_validation:
+            metrics |= {metric: None for metric in metrics if cutoff_of(metric) is None}
+    return evaluated
+
+
+def _write_run(
+    draft: Path,
+    name: str,
+    identity: Identity,
+    origin: Imported,
+    data: Dataset,
+    scores: dict[SplitName, _SplitScores],
+) -> None:
+    evaluated, test = _evaluate(data, identity, scores), scores["test"].given
+    for split, own in scores.items():
+        ScoreStore.write(draft / SCORES / split, own.given.split.ids, own)
+    outside = {split: own.given.columns.outside_ids for split, own in scores.items()}
+    write_json(draft / SCORES / LABELS, data.labels.to_json() | {"outside": outside})
+    TestGold.of(data, test.split).save(draft / SCORES)
+    np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluated.statistics)
+    record = Record(
+        **identity.model_dump(),
+        **data_fields(data),
+        format_version=FORMAT_VERSION,
+        run=name,
+        recipe=IMPORTED,
+        overrides={},
+        backbone=None,
+        evaluations=evaluated.evaluations,
+        history=[],
+        approach_metrics={},
+        stage_seconds={},
+        warm_cache=False,
+        # We measured none of these.
+        train_documents=None,
+        seconds=None,
+        peak_memory_bytes=None,
+        hardware=None,
+        packages=package_versions(),
+        commit=source_commit(),
+        finished=datetime.now(UTC).isoformat(timespec="milliseconds"),
+        imported=origin,
+    )
+    write_record(draft, record)

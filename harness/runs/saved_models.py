@@ -1,0 +1,200 @@
+"""Save a run's model, and open it again from a run folder or a pack."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+
+from harness.backbones import Backbone
+from harness.backbones.embedding_style import EmbeddingStyle
+from harness.backbones.resolve import same_backbone
+from harness.core.config import validate
+from harness.core.documents import TEXT_FIELDS, TextField
+from harness.core.errors import HarnessError
+from harness.core.labels import LabelSpace
+from harness.core.strings import one_line
+from harness.evaluation.protocols import OpenProtocol
+from harness.metrics.names import ProtocolName
+from harness.plugins.approach import Approach
+from harness.plugins.context import Context
+from harness.plugins.parts import nested_versions
+from harness.plugins.registry import (
+    approach_names,
+    file_approach,
+    is_given_class,
+    load_approach,
+    name_of,
+    recorded_name,
+    version_of,
+)
+from harness.runs.model import Model
+from harness.runs.packing import is_pack, packed_backbone, unpacked
+from harness.runs.record import FORMAT_VERSION, LABELS, MODEL, RECORD, Identity, Run, check_format
+from harness.system.files import (
+    DAMAGED_ARRAYS,
+    check_digests,
+    folder_digests,
+    read_json,
+    write_json,
+)
+from harness.system.hardware import keep_freed_memory, resolve_device
+from harness.system.progress import log
+
+
+def save_model(
+    folder: Path,
+    approach: Approach[Any],
+    identity: Identity,
+    thresholds: Mapping[ProtocolName, float],
+    fields: Sequence[TextField] = TEXT_FIELDS,
+) -> None:
+    (folder / "approach").mkdir(parents=True)
+    approach.save(folder / "approach")
+    backbone = approach.context.chosen_backbone
+    write_json(folder / LABELS, approach.labels.to_json())
+    kept = {
+        "approach",
+        "approach_version",
+        "config",
+        "backbone_revision",
+        "embedding_style",
+        "seed",
+    }
+    description = identity.model_dump(mode="json", include=kept) | {
+        "format_version": FORMAT_VERSION,
+        "backbone": backbone.source if backbone else None,
+        "thresholds": thresholds,
+        "corpus_fields": list(fields),
+        "files": folder_digests(folder / "approach"),
+    }
+    write_json(folder / "model.json", description, indent=1)
+
+
+def load_model(
+    run: str | Path | Run,
+    *,
+    results: str | Path = "results",
+    backbone: str | Path | None = None,
+    device: str = "auto",
+    approach: str | type | None = None,
+) -> Model:
+    """Open a run's saved model.
+
+    Parameters
+    ----------
+    run : str, Path or Run
+        A run, or its folder, name or hash, or a .zip file that `pack` wrote.
+    results : str or Path
+        The folder of runs.
+    backbone : str or Path, optional
+        Where the run's backbone is now, if it has moved.
+    device : str
+    approach : str or type, optional
+        "FILE.py:CLASS" or the class, for a run of a plugin that is not installed. A stored run
+        never chooses code to execute.
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    HarnessError
+        If the model is missing or damaged, or the backbone is not the one it was trained with.
+    """
+    folder = _model_folder(run, results)
+    keep_freed_memory()
+    try:
+        saved = read_json(folder / "model.json")
+        check_format(saved, folder)
+        # Changed weights would load, and give other labels with no sign of it.
+        check_digests(folder / "approach", saved.get("files", {}))
+        name = _same_approach(saved["approach"], approach)
+        approach_type = load_approach(name)
+        config = validate(approach_type.config_type, saved["config"], saved["approach"])
+        _warn_if_changed(saved["approach"], saved["approach_version"], version_of(name))
+        for nested, version in dict.fromkeys(nested_versions(saved["config"])):
+            _warn_if_changed(nested, version, version_of(nested))
+        chosen_backbone = _backbone(folder, saved, backbone)
+        context = Context(
+            LabelSpace.from_json(read_json(folder / LABELS)),
+            saved["seed"],
+            resolve_device(device, has_backbone=chosen_backbone is not None),
+            chosen_backbone=chosen_backbone,
+        )
+        loaded = approach_type(config, context)
+        loaded.load(folder / "approach")
+        fields = tuple(saved.get("corpus_fields", TEXT_FIELDS))
+        return Model(loaded, saved["thresholds"][OpenProtocol.name], saved["approach"], fields)
+    except (*DAMAGED_ARRAYS, SafetensorError) as error:
+        raise HarnessError(
+            f"The model in {folder} is damaged ({one_line(error)}). Repeat its run with --force."
+        ) from error
+
+
+def _warn_if_changed(approach: str, saved_version: str, version: str) -> None:
+    saved_number, _, saved_source = saved_version.partition("+")
+    number, _, source = version.partition("+")
+    consequence = "Its scores may differ from those of its run."
+    if saved_number != number:
+        message = "This model is from version %s of %s, which is now at %s. %s"
+        log.warning(message, saved_number, approach, number, consequence)
+    elif saved_source and saved_source != source:
+        log.warning(
+            "The code of %s has changed since this model was trained. %s", approach, consequence
+        )
+
+
+def corpus_fields(run: Run) -> list[TextField] | None:
+    """The fields that have text in the run's corpus, without loading its model. None if unknown."""
+    try:
+        return read_json(run.folder / MODEL / "model.json").get("corpus_fields")
+    except (OSError, ValueError, AttributeError):
+        return None
+
+
+def _model_folder(run: str | Path | Run, results: str | Path) -> Path:
+    if not isinstance(run, Run):
+        if is_pack(run):
+            return unpacked(Path(run)) / MODEL
+        # The runs inside a packed blend have no record.
+        if Path(run, MODEL, "model.json").is_file() and not Path(run, RECORD).exists():
+            return Path(run, MODEL)
+        run = Run.open(run, results)
+    run.require_model()
+    return run.folder / MODEL
+
+
+def _same_approach(saved: str, given: str | type | None) -> str:
+    if given is None:
+        if file_approach(saved):
+            raise HarnessError(
+                f"The approach {saved} is in a file. Pass --approach PATH/{saved} to predict with "
+                "it alone. Inside an ensemble it must be installed."
+            )
+        if saved not in approach_names() and not is_given_class(saved):
+            raise HarnessError(
+                f"The approach {saved} is not installed. Install it, or pass its class: "
+                f"--approach FILE.py:{saved}, or approach={saved} in Python."
+            )
+        return saved
+    if isinstance(given, str) and file_approach(given) and given.endswith(f":{saved}"):
+        given = load_approach(given)  # The class of a notebook, since moved into a file.
+    name = name_of(given)
+    if recorded_name(name) != saved:
+        raise HarnessError(f"This run's approach is {saved}, not {name}.")
+    return name
+
+
+def _backbone(folder: Path, saved: Mapping[str, Any], moved: str | Path | None) -> Backbone | None:
+    revision = saved["backbone_revision"]
+    source = moved or (revision and packed_backbone(folder, revision)) or saved["backbone"]
+    if not source:
+        return None
+    # As in training, whatever the backbone's folder is called now.
+    style = validate(EmbeddingStyle, saved.get("embedding_style", {}), str(folder))
+    return replace(same_backbone(str(source), revision), embedding_style=style)

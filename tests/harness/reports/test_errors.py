@@ -1,0 +1,103 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import harness
+from eurovoc import Term
+from harness.reports.error_analysis import hierarchy_distance
+from tests.support import run_demo, write_jsonl
+
+pytestmark = pytest.mark.usefixtures("toys")
+MARKUP = "<b>title</b>"
+
+
+def small_corpus():
+    """The toy approach picks the labels that a title names."""
+
+    def row(id_, title, labels, **more):
+        return {"id": id_, "title": title, "labels": labels.split()} | more
+
+    train = [row(f"t{n}", f"ant {n}", "ant") for n in range(6)] + [row("t6", "bee", "bee cat")]
+    test = [
+        row("right", "ant", "ant", language="en", date="2020-05-01"),
+        row("swapped", f"bee {MARKUP}", "cat", language="DE", date="2021"),
+        row("half", "ant too", "ant dog", language="de"),
+    ]
+    for name, rows in (("train", train), ("dev", [row("v", "an ant", "ant")]), ("test", test)):
+        write_jsonl(Path("data", f"{name}.jsonl"), rows)
+    return run_demo(dataset="data", overrides={"thresholds.open": 1})
+
+
+def test_a_report_worked_out_on_paper_needs_only_the_run(cli):
+    run = small_corpus()
+    shutil.rmtree("data")
+    report = json.loads(cli("errors", run.record.hash, "--format=json").out)
+
+    def table(name, *keys):
+        return [tuple(row[key] for key in keys) for row in report[name]]
+
+    assert table("documents", "id", "gold", "missed", "spurious") == [
+        ("swapped", ["cat"], ["cat"], ["bee"]),
+        ("half", ["ant", "dog"], ["dog"], []),
+        ("right", ["ant"], [], []),
+    ]
+    assert sorted(table("labels", "id", "training_count", "f1")) == [
+        *(("ant", 6, 1), ("bee", 1, 0), ("cat", 1, 0), ("dog", 0, 0))
+    ]
+    assert table("confusions", "missed", "spurious", "distance", "documents") == [
+        ("cat", "bee", None, 1)
+    ]
+    assert table("bands", "training_count", "labels", "gold", "f1") == [
+        *(("0", 1, 1, 0), ("1 to 4", 2, 1, 0), ("5 to 9", 1, 2, 1))
+    ]
+    assert table("groups", "value", "documents", "f1") == [
+        *(("de", 2, 0.4), ("en", 1, 1), ("2020", 1, 1), ("2021", 1, 0), ("unknown", 1, 2 / 3))
+    ]
+    shown = cli("errors", run.folder).out
+    assert "By language" in shown
+    assert max(map(len, shown.splitlines())) <= 100
+    page = cli("errors", run.folder, "--format=html").out
+    assert MARKUP not in page
+    assert "&lt;b&gt;title" in page
+
+
+def test_a_run_of_an_earlier_release_takes_its_gold_labels_from_the_data():
+    run = small_corpus()
+    expected = harness.errors(run).to_json()
+    (run.folder / "scores/gold.parquet").write_text("damaged")
+    with pytest.raises(harness.HarnessError, match="damaged"):
+        harness.errors(run)
+    (run.folder / "scores/gold.parquet").unlink()
+    with pytest.raises(harness.HarnessError, match="Pass --dataset"):
+        harness.errors(run)
+    assert harness.errors(run, dataset="data").to_json() == expected
+    shutil.rmtree(run.folder / "scores")
+    with pytest.raises(harness.HarnessError, match="git does not keep"):
+        harness.errors(run)
+
+
+def test_two_runs_are_sorted_by_their_gap_and_agree_with_their_records(cli):
+    strong, weak = run_demo(), run_demo(overrides={"bonus": 0, "sample.test": "z95"})
+    report = harness.errors(strong, weak)
+    assert len(report.documents) == 109
+    assert (np.diff(report.documents.f1_a - report.documents.f1_b) <= 1e-12).all()
+    assert report.documents.f1_b.mean() == pytest.approx(weak.metrics["samples-F1"])
+    assert report.labels.f1_b.fillna(0).mean() == pytest.approx(weak.metrics["macro-F1"])
+    assert report.confusions.distance.notna().any()
+    assert "Labels where A is better" in cli("errors", strong.folder, weak.folder).out
+
+
+def test_distances_count_the_links_of_the_hierarchy(demo):
+    thesaurus = demo.labels.thesaurus
+
+    def distance(*names):
+        return hierarchy_distance(thesaurus, *(thesaurus.find(name)[0].term for name in names))
+
+    assert (distance("white sugar", "sugar"), distance("wine", "wine")) == (1, 0)
+    one, other, *_ = thesaurus.root.children[0].children[0].children
+    assert hierarchy_distance(thesaurus, one.term, other.term) == 2
+    domains = [Term("domain", id_, term.name) for id_, term in thesaurus.domains.items()]
+    assert hierarchy_distance(thesaurus, *domains[:2]) is None

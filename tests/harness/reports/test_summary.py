@@ -1,0 +1,155 @@
+"""The summary, the filters, and the tables and figures for a paper."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.data.export import export_splits
+from harness.reports.leaderboard import ranked_tables
+from harness.reports.series_styles import SeriesStyles
+from tests.services import compile_latex
+from tests.support import REPOSITORY, run_demo
+
+pytestmark = pytest.mark.usefixtures("toys")
+COMMITTED = ("--results", REPOSITORY / "results")
+MARKUP = r"[1] \input{x} 5% & $y^2$ ~# <a|b> \"é"
+
+
+def pose(run, **metrics):
+    """Give a toy run another RP@5 on each named split."""
+    content = json.loads((path := run.folder / "result.json").read_text())
+    for evaluation in content["evaluations"]:
+        if evaluation["protocol"] == "open" and evaluation["split"] in metrics:
+            evaluation["metrics"]["RP@5"] = metrics[evaluation["split"]]
+    path.write_text(json.dumps(content))
+    return run
+
+
+def test_the_mean_rank_covers_the_data_sets_that_all_shown_rows_have(demo, cli):
+    scores = {
+        "one": {"names": 0.9, "epochs": 0.8, "gated": 0.8},
+        "two": {"names": 0.1, "epochs": 0.2, "gated": 0.3},
+        "three": {"names": 0.5, "epochs": 0.6},
+    }
+    for size, (name, by_approach) in enumerate(scores.items(), 20):
+        export_splits(demo, size, Path(name))
+        for approach, value in by_approach.items():
+            pose(run_demo(approach, dataset=name), test=value)
+
+    def ranks(*filters):
+        rows = json.loads(cli("leaderboard", "--summary", "--format=json", *filters).out)
+        return [(row["name"], row["mean_rank"]) for row in rows]
+
+    assert ranks() == [("gated", 1.75), ("names", 2), ("epochs", 2.25)]
+    assert "that all rows have: one, two." in harness.summary().note
+    assert ranks("--approach=names,epochs", "--name=epochs=E") == [("E", 4 / 3), ("names", 5 / 3)]
+    assert ranks("--dataset=three") == [("epochs", 1), ("names", 2)]
+    frame = harness.summary(
+        datasets="one", metrics=["P@1", "PSP@5"], names={"one": "A"}
+    ).to_pandas()
+    assert list(frame.columns) == [("A", "P@1"), ("A", "PSP@5"), ("mean rank", "")]
+    for option, hint in (
+        ("--approach=nams", "names"),
+        ("--dataset=on", "one"),
+        ("--metrics=RP5", "RP@5"),
+    ):
+        assert f"Did you mean '{hint}'" in cli("leaderboard", option).err
+
+
+def test_an_approach_is_shown_by_its_best_run_on_validation_and_not_on_test():
+    pose(run_demo(), validation=0.5, test=0.9)
+    chosen = pose(run_demo(overrides={"bonus": 2}), validation=0.6, test=0.4)
+    summary = harness.summary()
+    assert summary.to_json()[0]["cells"][0]["runs"] == [chosen.record.run]
+    assert "names is bonus=2 on demo" in summary.note
+    both = harness.summary(approaches=["names/default", chosen.record.hash])
+    assert list(both.to_pandas().index) == ["names (default)", "names (bonus=2)"]
+
+
+def test_the_sample_has_a_table_only_where_a_run_needs_it(cli):
+    run_demo()
+    assert "z95" not in cli("leaderboard").out
+    assert {row["test_documents"] for row in harness.leaderboard()} == {150, 109}
+    run_demo("epochs", sample="z95")
+    assert "z95 sample of 109" in cli("leaderboard").out
+    assert "z95" not in cli("leaderboard", "--approach=names").out
+    assert [len(row["cells"]) for row in harness.summary().to_json()] == [2, 1]
+
+
+def test_the_zero_shot_table_has_every_full_run():
+    full, weak = run_demo(), run_demo(sample=30, overrides={"bonus": 0, "measure.zero_shot": True})
+    rows = [
+        r for r in harness.leaderboard() if (r["sample"], r["protocol"]) == ("zero-shot", "open")
+    ]
+    assert [row["run"] for row in rows] == [full.record.run, weak.record.run]
+    assert rows[0]["metrics"]["zero/RP@5"] == pytest.approx(full.metrics["zero/RP@5"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        (),
+        ("--summary",),
+        (
+            "--dataset=tib-sid",
+            "--metrics=" + ",".join(f"{m}@{k}" for m in ("P", "R", "PSP") for k in (1, 3, 5)),
+        ),
+    ],
+)
+def test_the_committed_tables_fit_a_terminal_and_keep_their_numbers(options, cli):
+    shown = cli("leaderboard", *COMMITTED, *options).out
+    assert max(map(len, shown.splitlines())) <= 100
+    wide = cli("leaderboard", *COMMITTED, *options, "--format=markdown").out
+    first_cells = re.findall(r"^\|(?:[^|]*\|){1,3}? (\d+\.\d\d)", wide, re.MULTILINE)
+    assert first_cells
+    assert all(number in shown for number in first_cells)
+
+
+def test_latex_compiles_with_bold_daggers_spread_and_any_name(cli, monkeypatch):
+    best = [pose(run_demo(seed=seed), test=0.97 + seed / 1000) for seed in range(3)]
+    weak = run_demo("epochs", overrides={"bonus": 0})
+    options = ("--format=latex", "--name", f"epochs={MARKUP}")
+    tables = [cli("leaderboard", *options, *more).out for more in ((), ("--summary",))]
+    for table in tables:
+        assert r"names & \textbf{97.10} & $_{\pm 0.10}$" in table
+        assert rf"{100 * weak.metrics['RP@5']:.2f} & $^{{\dagger}}$" in table
+        assert best[0].record.hash not in table
+        assert r"\textbackslash{}input\{x\} 5\% \& \$y" in table
+    committed = [
+        cli("leaderboard", *COMMITTED, "--format=latex", *more).out for more in ((), ("--summary",))
+    ]
+    assert "Overfull \\hbox" not in compile_latex("\\clearpage\n".join(tables + committed))
+
+
+@pytest.mark.parametrize(
+    ("kind", "file", "start"),
+    [
+        ("quality-time", "a.pdf", b"%PDF"),
+        ("frequency", "b.PNG", b"\x89PNG"),
+        ("curves", "new/c.svg", b"<?xml"),
+    ],
+)
+def test_each_figure_is_written(kind, file, start, cli):
+    run_demo("epochs")
+    name = "A long name with $x^$ in it, which no legend may ever cut short"
+    assert cli("plot", kind, "--output", file, "--name", f"epochs={name}").code == 0
+    assert Path(file).read_bytes().startswith(start)
+    if file.endswith("svg"):
+        assert name in " ".join(re.findall(r">([^<>]+)</text>", Path(file).read_text("utf-8")))
+
+
+def test_a_figure_with_nothing_to_draw_is_refused(cli):
+    run_demo()
+    assert "nothing to draw" in cli("plot", "curves", "--output=a.pdf").err
+    assert "must end in" in cli("plot", "frequency", "--output=a.jpg").err
+    assert not list(Path().glob("a.*"))
+
+
+def test_an_approach_has_one_colour_and_marker_everywhere():
+    tables = ranked_tables(REPOSITORY / "results")
+    styles = SeriesStyles(tables)
+    pairs = {(row.record.approach, styles.of(row)[:2]) for rows in tables for row in rows}
+    assert len(pairs) == len(dict(pairs)) == len(set(dict(pairs).values()))
