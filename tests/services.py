@@ -112,9 +112,13 @@ def browser_page():
 
 
 def compile_latex(tables):
-    """The log of pdflatex for an article with these tables. Any error fails the test."""
     preamble = "\\documentclass{article}\\usepackage{booktabs,graphicx}\\begin{document}\n"
-    Path("paper.tex").write_text(f"{preamble}{tables}\\end{{document}}\n", "utf-8")
+    return compile_paper(f"{preamble}{tables}\\end{{document}}\n")
+
+
+def compile_paper(source):
+    """The log of pdflatex. Any error fails the test."""
+    Path("paper.tex").write_text(source, "utf-8")
     command = [needs("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     log = subprocess.run(command, capture_output=True).stdout.decode(errors="replace")
     assert "Output written on paper.pdf" in log, log[-2000:]

@@ -2,12 +2,14 @@ import inspect
 import re
 from pathlib import Path
 
+import pandas
 import pytest
 
 import eurovoc
 import harness
 import harness.neural
 import harness.text
+from tests.services import compile_paper
 from tests.support import REPOSITORY, run_demo
 
 
@@ -43,6 +45,25 @@ def test_the_neural_example_plugin_keeps_the_contract_and_learns(tiny_bert):
     options["overrides"] = {"epochs": 4, "learning_rate": 0.005, "batch_size": 16}
     run = run_demo("name_start.py:NameStart", **options)
     assert run.metrics["RP@5"] > 0.5  # The most frequent labels alone give a third.
+
+
+def test_the_page_from_a_notebook_to_a_paper_runs_and_compiles(demo, capsys):
+    for name, split in zip(("news", "patents", "laws"), demo.splits.values(), strict=True):
+        labels = (";".join(demo.labels.names_at(split.columns_of(n))) for n in range(len(split)))
+        table = pandas.DataFrame({"text": [d.text for d in split.documents], "labels": labels})
+        table.to_csv(f"{name}.csv", index=False)
+    names = {"__name__": "__main__"}
+    for cell in python_blocks("paper.md"):
+        exec(cell, names)
+    (paper,) = re.findall(r"```latex\n(.*?)```", (REPOSITORY / "docs/paper.md").read_text(), re.DOTALL)
+    compile_paper(paper)
+    rows = {row["name"]: row["cells"] for row in names["table"].to_json()}
+    seeds = {name: [len(cell["runs"]) for cell in cells] for name, cells in rows.items()}
+    assert seeds == {"Ours": [3] * 3, "Label tree": [3] * 3, "Ridge (imported)": [1] * 3}
+    assert min(cell["mean"] for cells in rows.values() for cell in cells) > 0.4
+    assert names["claim"].covers == "documents and seeds"
+    assert "PSP@5" in capsys.readouterr().out
+    assert "The worst documents" in Path("errors.html").read_text("utf-8")
 
 
 def documented_callables(module):

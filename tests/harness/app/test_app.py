@@ -1,52 +1,273 @@
-"""The app, in a real browser."""
+"""The app, in a real browser. One server and one set of runs serve all tests."""
 
 import json
-from pathlib import Path
+import re
+import shlex
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+import pytest
 from playwright.sync_api import expect
 
+import harness
+from harness.app.label_search import LabelDirectory
 from harness.data.builtin.demo import demo_thesaurus
 from tests import services
-from tests.support import run_demo, write_xml_export
+from tests.support import run_demo, write_jsonl, write_xml_export
 
-MARKUP = "<img src=x onerror=alert(1)> **bold** :red[x]"
+MARKUP = "<img src=x onerror=alert(1)> **bold** :red[x] :smile: www.example.org -> $x$"
+READ_ONLY_THE_TITLE = "This run reads only the title, and this document has none."
 
 
-def test_from_no_run_to_labels_heat_map_leaderboard_and_thesaurus(tiny_bert):
-    expect.set_options(timeout=120_000)
-    write_xml_export(Path("data/eurovoc"), demo_thesaurus())
-    port = services.free_port()
-    with services.python("-m", "harness", "app", "--port", port), services.browser_page() as page:
-        services.wait_until(lambda: services.listens(port))
-        addresses = []
-        page.on("request", lambda request: addresses.append(request.url))
-        page.goto(f"http://127.0.0.1:{port}")
-        main = page.get_by_test_id("stMain")
-        expect(main).to_contain_text("harness run --approach label_tree")
-
-        record = run_demo("knn").folder / "result.json"
-        record.write_text(json.dumps(json.loads(record.read_text()) | {"recipe": MARKUP}))
-        run_demo(
-            "trans_aslcb", recipe="cpu", backbone=tiny_bert, sample=20, overrides={"epochs": 1}
+@pytest.fixture(scope="module")
+def app(tmp_path_factory, tiny_bert):
+    expect.set_options(timeout=60_000)
+    folder, port = tmp_path_factory.mktemp("app"), services.free_port()
+    results = folder / "my results"
+    write_xml_export(folder / "data/eurovoc", demo_thesaurus())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HARNESS_DATA", str(folder / "data"))
+        server = services.python(
+            "-m", "harness", "app", "--port", port, "--results", results, cwd=folder
         )
-        page.reload()
-        page.get_by_label("Title").fill(f"Decision on wine {MARKUP}")
-        page.get_by_role("button", name="Classify").click()
-        expect(main.locator("mark").first).to_have_text("Decision")
-        expect(main.locator("table")).to_have_count(3)
-        expect(main.locator("table").first).to_contain_text("wine")
-        for text in (f"knn {MARKUP}", " ms", "Ensemble"):
-            expect(main).to_contain_text(text)
-        expect(main.locator("p:has(mark)")).to_contain_text(MARKUP)
-        assert main.locator("img, strong").count() == 0
+        with server, services.browser_page() as page:
+            services.wait_until(lambda: services.listens(port))
+            url = f"http://127.0.0.1:{port}"
+            page.goto(url)
+            first_steps = page.get_by_test_id("stCode").inner_text(timeout=120_000)
+            runs = make_runs(folder, results, tiny_bert)
+            browser = page.context.browser
+            yield SimpleNamespace(
+                url=url, browser=browser, first_steps=first_steps, results=results, **runs
+            )
 
+
+def make_runs(folder, results, tiny_bert):
+    small = {"backbone": tiny_bert, "sample": 20, "results": results}
+    runs = {
+        "knn": run_demo("knn", results=results),
+        "tree": run_demo("label_tree", results=results),
+        "trans": run_demo(
+            "trans_aslcb", recipe="cpu", overrides={"epochs": 1, "thresholds.open": 0}, **small
+        ),
+        "tagger": run_demo("qa_multianswer", recipe="demo", overrides={"epochs": 1}, **small),
+        "damaged": run_demo("label_match", sample=20, results=results),
+    }
+    (runs["damaged"].folder / "model/labels.json").write_text("{")
+    record = runs["knn"].folder / "result.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"recipe": MARKUP}))
+    names = ["export", "export policy", MARKUP]
+    rows = [{"text": f"{names[n % 3]} {n}", "labels": [names[n % 3]]} for n in range(60)]
+    own = write_jsonl(folder / "notes.jsonl", rows)
+    runs["own"] = run_demo("label_tree", dataset=own, results=results)
+    return runs
+
+
+@pytest.fixture
+def page(app):
+    page, addresses = app.browser.new_page(viewport={"width": 1280, "height": 1000}), []
+    page.on("request", lambda request: addresses.append(request.url))
+    page.on("dialog", lambda _: addresses.append("a script ran"))
+    page.goto(app.url)
+    yield page
+    assert page.get_by_test_id("stException").count() == 0
+    page.close()
+    assert all(url.startswith((f"{app.url}/", "data:", "blob:")) for url in addresses)
+
+
+def main(page):
+    return page.get_by_test_id("stMain")
+
+
+def settled(page):
+    page.wait_for_timeout(250)  # A change is sent after a short delay.
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def box(page, label):
+    return page.get_by_test_id(re.compile("stSelectbox|stMultiSelect")).filter(has_text=label).first
+
+
+def choose(page, label, text):
+    settled(page)
+    field = box(page, label).get_by_role("combobox")
+    field.click()
+    field.fill(text)
+    page.get_by_role("option").filter(has_text=text).first.click()
+    page.keyboard.press("Escape")
+    settled(page)
+
+
+def choose_runs(page, *runs):
+    choose(page, "Trained on", "demo (synthetic)")
+    box(page, "Runs").get_by_role("button", name=re.compile("Clear all", re.I)).click()
+    for run in runs:
+        choose(page, "Runs", run.record.hash)
+
+
+def enter(page, **texts):
+    for name, text in texts.items():
+        page.get_by_role("textbox", name=name.title(), exact=True).fill(text)
+    page.get_by_role("button", name="Classify").click()
+    settled(page)
+
+
+def visit(page, title):
+    page.get_by_role("link", name=title).click()
+
+
+def test_the_first_steps_write_into_the_apps_own_folder(app):
+    commands = [shlex.split(line) for line in app.first_steps.splitlines()]
+    assert [command[-2:] for command in commands] == [["--results", str(app.results)]] * 2
+
+
+def test_the_fields_are_the_data_sets_and_each_run_says_what_it_reads(app, page):
+    expect(main(page).get_by_role("textbox")).to_have_count(1)  # notes.jsonl has a body only.
+    choose_runs(page, app.tagger, app.tree)
+    expect(main(page).get_by_role("textbox")).to_have_count(3)
+    expect(main(page)).to_contain_text("Reads title: the first 256 tokens.")
+    expect(main(page)).to_contain_text("Reads title, recitals, body: all the text.")
+
+
+def test_a_body_only_document_with_every_approach_that_explains(app, page):
+    from harness.plugins.registry import approach_names, load_approach
+
+    explaining = {name for name in approach_names() if hasattr(load_approach(name), "explain")}
+    assert explaining == {app.tagger.record.approach, app.trans.record.approach}
+    choose_runs(page, app.tagger, app.trans, app.tree)
+    enter(page, body="A decision on wine")
+    answers = main(page).locator("section section, [data-testid=stHtml] section")
+    expect(answers.nth(0)).to_contain_text(READ_ONLY_THE_TITLE)
+    expect(answers.nth(1)).to_contain_text("This run reads only the title and recitals")
+    expect(main(page).locator("table")).to_have_count(1)
+    expect(main(page).locator("table")).to_contain_text("wine")
+    expect(main(page)).to_contain_text("For a heat map, add a run")
+
+
+def test_entered_text_outlasts_every_other_action(app, page):
+    choose_runs(page, app.tree)
+    enter(page, title="Decision on wine", body="some body")
+    title = page.get_by_role("textbox", name="Title", exact=True)
+    choose_runs(page)
+    expect(title).to_have_value("Decision on wine")
+    for expected in ("test documents match", "Recitals"):
         page.get_by_text("Pick a test document").click()
-        expect(main).to_contain_text("Gold labels:")
-        page.get_by_role("link", name="Leaderboard").click()
-        expect(main.locator("table").first).to_contain_text("vs. best")
-        expect(main.locator("table").first).to_contain_text(MARKUP)
-        page.get_by_role("link", name="EuroVoc").click()
-        page.get_by_label("Part of a name").fill("White SUG")
-        page.keyboard.press("Enter")
-        expect(main).to_contain_text("white sugar (16)")
-    assert all(url.startswith((f"http://127.0.0.1:{port}/", "data:", "blob:")) for url in addresses)
+        expect(main(page)).to_contain_text(expected)
+    title.fill("Decision on cheese")
+    visit(page, "Labels")
+    expect(main(page)).to_contain_text("Top terms")
+    visit(page, "Classify")
+    expect(title).to_have_value("Decision on cheese")
+    page.get_by_role("textbox", name="Body").fill("export policy")  # Not handed over by a button.
+    choose(page, "Trained on", "notes.jsonl")
+    expect(main(page).locator("table tr").nth(1)).to_contain_text("export policy")
+
+
+def test_a_test_document_is_found_by_title_and_shown_with_its_missed_labels(app, page, demo):
+    documents = harness.errors(app.tree).documents
+    worst = documents[documents.missed.map(bool)].iloc[0]
+    choose_runs(page, app.tree, app.damaged, app.knn, app.tagger)
+    page.get_by_text("Pick a test document").click()
+    page.get_by_label("Find by title or id").fill(worst.title.upper())
+    page.keyboard.press("Enter")
+    choose(page, "Test document", worst.id)
+    (document,) = (d for d in demo.splits["test"].documents if d.id == worst.id)
+    expect(main(page).locator("article")).to_contain_text(document.recitals)
+    tables = main(page).locator("table")
+    expect(tables).to_have_count(4)  # Three runs and their vote.
+    expect(tables.first.locator("tr", has_text=worst.missed[0]).first).to_contain_text("missed")
+    expect(main(page).get_by_role("alert")).to_contain_text("is damaged")
+    expect(main(page)).to_contain_text(f"knn {MARKUP}")
+    boxes = [table.bounding_box() for table in tables.all()]
+    for number, one in enumerate(boxes):
+        assert one["x"] + one["width"] <= 1280
+        for other in boxes[number + 1 :]:
+            assert one["x"] + one["width"] <= other["x"] or one["y"] + one["height"] <= other["y"]
+
+
+def test_the_heat_map_is_explained_and_keeps_its_label(app, page):
+    choose_runs(page, app.trans, app.tagger)
+    text = f"Decision on wine {MARKUP}"
+    enter(page, title=text)
+    expect(main(page).locator("mark").first).to_have_text("Decision")
+    expect(main(page).locator("p:has(mark)")).to_contain_text(MARKUP)
+    assert main(page).locator("img, strong").count() == 0
+    # This run picks every label.
+    low = next(harness.load_model(app.trans).predict(text)).labels[20].name
+    choose(page, "For the label", low)
+    field = box(page, "For the label").get_by_role("combobox")
+    chosen = field.input_value()
+    assert low in chosen
+    for method, meaning in (("rollout", "through all layers"), ("lists", "category lists")):
+        choose(page, "Heat map", method)
+        expect(main(page)).to_contain_text(meaning)
+        expect(field).to_have_value(chosen)
+
+
+def test_two_tabs_that_roll_out_at_once_get_the_right_weights(app, page):
+    model, text = harness.load_model(app.trans), "Decision on wine and white sugar"
+    label = next(model.predict(text)).labels[0].id
+    (expected,) = model.explain(text, [label], "rollout")
+    with ThreadPoolExecutor(4) as pool:
+        assert all(
+            pool.map(lambda _: model.explain(text, [label], "rollout") == [expected], range(40))
+        )
+    other = app.browser.new_page()
+    other.goto(app.url)
+    for tab in (page, other):
+        choose_runs(tab, app.trans)
+        enter(tab, title="wine")
+        choose(tab, "Heat map", "rollout")
+        tab.get_by_role("textbox", name="Title", exact=True).fill(text)
+    for tab in (page, other):
+        tab.keyboard.press("Control+Enter")
+    for tab in (page, other):
+        expect(tab.locator("mark")).to_have_count(len(expected.spans))
+        weights = tab.locator("mark").evaluate_all("all => all.map(mark => mark.title)")
+        assert weights == [f"{span.weight:.3f}" for span in expected.spans]
+    other.close()
+
+
+def test_the_leaderboard_is_the_page_itself(app, page):
+    visit(page, "Leaderboard")
+    frame = page.frame_locator("iframe")
+    frame.get_by_role("navigation").get_by_role("button", name="demo").click()
+    table = frame.locator("table:visible").first
+    table.get_by_role("button", name="Approach", exact=True).click()
+    expect(table.locator("tbody th").first).to_contain_text(f"knn {MARKUP}", use_inner_text=True)
+    table.get_by_role("button", name="label_tree").click()
+    expect(table.locator(".command:visible")).to_contain_text("harness run --approach label_tree")
+
+
+def test_labels_are_searched_followed_counted_and_kept_over_a_reload(app, page, demo):
+    visit(page, "Labels")
+    heading, search = main(page).locator("h2"), page.get_by_label("Part of a name")
+    expect(main(page).get_by_role("button", name="bold")).to_be_visible()
+    shown = main(page).get_by_role("button", name="bold").inner_text().replace("\u2060", "")
+    assert (shown, main(page).locator("img, a[href*=example]").count()) == (f"{MARKUP} (16)", 0)
+    choose(page, "Data set", "demo (synthetic)")
+    search.fill("SUGAR")
+    page.keyboard.press("Enter")
+    expect(heading).to_have_text("sugar")
+    count = sum("sugar" in term.name for term in LabelDirectory(demo.labels, None).terms.values())
+    expect(main(page)).to_contain_text(f"Matches ({count})")
+    page.locator(".st-key-links-children").get_by_role("button", name="white sugar").click()
+    expect(heading).to_have_text("white sugar")
+    page.reload()
+    expect(heading).to_have_text("white sugar")
+    counted = demo.splits["train"].label_counts[demo.labels.names.index("white sugar")]
+    expect(main(page)).to_contain_text(f"{counted} training documents have this label")
+    page.locator(".st-key-links-parents").get_by_role("button").click()
+    expect(heading).to_have_text("sugar")
+    thesaurus = demo.labels.thesaurus
+    term = next(term for term in thesaurus.concepts.values() if thesaurus.related(term.id))
+    page.goto(f"{app.url}/labels?source=EuroVoc&term=concept:{term.id}")
+    page.locator(".st-key-links-related").get_by_role("button").first.click()
+    expect(heading).to_have_text(thesaurus.related(term.id)[0].name)
+
+
+def test_in_eurovoc_an_exact_name_always_comes_first(real):
+    directory = LabelDirectory(real.labels, None)
+    concepts = list(real.labels.thesaurus.concepts.values())
+    for name in ("export", "Islam", "republic", *(term.name for term in concepts[::150])):
+        assert directory.search(name)[0].name == name
