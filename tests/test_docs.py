@@ -55,7 +55,9 @@ def test_the_page_from_a_notebook_to_a_paper_runs_and_compiles(demo, capsys):
     names = {"__name__": "__main__"}
     for cell in python_blocks("paper.md"):
         exec(cell, names)
-    (paper,) = re.findall(r"```latex\n(.*?)```", (REPOSITORY / "docs/paper.md").read_text(), re.DOTALL)
+    (paper,) = re.findall(
+        r"```latex\n(.*?)```", (REPOSITORY / "docs/paper.md").read_text(), re.DOTALL
+    )
     compile_paper(paper)
     rows = {row["name"]: row["cells"] for row in names["table"].to_json()}
     seeds = {name: [len(cell["runs"]) for cell in cells] for name, cells in rows.items()}

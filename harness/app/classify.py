@@ -84,7 +84,7 @@ def _choose_runs(group: str, runs: Sequence[Run]) -> list[Run]:
     value = [folder for folder in kept(name, list(by_folder)[:2]) if folder in by_folder]
     texts = {folder: run_name(run) for folder, run in by_folder.items()}
     picked = kept_widget(
-        st.multiselect, "Runs", name, value, options=list(texts), format_func=texts.get
+        st.multiselect, "Runs", name, value, options=list(texts), format_func=texts.get, wrap=True
     )
     return [by_folder[folder] for folder in picked]
 

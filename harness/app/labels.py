@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,13 +14,14 @@ from harness.app import resources
 from harness.app.kept import keep, kept, kept_widget
 from harness.app.label_search import LabelDirectory, term_key
 from harness.app.markup import as_plain_markdown, term_html
+from harness.core.errors import HarnessError
 from harness.core.labels import LabelSpace
 from harness.data.eurovoc_source import load_eurovoc
 from harness.data.registry import dataset_names
 from harness.runs.gold import gold_of
 from harness.runs.record import Run, stored_labels
 
-_AT_ONCE = 40
+_AT_ONCE = 24
 _cached = st.cache_resource(max_entries=2, show_spinner="Reading the labels")
 
 
@@ -28,6 +30,14 @@ def _of_run(folder: Path) -> LabelDirectory:
     run = Run.open(folder)
     counts = gold_of(run, resources.own_source(run.record)).training_counts
     return LabelDirectory(LabelSpace.from_json(stored_labels(run)), counts)
+
+
+def _of_runs(runs: Sequence[Run]) -> LabelDirectory:
+    """They all have the same labels, so any one that is whole will do."""
+    for run in runs[:-1]:
+        with suppress(HarnessError):
+            return _of_run(run.folder)
+    return _of_run(runs[-1].folder)
 
 
 @_cached
@@ -43,10 +53,8 @@ def _of_eurovoc() -> LabelDirectory:
 
 def _sources() -> dict[str, Callable[[], LabelDirectory]]:
     """Those that are at hand come first. Any other is downloaded when it is chosen."""
-    groups = resources.trained_runs()
-    newest = {name: max(runs, key=lambda run: run.record.finished) for name, runs in groups.items()}
     sources: dict[str, Callable[[], LabelDirectory]] = {
-        name: partial(_of_run, run.folder) for name, run in newest.items()
+        name: partial(_of_runs, runs) for name, runs in resources.trained_runs().items()
     }
     if own := resources.own_dataset():
         sources[f"{Path(own).name} (--dataset)"] = partial(_of_dataset, own)

@@ -61,6 +61,7 @@ def trained_runs() -> dict[str, list[Run]]:
     results, groups = results_folder(), defaultdict(list)
     runs = [run for run in (read_runs(results) if results.is_dir() else []) if run.complete]
     runs.sort(key=lambda run: -(run.record.metrics("validation").get(run.record.headline) or 0))
+    runs.sort(key=lambda run: -run.record.split_sizes["train"])
     for run in sorted(runs, key=lambda run: (run.record.synthetic, TASKS.index(run.record.task))):
         record = run.record
         data = f"{record.dataset}{' (synthetic)' * record.synthetic}, {record.task}"

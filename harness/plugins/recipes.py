@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,12 @@ from harness.system.locations import CONFIGS
 PLAIN = "default"
 
 
+@lru_cache(maxsize=256)
+def _parsed(path: Path, _content: bytes) -> dict[str, Any]:
+    """A leaderboard asks for the same recipes for each row, and YAML is slow to parse."""
+    return read_yaml(path)
+
+
 def recipes_of(approach: str) -> dict[str, dict[str, Any]]:
     """Shipped recipes, or those in a `recipes` folder beside a plugin's module."""
     folders: tuple[Path, ...] = (
@@ -23,7 +30,8 @@ def recipes_of(approach: str) -> dict[str, dict[str, Any]]:
     )
     if registry.is_given_class(approach):  # Its module may be a script, with another's recipes.
         folders = ()
-    recipes = {path.stem: read_yaml(path) for f in folders for path in sorted(f.glob("*.yaml"))}
+    paths = (path for folder in folders for path in sorted(folder.glob("*.yaml")))
+    recipes = {path.stem: copy.deepcopy(_parsed(path, path.read_bytes())) for path in paths}
     if not any(recipe.get("default") for recipe in recipes.values()):
         recipes.setdefault(PLAIN, {"description": "The config's own defaults"})["default"] = True
     return recipes

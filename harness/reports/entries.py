@@ -54,7 +54,7 @@ class Entry:
         names = PROTOCOLS[self.evaluation.protocol].tested_metrics(self.record.headline)
         return {name: own for name in names if (own := self.fraction(name)) is not None}
 
-    @property
+    @cached_property
     def command(self) -> str | None:
         """The command that repeats the run. A user's own folder or file is given by name only.
 

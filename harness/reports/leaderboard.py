@@ -129,7 +129,7 @@ def _tested(rows: list[Row]) -> list[Row]:
 
 def _place(table: list[Row]) -> tuple[Any, ...]:
     record, evaluation = table[0].record, table[0].evaluation
-    is_default = record.dataset == DEFAULT_DATASET
+    is_default = record.dataset.startswith(DEFAULT_DATASET)  # Its variants follow it.
     data = (record.synthetic, not is_default, record.dataset, record.data_fingerprint, record.task)
     protocol = list(PROTOCOLS).index(evaluation.protocol)
     return (*data, -evaluation.documents, protocol, record.picks_beyond_labels(evaluation))

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from harness.reports.entries import Row
 
-# These stand out on white and on black. With 11 colours and 8 markers, 88 approaches differ.
+# These stand out on white and on black. With 13 colours and 14 markers, 182 approaches differ.
 _COLOURS = (
     *("#2f7ed8", "#e8710a", "#2e9e54", "#d9413d", "#9467d6", "#a9714b"),
-    *("#dc5fb4", "#7f8790", "#a3a316", "#12a5b8", "#5c6bf2"),
+    *("#dc5fb4", "#7f8790", "#a3a316", "#12a5b8", "#5c6bf2", "#c99a06", "#0f8f7f"),
 )
-MARKERS = "osD^vP*X"
+MARKERS = "osD^v*PXph<>dH"
 _FILLS = ("full", "none", "left", "right", "bottom", "top")
 _DASHES = ("-", "--", ":", "-.")
 

@@ -59,7 +59,7 @@ class Summary:
         self.methods = sorted(methods, key=lambda method: (self.ranks.get(method, 0), method))
 
     def name(self, method: _Method) -> str:
-        """What a table calls one of the `methods`."""
+        """What a table calls a `method`, which is one of `methods`."""
         row, (key, is_imported) = self._rows[method], method
         name = self._selection.names.get(key)
         if name is None:
@@ -69,7 +69,7 @@ class Summary:
         return f"{name} (imported)" if is_imported else name
 
     def headings(self, column: SummaryColumn) -> list[str]:
-        """The data set and the metric of one of the `columns`."""
+        """The data set and the metric of a `column`, which is one of `columns`."""
         return [column.dataset, self._selection.metric_name(column.metric)]
 
     @property
@@ -90,15 +90,22 @@ class Summary:
         if counts := sorted({len(row.entries) for row in rows} - {1}):
             seeds = " or ".join(map(str, counts))
             parts.insert(1, f"± is the standard deviation over {seeds} seeds.")
-        variants = defaultdict(list)
-        for method in self.methods:
-            for column in self.columns:
-                if (row := column.rows.get(method)) and row.variant and column.is_ranked:
-                    variants[f"{self.name(method)} is {row.variant}"].append(column.dataset)
-        if variants:
-            listing = "; ".join(f"{text} on {', '.join(sets)}" for text, sets in variants.items())
-            parts.append(f"Of an approach's runs, the best on validation is shown. {listing}.")
+        if variants := [text for method in self.methods for text in self._variants(method)]:
+            parts.append(
+                f"Of an approach's runs, the best on validation is shown: {'; '.join(variants)}."
+            )
         return " ".join(parts)
+
+    def _variants(self, method: _Method) -> list[str]:
+        datasets = defaultdict(list)
+        for column in self.columns:
+            if column.is_ranked and (row := column.rows.get(method)):
+                datasets[row.variant].append(column.dataset)
+        return [
+            f"{self.name(method)} ({variant})" + f" on {', '.join(names)}" * (len(datasets) > 1)
+            for variant, names in datasets.items()
+            if variant
+        ]
 
     def _cells(self, method: _Method) -> list[MetricCell]:
         return [column.cells.get(method, MetricCell(None)) for column in self.columns]
@@ -136,7 +143,7 @@ class Summary:
             [tuple(self.headings(column)) for column in self.columns], names=["dataset", "metric"]
         )
         table = pandas.DataFrame(values, index, columns, dtype=float)
-        table["mean rank"] = [self.ranks.get(method, np.nan) for method in self.methods]
+        table["mean rank", ""] = [self.ranks.get(method, np.nan) for method in self.methods]
         return table
 
     def to_json(self) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -20,6 +21,12 @@ _GAP = 2
 _LONGEST_WORD = 20
 
 
+def _unbroken_width(cell: str) -> int:
+    """The longest word. A number stays with its ± and its unit."""
+    words = re.findall(r"\S+(?: ± \S+| min\b| s\b)?", cell)
+    return max(map(cell_len, words), default=1)
+
+
 def _blocks(narrowest: Sequence[int]) -> Iterator[list[int]]:
     """Columns that do not fit go into a further table, which repeats the first column."""
     block = [0]
@@ -33,19 +40,12 @@ def _blocks(narrowest: Sequence[int]) -> Iterator[list[int]]:
 
 def print_fitted(table: Table) -> None:
     columns = [[*map(one_line, cells)] for cells in zip(table.header, *table.rows, strict=True)]
-    narrowest = [
-        min(
-            max((cell_len(word) for cell in cells for word in cell.split()), default=1),
-            _LONGEST_WORD,
-        )
-        for cells in columns
-    ]
+    narrowest = [min(max(map(_unbroken_width, cells)), _LONGEST_WORD) for cells in columns]
     output = Console(file=sys.stdout, width=WIDTH, highlight=False)
     if table.title:
         output.print(Text(one_line(table.title)), style="bold")
     for block in _blocks(narrowest):
-        # Only a heading may wrap where there is room.
-        widths = {c: max(narrowest[c], *map(cell_len, columns[c][1:]), 0) for c in block}
+        widths = {column: max(1, *map(cell_len, columns[column])) for column in block}
         while sum(widths.values()) + _GAP * (len(block) - 1) > WIDTH:
             widths[max(block, key=lambda c: widths[c] - narrowest[c])] -= 1
         drawn = RichTable(

@@ -21,7 +21,7 @@ READ_ONLY_THE_TITLE = "This run reads only the title, and this document has none
 
 @pytest.fixture(scope="module")
 def app(tmp_path_factory, tiny_bert):
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=15_000)
     folder, port = tmp_path_factory.mktemp("app"), services.free_port()
     results = folder / "my results"
     write_xml_export(folder / "data/eurovoc", demo_thesaurus())
@@ -153,11 +153,11 @@ def test_entered_text_outlasts_every_other_action(app, page):
     for expected in ("test documents match", "Recitals"):
         page.get_by_text("Pick a test document").click()
         expect(main(page)).to_contain_text(expected)
-    title.fill("Decision on cheese")
+    title.fill("Decision on credit")
     visit(page, "Labels")
     expect(main(page)).to_contain_text("Top terms")
     visit(page, "Classify")
-    expect(title).to_have_value("Decision on cheese")
+    expect(title).to_have_value("Decision on credit")
     page.get_by_role("textbox", name="Body").fill("export policy")  # Not handed over by a button.
     choose(page, "Trained on", "notes.jsonl")
     expect(main(page).locator("table tr").nth(1)).to_contain_text("export policy")
@@ -233,9 +233,9 @@ def test_the_leaderboard_is_the_page_itself(app, page):
     frame = page.frame_locator("iframe")
     frame.get_by_role("navigation").get_by_role("button", name="demo").click()
     table = frame.locator("table:visible").first
-    table.get_by_role("button", name="Approach", exact=True).click()
+    table.locator("button.sort").first.click()
     expect(table.locator("tbody th").first).to_contain_text(f"knn {MARKUP}", use_inner_text=True)
-    table.get_by_role("button", name="label_tree").click()
+    table.locator("button.open", has_text="label_tree").click()
     expect(table.locator(".command:visible")).to_contain_text("harness run --approach label_tree")
 
 

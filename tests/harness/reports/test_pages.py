@@ -83,7 +83,7 @@ def test_every_table_shows_names_and_a_figure_and_no_text_is_tiny(width, page):
                 select.select_option(str(number))
             table = page.locator("table:visible").first
             assert page.evaluate("document.documentElement.scrollWidth") == width
-            assert is_in_sight(table.locator("td").nth(tab.inner_text() == "Summary"))
+            assert is_in_sight(table.locator("td").nth(int(tab.inner_text() == "Summary")))
             if width > 390:
                 assert is_in_sight(table.locator("thead th:visible").last)
             heights = page.locator(".plot text:visible, .legend span:visible").evaluate_all(
@@ -133,7 +133,7 @@ def test_columns_can_be_chosen_and_sorted_and_markup_stays_text(page, cli):
     table = open_leaderboard(page, cli)
 
     def order(heading):
-        table.get_by_role("button", name=heading, exact=True).click()
+        table.locator("button.sort").filter(has_text=re.compile(f"^{heading}$")).click()
         return table.locator("button.open").all_inner_texts()
 
     assert order("RP@5") == ["names", "gated", "epochs"]

@@ -64,7 +64,7 @@ def test_an_approach_is_shown_by_its_best_run_on_validation_and_not_on_test():
     chosen = pose(run_demo(overrides={"bonus": 2}), validation=0.6, test=0.4)
     summary = harness.summary()
     assert summary.to_json()[0]["cells"][0]["runs"] == [chosen.record.run]
-    assert "names is bonus=2 on demo" in summary.note
+    assert "is shown: names (bonus=2)." in summary.note
     both = harness.summary(approaches=["names/default", chosen.record.hash])
     assert list(both.to_pandas().index) == ["names (default)", "names (bonus=2)"]
 
@@ -76,16 +76,20 @@ def test_the_sample_has_a_table_only_where_a_run_needs_it(cli):
     run_demo("epochs", sample="z95")
     assert "z95 sample of 109" in cli("leaderboard").out
     assert "z95" not in cli("leaderboard", "--approach=names").out
-    assert [len(row["cells"]) for row in harness.summary().to_json()] == [2, 1]
+    assert {row["name"]: len(row["cells"]) for row in harness.summary().to_json()} == {
+        "names": 2,
+        "epochs": 1,
+    }
 
 
 def test_the_zero_shot_table_has_every_full_run():
-    full, weak = run_demo(), run_demo(sample=30, overrides={"bonus": 0, "measure.zero_shot": True})
+    full, sampled = run_demo(), run_demo(sample=30, overrides={"measure.zero_shot": True})
     rows = [
         r for r in harness.leaderboard() if (r["sample"], r["protocol"]) == ("zero-shot", "open")
     ]
-    assert [row["run"] for row in rows] == [full.record.run, weak.record.run]
-    assert rows[0]["metrics"]["zero/RP@5"] == pytest.approx(full.metrics["zero/RP@5"])
+    assert {row["run"]: row["metrics"]["zero/RP@5"] for row in rows} == pytest.approx(
+        {run.record.run: full.metrics["zero/RP@5"] for run in (full, sampled)}
+    )
 
 
 @pytest.mark.parametrize(

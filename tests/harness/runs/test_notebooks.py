@@ -87,12 +87,12 @@ def test_a_dataset_dict_keeps_its_splits_and_its_class_names(demo):
     # This corpus has no titles, so one line must go where the model reads.
     assert next(model.predict("a decision on wine")).labels[0].name == "wine"
     for texts in (
-        ["wine", "cheese"],
-        pandas.Series(["wine", "cheese"]),
-        pandas.DataFrame({"text": ["wine", "cheese"]}),
+        ["wine", "credit"],
+        pandas.Series(["wine", "credit"]),
+        pandas.DataFrame({"text": ["wine", "credit"]}),
     ):
         table = model.predict_table(texts, top=1).groupby("document").first()
-        assert table.name.to_dict() == {"1": "wine", "2": "cheese"}
+        assert table.name.to_dict() == {"1": "wine", "2": "credit"}
     with pytest.raises(harness.HarnessError, match="Document 2 must be a string"):
         list(model.predict(["wine", None]))
 

@@ -39,13 +39,13 @@ def test_a_pack_labels_a_folder_of_texts(cli):
     harness.pack(run_demo("label_tree"), "model.zip")
     shutil.rmtree("results")
     Path("texts/more").mkdir(parents=True)
-    files = {"a.txt": TEXT, "more/a.TXT": "Decision on cheese", "b.md": "wine", "b.txt": "wine"}
+    files = {"a.txt": TEXT, "more/a.TXT": "Decision on credit", "b.md": "wine", "b.txt": "wine"}
     for name, text in (files | {"empty.txt": "", "scan.pdf": "x", ".hidden.txt": "x"}).items():
         Path("texts", name).write_text(text)
     done = cli("predict", "model.zip", "texts", "--format=jsonl")
     lines = [json.loads(line) for line in done.out.splitlines()]
     assert [line["id"] for line in lines] == ["a", "b.md", "b.txt", "more/a"]
-    assert lines[0]["labels"][0]["name"] == "wine"
+    assert {label["name"] for label in lines[0]["labels"][:2]} == {"wine", "white sugar"}
     assert all(part in done.err for part in ("synthetic", "empty.txt is empty", "scan.pdf"))
 
 
