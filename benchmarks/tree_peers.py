@@ -87,10 +87,15 @@ def libmultilabel(
     return sparse.vstack([harness.best_scores(batch, ranked) for batch in batches], format="csr")
 
 
-_NAPKIN_WIDE = {"loss": "squaredHinge", "liblinear_c": 2, "arity": 64, "bias": 0.15}
-_NAPKIN_FAST = {"arity": 16, "liblinear_max_iter": 4, "kmeans_eps": 0.01}
-_OMIKUJI_WIDE = {"cluster_k": 100, "cluster_balanced": False, "max_depth": 3, "cluster_eps": 0.01}
-_OMIKUJI_FAST = {"n_trees": 1, "linear_max_iter": 4, "cluster_eps": 0.01}
+_NAPKIN_WIDE: dict[str, Any] = {"loss": "squaredHinge", "liblinear_c": 2, "arity": 64, "bias": 0.15}
+_NAPKIN_FAST: dict[str, Any] = {"arity": 16, "liblinear_max_iter": 4, "kmeans_eps": 0.01}
+_OMIKUJI_WIDE: dict[str, Any] = {
+    "cluster_k": 100,
+    "cluster_balanced": False,
+    "max_depth": 3,
+    "cluster_eps": 0.01,
+}
+_OMIKUJI_FAST: dict[str, Any] = {"n_trees": 1, "linear_max_iter": 4, "cluster_eps": 0.01}
 
 PEERS: dict[str, Peer] = {
     "napkinXC, defaults": napkinxc,

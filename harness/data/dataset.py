@@ -53,7 +53,9 @@ def _same_content(split: Split, other: Split) -> bool:
     return (
         list(split.documents) == other.documents
         and (split.days is None or other.days is None or np.array_equal(split.days, other.days))
-        and all(a is None or (a.shape == b.shape and not (a != b).nnz) for a, b in matrices)
+        and all(
+            a is None or b is None or (a.shape == b.shape and not (a != b).nnz) for a, b in matrices
+        )
     )
 
 

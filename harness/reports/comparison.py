@@ -18,6 +18,7 @@ from harness.evaluation.score_store import ScoreStore
 from harness.evaluation.significance import ALPHA, SeedSpread, holm, paired_p_values
 from harness.metrics.bootstrap import bootstrap, interval
 from harness.metrics.fractions import has_fraction, metric_fraction
+from harness.metrics.names import ProtocolName
 from harness.metrics.ratios import precision_recall_f1
 from harness.reports.decisions import Decisions
 from harness.reports.entries import Entry, Row, entries_of
@@ -30,6 +31,8 @@ from harness.runs.record import SCORES, Run
 
 if TYPE_CHECKING:
     import pandas
+
+_Shared = dict[ProtocolName, tuple[Row, Row]]
 
 
 class Difference(NamedTuple):
@@ -153,21 +156,22 @@ def compare(
     ones, others = runs_to_compare(first, second, Path(results), dataset)
     shared = shared_rows(ones, others)
     differences = _differences(_tested(shared, listed(metrics)), dataset)
-    labels, domains, missing = [], [], None
+    missing = None
     try:
         labels, domains = _breakdowns(shared.get(OpenProtocol.name), dataset)
     except HarnessError as error:
-        missing = str(error)
+        labels, domains, missing = [], [], str(error)
     return Comparison(ones[0], others[0], differences, labels, domains, missing, ones, others)
 
 
-def shared_rows(ones: Sequence[Run], others: Sequence[Run]) -> dict[str, tuple[Row, Row]]:
+def shared_rows(ones: Sequence[Run], others: Sequence[Run]) -> _Shared:
     """For each protocol, both sides on the most documents that they share."""
     entries = iter(entries_of(*ones, *others))
     by_run = [[next(entries) for _ in entries_of(run)] for run in (*ones, *others)]
     sides = (by_run[: len(ones)], by_run[len(ones) :])
     rows = [[Row(list(seeds)) for seeds in zip(*side, strict=False)] for side in sides]
-    pairs, shared = list(product(*rows)), {}
+    pairs = list(product(*rows))
+    shared: _Shared = {}
     for one, other in pairs:
         all_entries = [*one.entries, *other.entries]
         if len({e.table_key for e in all_entries}) == 1 and all(e.statistics for e in all_entries):
@@ -182,9 +186,7 @@ def shared_rows(ones: Sequence[Run], others: Sequence[Run]) -> dict[str, tuple[R
     return shared
 
 
-def _tested(
-    shared: dict[str, tuple[Row, Row]], metrics: Sequence[str]
-) -> list[tuple[Row, Row, str]]:
+def _tested(shared: _Shared, metrics: Sequence[str]) -> list[tuple[Row, Row, str]]:
     if not metrics:
         return [
             (one, other, metric)

@@ -174,7 +174,11 @@ def _mistakes(counts: np.ndarray) -> np.ndarray:
 
 def _documents(sides: Sequence[Decisions]) -> pandas.DataFrame:
     first, test = sides[0], sides[0].test
-    about = {"id": test.ids, "title": test.titles, **test.attributes}
+    about: dict[str, Sequence[str | None]] = {
+        "id": test.ids,
+        "title": test.titles,
+        **test.attributes,
+    }
     frame = pandas.DataFrame(
         {name: [own[row] for row in first.rows] for name, own in about.items()}
     )

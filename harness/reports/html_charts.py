@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from matplotlib.markers import MarkerStyle
 from matplotlib.ticker import MaxNLocator
@@ -61,7 +61,7 @@ def _scale(
 def _outline(marker: MarkerStyle) -> str:
     """The marker as an SVG path. Curves become finer polygons the larger they are drawn."""
     transform = marker.get_transform() + Affine2D().scale(_MARKER_PIXELS, -_MARKER_PIXELS)
-    polygons = marker.get_path().to_polygons(transform + Affine2D().scale(3))
+    polygons: list[Any] = marker.get_path().to_polygons(transform + Affine2D().scale(3))
     return "".join("M" + " ".join(f"{x / 3:.1f},{y / 3:.1f}" for x, y in p) + "Z" for p in polygons)
 
 

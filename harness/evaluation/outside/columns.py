@@ -35,9 +35,9 @@ class LabelColumns:
         columns = self._find(ids)
         # Another system may spell a label as the corpus's file does, or give its URI.
         for respell in (normal_label, self._without_uri):
-            if len(unknown := np.flatnonzero(columns == NO_LABEL)):
+            if unknown := np.flatnonzero(columns == NO_LABEL).tolist():
                 columns[unknown] = self._find([respell(ids[entry]) for entry in unknown])
-        for entry in np.flatnonzero(columns == NO_LABEL):
+        for entry in np.flatnonzero(columns == NO_LABEL).tolist():
             columns[entry] = self._outside.setdefault(self._without_uri(ids[entry]), len(self))
         return columns
 
