@@ -16,6 +16,7 @@ from harness.app.resources import results_folder, trained_runs
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.core.explaining import Explainer
+from harness.data.names import DEMO_DATASET
 from harness.plugins.registry import file_approach
 from harness.runs.record import Run
 
@@ -74,7 +75,7 @@ def _show_first_steps(results: Path) -> None:
     st.text(f"There is no trained run in {results}. Make one, and reload this page:")
     commands = (
         shlex.join(["harness", "run", "--approach", "label_tree", *data, "--results", str(results)])
-        for data in (["--dataset", "demo"], [])
+        for data in (["--dataset", DEMO_DATASET], [])
     )
     st.code("\n".join(commands), None, wrap_lines=True)
 

@@ -57,7 +57,7 @@ def predict(
     if (file is None) != bool(typed.text.strip()):
         raise harness.HarnessError("Give either a file, or text in --title, --body or --recitals.")
     if file and str(file) != "-" and not file.exists():
-        raise harness.HarnessError(f"There is no file {file}.")
+        raise harness.HarnessError(f"Cannot read {file}: there is no such file or folder.")
     if is_pack(run):
         about = read_json(unpacked(Path(run)) / DESCRIPTION)
     else:

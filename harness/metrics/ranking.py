@@ -42,7 +42,10 @@ class WeightedGold:
         # The best ranking puts a document's gold labels first, the heaviest at the top.
         best_weights = weights[np.lexsort((-weights, self._rows))]
         best_ranks = np.arange(len(self._rows)) - (gold.cumsum() - gold)[self._rows]
-        self._given_and_best = ((ranks.astype(float), weights), (best_ranks, best_weights))
+        # Summed in the same order, a perfect ranking comes to exactly 1.
+        order = np.lexsort((ranks, self._rows))
+        given = (ranks[order].astype(float), weights[order])
+        self._given_and_best = (given, (best_ranks, best_weights))
 
     def _by_document(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self._rows, values, len(self._gold))

@@ -37,3 +37,15 @@ def test_a_model_gives_the_scores_that_it_gave(folder, monkeypatch, chat):
 def test_each_built_in_approach_has_a_stored_model():
     modules = (HERE.parents[1] / "approaches").glob("[a-z]*")
     assert {path.stem for path in modules} == {folder.name for folder in MODELS}
+
+
+def test_a_pack_and_an_imported_run_open_whole():
+    folder = HERE / "format-1-packed"
+    (prediction,) = harness.load_model(folder / "model.zip").predict([DOCUMENT], top=None)
+    expected = pytest.approx(read_json(folder / "scores.json"), abs=1e-5)
+    assert {label.id: label.score for label in prediction.labels} == expected
+    run = harness.Run.open(folder / "imported")
+    stored = read_json(run.folder / "result.json")
+    assert run.record.model_dump(mode="json", include=set(stored)) == stored
+    assert harness.errors(run).documents.f1.mean() == pytest.approx(run.metrics["samples-F1"])
+    assert harness.leaderboard(folder)[0]["imported"]

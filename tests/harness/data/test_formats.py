@@ -126,12 +126,12 @@ def test_rows_that_a_quotation_mark_swallows_are_named(caplog):
 
 def test_a_long_unread_column_gets_a_warning_whose_remedy_works(caplog):
     rows = [
-        {"id": r["id"], "title": r["id"], "abstract": r["text"], "lang": "de", "labels": "a"}
+        {"id": r["id"], "title": r["id"], "abstract": r["text"], "shelf": "de", "labels": "a"}
         for r in ROWS
     ]
     load_dataset(write_table(rows))
     assert re.search(r"The column 'abstract' holds [89]\d% of the text", caplog.text)
-    assert "Columns that are not read: 'lang'." in caplog.text
+    assert "Columns that are not read: 'shelf'." in caplog.text
     describe("columns: {text: abstract}")
     assert "caf\u00e9" in load_dataset("c.csv").splits["train"].documents[0].body
 
