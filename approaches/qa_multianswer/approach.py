@@ -126,6 +126,8 @@ class QaMultianswer(Approach[QaConfig]):
         if config.candidates and config.candidates.residual:
             if config.prior or config.hard_negatives:
                 context.log("With candidates.residual, prior and hard_negatives are not used.")
+            if config.tagger_layers != config.trainable_layers:
+                context.log("candidates.residual.trainable_layers replaces trainable_layers.")
             scores = out_of_fold_scores(train, rows, validation, config.candidates, context)
             split = train.take(rows)
             self.residual = Residual.fit(scores, split, config.candidates, self.listed)

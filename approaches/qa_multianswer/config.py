@@ -26,6 +26,8 @@ class ResidualConfig(Config):
     # Every tagger document gives its candidates, and one in this many its category lists too.
     lists_every: int = Field(default=5, ge=1)
     validation_documents: int = Field(default=1500, ge=1)  # They set the tagger's weight.
+    # In place of the tagger's own. The first stage's errors are too weak a signal for all layers.
+    trainable_layers: int | None = added_setting(None, ge=1)
 
 
 class CandidatesConfig(Part):
@@ -60,3 +62,9 @@ class QaConfig(FineTuningConfig):
     @property
     def is_residual(self) -> bool:
         return bool(self.candidates and self.candidates.residual)
+
+    @property
+    def tagger_layers(self) -> int | None:
+        """How many layers are trained. None is all."""
+        residual = self.candidates and self.candidates.residual
+        return (residual and residual.trainable_layers) or self.trainable_layers

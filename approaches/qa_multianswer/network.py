@@ -25,7 +25,7 @@ _NEVER = -1e4
 class TokenClassifier(nn.Module):
     def __init__(self, config: QaConfig, context: Context) -> None:
         super().__init__()
-        self.encoder = SplitEncoder(context.backbone, config.trainable_layers)
+        self.encoder = SplitEncoder(context.backbone, config.tagger_layers)
         self.encoder.require_positions(config.max_length, "max_length")
         torch.manual_seed(context.seed)
         # Dropout and first weights are those of transformers' BertForTokenClassification.

@@ -11,7 +11,7 @@ trainable_layers: null
 pooling: category
 candidates:
   approach: label_tree
-  residual: {}
+  residual: {trainable_layers: 1}
 # Cut lists make training cheap, and short windows keep the uncut lists like them.
 training_categories: 12
 max_length: 128

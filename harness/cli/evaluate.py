@@ -7,7 +7,13 @@ from typing import Annotated, Literal
 import typer
 
 import harness
-from harness.cli.options import DatasetOption, SampleOption, TaskOption
+from harness.cli.options import (
+    DatasetOption,
+    DocumentIdsOption,
+    LabelIdsOption,
+    SampleOption,
+    TaskOption,
+)
 from harness.data.names import DEFAULT_DATASET
 from harness.metrics.names import checked_cutoffs
 from harness.reports.tables import Table, percent, print_table
@@ -38,6 +44,8 @@ def evaluate(
     k: Annotated[
         str | None, typer.Option("--k", help="The cut-offs of the ranking metrics, such as 1,5,50.")
     ] = None,
+    labels: LabelIdsOption = None,
+    documents: DocumentIdsOption = None,
     form: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
 ) -> None:
     """Score the predictions of any system."""
@@ -55,6 +63,8 @@ def evaluate(
         threshold=threshold,
         list_threshold=list_threshold,
         k=cutoffs,
+        labels=labels,
+        documents=documents,
     )
     if form == "json":
         print(json.dumps(metrics, indent=1))

@@ -23,12 +23,8 @@ def import_predictions(
         Path | None, typer.Option(help="Its validation predictions, which set the thresholds.")
     ] = None,
     sample: options.SampleOption = "full",
-    labels: Annotated[
-        Path | None, typer.Option(help="For a matrix: each column's label id, one on a line.")
-    ] = None,
-    documents: Annotated[
-        Path | None, typer.Option(help="For a matrix: each row's document id, one on a line.")
-    ] = None,
+    labels: options.LabelIdsOption = None,
+    documents: options.DocumentIdsOption = None,
     validation_documents: Annotated[
         Path | None, typer.Option(help="The same for the validation matrix.")
     ] = None,

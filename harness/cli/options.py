@@ -52,6 +52,12 @@ NamesOption = Annotated[
         "--name", metavar="OLD=NEW", help="What to call an approach, a data set or a metric."
     ),
 ]
+LabelIdsOption = Annotated[
+    Path | None, typer.Option(help="For a matrix: each column's label id, one on a line.")
+]
+DocumentIdsOption = Annotated[
+    Path | None, typer.Option(help="For a matrix: each row's document id, one on a line.")
+]
 OnlyTaskOption = Annotated[str | None, typer.Option("--task", help="Show only this task.")]
 
 

@@ -72,7 +72,17 @@ def predict(
         raise harness.HarnessError(f"{file} holds no documents.")
     if add_labels:
         vocabulary = read_vocabulary(add_labels, about.get("language"), "utf-8")
-        model = model.with_labels({id_: term.name for id_, term in vocabulary.concepts.items()})
+        names = {id_: term.name for id_, term in vocabulary.concepts.items()}
+        if bare := [
+            id_ for id_, name in names.items() if name == id_ and not any(map(str.isalpha, name))
+        ]:
+            log.warning(
+                "%d labels of %s have no name to score them by, such as %r.",
+                len(bare),
+                add_labels,
+                bare[0],
+            )
+        model = model.with_labels(names)
     explain = explain or explain_method is not None
     if explain:
         model.explain(first, [], explain_method)  # A refusal must come before any output.

@@ -7,15 +7,17 @@ as it is loaded: the class, and each function, class and global value of the aut
 from __future__ import annotations
 
 import dis
+import importlib
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-import joblib
+from joblib.hashing import NumpyHasher
 from pydantic import BaseModel
 
 from harness.plugins.source_files import OWN_PACKAGES
@@ -34,8 +36,35 @@ def _is_library(module: str) -> bool:
         return False
     if module.partition(".")[0] in OWN_PACKAGES | sys.stdlib_module_names:
         return True
-    file = getattr(sys.modules.get(module), "__file__", None) or ""
-    return not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+    return _is_installed(getattr(sys.modules.get(module), "__file__", None))
+
+
+def _is_installed(file: str | None) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(Path(file or "").parts)
+
+
+def _authors_module(name: str) -> ModuleType | None:
+    """The module that a function imports when it runs, unless that is a library."""
+    top_level = name.partition(".")[0]
+    spec = PathFinder.find_spec(top_level) if top_level and not _is_library(top_level) else None
+    if spec and not _is_installed(spec.origin):
+        with suppress(ImportError):
+            return importlib.import_module(name)
+    return None
+
+
+class _ValueHasher(NumpyHasher):  # type: ignore[misc]
+    """Pickle knows a function by its name only, so the code inside a value is described."""
+
+    def __init__(self, describe: Callable[[Any], Any]) -> None:
+        super().__init__()
+        self._describe = describe
+
+    def save(self, value: Any) -> None:
+        is_code = isinstance(value, FunctionType | ModuleType) or (
+            isinstance(value, type) and not _is_library(value.__module__)
+        )
+        super().save(digest(self._describe(value)) if is_code else value)
 
 
 def _with_inner(code: CodeType) -> Iterator[CodeType]:
@@ -86,7 +115,7 @@ class _Describer:
             case partial():
                 return describe([value.func, value.args, value.keywords])
             case Mapping():
-                return describe(list(value.items()))
+                return describe([*value.items(), getattr(value, "default_factory", None)])
             case list() | tuple():
                 return [describe(item) for item in value]
             case set() | frozenset():
@@ -97,33 +126,36 @@ class _Describer:
         if not _is_library(type(value).__module__) and hasattr(value, "__dict__"):
             return describe([type(value), vars(value)])
         try:
-            return joblib.hash(value)
-        except Exception:  # What cannot be pickled, such as a lock or an open file, holds no data.
-            return type(value).__qualname__
+            return _ValueHasher(describe).hash(value)
+        except Exception:  # It is or holds something that cannot be pickled, such as a lock.
+            return [type(value).__qualname__, describe(getattr(value, "__dict__", None))]
 
     def _class(self, kind: type) -> Any:
         if _is_library(kind.__module__):
             return f"{kind.__module__}.{kind.__qualname__}"
-        # A config's values are in the run's identity already.
+        # The other attributes of a config class are pydantic's own.
         with_data = not issubclass(kind, BaseModel)
+        fields = kind.model_fields.items() if issubclass(kind, BaseModel) else ()
+        defaults = {name: [field.default, field.default_factory] for name, field in fields}
         members = {
             name: self.describe(member)
             for name, member in vars(kind).items()
             if isinstance(member, _METHODS) or (with_data and not name.startswith(("__", "_abc_")))
         }
-        return [members, self.describe(kind.__bases__)]
+        return [members, self.describe([defaults, kind.__bases__])]
 
     def _function(self, function: FunctionType) -> Any:
-        wrapped = self.describe(getattr(function, "__wrapped__", None))
+        public = {name: own for name, own in vars(function).items() if not name.startswith("_")}
+        wrapped = self.describe([getattr(function, "__wrapped__", None), public])
         if _is_library(function.__globals__.get("__name__", "")):
             return [function.__qualname__, wrapped]
         codes = list(_with_inner(function.__code__))
-        used = {
-            step.argval: function.__globals__[step.argval]
-            for code in codes
-            for step in dis.get_instructions(code)
-            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__
-        }
+        used: dict[str, Any] = {}
+        for step in (step for code in codes for step in dis.get_instructions(code)):
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:
+                used[step.argval] = function.__globals__[step.argval]
+            elif step.opname == "IMPORT_NAME":
+                used[f"import {step.argval}"] = _authors_module(step.argval)
         for name, cell in zip(
             function.__code__.co_freevars, function.__closure__ or (), strict=True
         ):

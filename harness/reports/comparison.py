@@ -18,8 +18,8 @@ from harness.evaluation.score_store import ScoreStore
 from harness.evaluation.significance import ALPHA, SeedSpread, holm, paired_p_values
 from harness.metrics.bootstrap import bootstrap, interval
 from harness.metrics.fractions import has_fraction, metric_fraction
-from harness.metrics.names import ProtocolName
-from harness.metrics.ratios import precision_recall_f1
+from harness.metrics.names import CUTOFFS, ProtocolName, cutoff_of
+from harness.metrics.ratios import precision_recall_f1, ratio
 from harness.reports.decisions import Decisions
 from harness.reports.entries import Entry, Row, entries_of
 from harness.reports.named_runs import RunsName, runs_to_compare
@@ -195,23 +195,29 @@ def _tested(shared: _Shared, metrics: Sequence[str]) -> list[tuple[Row, Row, str
             if one.mean(metric) is not None and other.mean(metric) is not None
         ]
     homes = {m: pair for pair in shared.values() for row in pair for m in row.evaluation.metrics}
+    tested = []
     for metric in metrics:
-        if metric not in homes:
+        # A K that no record holds is as well supported as the next one that it does hold.
+        k, recorded = cutoff_of(metric), metric
+        if k and metric not in homes and has_fraction(metric):
+            recorded = metric.replace(f"@{k}", f"@{min(n for n in CUTOFFS if n >= k)}")
+        if recorded not in homes:
             raise unknown("metric", metric, filter(has_fraction, homes))
         if not has_fraction(metric):
             raise HarnessError(
                 f"{metric} has no paired test. Ranking metrics up to K = 100 have one, and so have "
                 "the micro-averaged, propensity and label-group metrics."
             )
-        if lacking := [row for row in homes[metric] if row.mean(metric) is None]:
+        if lacking := [row for row in homes[recorded] if row.mean(recorded) is None]:
             raise HarnessError(f"{metric} is n/a for {lacking[0].record.run}.")
-    return [(*homes[metric], metric) for metric in metrics]
+        tested.append((*homes[recorded], metric))
+    return tested
 
 
 def _fraction(entry: Entry, metric: str, dataset: DataSource | None) -> np.ndarray:
-    if (fraction := entry.fraction(metric)) is not None:
-        return fraction
     run, statistics = entry.run, entry.statistics
+    if statistics and (fraction := statistics.fraction(metric)) is not None:
+        return fraction
     if not (run.complete and statistics):
         raise HarnessError(
             f"{run.record.run} is from an earlier release, which kept too little to test {metric}. "
@@ -230,13 +236,14 @@ def _differences(
 ) -> list[Difference]:
     differences = []
     for one, other, metric in tested:
-        first, second = (
-            np.mean([_fraction(entry, metric, dataset) for entry in row.entries], axis=0)
-            for row in (one, other)
-        )
-        means = one.mean(metric) or 0, other.mean(metric) or 0
-        gaps = np.subtract(*bootstrap([first, second]).T)
-        spread = SeedSpread.of(one.values(metric), other.values(metric))
+        fractions = [[_fraction(e, metric, dataset) for e in row.entries] for row in (one, other)]
+        by_seed = [
+            row.values(metric) or [float(ratio(*seed.sum(axis=0))) for seed in seeds]
+            for row, seeds in zip((one, other), fractions, strict=True)
+        ]
+        first, second = (np.mean(seeds, axis=0) for seeds in fractions)
+        means = float(np.mean(by_seed[0])), float(np.mean(by_seed[1]))
+        gaps, spread = np.subtract(*bootstrap([first, second]).T), SeedSpread.of(*by_seed)
         p = spread.p_value(paired_p_values([(first, second)]).item(), (first, second))
         bounds = spread.widen(means[0] - means[1], interval(gaps))
         where = one.evaluation.protocol, one.evaluation.documents

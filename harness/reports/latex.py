@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,9 +29,23 @@ _ESCAPES = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
-    "±": r"$\pm$",
-    "†": r"$\dagger$",
 }
+# Symbols that are common in the names of settings, and that pdflatex does not know as characters.
+_SYMBOLS = {
+    "±": "pm",
+    "†": "dagger",
+    "≥": "geq",
+    "≤": "leq",
+    "≠": "neq",
+    "≈": "approx",
+    "∞": "infty",
+}
+_SYMBOLS |= {
+    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
+_SYMBOLS |= {small.upper(): _SYMBOLS[small].title() for small in "γδθλξπσφψω"}
+_ESCAPES |= {symbol: f"$\\{name}$" for symbol, name in _SYMBOLS.items()}
 
 
 def escaped(text: str) -> str:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from harness.core.errors import HarnessError
-from harness.data.dataset import Dataset
-from harness.data.loading import DataSource
+from harness.data.loading import DataSource, as_dataset
 from harness.data.names import TASKS
 from harness.metrics.names import ZERO_SHOT
+from harness.plugins.registry import name_of, version_of
 from harness.reports.leaderboard import grouped_tables, hash_without_seed, read_runs
 from harness.reports.selection import Selection, dataset_keys, row_keys
 from harness.reports.standings import best_on_validation
@@ -23,19 +23,28 @@ RunsName: TypeAlias = str | Path | Run | type | Sequence[str | Path | Run]
 _Choices = dict[tuple[str, str], list[Run]]
 
 
+def _are_runs(name: RunsName, results: Path) -> bool:
+    """False for the name or the class of an approach."""
+    if not isinstance(name, str):
+        return not isinstance(name, type)
+    first = re.split(r"[,\s]+", name.strip())[0]
+    return any(Run.find(each, results) for each in (name, first))
+
+
 def _choices(name: RunsName, results: Path) -> _Choices:
-    name = name.__name__ if isinstance(name, type) else name
-    if isinstance(name, str | Path):
-        try:
-            return _choices(Run.open(name, results), results)
-        except HarnessError:
-            if rows := _rows_of_approach(str(name), results):
-                return rows
-            # As the leaderboard lists a row's runs, or with commas.
-            if len(parts := re.split(r"[,\s]+", str(name).strip())) == 1:
-                raise
-            name = parts
-    given = [name] if isinstance(name, Run) else name
+    if isinstance(name, type):
+        choices = _rows_of_approach(approach := name_of(name), results)
+        version = version_of(approach)
+        if not (
+            own := {k: v for k, v in choices.items() if v[0].record.approach_version == version}
+        ):
+            raise HarnessError(f"{results} has no run of {approach} with its present code.")
+        return own
+    if isinstance(name, str) and not Run.find(name, results):
+        if not _are_runs(name, results) and (rows := _rows_of_approach(name, results)):
+            return rows
+        name = re.split(r"[,\s]+", name.strip())  # As the leaderboard lists a row's runs.
+    given = [name] if isinstance(name, str | Path | Run) else name
     runs = [run if isinstance(run, Run) else Run.open(run, results) for run in given]
     _check_seeds(runs, results)
     record = runs[0].record
@@ -58,6 +67,8 @@ def _rows_of_approach(name: str, results: Path) -> _Choices:
         rows = [
             row for row in table if name in row_keys(row) and row.evaluation.sample != ZERO_SHOT
         ]
+        if len({bool(row.record.imported) for row in rows}) > 1:
+            raise HarnessError(f"{name} is also an import. Name {name}/imported or {name}/RECIPE.")
         if rows:
             row = best_on_validation(rows)
             runs = [entry.run for entry in row.entries]
@@ -69,15 +80,17 @@ def runs_to_compare(
     first: RunsName, second: RunsName, results: Path, dataset: DataSource | None
 ) -> tuple[list[Run], list[Run]]:
     ones, others = _choices(first, results), _choices(second, results)
-    common = [key for key in ones if key in others]
-    if len(ones) == len(others) == 1:  # If they share no table, the caller says why.
+    if _are_runs(first, results) and _are_runs(second, results):
+        # If they share no table, the caller says why.
         _mention_seeds([*ones.values(), *others.values()], results)
         return next(iter(ones.values())), next(iter(others.values()))
-    if isinstance(dataset, Dataset):
-        common = [key for key in common if key == (dataset.fingerprint, dataset.task)]
-    elif isinstance(dataset, str | Path):
+    common = [key for key in ones if key in others]
+    if isinstance(dataset, str | Path):
         wanted = Selection.of(str(dataset)).datasets
         common = [key for key in common if {*wanted} & {*dataset_keys(ones[key][0].record)}]
+    elif dataset is not None:
+        data = as_dataset(dataset, TASKS[0])
+        common = [key for key in common if key == (data.fingerprint, data.task)]
     if not common:
         raise HarnessError("These two have no runs on one data set, or not on the chosen one.")
     task = min((task for _, task in common), key=TASKS.index)

@@ -23,6 +23,7 @@ from harness.reports.leaderboard import grouped_tables
 from harness.reports.selection import EVERYTHING, Names, Selection
 from harness.reports.series_styles import SeriesStyles
 from harness.system.files import atomic
+from harness.system.progress import log
 
 # A dollar sign in a name stays text, and the same records give the same bytes. Publishers refuse
 # the Type 3 fonts that a PDF has by default.
@@ -163,7 +164,7 @@ def plot(
         )
     selection = Selection.of(datasets, approaches, metrics, names, task)
     charts: dict[tuple[str, str, str | None], tuple[str, Chart]] = {}
-    for rows in grouped_tables(Path(results), selection):
+    for rows in (tables := grouped_tables(Path(results), selection)):
         record, sample = rows[0].record, rows[0].evaluation.sample
         title = selection.dataset_name(record, short=True)
         title += f", {record.task}" * (record.task != "concepts") + f" (sample {sample})" * (
@@ -174,6 +175,9 @@ def plot(
                 charts.setdefault((record.data_fingerprint, record.task, metric), (title, chart))
     if not charts:
         raise HarnessError(f"There is nothing to draw: no chosen run has {KINDS[kind].needs}.")
+    drawn = {series.row.record.approach for _, chart in charts.values() for series in chart.series}
+    if absent := sorted({row.record.approach for rows in tables for row in rows} - drawn):
+        log.info("Not drawn, for lack of %s: %s.", KINDS[kind].needs, ", ".join(absent))
     styles = SeriesStyles(grouped_tables(Path(results)))
     with _charts(list(charts.values()), styles, selection) as figure, atomic(Path(output)) as draft:
         figure.savefig(draft, format=form, dpi=200, metadata=_METADATA[form])

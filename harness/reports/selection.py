@@ -5,21 +5,38 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from harness.core.errors import HarnessError, unknown
+from harness.data.dataset import Dataset
 from harness.data.names import OWN_PREFIXES, TASKS
 from harness.data.registry import dataset_names
+from harness.plugins.registry import name_of
 from harness.reports.entries import Row
-from harness.runs.record import Record
+from harness.runs.record import Record, Run
 
-Names = str | Iterable[str] | None
+# One name or several. In Python, the class, data set or run itself will do too.
+Names: TypeAlias = Any
+
+
+def _name(thing: Any) -> str:
+    if isinstance(thing, Run):
+        return thing.record.hash
+    if isinstance(thing, Dataset):
+        return thing.name
+    if isinstance(thing, type):
+        return name_of(thing)
+    if isinstance(thing, str | Path):
+        return str(thing)
+    raise HarnessError(f"Give a name here, and not a {type(thing).__name__}.")
 
 
 def listed(names: Names) -> tuple[str, ...]:
     """Names as Python or the command line gives them: one, several, or with commas between."""
-    given = [names] if isinstance(names, str | Path) else names or ()
-    texts = (getattr(name, "__name__", None) or str(getattr(name, "name", name)) for name in given)
-    parts = (part.strip() for text in texts for part in text.split(","))
+    if names is None:
+        return ()
+    given = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    parts = (part.strip() for thing in given for part in _name(thing).split(","))
     return tuple(dict.fromkeys(filter(None, parts)))
 
 
@@ -77,7 +94,8 @@ class Selection:
             Path(name).resolve().name if "/" in name and Path(name).exists() else name
             for name in listed(datasets)
         )
-        return cls(tuple(by_name), listed(approaches), listed(metrics), dict(names or {}), task)
+        renamed = {_name(old): str(new) for old, new in (names or {}).items()}
+        return cls(tuple(by_name), listed(approaches), listed(metrics), renamed, task)
 
     def apply(self, tables: Sequence[Sequence[Row]]) -> list[list[Row]]:
         rows = [row for table in tables for row in table]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from harness.evaluation.significance import SeedSpread, separable_from_best
 from harness.metrics.names import lower_is_better
+from harness.plugins.registry import is_given_class, version_of
 from harness.reports.entries import Row
 
 BEST, NOT_SEPARABLE, LOWER = "best", "not separable", "lower"
@@ -34,11 +35,30 @@ def standings(rows: Sequence[Row], metric: str) -> list[str | None]:
     return results
 
 
-def best_on_validation(rows: Sequence[Row]) -> Row:
-    """The row that stands for an approach. Choosing it by its test metric would flatter it."""
+def _latest_code(rows: Sequence[Row]) -> str | None:
+    """The version of a user's plugin that counts: the class in memory, or else the newest."""
+    versions = {
+        entry.record.finished: entry.record.approach_version
+        for row in rows
+        for entry in row.entries
+        if "+" in entry.record.approach_version
+    }
+    approach = rows[0].record.approach
+    if is_given_class(approach) and version_of(approach) in versions.values():
+        return version_of(approach)
+    return versions[max(versions)] if versions else None
 
-    def merit(row: Row) -> tuple[bool, float]:
+
+def best_on_validation(rows: Sequence[Row]) -> Row:
+    """The row that stands for an approach. Choosing it by its test metric would flatter it.
+
+    So would choosing among versions of its code, since an earlier one may owe its lead to a bug.
+    """
+    latest = _latest_code(rows)
+
+    def merit(row: Row) -> tuple[bool, bool, float]:
         values = [e.record.metrics("validation").get(row.ranking_metric) for e in row.entries]
-        return not row.is_outdated, sum(value or 0 for value in values) / len(values)
+        mean = sum(value or 0 for value in values) / len(values)
+        return row.record.approach_version == latest, not row.is_outdated, mean
 
     return max(rows, key=merit)

@@ -52,6 +52,10 @@ class Summary:
         self._rows = {m: row for column in self.columns[::-1] for m, row in column.rows.items()}
         self._common = [c for c in self.columns if c.is_ranked and len(c.rows) == len(self._rows)]
         methods = list(self._rows)
+        tasks = {row.record.task for row in self._rows.values()}
+        by_table = [[_method(r, _selection) for r in t if r.record.task in tasks] for t in _tables]
+        self._has_chosen = any(len(set(own)) < len(own) for own in by_table)
+        self._left_out = sorted({m[0] for own in by_table for m in own if m not in self._rows})
         ranks = [rankdata([-oriented(c.rows[m], c.metric) for m in methods]) for c in self._common]
         self.ranks = (
             dict(zip(methods, np.mean(ranks, axis=0).tolist(), strict=True)) if ranks else {}
@@ -91,9 +95,11 @@ class Summary:
             seeds = " or ".join(map(str, counts))
             parts.insert(1, f"± is the standard deviation over {seeds} seeds.")
         if variants := [text for method in self.methods for text in self._variants(method)]:
-            parts.append(
-                f"Of an approach's runs, the best on validation is shown: {'; '.join(variants)}."
-            )
+            parts.append(f"The runs: {'; '.join(variants)}.")
+        if self._has_chosen:
+            parts.append("Of an approach's several recipes, the best on validation is shown.")
+        if self._left_out:
+            parts.append(f"Left out, with no value here: {', '.join(self._left_out)}.")
         return " ".join(parts)
 
     def _variants(self, method: _Method) -> list[str]:
@@ -210,10 +216,14 @@ def _sample_mark(row: Row, *, is_second: bool) -> str:
     return f" [thesaurus {(row.record.thesaurus_fingerprint or 'none')[:6]}]" * is_second
 
 
+def _method(row: Row, selection: Selection) -> _Method:
+    return selection.method_key(row), bool(row.record.imported)
+
+
 def _representatives(rows: Sequence[Row], metric: str, selection: Selection) -> dict[_Method, Row]:
     by_method = defaultdict(list)
     for row in rows:
-        by_method[selection.method_key(row), bool(row.record.imported)].append(row)
+        by_method[_method(row, selection)].append(row)
     chosen = {method: best_on_validation(own) for method, own in by_method.items()}
     return {method: row for method, row in chosen.items() if row.mean(metric) is not None}
 

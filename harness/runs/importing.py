@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from filelock import FileLock
@@ -13,7 +14,7 @@ from scipy import sparse
 
 from harness.core.config import validate
 from harness.core.errors import HarnessError
-from harness.core.scores import Scores, top_k
+from harness.core.scores import Scores
 from harness.core.strings import one_line
 from harness.data.dataset import Dataset
 from harness.data.loading import DataSource, as_dataset
@@ -23,7 +24,7 @@ from harness.evaluation.evaluations import EvaluationLog, Subset
 from harness.evaluation.evaluator import protocols_for
 from harness.evaluation.outputs import ScoredSplit
 from harness.evaluation.outside.batches import SplitPredictions
-from harness.evaluation.outside.files import PredictionsFile
+from harness.evaluation.outside.sources import Ids, PredictionsSource
 from harness.evaluation.outside.support import Support, reached_cutoffs
 from harness.evaluation.protocols import OpenProtocol
 from harness.evaluation.score_store import ScoreStore
@@ -57,7 +58,7 @@ _LONGEST_NAME = 60
 class _SplitScores:
     """A file's scores in the order of the split, with further columns for outside labels."""
 
-    def __init__(self, file: PredictionsFile, data: Dataset, name: SplitName, size: Size) -> None:
+    def __init__(self, file: PredictionsSource, data: Dataset, name: SplitName, size: Size) -> None:
         self.given = given = SplitPredictions(file, data, name, size)
         accumulator, batches = LabelSpaceMetrics(data.labels, data.frequency), []
         for batch in given.given():
@@ -65,7 +66,7 @@ class _SplitScores:
             batches.append(batch)
         if given.predicted == given.outside:
             raise HarnessError(
-                f"{file.path} predicts no label of {data.name} for these documents. Check "
+                f"{file.name} predicts no label of {data.name} for these documents. Check "
                 "--dataset and --task, and that the file has the labels' ids and not their names."
             )
         cutoffs = reached_cutoffs(given, len(data.labels))
@@ -75,8 +76,6 @@ class _SplitScores:
             batch.scores.resize(len(batch.rows), len(given.columns))
         order = np.argsort(np.concatenate([batch.rows for batch in batches]))
         self.matrix = sparse.vstack([batch.scores for batch in batches], format="csr")[order]
-        if file.is_matrix:
-            self._warn_if_out_of_order(file.path, data)
 
     def __iter__(self) -> Iterator[Scores]:
         for start in range(0, self.matrix.shape[0], _ROWS_AT_ONCE):
@@ -97,31 +96,18 @@ class _SplitScores:
         content.update(ordered.data.astype(np.float32).tobytes())
         return content.hexdigest()[:16]
 
-    def _warn_if_out_of_order(self, path: Path, data: Dataset) -> None:
-        """A matrix names neither rows nor columns, so a wrong order shows only in its quality."""
-        gold, best = self.given.split.gold, top_k(self.matrix, 1)[:, 0]
-        rows = np.flatnonzero((best >= 0) & (best < gold.shape[1]))
-        hits = gold[rows, best[rows]].sum() if len(rows) else 0
-        constant = self.given.split.label_counts[data.frequency.counts.argmax()]
-        if hits <= 1.2 * constant:
-            log.warning(
-                "%s is hardly better than always predicting the most frequent label. If its rows "
-                "or columns have another order, name them with --documents and --labels.",
-                path,
-            )
-
 
 def import_predictions(
-    predictions: str | Path,
+    predictions: Any,
     name: str,
     dataset: DataSource = DEFAULT_DATASET,
     *,
     task: str = "concepts",
-    validation: str | Path | None = None,
+    validation: Any = None,
     sample: str | int = "full",
-    labels: str | Path | None = None,
-    documents: str | Path | None = None,
-    validation_documents: str | Path | None = None,
+    labels: Ids = None,
+    documents: Ids = None,
+    validation_documents: Ids = None,
     seed: int = 0,
     note: str = "",
     results: str | Path = "results",
@@ -131,19 +117,20 @@ def import_predictions(
 
     Parameters
     ----------
-    predictions : str or Path
-        Our JSON Lines, a SciPy .npz matrix, or a file or folder of Annif's suggestions.
+    predictions : str, Path or matrix
+        Our JSON Lines, an .npz or .npy matrix, or a file or folder of Annif's suggestions. Or a
+        dense or sparse matrix with the rows and columns of the split's `gold`.
     name : str
         The system's name in tables.
     dataset, task
         As for `run`.
-    validation : str or Path, optional
+    validation : str, Path or matrix, optional
         Its predictions for the validation split, which set the thresholds. Without them, the run
         has ranking metrics only.
     sample : str or int
         "full", "z95" or a number of documents, for both files.
-    labels, documents, validation_documents : str or Path, optional
-        For a matrix: files with the id of each column, and of each row, one on a line.
+    labels, documents, validation_documents : str, Path or list of str, optional
+        For a matrix: the id of each column, and of each row. A file has one on each line.
     seed : int
         Imports that differ in it alone share a row.
     note : str
@@ -163,25 +150,20 @@ def import_predictions(
         If a file is malformed, or is not for these documents and labels.
     """
     name = " ".join(one_line(name).split())
-    if not 0 < len(name) <= _LONGEST_NAME:
-        raise HarnessError(f"The system needs a name of 1 to {_LONGEST_NAME} characters.")
+    if not 0 < len(name) <= _LONGEST_NAME or "," in name:
+        raise HarnessError(
+            f"The system needs a name of 1 to {_LONGEST_NAME} characters, with no comma."
+        )
     size, data = validate(Sample, {"test": sample}, "--sample").test, as_dataset(dataset, task)
-
-    def file(path: str | Path, rows: str | Path | None) -> PredictionsFile:
-        return PredictionsFile(Path(path), *(Path(ids) if ids else None for ids in (rows, labels)))
-
-    files = {"validation": file(validation, validation_documents)} if validation else {}
-    files["test"] = file(predictions, documents)
-    if (labels or documents or validation_documents) and not any(
-        f.is_matrix for f in files.values()
-    ):
-        raise HarnessError("--labels and --documents are for a matrix in an .npz file.")
+    files = {"test": PredictionsSource(predictions, documents, labels)}
+    if validation is not None:
+        files["validation"] = PredictionsSource(validation, validation_documents, labels)
     sizes: dict[SplitName, Size] = {
         split: size if split != "train" and len(data.split(split, size)) < len(whole) else "full"
         for split, whole in data.splits.items()
     }
     scores = {s: _SplitScores(files[s], data, s, sizes[s]) for s in SPLITS if s in files}
-    if validation and scores["validation"].fingerprint == scores["test"].fingerprint:
+    if validation is not None and scores["validation"].fingerprint == scores["test"].fingerprint:
         raise HarnessError("--validation holds the test predictions. It needs those of validation.")
     identity = Identity(
         approach=name,
@@ -200,7 +182,14 @@ def import_predictions(
     results = Path(results)
     results.mkdir(parents=True, exist_ok=True)
     with FileLock(results / ".import.lock"):
-        earlier = _earlier_imports(identity, results)
+        row = _earlier_imports(identity, results)
+        earlier = [run for run in row if run.record.seed == seed]
+        unlike = [r for r in row if r not in earlier and r.record.config.keys() != scores.keys()]
+        if unlike and not force:
+            raise HarnessError(
+                f"The seeds of {name} must all have --validation, or none. {unlike[0].folder} "
+                "differs from this one. To change them all, import each again with --force."
+            )
         if not force and (other := [run for run in earlier if run.record.hash != identity.hash]):
             raise HarnessError(
                 f"{other[0].folder} holds other predictions of {name} with seed {seed}. Choose "
@@ -208,7 +197,7 @@ def import_predictions(
             )
         folder = results / folder_name(name, IMPORTED, data.name, data.task, identity.hash)
         origin = Imported(
-            file=files["test"].path.name,
+            file=Path(files["test"].name).name,
             note=one_line(note),
             missing_documents=scores["test"].given.missing,
             outside_labels=scores["test"].given.outside,
@@ -221,9 +210,9 @@ def import_predictions(
 
 
 def _earlier_imports(identity: Identity, results: Path) -> list[Run]:
-    """Those that would take the same place in a leaderboard's row."""
+    """Those of this system on these documents, with any seed."""
     same = {"approach", "approach_version", "data_fingerprint", "thesaurus_fingerprint"}
-    same |= {"task", "seed"}
+    same |= {"task"}
     runs = (Run.open(folder) for folder in run_folders(results) if f"-{IMPORTED}-" in folder.name)
     return [
         run

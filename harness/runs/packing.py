@@ -133,11 +133,16 @@ def _model_members(folder: Path) -> dict[str, Path | str]:
 
 
 def is_pack(source: object) -> bool:
-    return isinstance(source, str | Path) and Path(source).suffix.lower() == ".zip"
+    """True also for a pack that the user has unzipped."""
+    if not isinstance(source, str | Path):
+        return False
+    return Path(source).suffix.lower() == ".zip" or Path(source, DESCRIPTION).is_file()
 
 
 def unpacked(file: Path) -> Path:
     """A temporary folder with the pack's content. It lasts as long as this process."""
+    if file.is_dir():
+        return file
     if not file.is_file():
         raise HarnessError(f"There is no file {file}.")
     return _unpack(file.resolve(), file.stat().st_mtime_ns, file.stat().st_size)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass
 from html import escape
@@ -277,14 +278,19 @@ class Run:
         title = self.record.run + " (synthetic data)" * self.record.synthetic
         return f"<b>{escape(title)}</b>{table.to_html(float_format='{:.4f}'.format, na_rep='n/a')}"
 
+    @staticmethod
+    def find(run: str | Path, results: str | Path = "results") -> Path | None:
+        """The folder that `open` would read for this `run` and `results`, if there is one."""
+        if not isinstance(run, str | os.PathLike):
+            raise HarnessError(f"A run is a Run, or its folder, name or hash, and not {run!r:.60}.")
+        places = (Path(run), Path(results, run), *folders_with_hash(Path(results), str(run)))
+        return next((place for place in places if (place / RECORD).is_file()), None)
+
     @classmethod
     def open(cls, run: str | Path, results: str | Path = "results") -> Run:
         """A run by its folder, or by its name or hash in `results`."""
-        known = run_folders(Path(results))
-        places = (Path(run), Path(results, run), *folders_with_hash(Path(results), str(run)))
-        folder = next((place for place in places if (place / RECORD).is_file()), None)
-        if folder is None:
-            raise unknown("run", str(run), (path.name for path in known))
+        if (folder := cls.find(run, results)) is None:
+            raise unknown("run", str(run), (path.name for path in run_folders(Path(results))))
         path = folder / RECORD
         try:
             content = read_json(path)

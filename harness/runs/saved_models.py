@@ -33,7 +33,7 @@ from harness.plugins.registry import (
 )
 from harness.runs.model import Model
 from harness.runs.packing import is_pack, packed_backbone, unpacked
-from harness.runs.record import FORMAT_VERSION, LABELS, MODEL, RECORD, Identity, Run, check_format
+from harness.runs.record import FORMAT_VERSION, LABELS, MODEL, Identity, Run, check_format
 from harness.system.files import (
     DAMAGED_ARRAYS,
     check_digests,
@@ -162,7 +162,7 @@ def _model_folder(run: str | Path | Run, results: str | Path) -> Path:
         if is_pack(run):
             return unpacked(Path(run)) / MODEL
         # The runs inside a packed blend have no record.
-        if Path(run, MODEL, "model.json").is_file() and not Path(run, RECORD).exists():
+        if not Run.find(run, results) and Path(run, MODEL, "model.json").is_file():
             return Path(run, MODEL)
         run = Run.open(run, results)
     run.require_model()

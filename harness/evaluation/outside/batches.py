@@ -10,17 +10,25 @@ import numpy as np
 from scipy import sparse
 
 from harness.core.errors import HarnessError
-from harness.core.scores import row_of_entries, scores_from_entries, without_pairs
+from harness.core.scores import (
+    NO_LABEL,
+    ranking,
+    row_of_entries,
+    scores_at,
+    scores_from_entries,
+    without_pairs,
+)
 from harness.data.dataset import Dataset
 from harness.data.names import SplitName
 from harness.data.samples import Size, sample_rows
 from harness.evaluation.outside.columns import LabelColumns
-from harness.evaluation.outside.files import PredictionsFile
+from harness.evaluation.outside.sources import PredictionsSource
 from harness.evaluation.predictions import PredictedLabel
 from harness.system.progress import log
 
 # A batch ends when it has this many predicted labels, or this many documents.
 _ENTRIES_AT_ONCE, _DOCUMENTS_AT_ONCE = 200_000, 5000
+_MANY_TIES = 0.2
 
 
 class Batch(NamedTuple):
@@ -56,7 +64,7 @@ class SplitPredictions:
 
     def __init__(
         self,
-        file: PredictionsFile,
+        file: PredictionsSource,
         data: Dataset,
         name: SplitName,
         size: Size,
@@ -70,6 +78,7 @@ class SplitPredictions:
         self.has_decisions = False
         self.predicted = self.outside = 0  # All predicted labels, and those that are not ours.
         self._first_outside = ""
+        self._first_hits = self._tied = 0  # Documents whose best label is right, or ties.
         self.longest = 0  # The most labels that one document got.
         # The fewest training labels in a ranking that also has others.
         self.fewest_seen: int | None = None
@@ -80,9 +89,8 @@ class SplitPredictions:
         return len(self._waiting)
 
     def given(self) -> Iterator[Batch]:
-        whole_split = self._data.splits[self._name].ids
-        in_split, seen, lines = set(whole_split), set(), _Lines()
-        for place, (id_, labels) in self._file.read(whole_split, self._data.labels):
+        in_split, seen, lines = set(self._data.splits[self._name].ids), set(), _Lines()
+        for place, (id_, labels) in self._file.read(self._data, self._name):
             # Where each split numbers its files from 1, the ids have the split's name in front.
             id_ = id_ if id_ in in_split else f"{self._name}-{id_}"
             if id_ in seen:
@@ -99,7 +107,7 @@ class SplitPredictions:
                 yield self._batch(lines)
                 lines = _Lines()
         if not seen:
-            raise HarnessError(f"{self._file.path} holds no predictions.")
+            raise HarnessError(f"{self._file.name} holds no predictions.")
         if lines.rows:
             yield self._batch(lines)
         self._warn(seen)
@@ -137,6 +145,11 @@ class SplitPredictions:
             excluded.resize(shape)
             scores, selected = without_pairs(scores, excluded), without_pairs(selected, excluded)
         self._count_seen(scores)
+        best, values = ranking(scores, 3)
+        self._tied += int(((values[:, 0] == values[:, 2]) & (best[:, 2] != NO_LABEL)).sum())
+        ranked = np.flatnonzero((best[:, 0] != NO_LABEL) & (best[:, 0] < len(self._is_seen)))
+        gold = self.split.gold[lines.rows]
+        self._first_hits += int(np.count_nonzero(scores_at(gold, ranked, best[ranked, 0], 0)))
         return Batch(np.array(lines.rows), scores, selected)
 
     def _count_seen(self, scores: sparse.csr_array) -> None:
@@ -153,6 +166,20 @@ class SplitPredictions:
                 "wrong. The first is %s.",
                 *(self.outside, self.predicted, self._data.name, self._data.task),
                 self._first_outside,
+            )
+        if self._tied > _MANY_TIES * (given := len(self.split) - self.missing):
+            log.warning(
+                "In %d of %d documents the three best labels have one score. A tie goes to the id "
+                "that sorts first, whatever the file's order. To rank labels, give falling scores.",
+                *(self._tied, given),
+            )
+        # A matrix names neither rows nor columns, so a wrong order shows only in its quality.
+        constant = self.split.label_counts[self._data.splits["train"].label_counts.argmax()]
+        if self._file.is_matrix and self._first_hits <= 1.2 * constant:
+            log.warning(
+                "%s is hardly better than always predicting the most frequent label. If its rows "
+                "or columns have another order, name them with --documents and --labels.",
+                self._file.name,
             )
         if self._waiting:
             ids = self.split.ids

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from harness.data.loading import DataSource, as_dataset
 from harness.data.names import DEFAULT_DATASET, split_named
 from harness.data.samples import Sample
 from harness.evaluation.outside.batches import Batch, SplitPredictions
-from harness.evaluation.outside.files import PredictionsFile
+from harness.evaluation.outside.sources import Ids, PredictionsSource
 from harness.evaluation.outside.support import Support, reached_cutoffs
 from harness.metrics.category_lists import list_metrics, selection_counts
 from harness.metrics.label_space import LabelSpaceMetrics
@@ -22,7 +22,7 @@ from harness.system.progress import log
 
 
 def evaluate(
-    predictions: str | Path,
+    predictions: Any,
     dataset: DataSource = DEFAULT_DATASET,
     *,
     task: str = "concepts",
@@ -31,13 +31,15 @@ def evaluate(
     threshold: float | None = None,
     list_threshold: float | None = None,
     k: int | Iterable[int] | None = None,
+    labels: Ids = None,
+    documents: Ids = None,
 ) -> Metrics:
     """Score a file of predictions from any system, as `harness evaluate` does.
 
     Parameters
     ----------
-    predictions : str or Path
-        A file or folder in a format that `import_predictions` reads.
+    predictions, labels, documents
+        As for `import_predictions`.
     dataset, task
         As for `run`.
     split : {"test", "validation", "train"}
@@ -64,25 +66,25 @@ def evaluate(
     name, size = split_named(split), validate(Sample, {"test": sample}, "--sample").test
     cutoffs = CUTOFFS if k is None else checked_cutoffs(k)
     data = as_dataset(dataset, task)
-    labels, frequency = data.labels, data.frequency
-    given = SplitPredictions(PredictionsFile(Path(predictions)), data, name, size)
-    accumulator, list_counts = LabelSpaceMetrics(labels, frequency, cutoffs), []
+    given = SplitPredictions(PredictionsSource(predictions, documents, labels), data, name, size)
+    space, frequency = data.labels, data.frequency
+    accumulator, list_counts = LabelSpaceMetrics(space, frequency, cutoffs), []
 
     def add(batches: Iterable[Batch]) -> None:
         for rows, scores, marked in batches:
             gold = given.split.gold[rows]
             selected = marked if threshold is None else select(scores, threshold)
             accumulator.add(scores, selected, gold)
-            if labels.lists:
+            if space.lists:
                 in_lists = selected if list_threshold is None else select(scores, list_threshold)
-                list_counts.append(selection_counts(labels, in_lists, gold))
+                list_counts.append(selection_counts(space, in_lists, gold))
 
     add(given.given())
     # Taken before the missing documents come in, whose empty rankings are simply misses.
     depths = accumulator.depths() if given.missing < len(given.split) else {}
     add(given.not_given())
     if k is None:
-        cutoffs = reached_cutoffs(given, len(labels))
+        cutoffs = reached_cutoffs(given, len(space))
     support = Support(given, depths, frequency, cutoffs)
     support.warn()
     sets = accumulator.set_metrics()

@@ -1,24 +1,32 @@
-"""A matrix of documents by labels in SciPy's .npz format, as PECOS writes its predictions."""
+"""Predictions as a matrix of documents by labels: in memory, or saved as PECOS saves them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from harness.core.errors import HarnessError
-from harness.core.labels import LabelSpace
 from harness.core.limits import bounded_lines
+from harness.core.scores import sparse_scores
+from harness.core.strings import one_line
+from harness.data.dataset import Dataset
+from harness.data.layouts.official import document_id
 from harness.data.readers import jsonl
 from harness.data.readers.matrices import read_matrix
 from harness.evaluation.predictions import PredictedLabel, Prediction
+from harness.system.files import DAMAGED_ARRAYS
 
 
-def read_ids(path: Path) -> list[str]:
+def read_ids(source: str | Path | Sequence[str]) -> list[str]:
     """One id on each line. Only the end of the file may be blank, since the order matters."""
+    if not isinstance(source, str | Path):
+        return [str(id_) for id_ in source]
+    path = Path(source)
     with jsonl.opened(path) as stream, jsonl.decoded(stream, str(path), None) as text:
         ids = [line.strip() for line in bounded_lines(text, str(path))]
     while ids and not ids[-1]:
@@ -28,43 +36,64 @@ def read_ids(path: Path) -> list[str]:
     return ids
 
 
-def _column_ids(labels: LabelSpace, width: int, path: Path) -> Sequence[str]:
-    """Where labels are numbered, as in PECOS's layout, a column's number is its label."""
-    ids = labels.ids
-    is_numbered = all(id_.isdecimal() and str(int(id_)) == id_ and int(id_) < width for id_ in ids)
-    if is_numbered:
-        return [str(column) for column in range(width)]
+def _column_ids(data: Dataset, width: int, name: str, *, is_file: bool) -> Sequence[str]:
+    """In PECOS's layout a column's number is its label, but `LabelSpace.ids` sorts 10 before 2."""
+    ids, numbers = data.labels.ids, [str(column) for column in range(width)]
+    if is_file and data.splits["test"].documents[0].id == document_id("test", 0):
+        return numbers
     if width != len(ids):
         raise HarnessError(
-            f"{path} has {width:,} columns, and the data set {len(ids):,} labels. Name the label "
+            f"{name} has {width:,} columns, and the data set {len(ids):,} labels. Name the label "
             "of each column with --labels FILE."
+        )
+    if is_file and ids != numbers and set(ids) == set(numbers):
+        raise HarnessError(
+            f"The columns of {name} may go by the labels' numbers, or by their order as text. Name "
+            "the label of each column with --labels FILE."
         )
     return ids
 
 
+def _as_sparse(source: Any, name: str) -> sparse.csr_array:
+    """A dense matrix has a score in every cell but those that hold NO_SCORE."""
+    if isinstance(source, Path) and source.suffix.lower() == ".npz":
+        return read_matrix(source)
+    if sparse.issparse(source):
+        (matrix := sparse.csr_array(source, copy=True)).sum_duplicates()
+        return matrix
+    try:
+        dense = np.load(source, mmap_mode="r") if isinstance(source, Path) else np.asarray(source)
+        if dense.ndim != 2 or dense.dtype.kind not in "biuf" or np.isnan(dense).any():
+            raise ValueError("it is no table of numbers")
+    except (*DAMAGED_ARRAYS, AttributeError) as error:
+        raise HarnessError(f"Cannot read {name} as a matrix: {one_line(error)}.") from None
+    return sparse_scores(dense.astype(np.result_type(dense.dtype, np.float32), copy=False))
+
+
 def read_predictions_matrix(
-    path: Path,
+    source: Any,
+    name: str,
+    data: Dataset,
     document_ids: Sequence[str],
-    labels: LabelSpace,
-    column_ids: Sequence[str] | None = None,
+    column_ids: Sequence[str] | None,
 ) -> Iterator[tuple[str, Prediction]]:
-    matrix: sparse.csr_array = read_matrix(path)
+    matrix = _as_sparse(source, name)
     if matrix.shape[0] != len(document_ids):
         raise HarnessError(
-            f"{path} has {matrix.shape[0]:,} rows for {len(document_ids):,} documents. Check "
+            f"{name} has {matrix.shape[0]:,} rows for {len(document_ids):,} documents. Check "
             "--dataset, or name the document of each row with --documents FILE."
         )
     if column_ids is not None and len(column_ids) != matrix.shape[1]:
         raise HarnessError(
-            f"{path} has {matrix.shape[1]:,} columns, and --labels {len(column_ids):,} ids."
+            f"{name} has {matrix.shape[1]:,} columns, and --labels {len(column_ids):,} ids."
         )
     if np.iscomplexobj(matrix.data) or not np.isfinite(matrix.data).all():
-        raise HarnessError(f"{path} needs a finite number as each score.")
-    ids = column_ids or _column_ids(labels, matrix.shape[1], path)
+        raise HarnessError(f"{name} needs a finite number as each score.")
+    ids = column_ids or _column_ids(data, matrix.shape[1], name, is_file=isinstance(source, Path))
     for row, (start, end) in enumerate(pairwise(matrix.indptr.tolist())):
         entries = (array[start:end].tolist() for array in (matrix.indices, matrix.data))
         predicted = [
             PredictedLabel(ids[column], None, float(score), None)
             for column, score in zip(*entries, strict=True)
         ]
-        yield f"{path}, row {row + 1}", Prediction(document_ids[row], predicted)
+        yield f"{name}, row {row + 1}", Prediction(document_ids[row], predicted)

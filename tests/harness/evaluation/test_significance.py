@@ -159,6 +159,8 @@ def test_tail_metrics_are_compared_also_for_runs_of_an_earlier_release(cli):
     expected = harness.compare(*runs, metrics=names).differences
     assert [(d.metric, d.separable) for d in expected] == [(name, True) for name in names]
     assert all(d.low < d.first - d.second < d.high for d in expected)
+    (at_7,) = harness.compare(*runs, metrics="R@7").differences
+    assert at_7.first == pytest.approx(run_demo(overrides={"measure.k": [7]}).metrics["R@7"])
     with np.load(path := runs[0].folder / "per_document.npz") as stored:
         earlier = {k: stored[k] for k in stored if not k.endswith(("_ranks", "few/correct"))}
     np.savez(path, **earlier)

@@ -15,7 +15,7 @@ from tests.support import REPOSITORY, run_demo
 
 pytestmark = pytest.mark.usefixtures("toys")
 COMMITTED = ("--results", REPOSITORY / "results")
-MARKUP = r"[1] \input{x} 5% & $y^2$ ~# <a|b> \"é"
+MARKUP = r"[1] \input{x} 5% & $y^2$ ~# <a|b> \"é λ≥Ω"
 
 
 def pose(run, **metrics):
@@ -64,7 +64,7 @@ def test_an_approach_is_shown_by_its_best_run_on_validation_and_not_on_test():
     chosen = pose(run_demo(overrides={"bonus": 2}), validation=0.6, test=0.4)
     summary = harness.summary()
     assert summary.to_json()[0]["cells"][0]["runs"] == [chosen.record.run]
-    assert "is shown: names (bonus=2)." in summary.note
+    assert "The runs: names (bonus=2). Of an approach's several" in summary.note
     both = harness.summary(approaches=["names/default", chosen.record.hash])
     assert list(both.to_pandas().index) == ["names (default)", "names (bonus=2)"]
 

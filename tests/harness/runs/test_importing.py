@@ -163,3 +163,27 @@ def test_a_name_stays_text_and_never_passes_for_our_own_run(tree, cli):
         "label_tree (imported)",
         "../x.py (imported)",
     }
+    with pytest.raises(harness.HarnessError, match="is also an import"):
+        harness.compare("label_tree", "../x.py")
+
+
+def test_seeds_with_and_without_thresholds_are_refused_and_ties_get_a_warning(tree, caplog):
+    imported(validation="validation.jsonl")
+    with pytest.raises(harness.HarnessError, match="must all have --validation"):
+        imported(seed=1)
+    assert "have one score" not in caplog.text
+    imported(np.ones((150, 48)), name="Ties")
+    assert "In 150 of 150 documents the three best labels have one score" in caplog.text
+    summary = harness.summary(metrics="micro-F1")
+    assert "Left out, with no value here: Ties." in summary.note
+
+
+def test_numbered_labels_of_a_table_are_ambiguous_in_a_file_and_not_in_memory():
+    rows = [{"text": f"text {n}", "labels": [n % 12]} for n in range(240)]
+    data = harness.load_dataset(write_jsonl(Path("numbers.jsonl"), rows))
+    gold = data.splits["test"].gold
+    np.save("gold.npy", gold.toarray())
+    with pytest.raises(harness.HarnessError, match="numbers, or by their order as text"):
+        harness.evaluate("gold.npy", data)
+    assert harness.evaluate("gold.npy", data, labels=data.labels.ids)["P@1"] == 1
+    assert harness.evaluate(gold, data)["P@1"] == 1

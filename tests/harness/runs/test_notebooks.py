@@ -1,6 +1,8 @@
 """The Python API as a notebook uses it."""
 
 import dataclasses
+import importlib
+import sys
 from pathlib import Path
 
 import datasets
@@ -9,6 +11,7 @@ import pandas
 import pytest
 
 import harness
+from harness.plugins.live_code import class_hash
 from tests.support import run_demo
 
 CELLS = """
@@ -169,3 +172,54 @@ def test_results_become_dataframes_and_show_as_tables():
     assert rows.to_pandas().query("approach == 'knn'")["RP@5"].iloc[0] == value
     for shown in (one, rows, summary, gaps, harness.errors(one)):
         assert "<table" in shown._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "HELPER = TfidfVectorizer(preprocessor=lambda text: text, max_features=VALUE)",
+        "def cut(text): return text[:VALUE]\nHELPER = TfidfVectorizer(tokenizer=cut)",
+        "HELPER = np.vectorize(lambda x: x * VALUE)",
+        "HELPER = defaultdict(lambda: VALUE)",
+        "def HELPER(): pass\nHELPER.scale = VALUE",
+        "@singledispatch\ndef HELPER(x): pass\nHELPER.register(int, lambda x: VALUE)",
+        "class HELPER(harness.Config):\n    size: int = VALUE",
+        "HELPER = SimpleNamespace(lock=Lock(), weights=np.full(3, VALUE))",
+        "class Own:\n    size = VALUE\nHELPER = np.array([Own()])",
+        "def HELPER():\n    import helper_VALUE as helper\n    return helper.SIZE",
+    ],
+)
+def test_an_edit_inside_any_value_changes_the_hash_and_a_repeated_cell_does_not(cell, monkeypatch):
+    imports = """
+from collections import defaultdict
+from functools import singledispatch
+from threading import Lock
+from types import SimpleNamespace
+from sklearn.feature_extraction.text import TfidfVectorizer
+"""
+    cells = CELLS.replace("self.data = train", "HELPER; self.data = train") + imports
+    monkeypatch.syspath_prepend(".")
+
+    def hash_with(value):
+        Path("helper_1.py").write_text(f"SIZE = {value * 100}"[: 7 + value])
+        monkeypatch.delitem(sys.modules, "helper_1", raising=False)
+        importlib.invalidate_caches()
+        edited = cell.replace("helper_VALUE", "helper_1").replace("VALUE", str(value))
+        return class_hash(notebook(cells + edited)["Mentions"])
+
+    assert hash_with(1) == hash_with(1) != hash_with(2)
+
+
+def test_reports_take_the_present_code_of_a_class_and_not_its_luckiest(demo):
+    earlier, other = notebook()["Mentions"], run_demo("knn")
+    run_demo(earlier)
+    present = notebook(CELLS.replace('"title": 1.0', '"title": 0.0'))["Mentions"]
+    with pytest.raises(harness.HarnessError, match="with its present code"):
+        harness.compare(present, other)
+    run = run_demo(present)
+    assert harness.compare(present, "knn", dataset=demo).first == run
+    summary = harness.summary(datasets=demo, approaches=[present, other], names={present: "Ours"})
+    assert summary.to_pandas().iloc[1, 0] == run.metrics["RP@5"]
+    assert harness.compare(earlier, "knn").first != run
+    with pytest.raises(harness.HarnessError, match="not on the chosen one"):
+        harness.compare(present, "knn", dataset="eurlex57k")
