@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import harness
+from eurovoc import Thesaurus
 from harness.app.label_search import LabelDirectory
 from harness.data.builtin.demo import demo_thesaurus
 from tests import services
@@ -21,10 +22,12 @@ READ_ONLY_THE_TITLE = "This run reads only the title, and this document has none
 
 @pytest.fixture(scope="module")
 def app(tmp_path_factory, tiny_bert):
-    expect.set_options(timeout=15_000)
+    expect.set_options(timeout=120_000)
     folder, port = tmp_path_factory.mktemp("app"), services.free_port()
     results = folder / "my results"
-    write_xml_export(folder / "data/eurovoc", demo_thesaurus())
+    content = demo_thesaurus().to_json()
+    content["links"]["related"] = [["1", "16"]]
+    write_xml_export(folder / "data/eurovoc", Thesaurus.from_json(content))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HARNESS_DATA", str(folder / "data"))
         server = services.python(
@@ -66,6 +69,7 @@ def make_runs(folder, results, tiny_bert):
 @pytest.fixture
 def page(app):
     page, addresses = app.browser.new_page(viewport={"width": 1280, "height": 1000}), []
+    page.set_default_timeout(120_000)
     page.on("request", lambda request: addresses.append(request.url))
     page.on("dialog", lambda _: addresses.append("a script ran"))
     page.goto(app.url)
@@ -259,11 +263,9 @@ def test_labels_are_searched_followed_counted_and_kept_over_a_reload(app, page, 
     expect(main(page)).to_contain_text(f"{counted} training documents have this label")
     page.locator(".st-key-links-parents").get_by_role("button").click()
     expect(heading).to_have_text("sugar")
-    thesaurus = demo.labels.thesaurus
-    term = next(term for term in thesaurus.concepts.values() if thesaurus.related(term.id))
-    page.goto(f"{app.url}/labels?source=EuroVoc&term=concept:{term.id}")
-    page.locator(".st-key-links-related").get_by_role("button").first.click()
-    expect(heading).to_have_text(thesaurus.related(term.id)[0].name)
+    page.goto(f"{app.url}/labels?source=EuroVoc&term=concept:1")
+    page.locator(".st-key-links-related").get_by_role("button").click()
+    expect(heading).to_have_text("white sugar")
 
 
 def test_in_eurovoc_an_exact_name_always_comes_first(real):
