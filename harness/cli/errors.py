@@ -25,6 +25,7 @@ def errors(
     results: ResultsOption = RESULTS,
 ) -> None:
     """Show where a run goes wrong: documents, labels, confused pairs, frequencies and languages."""
+    from harness.reports.error_tables import stacked
     from harness.reports.terminal import WIDTH, print_fitted
 
     report = harness.errors(run, other, results=results, dataset=dataset)
@@ -36,4 +37,4 @@ def errors(
     else:
         print(textwrap.fill(report.introduction, WIDTH, break_on_hyphens=False), end="\n\n")
         for table in report.tables(**limit):
-            print_fitted(table)
+            print_fitted(stacked(table))

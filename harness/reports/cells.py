@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -61,12 +61,25 @@ class MetricCell(NamedTuple):
     deviation: float | None = None  # Over seeds.
     is_best: bool = False
     is_worse: bool = False  # Significantly, than the best.
+    is_untested: bool = False  # Without a mark of its own, it would pass for a tie with the best.
+
+    @property
+    def mark(self) -> str:
+        return "†" * self.is_worse + "‡" * self.is_untested
 
     def __str__(self) -> str:
         if self.mean is None:
             return "-"
         spread = "" if self.deviation is None else f" ± {percent(self.deviation)}"
-        return percent(self.mean) + "*" * self.is_best + "†" * self.is_worse + spread
+        return percent(self.mean) + "*" * self.is_best + self.mark + spread
+
+
+def marks_note(cells: Iterable[MetricCell]) -> str:
+    note = (
+        "The best is in bold, and † marks a value that is significantly worse (paired test, "
+        "p < 0.05, with Holm's correction)."
+    )
+    return note + " ‡ marks one that could not be tested." * any(c.is_untested for c in cells)
 
 
 def metric_cells(rows: Sequence[Row], metric: str) -> list[MetricCell]:
@@ -77,6 +90,7 @@ def metric_cells(rows: Sequence[Row], metric: str) -> list[MetricCell]:
             statistics.stdev(values) if len(values := row.values(metric)) > 1 else None,
             bool(values) and oriented(row, metric) == best,
             standing == LOWER,
+            standing is None and bool(values) and oriented(row, metric) != best,
         )
         for row, standing in zip(rows, standings(rows, metric), strict=True)
     ]

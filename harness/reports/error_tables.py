@@ -39,6 +39,21 @@ def _table(frame: pandas.DataFrame, title: str, note: str = "") -> Table:
     return Table([*map(_heading, frame.columns)], rows, title, note)
 
 
+def stacked(table: Table) -> Table:
+    """A table of documents with one field on each line, since a terminal is too narrow for it."""
+    if "Title" not in table.header:
+        return table
+    lines = [
+        line
+        for row in table.rows
+        for line in [
+            *([name, cell] for name, cell in zip(table.header, row, strict=True) if cell),
+            ["", ""],
+        ]
+    ]
+    return Table(["Field", "Value"], lines[:-1], table.title, table.note)
+
+
 def _both_ends(frame: pandas.DataFrame, what: str, top: int) -> list[Table]:
     return [
         _table(frame[frame.f1_a > frame.f1_b.fillna(0)].head(top), f"{what} where A is better"),

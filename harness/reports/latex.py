@@ -11,10 +11,6 @@ from harness.reports.cells import MetricCell
 from harness.reports.tables import Table, percent
 
 PREAMBLE = "% Needs \\usepackage{booktabs,graphicx}.\n"
-MARKS = (
-    "The best is in bold, and † marks a value that is significantly worse (paired test, p < 0.05, "
-    "with Holm's correction)."
-)
 # A table of more characters than this is scaled down to the width of the text.
 _WIDEST = 75
 
@@ -34,6 +30,7 @@ _ESCAPES = {
 _SYMBOLS = {
     "±": "pm",
     "†": "dagger",
+    "‡": "ddagger",
     "≥": "geq",
     "≤": "leq",
     "≠": "neq",
@@ -59,7 +56,12 @@ def _environment(
     grid += [r"\bottomrule", r"\end{tabular}"]
     if width > _WIDEST:
         grid = [r"\resizebox{\textwidth}{!}{%", *grid[:-1], grid[-1] + "}"]
-    lines = [r"\begin{table*}", r"\centering\small", rf"\caption{{{escaped(caption)}}}", *grid]
+    lines = [
+        r"\begin{table*}",
+        r"\centering\small",
+        rf"\caption{{{escaped(caption)}}}\smallskip",
+        *grid,
+    ]
     return "\n".join([*lines, r"\end{table*}"]) + "\n"
 
 
@@ -86,7 +88,7 @@ def _number(cell: MetricCell) -> list[str]:
     if cell.mean is None:
         return ["--", ""]
     number = rf"\textbf{{{percent(cell.mean)}}}" if cell.is_best else percent(cell.mean)
-    after = r"^{\dagger}" * cell.is_worse
+    after = r"^{\dagger}" * cell.is_worse + r"^{\ddagger}" * cell.is_untested
     if cell.deviation is not None:
         after += rf"_{{\pm {percent(cell.deviation)}}}"
     return [number, f"${after}$" if after else ""]

@@ -13,6 +13,7 @@ from harness.reports.cells import (
     duration,
     format_row_metric,
     hardware_letters,
+    marks_note,
     method_name,
     metric_cells,
 )
@@ -132,7 +133,8 @@ def for_paper(rows: Sequence[Row], selection: Selection) -> str:
     ]
     seeds = " or ".join(map(str, sorted({len(row.entries) for row in rows} - {1})))
     spread = f" ± is the standard deviation over {seeds} seeds." * bool(seeds)
-    caption = f"{title_of(rows, selection)}. Test metrics in percent.{spread} {latex.MARKS}"
+    marks = marks_note(cell for column in columns for cell in column.cells)
+    caption = f"{title_of(rows, selection)}. Test metrics in percent.{spread} {marks}"
     return latex.numbers_table(caption, [method_name(row, selection) for row in ordered], columns)
 
 

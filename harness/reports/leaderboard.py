@@ -71,10 +71,12 @@ def ranked_tables(results: Path, selection: Selection = EVERYTHING) -> list[list
 
 
 def _is_needed(rows: Sequence[Row]) -> bool:
-    """A full run is also scored on the z95 sample, but only for the sake of runs that are not."""
+    """A full run is also scored on samples, but only for the sake of runs that are not."""
 
     def has_larger_table(entry: Entry) -> bool:
         own = entry.evaluation
+        if own.sample == ZERO_SHOT:
+            return own not in entry.record.evaluations
         return own.sample == "z95" and any(
             (other.split, other.protocol, other.sample) == ("test", own.protocol, "full")
             for other in entry.record.evaluations

@@ -157,3 +157,12 @@ def test_an_approach_has_one_colour_and_marker_everywhere():
     styles = SeriesStyles(tables)
     pairs = {(row.record.approach, styles.of(row)[:2]) for rows in tables for row in rows}
     assert len(pairs) == len(dict(pairs)) == len(set(dict(pairs).values()))
+
+
+def test_a_value_that_could_not_be_tested_does_not_pass_for_a_tie():
+    run_demo(), run_demo("epochs", overrides={"bonus": 0})
+    assert "‡" not in harness.summary().to_markdown()
+    summary = harness.summary(metrics="macro-F1")
+    assert summary.to_table().rows[1][2].endswith("‡")
+    assert "could not be tested" in summary.note
+    compile_latex(summary.to_latex())
