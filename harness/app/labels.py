@@ -21,7 +21,8 @@ from harness.data.registry import dataset_names
 from harness.runs.gold import gold_of
 from harness.runs.record import Run, stored_labels
 
-_AT_ONCE = 24
+# On a phone the matches stand above the term, so few of them show at first.
+_AT_ONCE, _MATCHES_AT_ONCE = 30, 8
 _cached = st.cache_resource(max_entries=2, show_spinner="Reading the labels")
 
 
@@ -122,7 +123,10 @@ def _links(title: str, terms: Sequence[Term], directory: LabelDirectory) -> None
     if not terms:
         return
     # Another list starts short again.
-    shown = kept(name := f"shown/{title}/{term_key(terms[0])}", _AT_ONCE)
+    shown = kept(
+        name := f"shown/{title}/{term_key(terms[0])}",
+        _MATCHES_AT_ONCE if title == "Matches" else _AT_ONCE,
+    )
     st.markdown(f"**{title}** ({len(terms):,})")
     with st.container(horizontal=True, key=f"links-{title.split()[0].lower()}"):
         for term in terms[:shown]:

@@ -17,7 +17,8 @@ TERMS = {
     "Training documents": "How many documents any part of the run learned from. (sample) marks a "
     "part of the training split.",
     "Time": "Fitting, and all scoring of validation and test. (warm) leaves out cached work. A "
-    "letter names the machine: times of different machines do not compare.",
+    "letter names the machine: times of different machines do not compare. One "
+    "name can stand for several generations of a processor, so compare roughly in any case.",
     "Hardware": "The machine that the time was measured on.",
     "imported": "Another system's predictions, scored by the same code. Its time is not known.",
     "outdated": "An earlier version of the code made this row, so its command gives other figures "

@@ -129,8 +129,10 @@ def _view(
         Column("Hardware", terms["Hardware"], is_shown=False, direction=1, is_text=True),
     ]
     drawn = [(kind.title, kind.chart(rows, None)) for kind in KINDS.values()]
+    # A single point is no curve, and no comparison.
+    drawn = [(title, chart) for title, chart in drawn if sum(len(s.x) for s in chart.series) > 1]
     is_plotted = rows[0].evaluation.sample != ZERO_SHOT
-    layouts = [charts.of(title, chart) for title, chart in drawn if chart.series and is_plotted]
+    layouts = [charts.of(title, chart) for title, chart in drawn if is_plotted]
     machine_note = "".join(f"Machine {letter}: {name}. " for name, letter in letters.items())
     if len(letters) == 1:
         machine_note = f"Measured on {next(iter(letters))}. "
