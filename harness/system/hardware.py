@@ -53,13 +53,21 @@ def resolve_device(requested: str, *, has_backbone: bool) -> str:
     return requested
 
 
+def processor_name(cpuinfo: str) -> str | None:
+    """Cloud machines give one name, such as "AMD EPYC", to several generations."""
+    fields = dict(re.findall(r"^(model name|cpu family|model)\s*: (.+)", cpuinfo, re.MULTILINE))
+    name = fields.get("model name")
+    if name and not re.search(r"\d{3}", name) and {"cpu family", "model"} <= fields.keys():
+        return f"{name} (family {fields['cpu family']}, model {fields['model']})"
+    return name
+
+
 def describe(device: str) -> dict[str, Any]:
     from joblib import cpu_count
 
     processor, gpu = platform.processor() or platform.machine(), None
     with suppress(OSError):
-        if named := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
-            processor = named[1]
+        processor = processor_name(Path("/proc/cpuinfo").read_text()) or processor
     if (device_type := device.partition(":")[0]) != "cpu":
         import torch
 
