@@ -2,7 +2,7 @@ description: A small tagger that corrects label_tree where that is unsure
 backbone: minilm-l6
 measure: {lists_on: z95, flips: true, zero_shot: true}
 
-tagger_documents: 45000
+tagger_documents: 20000
 epochs: 1
 batch_size: 16
 learning_rate: 3.0e-4
