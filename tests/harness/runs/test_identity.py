@@ -44,7 +44,7 @@ RECIPE_HASHES = {
     ("pair_similarity", "paper"): "15b4e1f9a2",
     ("qa_multianswer", "demo"): "e98029dd5e",
     ("qa_multianswer", "paper"): "8d960ba992",
-    ("qa_multianswer", "tuned"): "e31303f314",
+    ("qa_multianswer", "tuned"): "e9e5893d60",
     ("rerank", "default"): "1d5aa8aa30",
     ("rerank", "fast"): "7d739fbcd7",
     ("sequence_classifier", "baseline"): "77ba6899ba",
