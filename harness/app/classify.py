@@ -38,9 +38,10 @@ def classify_page() -> None:
     left, right = st.columns([1, 2], gap="large")
     with left:
         group = kept_choice("Trained on", "data", {name: name for name in groups})
-        chosen = _choose_runs(group, groups[group])
         document, gold = choose_document(groups[group])
     with right:
+        # This box shrinks as it loses the focus, so a click on a control right below would miss.
+        chosen = _choose_runs(group, groups[group])
         answers = [answer_of(run, document) for run in chosen]
         if not (chosen and document.text.strip()):
             st.text("Choose runs, and enter a document or pick a test one.")
