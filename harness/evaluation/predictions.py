@@ -42,6 +42,8 @@ def read_predictions(path: Path) -> Iterator[tuple[str, Prediction]]:
             example = f'[{{"{label_key}": "4315", "score": 0.9}}]'
             raise HarnessError(f"{place} needs {labels_key!r} like {example}.")
         labels = [_label(entry, label_key, place) for entry in entries]
+        if len({label.id for label in labels}) < len(labels):
+            raise HarnessError(f"{place} gives a label twice.")
         if is_annif:
             id_ = identifier(fields.get("document_id"), "the 'document_id'", place)
         else:

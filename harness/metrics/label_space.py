@@ -78,7 +78,7 @@ class LabelSpaceMetrics:
         return {"all": self._ranking.depth} | {g: t.depth for g, t in self._groups.items()}
 
     def per_document(self) -> dict[str, np.ndarray]:
-        """What `metric_fractions` needs. It does not say which labels a document has."""
+        """What `metric_fraction` needs. It does not say which labels a document has."""
         arrays = dict(zip(COUNTS, self._sets.by_document, strict=True))
         arrays |= self._ranking.per_document()
         arrays |= {key: np.concatenate([c[key] for c in self._counts]) for key in self._counts[0]}
