@@ -82,7 +82,7 @@ def answer_of(run: Run, document: Document) -> Answer:
                 )
             else:
                 answer.problem = "This run was trained on ready features, and cannot read text."
-        elif document.text.strip():
+        else:
             with lock:
                 started = time.perf_counter()
                 answer.labels = next(model.predict([document], _RANKED)).labels

@@ -74,6 +74,13 @@ class MetricCell(NamedTuple):
         return percent(self.mean) + "*" * self.is_best + self.mark + spread
 
 
+def metrics_note(rows: Iterable[Row]) -> str:
+    """The unit of these rows' values, and what ± means if any row has several seeds."""
+    seeds = " or ".join(map(str, sorted({len(row.entries) for row in rows} - {1})))
+    spread = f" ± is the standard deviation over {seeds} seeds." if seeds else ""
+    return f"Test metrics in percent.{spread}"
+
+
 def marks_note(cells: Iterable[MetricCell]) -> str:
     note = (
         "The best is in bold, and † marks a value that is significantly worse (paired test, "

@@ -16,6 +16,7 @@ from harness.reports.cells import (
     marks_note,
     method_name,
     metric_cells,
+    metrics_note,
 )
 from harness.reports.entries import Row
 from harness.reports.leaderboard import ranked_tables
@@ -131,10 +132,8 @@ def for_paper(rows: Sequence[Row], selection: Selection) -> str:
     columns = [
         latex.NumberColumn([selection.metric_name(m)], metric_cells(ordered, m)) for m in metrics
     ]
-    seeds = " or ".join(map(str, sorted({len(row.entries) for row in rows} - {1})))
-    spread = f" ± is the standard deviation over {seeds} seeds." * bool(seeds)
     marks = marks_note(cell for column in columns for cell in column.cells)
-    caption = f"{title_of(rows, selection)}. Test metrics in percent.{spread} {marks}"
+    caption = f"{title_of(rows, selection)}. {metrics_note(rows)} {marks}"
     return latex.numbers_table(caption, [method_name(row, selection) for row in ordered], columns)
 
 

@@ -16,7 +16,7 @@ from harness.core.errors import HarnessError
 from harness.data.names import TASKS
 from harness.metrics.names import ZERO_SHOT
 from harness.reports import latex
-from harness.reports.cells import MetricCell, marks_note, metric_cells
+from harness.reports.cells import MetricCell, marks_note, metric_cells, metrics_note
 from harness.reports.entries import Row
 from harness.reports.leaderboard import grouped_tables
 from harness.reports.selection import Names, Selection, short_approach
@@ -91,10 +91,7 @@ class Summary:
         """How to read the table, and each run that is not an approach's plain default."""
         rows = [row for column in self.columns for row in column.rows.values()]
         cells = (cell for column in self.columns for cell in column.cells.values())
-        parts = ["Test metrics in percent.", marks_note(cells), self.rank_note]
-        if counts := sorted({len(row.entries) for row in rows} - {1}):
-            seeds = " or ".join(map(str, counts))
-            parts.insert(1, f"± is the standard deviation over {seeds} seeds.")
+        parts = [metrics_note(rows), marks_note(cells), self.rank_note]
         if variants := [text for method in self.methods for text in self._variants(method)]:
             parts.append(f"The runs: {'; '.join(variants)}.")
         if self._has_chosen:
