@@ -2,3 +2,4 @@
 # read this so as not to import every approach. A test compares it with the classes.
 ensemble: "2"
 label_tree: "2"
+llm_rerank: "2"

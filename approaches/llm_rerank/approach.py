@@ -33,6 +33,7 @@ _COUNTS = (
 
 
 class LlmRerank(Approach[LlmRerankConfig]):
+    version = "2"
     reads_label_names = True
     documents_per_batch = 200
 
@@ -74,6 +75,7 @@ class LlmRerank(Approach[LlmRerankConfig]):
         candidates = [row[row != NO_LABEL] for row in top_k(scores, self.config.candidates.top)]
         scores.data /= 1 + np.abs(scores.data)
         asked = [row for row, columns in enumerate(candidates) if len(columns)]
+        unusable_before = self.counts["unusable_replies"]
         with ThreadPoolExecutor(self.config.concurrency) as pool:
             try:
                 replies = pool.map(lambda row: self._ask(documents[row], candidates[row]), asked)
@@ -84,6 +86,11 @@ class LlmRerank(Approach[LlmRerankConfig]):
                         scores[row, column] = 1 + 1 / (1 + rank)
             finally:  # After an error or Ctrl-C, no further request may be paid for.
                 pool.shutdown(cancel_futures=True)
+        if unusable := self.counts["unusable_replies"] - unusable_before:
+            self.context.log(
+                f"{unusable} of {len(asked)} replies hold no usable list. Those documents keep "
+                "their candidates' order."
+            )
         self.context.log_metrics(**self.counts)
         return scores
 
@@ -97,19 +104,21 @@ class LlmRerank(Approach[LlmRerankConfig]):
             return error
 
     def _read(self, reply: Reply | RequestFailedError, candidates: int, batch: int) -> list[int]:
-        counts = self.counts
+        config, counts = self.config, self.counts
         counts["requests"] += 1
+        # With the whole batch, so that one early fault is not a share of 100%.
+        requests = max(counts["requests"], batch)
         if isinstance(reply, RequestFailedError):
             counts["failed_requests"] += 1
-            allowed = self.config.max_failed_share * max(counts["requests"], batch)
-            if counts["failed_requests"] > allowed:
+            if counts["failed_requests"] > config.max_failed_share * requests:
                 raise HarnessError(
-                    f"{counts['failed_requests']} of {counts['requests']} requests failed, which "
-                    f"is past max_failed_share. {reply} A run keeps its replies so far."
+                    f"{counts['failed_requests']} of the first {requests} requests failed, which "
+                    f"is past max_failed_share. {reply} Repeat the command to continue."
                 )
             self.context.log(f"{reply} That document keeps its candidates' order.")
             return []
         places = chosen_places(reply.text, candidates)
+        self.context.notes.warm_cache |= reply.is_cached
         counts.update(
             cached_replies=reply.is_cached,
             unusable_replies=places is None,
@@ -117,6 +126,13 @@ class LlmRerank(Approach[LlmRerankConfig]):
             completion_tokens=reply.completion_tokens or 0,
             replies_without_token_counts=reply.prompt_tokens is None,
         )
+        # Otherwise the candidates' own metrics would be reported as the language model's.
+        if counts["unusable_replies"] > config.max_unusable_share * requests:
+            raise HarnessError(
+                f"{counts['unusable_replies']} of the first {requests} replies hold no usable "
+                f"list, which is past max_unusable_share. The last one ends {reply.text[-80:]!r}. "
+                "If it is cut off, raise max_reply_tokens. Otherwise try a stronger model."
+            )
         return places or []
 
     def save(self, folder: Path) -> None:

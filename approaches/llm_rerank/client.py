@@ -65,7 +65,6 @@ class ChatClient:
         if not self._context.refresh and (
             stored := self._in_cache("SELECT text, prompt, reply FROM replies WHERE key = ?", key)
         ):
-            self._context.notes.warm_cache = True
             return Reply(*stored)._replace(is_cached=True)
         reply = self._request(body)
         self._in_cache("INSERT OR REPLACE INTO replies VALUES (?, ?, ?, ?)", key, *reply[:3])
@@ -102,10 +101,14 @@ class ChatClient:
                 allow_redirects=False,  # The text goes only where the user said.
             )
         except requests.RequestException:
-            raise RequestFailedError(f"{self._url} cannot be reached, or timed out.") from None
+            raise RequestFailedError(
+                f"{self._url} cannot be reached, or gave no answer within timeout_seconds "
+                f"({self._config.timeout_seconds:g})."
+            ) from None
         status = response.status_code
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-            raise HarnessError(f"{self._url} answered {status}. Put its key in {KEY_VARIABLE}.")
+            remedy = "It refused the key in" if self._key else "Put its key in"
+            raise HarnessError(f"{self._url} answered {status}. {remedy} {KEY_VARIABLE}.")
         if status != HTTPStatus.OK:
             message = f"{self._url} answered {status}: {self._without_key(response.text)[:200]!r}."
             if status in _TEMPORARY + _REFUSED:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
-from harness import TEXT_FIELDS, Config, Part, TextField
+from harness import TEXT_FIELDS, Config, Part, TextField, added_setting
 
 # Fixed names, so that no stored config can point at another secret.
 KEY_VARIABLE, ENDPOINT_VARIABLE = "HARNESS_LLM_API_KEY", "HARNESS_LLM_ENDPOINT"
@@ -48,3 +48,5 @@ class LlmRerankConfig(Config):
     retries: int = Field(default=4, ge=0, le=10)
     # A document whose request fails keeps its candidates' order. Past this share, the run stops.
     max_failed_share: float = Field(default=0.02, ge=0, le=1)
+    # The same for replies that hold no usable list.
+    max_unusable_share: float = added_setting(1.0, ge=0, le=1)

@@ -30,8 +30,10 @@ def chosen_places(reply: str, candidates: int) -> list[int] | None:
     """The places, from 0, of the candidates that the reply names. None if it is no answer."""
     answer = reply.rpartition("</think>")[2].strip()
     lists = _LIST.findall(answer) or [answer] * bool(_BARE_LIST.fullmatch(answer))
-    if not lists or "<think>" in answer:
+    numbered = {tuple(map(int, re.findall("[0-9]+", found))) for found in lists}
+    # Of two different lists, either may be a remark, as in "[2, 5]. I left out [7]."
+    if len(numbered) != 1 or "<think>" in answer:
         return None
-    numbers = dict.fromkeys(map(int, re.findall("[0-9]+", lists[-1])))
+    numbers = dict.fromkeys(numbered.pop())
     places = [number - 1 for number in numbers if 1 <= number <= candidates]
     return places if places or not numbers else None

@@ -82,6 +82,19 @@ def predict(
                 add_labels,
                 bare[0],
             )
+        known = model.approach.labels
+        if taken := [
+            id_
+            for id_, column in zip(names, known.columns_of(list(names)), strict=True)
+            if column >= 0 and known.names_at([column]) != [names[id_]]
+        ]:
+            log.warning(
+                "%d labels of %s are not added, because the model has their ids under other "
+                "names. The first is %r.",
+                len(taken),
+                add_labels,
+                taken[0],
+            )
         model = model.with_labels(names)
     explain = explain or explain_method is not None
     if explain:

@@ -118,10 +118,13 @@ def test_labels_added_after_training_are_scored_from_their_names(trained, demo):
     np.testing.assert_allclose(after[:, labels.column["0-new"]], kept[:, unseen], rtol=1e-3)
 
 
-def test_predict_takes_new_labels_from_a_file(trained, cli):
-    Path("new.csv").write_text("id,name\nq1,quartz jukebox\n")
+def test_predict_takes_new_labels_from_a_file(trained, demo, cli):
+    ids, names = demo.labels.ids, demo.labels.names
+    Path("new.csv").write_text(f"id,name\nq1,quartz jukebox\n{ids[0]},{names[0]}\n{ids[1]},other\n")
     options = ["--title", "quartz jukebox", "--add-labels", "new.csv", "--format", "jsonl"]
-    best = json.loads(cli("predict", trained.folder, *options).out)["labels"][0]
+    result = cli("predict", trained.folder, *options)
+    assert "1 labels of new.csv are not added" in result.err
+    best = json.loads(result.out)["labels"][0]
     assert (best["id"], best["name"]) == ("q1", "quartz jukebox")
     refused = cli("predict", run_demo("knn", sample=20).folder, *options)
     assert "knn cannot take labels after training" in refused.err

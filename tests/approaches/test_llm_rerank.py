@@ -33,6 +33,8 @@ def run(chat, seed=0, force=False, mlflow=False, **settings):
         ("[2, 2, 0, 6, 99, 5]", [1, 4]),
         ("<think>Perhaps [1].</think> Of the 5, these: [4]", [3]),
         ("<think>Perhaps [1], or", None),
+        ("[2, 5]\nI left out label [3].", None),
+        ("I choose [2,5]. Answer: [2, 5]", [1, 4]),
         ("[17]", None),
         ("Windows 3 and ISO 4", None),
         ("[1, 2", None),
@@ -78,6 +80,7 @@ def test_replies_are_cached_and_their_tokens_still_count(chat):
     assert warm.approach_metrics == cold.approach_metrics | {"cached_replies": 15}
     assert (cold.warm_cache, warm.warm_cache) == (False, True)
     assert "llm_rerank" in cache_entries()
+    assert not run(chat, max_characters=9).record.warm_cache  # Only the first request is cached.
     for changes in ({"model": "another"}, {"seed": 1}, {"force": True}):
         assert run(chat, **changes).record.approach_metrics["cached_replies"] == 0
 
@@ -107,6 +110,15 @@ def test_failures_are_counted_and_too_many_stop_the_run(chat, demo):
     assert finished.metrics["nDCG@5"] == finished.metrics["first-stage/nDCG@5"]
 
 
+def test_unusable_replies_are_reported_and_too_many_stop_the_run(chat, caplog):
+    chat.answer = lambda _: "<think>The document is about"
+    with pytest.raises(harness.HarnessError, match=r"3 of the first 5 replies.*max_reply_tokens"):
+        run(chat)
+    with caplog.at_level("INFO", "harness"):
+        run(chat, max_unusable_share=1)
+    assert "10 of 10 replies hold no usable list" in caplog.text
+
+
 def test_the_key_is_sent_and_never_stored(chat, monkeypatch, tmp_path):
     monkeypatch.setenv("HARNESS_LLM_API_KEY", KEY)
     chat.answer = lambda _: f"[1] for {KEY}"
@@ -118,7 +130,7 @@ def test_the_key_is_sent_and_never_stored(chat, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("status", "message"), [(401, "HARNESS_LLM_API_KEY"), (404, "ends in /v1"), (307, "307")]
+    ("status", "message"), [(401, "refused the key in HARNESS"), (404, "ends in /v1"), (307, "307")]
 )
 def test_a_wrong_key_or_address_shows_at_the_first_request(chat, monkeypatch, status, message):
     monkeypatch.setenv("HARNESS_LLM_API_KEY", KEY)
@@ -170,7 +182,7 @@ def real_server(monkeypatch):
 
 def test_a_real_server_answers_and_its_tokens_are_recorded(real_server):
     changes = {"candidates.top": 5, "max_characters": 200, "max_reply_tokens": 12}
-    changes |= {"sample.validation": 1, "sample.test": 2, "concurrency": 1}
+    changes |= {"sample.validation": 1, "sample.test": 2, "concurrency": 1, "max_unusable_share": 1}
     counts = run_demo("llm_rerank", overrides=real_server | changes).record.approach_metrics
     assert (counts["requests"], counts["failed_requests"]) == (3, 0)
     assert counts["prompt_tokens"] > 3 * 80
