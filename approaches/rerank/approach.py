@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import lightgbm
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from approaches.rerank import folds
-from approaches.rerank.boosting import Examples, train_trees
-from approaches.rerank.config import RerankConfig
+from approaches.rerank.boosting import Examples, document_weights, train_trees
+from approaches.rerank.config import Network, RerankConfig
 from approaches.rerank.families import FAMILIES
 from approaches.rerank.first_stage import FirstStage, without_ids
 from approaches.rerank.pairs import Pairs
@@ -29,6 +31,12 @@ from harness import (
     scores_from_entries,
 )
 
+if TYPE_CHECKING:
+    from approaches.rerank.network import ListNetwork
+
+# The first trees pick the candidates that the network reads. All of them together know the
+# training documents so well that their pick would give away which candidates are right.
+_SHORTLIST_TREES = 100
 # None of these changes a feature, so all trials share the cached folds.
 SEARCH_SPACE = {
     "boosting.learning_rate": Search(low=0.02, high=0.2, log=True),
@@ -60,6 +68,13 @@ def _with_other_labels(
     )
 
 
+def _usable_labels(train: Split) -> np.ndarray:
+    # A label that no training document has is wrong in every fold. Learning from those pairs
+    # would teach the trees to reject the very labels that they must find unseen.
+    # On a split by date new labels do turn up in the folds, and later counts must stay unknown.
+    return (train.label_counts > 0) | (train.days is not None)
+
+
 class Rerank(Approach[RerankConfig]):
     reads_label_names = True
     search_space = SEARCH_SPACE
@@ -87,7 +102,10 @@ class Rerank(Approach[RerankConfig]):
         families = [n for n in wanted if FAMILIES[n].applies(train.documents, self.labels)]
         if idle := [name for name in wanted if name not in families]:
             context.log(f"Off, with nothing to read in this corpus: {', '.join(idle)}.")
-        examples = self.training_examples(train, validation, families)
+        parts: Iterable[Pairs] = folds.held_out_pairs(train, validation, config, families, context)
+        if config.network:  # It learns from them too, without the thinning.
+            parts = list(parts)
+        examples = Examples.of(parts, train, _usable_labels(train), config, context.seed)
         self.stage = FirstStage(config, context, families)
         self.stage.fit(train, validation)
         pairs = self.stage.describe_all(validation.documents)
@@ -95,6 +113,9 @@ class Rerank(Approach[RerankConfig]):
             [pairs], validation, np.ones(len(self.labels), bool), config, context.seed
         )
         self.trees = train_trees(examples, held_out, config.boosting, context)
+        del examples
+        if config.network:
+            self._fit_network(config.network, parts, train)
         context.log_metrics(
             candidates_per_document=len(pairs.rows) / len(validation),
             candidate_recall=held_out.targets.sum() / max(validation.gold.nnz, 1),
@@ -105,11 +126,37 @@ class Rerank(Approach[RerankConfig]):
         self, train: Split, validation: Split, families: Sequence[str]
     ) -> Examples:
         parts = folds.held_out_pairs(train, validation, self.config, families, self.context)
-        # A label that no training document has is wrong in every fold. Learning from those pairs
-        # would teach the trees to reject the very labels that they must find unseen.
-        # On a split by date new labels do turn up in the folds, and later counts must stay unknown.
-        usable = (train.label_counts > 0) | (train.days is not None)
-        return Examples.of(parts, train, usable, self.config, self.context.seed)
+        return Examples.of(parts, train, _usable_labels(train), self.config, self.context.seed)
+
+    def _new_network(self, settings: Network) -> ListNetwork:
+        from approaches.rerank.network import ListNetwork  # Only this needs torch.
+
+        return ListNetwork(settings, self.context)
+
+    def _fit_network(self, settings: Network, parts: Iterable[Pairs], train: Split) -> None:
+        is_usable = _usable_labels(train)
+        usable = (part.where(is_usable[part.columns]) for part in parts)
+        pairs = Pairs.joined([p.where(self._are_shortlisted(p, settings.top)) for p in usable])
+        weights = document_weights(train, self.config.repeat_discount)[pairs.rows]
+        self.network = self._new_network(settings)
+        self.network.fit(pairs, pairs.are_gold(train.gold), weights)
+
+    def _tree_logits(self, pairs: Pairs, trees: int | None = None) -> np.ndarray:
+        logits = self.trees.predict(
+            pairs.features, num_iteration=trees, raw_score=True, num_threads=self.context.threads
+        )
+        return np.asarray(logits)
+
+    def _are_shortlisted(self, pairs: Pairs, count: int) -> np.ndarray:
+        return pairs.are_best(self._tree_logits(pairs, _SHORTLIST_TREES), count)
+
+    def _probabilities(self, pairs: Pairs) -> np.ndarray:
+        logits = self._tree_logits(pairs)
+        if settings := self.config.network:
+            read = self._are_shortlisted(pairs, settings.top)
+            difference = self.network.predict(pairs.where(read)) - logits[read]
+            logits[read] += settings.weight * difference
+        return expit(logits)
 
     def scores_per_document(self) -> int:
         return self.stage.scores_per_document()
@@ -120,16 +167,20 @@ class Rerank(Approach[RerankConfig]):
             raise HarnessError("The saved trees were fitted on other features. Repeat the run.")
         if not len(pairs.rows):
             return lead
-        probabilities = self.trees.predict(pairs.features, num_threads=self.context.threads)
-        return _with_other_labels(pairs, np.asarray(probabilities), lead)
+        return _with_other_labels(pairs, self._probabilities(pairs), lead)
 
     def save(self, folder: Path) -> None:
         self.stage.save(folder)
         (folder / "trees.txt").write_text(self.trees.model_to_string(), "utf-8")
         (folder / "families.json").write_text(json.dumps(self.stage.family_names))
+        if self.config.network:
+            self.network.save(folder)
 
     def load(self, folder: Path) -> None:
         families = json.loads((folder / "families.json").read_text())
         self.stage = FirstStage(self.config, self.context, families)
         self.stage.load(folder)
         self.trees = lightgbm.Booster(model_str=(folder / "trees.txt").read_text("utf-8"))
+        if self.config.network:
+            self.network = self._new_network(self.config.network)
+            self.network.load(folder)

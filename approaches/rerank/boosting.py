@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,11 +10,18 @@ import lightgbm
 import numpy as np
 
 from approaches.rerank.config import Boosting, RerankConfig
-from approaches.rerank.pairs import Pairs
+from approaches.rerank.pairs import Pairs, remove_rounding_noise
 from harness import Context, HarnessError, Split
 
 _HARD_RANKS = 12
 _WORTH_THREADS = 50_000  # On fewer pairs, threads mostly wait for each other.
+
+
+def document_weights(split: Split, repeat_discount: float) -> np.ndarray:
+    """Lower for documents that share their whole label set, as the issues of a series do."""
+    label_sets = [frozenset(split.columns_of(row).tolist()) for row in range(len(split))]
+    repeats = Counter(label_sets)
+    return np.array([repeats[labels] for labels in label_sets], float) ** -repeat_discount
 
 
 @dataclass(frozen=True)
@@ -34,26 +42,15 @@ class Examples:
         """Pairs of the `usable` labels. Easy wrong ones are thinned, and weighted to make up."""
         rng, thinning = np.random.default_rng(seed), config.boosting.thinning
         kept_pairs, targets, weights = [], [], []
+        by_document = document_weights(split, config.repeat_discount)
         for pairs in parts:
-            right = (
-                split.gold[pairs.rows, pairs.columns] > 0 if len(pairs.rows) else np.zeros(0, bool)
-            )
+            right = pairs.are_gold(split.gold)
             easy = ~right & (pairs.feature(f"source.{config.lead}.rank") >= _HARD_RANKS)
             kept = usable[pairs.columns] & (~easy | (rng.random(len(easy)) < 1 / thinning))
             kept_pairs.append(pairs.where(kept))
             targets.append(right[kept])
-            weights.append(np.where(easy[kept], thinning, 1))
+            weights.append(np.where(easy[kept], thinning, 1) * by_document[pairs.rows[kept]])
         return cls(Pairs.joined(kept_pairs), np.concatenate(targets), np.concatenate(weights))
-
-
-def _remove_rounding_noise(features: np.ndarray) -> None:
-    """A feature such as the sum of a softmax is constant, but for its rounding.
-
-    Trees would split on that, and a saved model would score differently on another processor.
-    """
-    lowest, highest = features.min(axis=0), features.max(axis=0)
-    is_constant = highest - lowest <= 1e-5 * np.abs(highest)
-    features[:, is_constant] = highest[is_constant]
 
 
 def train_trees(
@@ -61,7 +58,7 @@ def train_trees(
 ) -> lightgbm.Booster:
     if not train.targets.any():
         raise HarnessError("No candidate of a training document is right. Train on more documents.")
-    _remove_rounding_noise(train.pairs.features)
+    remove_rounding_noise(train.pairs.features)
     parameters = {
         "objective": "binary",
         "learning_rate": settings.learning_rate,
@@ -69,6 +66,7 @@ def train_trees(
         # A small corpus must still be able to grow its leaves.
         "min_data_in_leaf": max(1, min(settings.smallest_leaf, len(train.targets) // 500)),
         "feature_fraction": settings.feature_share,
+        "extra_trees": settings.random_thresholds,
         "lambda_l2": settings.l2,
         "seed": context.seed,
         "num_threads": context.threads if len(train.targets) > _WORTH_THREADS else 1,
@@ -81,11 +79,12 @@ def train_trees(
         for e in (train, validation)
     )
     rounds = iter(context.track(range(settings.trees), "Trees"))
-    stopping = [lightgbm.early_stopping(settings.patience, verbose=False)]
+    patience = settings.patience if len(validation.targets) else None
+    stopping = [lightgbm.early_stopping(patience, verbose=False)] if patience else []
     return lightgbm.train(
         parameters,
         fitted,
         settings.trees,
-        valid_sets=[held_out] if len(validation.targets) else [],
-        callbacks=[lambda _: next(rounds), *(stopping if len(validation.targets) else [])],
+        valid_sets=[held_out] if stopping else [],
+        callbacks=[lambda _: next(rounds), *stopping],
     )

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from harness import Config, OnOtherCorpora, Part, TextField, added_setting
 from harness.text import ENGLISH_WORDS, AnalysisSetting, TfidfBlock
 
+HEADS = 4  # The network's attention heads.
 _TITLE: tuple[TextField, ...] = ("title",)
 _TEXT: tuple[TextField, ...] = ("header", "recitals", "body", "attachments")
 
@@ -43,10 +44,25 @@ class Boosting(Config):
     smallest_leaf: int = Field(default=100, ge=1)
     feature_share: float = Field(default=0.4, gt=0, le=1)
     l2: float = Field(default=10, ge=0)
-    # Training stops after this many trees without a lower validation loss.
-    patience: int = Field(default=50, ge=1)
+    # Training stops after this many trees without a lower validation loss. None grows all.
+    patience: int | None = Field(default=50, ge=1)
     # Of the wrong candidates that the lead puts below its 12 best, one in this many is kept.
     thinning: int = Field(default=5, ge=1)
+    # Each split tries one random threshold for a feature (extra trees), which overfits less.
+    random_thresholds: bool = added_setting(False)
+
+
+class Network(Config):
+    """A small transformer over a document's best candidates. It is mixed with the trees."""
+
+    weight: float = Field(default=0.5, gt=0, le=1)  # Its share of the mixed logit.
+    top: int = Field(default=32, ge=1)  # How many candidates of a document it reads.
+    width: int = Field(default=96, ge=HEADS, multiple_of=HEADS)
+    layers: int = Field(default=2, ge=1)
+    epochs: int = Field(default=4, ge=1)
+    learning_rate: float = Field(default=2e-3, gt=0)
+    feature_dropout: float = Field(default=0, ge=0, lt=1)
+    label_dropout: float = Field(default=0, ge=0, lt=1)  # For the vector that each label learns.
 
 
 class RerankConfig(Config):
@@ -67,6 +83,9 @@ class RerankConfig(Config):
     )
     name_analysis: AnalysisSetting = ENGLISH_WORDS
     boosting: Boosting = Boosting()
+    network: Network | None = added_setting(None)
+    # A document whose label set occurs n times has the weight 1 / n ** repeat_discount.
+    repeat_discount: float = added_setting(0.0, ge=0, le=1)
 
     @property
     def sources(self) -> dict[str, Source]:
