@@ -1,4 +1,4 @@
-"""Fit the trees on out-of-fold features, and score with a first stage fitted on everything."""
+"""Learn from out-of-fold features, and score with a first stage fitted on everything."""
 
 from __future__ import annotations
 
@@ -113,9 +113,12 @@ class Rerank(Approach[RerankConfig]):
             [pairs], validation, np.ones(len(self.labels), bool), config, context.seed
         )
         self.trees = train_trees(examples, held_out, config.boosting, context)
-        del examples
-        if config.network:
-            self._fit_network(config.network, parts, train)
+        if settings := config.network:
+            shortlists = self._training_shortlists(parts, train, settings.top)
+            del examples, parts  # They take several GB.
+            weights = document_weights(train, config.repeat_discount)[shortlists.rows]
+            self.network = self._new_network(settings)
+            self.network.fit(shortlists, shortlists.are_gold(train.gold), weights)
         context.log_metrics(
             candidates_per_document=len(pairs.rows) / len(validation),
             candidate_recall=held_out.targets.sum() / max(validation.gold.nnz, 1),
@@ -133,13 +136,10 @@ class Rerank(Approach[RerankConfig]):
 
         return ListNetwork(settings, self.context)
 
-    def _fit_network(self, settings: Network, parts: Iterable[Pairs], train: Split) -> None:
+    def _training_shortlists(self, parts: Iterable[Pairs], train: Split, count: int) -> Pairs:
         is_usable = _usable_labels(train)
         usable = (part.where(is_usable[part.columns]) for part in parts)
-        pairs = Pairs.joined([p.where(self._are_shortlisted(p, settings.top)) for p in usable])
-        weights = document_weights(train, self.config.repeat_discount)[pairs.rows]
-        self.network = self._new_network(settings)
-        self.network.fit(pairs, pairs.are_gold(train.gold), weights)
+        return Pairs.joined([part.where(self._are_shortlisted(part, count)) for part in usable])
 
     def _tree_logits(self, pairs: Pairs, trees: int | None = None) -> np.ndarray:
         logits = self.trees.predict(

@@ -1,4 +1,4 @@
-description: Three folds, with candidates from label_tree, dual_encoder, knn and label_match
+description: Candidates from label_tree, dual_encoder, knn and label_match
 default: true
 
 candidates:
@@ -23,6 +23,14 @@ on_other_corpora:
 
 # Chosen on validation.
 on_datasets:
+  eurlex57k:
+    folds: 8
+    network: {top: 32}
+  eurlex57k-chrono:
+    # Later acts differ from the training acts, so both models are kept from fitting closely.
+    repeat_discount: 0.5
+    boosting: {trees: 400, patience: null, random_thresholds: true, feature_share: 0.2}
+    network: {width: 64, epochs: 2, feature_dropout: 0.15, label_dropout: 0.5}
   tib-sid:
     backbone: multilingual-minilm
     lead: encoder
