@@ -36,6 +36,7 @@ on_datasets:
     lead: encoder
     folds: 5
     held_out_folds: 4
+    network: {epochs: 3, label_dropout: 0.5}
     name_analysis: {tokens: words, stemmer: german}  # The subjects' names are German.
     title_index: {fields: [title], min_documents: 2, max_documents: 4000}
     text_index: {fields: [body], word_pairs: false, max_terms: 400000, max_documents: 3000}
