@@ -24,7 +24,6 @@ on_other_corpora:
 # Chosen on validation.
 on_datasets:
   eurlex57k:
-    folds: 8
     network: {top: 32}
   eurlex57k-chrono:
     # Later acts differ from the training acts, so both models are kept from fitting closely.
@@ -36,7 +35,6 @@ on_datasets:
     lead: encoder
     folds: 5
     held_out_folds: 4
-    network: {epochs: 3, label_dropout: 0.5}
     name_analysis: {tokens: words, stemmer: german}  # The subjects' names are German.
     title_index: {fields: [title], min_documents: 2, max_documents: 4000}
     text_index: {fields: [body], word_pairs: false, max_terms: 400000, max_documents: 3000}
