@@ -105,7 +105,7 @@ class Rerank(Approach[RerankConfig]):
         parts: Iterable[Pairs] = folds.held_out_pairs(train, validation, config, families, context)
         if config.network:  # It learns from them too, without the thinning.
             parts = list(parts)
-        examples = Examples.of(parts, train, _usable_labels(train), config, context.seed)
+        examples = self._examples_from(parts, train)
         self.stage = FirstStage(config, context, families)
         self.stage.fit(train, validation)
         pairs = self.stage.describe_all(validation.documents)
@@ -129,6 +129,9 @@ class Rerank(Approach[RerankConfig]):
         self, train: Split, validation: Split, families: Sequence[str]
     ) -> Examples:
         parts = folds.held_out_pairs(train, validation, self.config, families, self.context)
+        return self._examples_from(parts, train)
+
+    def _examples_from(self, parts: Iterable[Pairs], train: Split) -> Examples:
         return Examples.of(parts, train, _usable_labels(train), self.config, self.context.seed)
 
     def _new_network(self, settings: Network) -> ListNetwork:

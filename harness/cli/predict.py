@@ -83,11 +83,10 @@ def predict(
                 bare[0],
             )
         known = model.approach.labels
-        if taken := [
-            id_
-            for id_, column in zip(names, known.columns_of(list(names)), strict=True)
-            if column >= 0 and known.names_at([column]) != [names[id_]]
-        ]:
+        columns = known.columns_of(list(names))
+        columns = columns[columns >= 0]
+        own_names = zip(known.ids_at(columns), known.names_at(columns), strict=True)
+        if taken := [id_ for id_, name in own_names if name != names[id_]]:
             log.warning(
                 "%d labels of %s are not added, because the model has their ids under other "
                 "names. The first is %r.",
