@@ -37,11 +37,11 @@ from .core.tagging import gold_pairs as gold_pairs
 from .core.tagging import token_categories as token_categories
 from .data.corpus import Corpus as Corpus
 from .data.dataset import Dataset as Dataset
+from .data.formats.rows import Example as Example
 from .data.loading import load_dataset as load_dataset
 from .data.plugin import DatasetInfo as DatasetInfo
 from .data.plugin import DatasetPlugin as DatasetPlugin
 from .data.plugin import PublishedResult as PublishedResult
-from .data.readers.rows import Example as Example
 from .evaluation.outside.evaluation import evaluate as evaluate
 from .experiments.suite_runner import bench as bench
 from .experiments.tuning.study import tune as tune

@@ -16,7 +16,7 @@ from harness.app.label_search import LabelDirectory, term_key
 from harness.app.markup import as_plain_markdown, term_html
 from harness.core.errors import HarnessError
 from harness.core.labels import LabelSpace
-from harness.data.eurovoc_source import load_eurovoc
+from harness.data.labels.eurovoc_source import load_eurovoc
 from harness.data.registry import dataset_names
 from harness.runs.gold import gold_of
 from harness.runs.record import Run, stored_labels

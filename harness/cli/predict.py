@@ -49,7 +49,7 @@ def predict(
 ) -> None:
     """Label documents with a saved run."""
     from harness.data.inputs import read_documents
-    from harness.data.vocabularies import read_vocabulary
+    from harness.data.labels.vocabularies import read_vocabulary
     from harness.runs.packing import DESCRIPTION, is_pack, unpacked
     from harness.system.files import read_json
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from anytree import RenderTree
 
-from harness.data.eurovoc_source import load_eurovoc
+from harness.data.labels.eurovoc_source import load_eurovoc
 from harness.reports.tables import Table, print_table
 
 app = typer.Typer(help="Look at the EuroVoc thesaurus.", no_args_is_help=True)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, TypeAlias
 
 from harness.core.errors import HarnessError
-from harness.data.dates import date_parts
+from harness.data.splitting.dates import date_parts
 
 # By the attribute's name, and then by document id.
 Attributes: TypeAlias = Mapping[str, Mapping[str, str]]

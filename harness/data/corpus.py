@@ -10,8 +10,8 @@ from datetime import date
 from harness.core.documents import TEXT_FIELDS
 from harness.core.errors import HarnessError
 from harness.data.attributes import Attributes
+from harness.data.formats.rows import Example
 from harness.data.names import SPLITS, SplitName
-from harness.data.readers.rows import Example
 
 
 @dataclass(frozen=True)

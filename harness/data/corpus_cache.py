@@ -12,8 +12,8 @@ from filelock import FileLock
 from harness.core.documents import TEXT_FIELDS, Document
 from harness.core.errors import HarnessError
 from harness.data.corpus import Corpus
+from harness.data.formats.rows import Example
 from harness.data.names import SPLITS
-from harness.data.readers.rows import Example
 from harness.system.files import atomic, digest, digest_files, read_json, remove, write_json
 from harness.system.locations import cache_folder
 from harness.system.progress import log

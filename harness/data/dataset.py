@@ -18,7 +18,7 @@ from harness.core.labels import LabelSpace
 from harness.core.vocabulary import Vocabulary
 from harness.data.attributes import Attributes
 from harness.data.names import LabelSpaceName, SplitName
-from harness.data.samples import Size, take_sample
+from harness.data.splitting.samples import Size, take_sample
 from harness.metrics.frequency import LabelFrequency, Propensity
 from harness.metrics.names import HEADLINE_PATTERN
 from harness.system.files import digest

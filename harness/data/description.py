@@ -11,11 +11,11 @@ from pydantic import Field, field_validator, model_validator
 
 from harness.core.config import Config, read_yaml, validate
 from harness.core.errors import HarnessError
+from harness.data.formats.jsonl import Row, column_name
+from harness.data.formats.rows import COLUMNS
+from harness.data.formats.tables import as_text
 from harness.data.names import LabelSpaceName
-from harness.data.readers.jsonl import Row, column_name
-from harness.data.readers.rows import COLUMNS
-from harness.data.readers.tables import as_text
-from harness.data.splitting import SplitRule
+from harness.data.splitting.rules import SplitRule
 from harness.metrics.frequency import Propensity
 
 SUFFIXES = (".yaml", ".yml")

@@ -14,7 +14,7 @@ from harness.core.documents import TEXT_FIELDS
 from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
 from harness.data.names import SPLITS
-from harness.data.samples import Sample
+from harness.data.splitting.samples import Sample
 from harness.metrics.frequency import Propensity
 from harness.system.files import atomic
 from harness.system.progress import log

@@ -16,10 +16,10 @@ from harness.core.documents import TEXT_FIELDS, Document
 from harness.core.errors import HarnessError
 from harness.core.plain_text import document_of_text
 from harness.data.description import DatasetSettings
-from harness.data.readers import jsonl, tables
-from harness.data.readers.delimited import csv_rows
-from harness.data.readers.frames import frame_rows, is_frame
-from harness.data.readers.rows import COLUMNS, documents_from
+from harness.data.formats import jsonl, tables
+from harness.data.formats.delimited import csv_rows
+from harness.data.formats.frames import frame_rows, is_frame
+from harness.data.formats.rows import COLUMNS, documents_from
 from harness.system.progress import log
 
 InputFormat = Literal["text", "jsonl", "csv"]

@@ -12,15 +12,15 @@ from typing import NamedTuple
 from eurovoc import Thesaurus
 from harness.core.errors import HarnessError
 from harness.data.attributes import Attributes, attributes_in
-from harness.data.dates import comparable_dates, date_parts
+from harness.data.checks.unread_columns import report_unread_columns
 from harness.data.description import DatasetSettings
-from harness.data.label_columns import find_label_columns, with_label_list
-from harness.data.label_lists import read_label_lists
+from harness.data.formats.jsonl import Row, column_name
+from harness.data.formats.rows import Example, example_from, has_id, label_cell
+from harness.data.labels.columns import find_label_columns, with_label_list
+from harness.data.labels.lists import read_label_lists
+from harness.data.labels.taxonomies import LabelResolver
 from harness.data.names import FILE_STEMS, SPLITS, SplitName
-from harness.data.readers.jsonl import Row, column_name
-from harness.data.readers.rows import Example, example_from, has_id, label_cell
-from harness.data.taxonomies import LabelResolver
-from harness.data.unread_columns import report_unread_columns
+from harness.data.splitting.dates import comparable_dates, date_parts
 from harness.system.progress import log
 
 Splits = dict[SplitName, list[Example]]

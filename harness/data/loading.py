@@ -14,6 +14,8 @@ from harness.core.vocabulary import Vocabulary
 from harness.data import registry
 from harness.data.corpus import Corpus
 from harness.data.dataset import AsRead, Dataset
+from harness.data.formats.frames import is_frame
+from harness.data.labels.tasks import task_splits
 from harness.data.names import (
     DEFAULT_DATASET,
     HUB_PREFIX,
@@ -24,8 +26,6 @@ from harness.data.names import (
 )
 from harness.data.own import OwnData, load_own, load_tables
 from harness.data.plugin import DatasetPlugin
-from harness.data.readers.frames import is_frame
-from harness.data.tasks import task_splits
 from harness.system.files import digest
 from harness.system.progress import log
 

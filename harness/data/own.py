@@ -13,7 +13,14 @@ from harness.core.errors import HarnessError
 from harness.core.vocabulary import Vocabulary
 from harness.data.corpus import Corpus
 from harness.data.description import SUFFIXES, DatasetSettings
+from harness.data.formats import line_formats, tables
+from harness.data.formats.corpus_files import split_files
+from harness.data.formats.frames import split_rows
+from harness.data.formats.hub import hub_rows
+from harness.data.formats.sparse_format import header_of, read_sparse
 from harness.data.labelled_rows import ReadExamples, read_examples
+from harness.data.labels.taxonomies import load_taxonomy
+from harness.data.labels.vocabularies import eurovoc_uri_names, read_vocabulary
 from harness.data.layouts import annif, pecos, repository
 from harness.data.layouts.official import OfficialSplits, official_corpus, propensity_of
 from harness.data.names import (
@@ -24,14 +31,7 @@ from harness.data.names import (
     LabelSpaceName,
     SplitName,
 )
-from harness.data.readers import line_formats, tables
-from harness.data.readers.corpus_files import split_files
-from harness.data.readers.frames import split_rows
-from harness.data.readers.hub import hub_rows
-from harness.data.readers.sparse_format import header_of, read_sparse
-from harness.data.splitting import SplitRule, fill_splits
-from harness.data.taxonomies import load_taxonomy
-from harness.data.vocabularies import eurovoc_uri_names, read_vocabulary
+from harness.data.splitting.rules import SplitRule, fill_splits
 from harness.metrics.frequency import Propensity
 from harness.system.progress import log
 

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from harness.data.names import SplitName
-from harness.data.samples import Size, sample_rows
+from harness.data.splitting.samples import Size, sample_rows
 from harness.evaluation.outputs import Output
 from harness.evaluation.protocols import EvaluationProtocol
 from harness.evaluation.protocols.base import ProtocolResult

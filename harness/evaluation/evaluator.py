@@ -14,7 +14,7 @@ from harness.core.documents import Document, Split, indicator_matrix
 from harness.core.labels import LabelSpace
 from harness.core.tagging import Tagger, gold_pairs
 from harness.data.names import SplitName
-from harness.data.samples import Size, take_sample
+from harness.data.splitting.samples import Size, take_sample
 from harness.evaluation.evaluations import Choices, EvaluationLog, Subset
 from harness.evaluation.outputs import Output, ScoredSplit, TaggedSplit
 from harness.evaluation.protocols import PROTOCOLS, EvaluationProtocol

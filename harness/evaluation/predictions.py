@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness.core.errors import HarnessError
-from harness.data.readers.jsonl import read_lines
-from harness.data.readers.rows import document_id, identifier
+from harness.data.formats.jsonl import read_lines
+from harness.data.formats.rows import document_id, identifier
 
 
 class PredictedLabel(NamedTuple):

@@ -8,7 +8,7 @@ from pydantic import field_validator
 
 from harness.core.config import Config
 from harness.core.errors import HarnessError
-from harness.data.samples import Sample, Size
+from harness.data.splitting.samples import Sample, Size
 from harness.metrics.names import CUTOFFS, ProtocolName, checked_cutoffs
 
 

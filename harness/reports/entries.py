@@ -12,7 +12,7 @@ import numpy as np
 
 from harness.core.errors import HarnessError
 from harness.data.names import MEMORY_PREFIX
-from harness.data.samples import Sample
+from harness.data.splitting.samples import Sample
 from harness.evaluation.evaluations import Evaluation
 from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
 from harness.metrics.fractions import Fractions

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.data.samples import sample_rows
+from harness.data.splitting.samples import sample_rows
 from harness.evaluation.evaluations import Evaluation
 from harness.metrics.fractions import metric_fraction
 from harness.metrics.names import ZERO_SHOT

@@ -13,6 +13,7 @@ import numpy as np
 
 from harness.core.documents import fields_with_text, protected
 from harness.core.errors import HarnessError
+from harness.data.checks.misleading import require_labels, warn_of_unread_text
 from harness.data.names import SplitName
 from harness.evaluation.evaluator import Evaluator, validation_metrics
 from harness.evaluation.protocols import PROTOCOLS
@@ -21,7 +22,6 @@ from harness.plugins.checkpoint import Checkpoint
 from harness.plugins.context import Context
 from harness.plugins.notes import Notes
 from harness.plugins.registry import is_given_class
-from harness.runs.data_checks import require_labels, warn_of_unread_text
 from harness.runs.gold import TestGold
 from harness.runs.provenance import package_versions, source_commit
 from harness.runs.record import (

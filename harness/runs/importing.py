@@ -19,7 +19,7 @@ from harness.core.strings import one_line
 from harness.data.dataset import Dataset
 from harness.data.loading import DataSource, as_dataset
 from harness.data.names import DEFAULT_DATASET, SPLITS, SplitName
-from harness.data.samples import Sample, Size
+from harness.data.splitting.samples import Sample, Size
 from harness.evaluation.evaluations import EvaluationLog, Subset
 from harness.evaluation.evaluator import protocols_for
 from harness.evaluation.outputs import ScoredSplit

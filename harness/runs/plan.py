@@ -15,7 +15,7 @@ from harness.core.errors import HarnessError
 from harness.core.search import Search
 from harness.core.text_analysis import ENGLISH_WORDS, TextAnalysis, analysis_for_language
 from harness.data.dataset import Dataset
-from harness.data.samples import Sample
+from harness.data.splitting.samples import Sample
 from harness.evaluation.settings import EvaluationSettings
 from harness.plugins.approach import Approach
 from harness.plugins.recipes import apply_overrides, read_recipe

@@ -16,7 +16,7 @@ from harness.core.errors import HarnessError, unknown
 from harness.core.scores import sparse_scores
 from harness.data.dataset import Dataset
 from harness.data.names import SPLITS, LabelSpaceName, SplitName, split_named
-from harness.data.samples import Size
+from harness.data.splitting.samples import Size
 from harness.evaluation.evaluations import Evaluation
 from harness.evaluation.score_store import ScoreStore
 from harness.metrics.names import Metrics, ProtocolName

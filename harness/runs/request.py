@@ -14,7 +14,7 @@ from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
 from harness.data.loading import DataSource, as_dataset, load_dataset
 from harness.data.names import DEFAULT_DATASET, RESERVED_NAMES
-from harness.data.samples import Sample
+from harness.data.splitting.samples import Sample
 from harness.evaluation.settings import EvaluationSettings
 from harness.plugins.registry import file_approach, name_of
 from harness.runs.plan import Plan, make_plan, read_settings, settings_in_identity

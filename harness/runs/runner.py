@@ -10,10 +10,10 @@ from typing import Any
 from filelock import FileLock
 
 from harness.core.errors import HarnessError
+from harness.data.checks.misleading import require_labels, warn_of_misleading_data
 from harness.data.loading import DataSource
 from harness.data.names import DEFAULT_DATASET, SPLITS
 from harness.evaluation.protocols import PROTOCOLS
-from harness.runs.data_checks import require_labels, warn_of_misleading_data
 from harness.runs.execution import execute_run, train_as_worker
 from harness.runs.plan import is_current
 from harness.runs.record import MODEL, RECORD, SCORES, STATISTICS, Run

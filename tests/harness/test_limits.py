@@ -17,8 +17,8 @@ from harness.backbones.internet_archive import _unpack
 from harness.core import limits
 from harness.core.config import parse_yaml, read_yaml
 from harness.data.builtin.demo import demo_thesaurus
+from harness.data.formats.corpus_files import read_splits
 from harness.data.inputs import read_documents
-from harness.data.readers.corpus_files import read_splits
 from harness.experiments.suites import read_suite
 from tests.support import write_jsonl, write_xml_export
 

@@ -12,10 +12,10 @@ import torch
 from transformers import BertConfig, BertModel
 
 import harness
-from harness.files import read_json, write_json
-from harness.recipes import read_recipe
-from harness.registry import approach_names, load_approach
+from harness.plugins.recipes import read_recipe
+from harness.plugins.registry import approach_names, load_approach
 from harness.runs.record import FORMAT_VERSION, MODEL, RECORD
+from harness.system.files import read_json, write_json
 
 DOCUMENT = harness.Document("1", "Decision on wine", recitals="White sugar", body="Wine and wheat")
 

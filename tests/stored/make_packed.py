@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import harness
-from harness.files import read_json, write_json
+from harness.system.files import read_json, write_json
 from tests.stored.make import DOCUMENT
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.files import read_json
 from harness.runs.record import FORMAT_VERSION
+from harness.system.files import read_json
 from tests.stored.make import DOCUMENT
 
 HERE = Path(__file__).parent

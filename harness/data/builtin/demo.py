@@ -7,9 +7,9 @@ import random
 from eurovoc import Term, Thesaurus
 from harness.core.documents import Document
 from harness.data.corpus import Corpus
+from harness.data.formats.rows import Example
 from harness.data.names import SPLITS
 from harness.data.plugin import DatasetInfo, DatasetPlugin
-from harness.data.readers.rows import Example
 
 SEED = 57
 SIZES = (600, 150, 150)

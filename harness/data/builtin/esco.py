@@ -11,10 +11,10 @@ from typing import ClassVar
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.data.corpus import Corpus
+from harness.data.formats import jsonl
+from harness.data.formats.rows import Example, normal_label
+from harness.data.formats.tables import read_rows
 from harness.data.plugin import DatasetInfo, DatasetPlugin, PublishedResult
-from harness.data.readers import jsonl
-from harness.data.readers.rows import Example, normal_label
-from harness.data.readers.tables import read_rows
 from harness.system.locations import data_folder
 
 REVISION = "19305c85e35a74fb2a5128d8ee3798b06470b596"

@@ -11,11 +11,11 @@ from harness.core.errors import HarnessError
 from harness.data.attributes import Attributes
 from harness.data.corpus import Corpus
 from harness.data.corpus_cache import cached_corpus
-from harness.data.dates import split_by_date
-from harness.data.eurovoc_source import load_eurovoc
+from harness.data.formats.corpus_files import read_splits, split_files
+from harness.data.labels.eurovoc_source import load_eurovoc
 from harness.data.names import SplitName
 from harness.data.plugin import DatasetInfo, DatasetPlugin, PublishedResult
-from harness.data.readers.corpus_files import read_splits, split_files
+from harness.data.splitting.dates import split_by_date
 from harness.system.downloads import download
 from harness.system.locations import data_folder
 

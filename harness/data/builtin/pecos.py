@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 
 from harness.core.errors import HarnessError
 from harness.data.corpus import Corpus
+from harness.data.formats.archives import tar_files
 from harness.data.layouts import pecos
 from harness.data.layouts.official import AMAZON, WIKIPEDIA, official_corpus, validation_size
 from harness.data.plugin import DatasetInfo, DatasetPlugin
-from harness.data.readers.archives import tar_files
 from harness.metrics.frequency import Propensity
 from harness.system.files import atomic
 

@@ -12,10 +12,10 @@ from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.data.attributes import attributes_in
 from harness.data.corpus import Corpus
+from harness.data.formats.archives import tar_files
+from harness.data.formats.rows import Example
 from harness.data.names import SPLITS, SplitName
 from harness.data.plugin import DatasetInfo, DatasetPlugin, PublishedResult
-from harness.data.readers.archives import tar_files
-from harness.data.readers.rows import Example
 from harness.system.progress import track
 
 REVISION = "9e6f2eacf452726e64c261de86b2b65058de8568"

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from harness.core import limits
 from harness.core.errors import HarnessError
+from harness.data.formats import jsonl
+from harness.data.formats.jsonl import Row
+from harness.data.labels.vocabularies import is_annif_vocabulary
 from harness.data.names import FILE_STEMS, SPLITS, SplitName
-from harness.data.readers import jsonl
-from harness.data.readers.jsonl import Row
-from harness.data.vocabularies import is_annif_vocabulary
 from harness.system.progress import log
 
 

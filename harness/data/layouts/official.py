@@ -16,11 +16,11 @@ from pathlib import Path
 from harness.core.errors import HarnessError
 from harness.core.limits import bounded_lines
 from harness.data.corpus import Corpus
+from harness.data.formats import jsonl
+from harness.data.formats.rows import Example
 from harness.data.names import SplitName
-from harness.data.readers import jsonl
-from harness.data.readers.rows import Example
-from harness.data.samples import sample_rows
-from harness.data.splitting import SplitRule, fill_splits
+from harness.data.splitting.rules import SplitRule, fill_splits
+from harness.data.splitting.samples import sample_rows
 from harness.metrics.frequency import Propensity
 from harness.system.progress import log
 

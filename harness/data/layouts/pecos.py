@@ -8,9 +8,9 @@ from pathlib import Path
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.core.limits import check_document
+from harness.data.formats.matrices import read_matrix
+from harness.data.formats.rows import Example
 from harness.data.layouts.official import OfficialSplits, document_id, text_lines, without_blank_end
-from harness.data.readers.matrices import read_matrix
-from harness.data.readers.rows import Example
 
 FILES = ("X.trn.txt", "Y.trn.npz", "X.tst.txt", "Y.tst.npz", "output-items.txt")
 _NAME_FILES = ("output-items.txt", "Z.all.txt")

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
+from harness.data.formats import jsonl
+from harness.data.formats.rows import Example, example_from
+from harness.data.formats.sparse_format import FEATURES, header_of, read_sparse
 from harness.data.layouts.official import OfficialSplits, document_id, text_lines, without_blank_end
 from harness.data.names import SplitName
-from harness.data.readers import jsonl
-from harness.data.readers.rows import Example, example_from
-from harness.data.readers.sparse_format import FEATURES, header_of, read_sparse
 
 _CODES: dict[SplitName, str] = {"train": "trn", "test": "tst"}
 _JSON_SUFFIXES = (".json.gz", ".json", ".raw.json.gz", ".raw.json")

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 from harness.core.errors import HarnessError
 from harness.core.limits import bounded_lines
-from harness.data.readers import jsonl
+from harness.data.formats import jsonl
 from harness.evaluation.predictions import PredictedLabel, Prediction, finite_score
 
 SUFFIX = ".annif"

@@ -20,7 +20,7 @@ from harness.core.scores import (
 )
 from harness.data.dataset import Dataset
 from harness.data.names import SplitName
-from harness.data.samples import Size, sample_rows
+from harness.data.splitting.samples import Size, sample_rows
 from harness.evaluation.outside.columns import LabelColumns
 from harness.evaluation.outside.sources import PredictionsSource
 from harness.evaluation.predictions import PredictedLabel

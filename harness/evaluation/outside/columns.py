@@ -11,7 +11,7 @@ import numpy as np
 
 from harness.core.labels import LabelSpace
 from harness.core.scores import NO_LABEL
-from harness.data.readers.rows import normal_label
+from harness.data.formats.rows import normal_label
 
 _URI = re.compile(r"\w+://\S*[/#]([^/#\s]+)")
 

@@ -11,7 +11,7 @@ from harness.core.config import validate
 from harness.core.scores import select
 from harness.data.loading import DataSource, as_dataset
 from harness.data.names import DEFAULT_DATASET, split_named
-from harness.data.samples import Sample
+from harness.data.splitting.samples import Sample
 from harness.evaluation.outside.batches import Batch, SplitPredictions
 from harness.evaluation.outside.sources import Ids, PredictionsSource
 from harness.evaluation.outside.support import Support, reached_cutoffs

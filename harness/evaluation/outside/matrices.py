@@ -15,9 +15,9 @@ from harness.core.limits import bounded_lines
 from harness.core.scores import sparse_scores
 from harness.core.strings import one_line
 from harness.data.dataset import Dataset
+from harness.data.formats import jsonl
+from harness.data.formats.matrices import read_matrix
 from harness.data.layouts.official import document_id
-from harness.data.readers import jsonl
-from harness.data.readers.matrices import read_matrix
 from harness.evaluation.predictions import PredictedLabel, Prediction
 from harness.system.files import DAMAGED_ARRAYS
 

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
+from harness.data.formats import jsonl
 from harness.data.names import SplitName
-from harness.data.readers import jsonl
 from harness.evaluation.outside import annif
 from harness.evaluation.outside.matrices import read_ids, read_predictions_matrix
 from harness.evaluation.predictions import Prediction, read_predictions

@@ -14,6 +14,7 @@ from optuna.trial import FrozenTrial
 from ruamel.yaml import YAML
 
 from harness.core.errors import HarnessError, unknown
+from harness.data.checks.misleading import require_labels
 from harness.evaluation.evaluator import metric_names
 from harness.experiments.cluster import TaskRunner, task_runner
 from harness.experiments.tuning.space import search_space
@@ -29,7 +30,6 @@ from harness.experiments.tuning.trials import (
 from harness.metrics.names import cutoff_of
 from harness.plugins.recipes import apply_overrides
 from harness.plugins.registry import is_given_class
-from harness.runs.data_checks import require_labels
 from harness.runs.plan import recipe_on
 from harness.runs.record import Run
 from harness.runs.request import Job, Request, split_source

@@ -4,7 +4,7 @@ import pytest
 
 from harness import HarnessError, load_dataset
 from harness.data.export import export_splits
-from harness.data.samples import cochran_size, sample_rows
+from harness.data.splitting.samples import cochran_size, sample_rows
 from tests.support import write_jsonl
 
 PLAIN = {"id": "a", "title": "t", "text": "x", "labels": ["1"]}

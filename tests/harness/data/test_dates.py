@@ -15,7 +15,7 @@ from approaches.qa_multianswer.lists import AnswerCounts
 from approaches.rerank import Rerank, RerankConfig
 from approaches.rerank.families import FAMILIES
 from harness import HarnessError, load_dataset
-from harness.data.dates import date_parts
+from harness.data.splitting.dates import date_parts
 from tests.approaches.test_rerank import QUICK, with_eu_particulars
 from tests.support import run_demo
 

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 from harness import HarnessError, load_dataset
-from harness.data import eurovoc_source as thesaurus
 from harness.data.builtin import eurlex57k
 from harness.data.builtin.demo import demo_thesaurus
 from harness.data.builtin.eurlex57k import load_eurlex57k
+from harness.data.labels import eurovoc_source as thesaurus
 from harness.metrics.category_lists import selection_counts
 from harness.metrics.frequency import LabelFrequency
 from harness.reports.table_keys import known_label_fingerprints

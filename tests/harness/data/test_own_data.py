@@ -14,7 +14,7 @@ import harness
 from eurovoc import ThesaurusError, read_skos
 from harness import HarnessError, load_dataset
 from harness.data.analysis import Analysis
-from harness.data.readers.cells import written_list
+from harness.data.formats.cells import written_list
 from harness.text import Tfidf, TfidfBlock
 from tests.support import run_demo, write_jsonl
 

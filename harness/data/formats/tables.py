@@ -11,11 +11,11 @@ from typing import Any
 
 from harness.core import limits
 from harness.core.errors import HarnessError
-from harness.data.readers import jsonl
-from harness.data.readers.delimited import csv_rows
-from harness.data.readers.header import LINES_ABOVE_HEADER, Line, under_header
-from harness.data.readers.json_array import json_rows
-from harness.data.readers.jsonl import Row, column_name
+from harness.data.formats import jsonl
+from harness.data.formats.delimited import csv_rows
+from harness.data.formats.header import LINES_ABOVE_HEADER, Line, under_header
+from harness.data.formats.json_array import json_rows
+from harness.data.formats.jsonl import Row, column_name
 from harness.system.progress import log
 
 SUFFIXES = (*jsonl.SUFFIXES, ".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")

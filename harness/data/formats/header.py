@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.data.readers.jsonl import Row, column_name
+from harness.data.formats.jsonl import Row, column_name
 
 LINES_ABOVE_HEADER = 20
 

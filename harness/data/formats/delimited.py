@@ -10,8 +10,8 @@ from typing import IO, NamedTuple
 
 from harness.core import limits
 from harness.core.errors import HarnessError
-from harness.data.readers.header import LINES_ABOVE_HEADER, Line, under_header
-from harness.data.readers.jsonl import Row, column_name
+from harness.data.formats.header import LINES_ABOVE_HEADER, Line, under_header
+from harness.data.formats.jsonl import Row, column_name
 from harness.system.progress import log
 
 

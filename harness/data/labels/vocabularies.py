@@ -11,11 +11,11 @@ from harness.core.config import read_yaml
 from harness.core.errors import HarnessError
 from harness.core.limits import bounded_lines
 from harness.core.vocabulary import Vocabulary
-from harness.data.readers import jsonl
-from harness.data.readers.delimited import known_columns
-from harness.data.readers.rows import identifier, normal_label, one_of
-from harness.data.readers.tables import delimited_rows, read_rows
-from harness.data.taxonomies import listed_in_cell
+from harness.data.formats import jsonl
+from harness.data.formats.delimited import known_columns
+from harness.data.formats.rows import identifier, normal_label, one_of
+from harness.data.formats.tables import delimited_rows, read_rows
+from harness.data.labels.taxonomies import listed_in_cell
 from harness.system.locations import CONFIGS
 
 _ID_KEYS, _NAME_KEYS = ("id", "uri"), ("name", "label")

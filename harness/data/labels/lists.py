@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from harness.data.description import DatasetSettings
-from harness.data.readers import cells
-from harness.data.readers.rows import checked_labels, multi_hot_error
+from harness.data.formats import cells
+from harness.data.formats.rows import checked_labels, multi_hot_error
 from harness.system.progress import log
 
 # What R, pandas, Python, Excel and databases write for a missing value.

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from harness.core.documents import TEXT_FIELDS, Document, TextField
 from harness.core.errors import HarnessError
 from harness.core.limits import check_document
-from harness.data.readers.cells import written_list, zero_or_one
-from harness.data.readers.jsonl import Row
+from harness.data.formats.cells import written_list, zero_or_one
+from harness.data.formats.jsonl import Row
 from harness.system.progress import log
 
 _ID_KEYS = ("id", "celex_id")

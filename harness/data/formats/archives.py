@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from harness.core.errors import HarnessError
 from harness.core.limits import check_unpacked
-from harness.data.readers.jsonl import DAMAGED_FILE
+from harness.data.formats.jsonl import DAMAGED_FILE
 
 _DAMAGED_ARCHIVE = (*DAMAGED_FILE, tarfile.TarError)
 

@@ -11,8 +11,8 @@ from itertools import accumulate
 from typing import Any
 
 from harness.core.errors import HarnessError
+from harness.data.formats.rows import Example
 from harness.data.names import SplitName
-from harness.data.readers.rows import Example
 
 # With slashes the year must be first, since 03/04/2020 is March to some and April to others.
 # A time of day is ignored.

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.data.readers.cells import zero_or_one
-from harness.data.readers.jsonl import Row, column_name
-from harness.data.readers.rows import COLUMNS, LABEL_KEYS
+from harness.data.formats.cells import zero_or_one
+from harness.data.formats.jsonl import Row, column_name
+from harness.data.formats.rows import COLUMNS, LABEL_KEYS
 from harness.system.progress import log
 
 _REMEDY = "Correct it, or name the label columns with 'label_columns: [...]' in a dataset.yaml."

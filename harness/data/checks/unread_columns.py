@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from harness.data.attributes import ATTRIBUTE_KEYS
-from harness.data.readers.jsonl import Row
-from harness.data.readers.rows import KNOWN_KEYS, Example
+from harness.data.formats.jsonl import Row
+from harness.data.formats.rows import KNOWN_KEYS, Example
 from harness.system.progress import log
 
 # Dates, codes and addresses are shorter than this on average, and a small part of the text.

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from harness.core.errors import HarnessError
+from harness.data.formats.hub import dataset_records
+from harness.data.formats.jsonl import Row, column_name
+from harness.data.formats.tables import typed_rows
 from harness.data.names import SplitName, split_named
-from harness.data.readers.hub import dataset_records
-from harness.data.readers.jsonl import Row, column_name
-from harness.data.readers.tables import typed_rows
 
 
 def _is_instance(value: object, module: str, kind: str) -> bool:

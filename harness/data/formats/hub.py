@@ -7,9 +7,9 @@ from typing import Any
 
 from harness.core.errors import HarnessError
 from harness.core.strings import one_line
+from harness.data.formats.jsonl import Row, column_name
+from harness.data.formats.tables import typed_rows
 from harness.data.names import FILE_STEMS, SPLITS, SplitName
-from harness.data.readers.jsonl import Row, column_name
-from harness.data.readers.tables import typed_rows
 from harness.system.progress import log
 
 # The branch on which the Hub keeps a Parquet copy of each data set, with a folder for each subset.

@@ -11,10 +11,10 @@ from typing import Any
 from eurovoc import SKOS_FORMATS, Term, Thesaurus, ThesaurusError, from_outline, read_skos
 from harness.core.errors import HarnessError
 from harness.core.vocabulary import Vocabulary
-from harness.data.eurovoc_source import load_eurovoc
-from harness.data.readers.cells import split_labels
-from harness.data.readers.rows import identifier, normal_label, one_of
-from harness.data.readers.tables import read_rows
+from harness.data.formats.cells import split_labels
+from harness.data.formats.rows import identifier, normal_label, one_of
+from harness.data.formats.tables import read_rows
+from harness.data.labels.eurovoc_source import load_eurovoc
 
 _PARENT_KEYS = ("parent", "parent_id", "parents", "broader")
 _EUROVOC_URI = re.compile(r"\Ahttps?://eurovoc\.europa\.eu/")

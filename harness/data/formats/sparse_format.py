@@ -17,8 +17,8 @@ from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.core.features import FeatureRow, has_features
 from harness.core.limits import bounded_lines
-from harness.data.readers import jsonl
-from harness.data.readers.rows import Example
+from harness.data.formats import jsonl
+from harness.data.formats.rows import Example
 
 _DOCUMENTS_AT_ONCE = 10_000
 _HEADER = re.compile(r"\s*(\d+)\s+(\d+)\s+(\d+)\s*")

@@ -9,11 +9,11 @@ from typing import Any
 
 from harness.core.errors import HarnessError
 from harness.core.limits import bounded_lines
-from harness.data.readers import jsonl, tables
-from harness.data.readers.cells import uri_list
-from harness.data.readers.delimited import known_columns
-from harness.data.readers.jsonl import Row
-from harness.data.readers.sparse_format import is_sparse_line
+from harness.data.formats import jsonl, tables
+from harness.data.formats.cells import uri_list
+from harness.data.formats.delimited import known_columns
+from harness.data.formats.jsonl import Row
+from harness.data.formats.sparse_format import is_sparse_line
 
 SUFFIXES = (".txt", ".txt.gz", ".svm", ".libsvm")
 _FASTTEXT_PREFIX = "__label__"

@@ -13,7 +13,7 @@ from harness.core.features import feature_bytes
 from harness.data.dataset import Dataset
 from harness.data.names import HUB_PREFIX, SPLITS, SplitName
 from harness.data.registry import dataset_names
-from harness.data.samples import Size
+from harness.data.splitting.samples import Size
 from harness.system.progress import log
 
 # A URI, or one word with a digit in it, such as 4315, A01B or LABEL_7.

@@ -15,8 +15,8 @@ from harness.core.labels import LabelSpace
 from harness.core.scores import NO_LABEL
 from harness.core.vocabulary import NOT_FOUND, Vocabulary, positions_in
 from harness.data.corpus import Corpus
+from harness.data.formats.sparse_format import with_packed_features
 from harness.data.names import LabelSpaceName, SplitName
-from harness.data.readers.sparse_format import with_packed_features
 
 _LEVELS: dict[str, Level] = {"concepts": "concept", "subdomains": "subdomain", "domains": "domain"}
 

@@ -12,9 +12,9 @@ from pydantic import Field, field_validator, model_validator
 
 from harness.core.config import Config
 from harness.core.errors import HarnessError
-from harness.data.dates import date_parts, first_dates, first_day, split_by_date
+from harness.data.formats.rows import Example
 from harness.data.names import SPLITS, SplitName
-from harness.data.readers.rows import Example
+from harness.data.splitting.dates import date_parts, first_dates, first_day, split_by_date
 
 
 class SplitRule(Config):

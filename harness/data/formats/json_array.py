@@ -7,8 +7,8 @@ from pathlib import Path
 
 from harness.core import limits
 from harness.core.errors import HarnessError
-from harness.data.readers import jsonl
-from harness.data.readers.jsonl import Row
+from harness.data.formats import jsonl
+from harness.data.formats.jsonl import Row
 
 _REMEDY = 'Write an array with one object for each document: [{"text": ..., "labels": ...}].'
 

@@ -8,9 +8,9 @@ from pathlib import Path, PurePosixPath
 
 from harness.core.errors import HarnessError
 from harness.core.limits import check_zip
+from harness.data.formats import jsonl
+from harness.data.formats.rows import Example, checked_labels, example_from, label_cell
 from harness.data.names import FILE_STEMS, SPLITS, SplitName
-from harness.data.readers import jsonl
-from harness.data.readers.rows import Example, checked_labels, example_from, label_cell
 from harness.system.progress import track
 
 

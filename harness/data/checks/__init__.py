@@ -1,0 +1,1 @@
+"""Find data on which a run would mislead."""
