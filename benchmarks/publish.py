@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness.data.names import DEFAULT_DATASET
 from harness.reports.entries import Row
+from harness.reports.glossary import metrics_table
 from harness.reports.layout import leaderboard_markdown, measured
 from harness.reports.leaderboard import ranked_tables
 from harness.reports.leaderboard_page import leaderboard_html
@@ -22,6 +23,7 @@ REPOSITORY = Path(__file__).parents[1]
 COLUMNS = ("Approach", "Recipe", "RP@5", "micro-F1", "Time")
 _README_TABLE = re.compile(r"(?<=<!-- results -->\n).*?(?=<!-- /results -->)", re.DOTALL)
 _README_CORPORA = re.compile(r"(?<=<!-- corpora -->\n).*?(?=<!-- /corpora -->)", re.DOTALL)
+_METRICS = re.compile(r"(?<=<!-- metrics -->\n).*?(?=<!-- /metrics -->)", re.DOTALL)
 
 
 def _best_of_each(rows: list[Row]) -> dict[str, Row]:
@@ -60,9 +62,11 @@ def texts(results: Path) -> dict[str, str]:
     readme = (REPOSITORY / "README.md").read_text("utf-8")
     readme = _README_CORPORA.sub(lambda _: markdown(corpora_table(ranked)), readme)
     readme = _README_TABLE.sub(lambda _: table, readme)
+    metrics = (REPOSITORY / "docs/metrics.md").read_text("utf-8")
     reports = ("aslcb-report", "multi-answer-paper")
     return {
         "README.md": readme,
+        "docs/metrics.md": _METRICS.sub(lambda _: markdown(metrics_table()), metrics),
         "results/LEADERBOARD.md": leaderboard_markdown(results),
         "results/leaderboard.html": leaderboard_html(results),
         **{f"results/{name}.md": report_markdown(name, results) for name in reports},

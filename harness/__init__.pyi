@@ -46,6 +46,8 @@ from .evaluation.outside.evaluation import evaluate as evaluate
 from .experiments.suite_runner import bench as bench
 from .experiments.tuning.study import tune as tune
 from .metrics.frequency import Propensity as Propensity
+from .metrics.metric import Metric as Metric
+from .metrics.metric import MetricBatch as MetricBatch
 from .metrics.ranking import ranking_metrics as ranking_metrics
 from .metrics.ratios import ratio as ratio
 from .plugins.approach import Approach as Approach

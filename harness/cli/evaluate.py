@@ -16,7 +16,7 @@ from harness.cli.options import (
 )
 from harness.data.names import DEFAULT_DATASET
 from harness.metrics.names import checked_cutoffs
-from harness.reports.tables import Table, percent, print_table
+from harness.reports.tables import Table, print_table
 from harness.system.progress import log
 
 
@@ -69,11 +69,9 @@ def evaluate(
     if form == "json":
         print(json.dumps(metrics, indent=1))
         return
-    # Hamming loss is far below 0.01%, so it keeps the form that papers give it in.
-    rows = [
-        [name, f"{value:.5f}" if name == "hamming" and value is not None else percent(value)]
-        for name, value in metrics.items()
-    ]
+    from harness.metrics.registry import metric_named, units_of
+
+    rows = [[name, metric_named(name).format(value)] for name, value in metrics.items()]
     title = f"{data.name}{' (synthetic)' if data.synthetic else ''}, {task}, {split} ({sample})"
     title += f", {data.label_space} labels"
-    print_table(Table(["Metric", "Value"], rows, title, "In percent, but hamming is a fraction."))
+    print_table(Table(["Metric", "Value"], rows, title, f"Values {units_of(metrics)}."))

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 import typer
 
 from harness.core.errors import HarnessError
-from harness.metrics.names import DESCRIPTIONS
 from harness.plugins import registry
 from harness.reports.tables import Table, print_table
 from harness.system.locations import shipped_suites
@@ -31,7 +30,10 @@ def list_things(kind: Annotated[Kind, typer.Argument()] = "approaches") -> None:
     elif kind == "datasets":
         print_table(_datasets())
     else:
-        print_table(Table(["Name", "What it is"], list(DESCRIPTIONS.items())))
+        from harness.reports.glossary import metrics_table
+        from harness.reports.terminal import print_fitted
+
+        print_fitted(metrics_table())
 
 
 def _datasets() -> Table:

@@ -13,14 +13,21 @@ app = typer.Typer(help="Start and check a plugin of your own.", no_args_is_help=
 
 @app.command()
 def new(
-    name: Annotated[str, typer.Argument(help="The name of the approach or the data set.")],
+    name: Annotated[str, typer.Argument(help="The name of the approach, data set or metric.")],
     is_dataset: Annotated[bool, typer.Option("--dataset", help="Write a data set.")] = False,
+    is_metric: Annotated[bool, typer.Option("--metric", help="Write a metric.")] = False,
 ) -> None:
     """Write a working plugin, as an installable package in a new folder."""
     from harness.plugins.scaffold import new_plugin
 
-    folder = new_plugin(name, is_dataset=is_dataset)
-    check = f"data stats --dataset {name}" if is_dataset else f"plugin check {name}"
+    if is_dataset and is_metric:
+        raise harness.HarnessError("Choose --dataset or --metric, not both.")
+    kind, check = "approach", f"plugin check {name}"
+    if is_dataset:
+        kind, check = "dataset", f"data stats --dataset {name}"
+    elif is_metric:
+        kind, check = "metric", "list metrics"
+    folder = new_plugin(name, kind=kind)
     print(f"Wrote {folder}. Next:\n  pip install -e ./{folder}\n  harness {check}")
 
 

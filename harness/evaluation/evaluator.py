@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from harness.core.documents import Document, Split, indicator_matrix
+from harness.core.documents import Split
 from harness.core.labels import LabelSpace
 from harness.core.tagging import Tagger, gold_pairs
 from harness.data.names import SplitName
@@ -25,7 +25,8 @@ from harness.evaluation.settings import EvaluationSettings
 from harness.evaluation.tagger_answers import ask_tagger, reordered
 from harness.evaluation.thresholds import SELECT_NOTHING
 from harness.metrics.frequency import LabelFrequency
-from harness.metrics.names import CUTOFFS, ZERO_SHOT, Metrics, ProtocolName
+from harness.metrics.names import ZERO_SHOT, Metrics, ProtocolName
+from harness.metrics.registry import metrics_of
 from harness.plugins.approach import Approach, TwoStages
 from harness.system.meter import Meter
 
@@ -217,9 +218,7 @@ def validation_metrics(approach: Approach[Any], train: Split, validation: Split)
     return evaluator.after_epoch()["validation"]
 
 
-def metric_names(labels: LabelSpace, cutoffs: Sequence[int] = CUTOFFS) -> list[str]:
-    """The metrics that every run on these labels has, found by evaluating one made-up document."""
-    split = Split([Document("")], indicator_matrix([[0]], len(labels)))
-    output = ScoredSplit(split, [split.gold.toarray()])
-    protocols = protocols_for(labels, LabelFrequency.of(split), cutoffs)
-    return [name for protocol in protocols for name in protocol.evaluate(output, 1).metrics]
+def metric_names(labels: LabelSpace, cutoffs: Sequence[int]) -> list[str]:
+    """The metrics that every run on these labels has."""
+    protocols = [name for name, protocol in PROTOCOLS.items() if protocol.applies_to(labels)]
+    return [metric.full_name for name in protocols for metric in metrics_of(name, labels, cutoffs)]

@@ -1,4 +1,4 @@
-"""Pure functions of scores and gold labels. `docs/metrics.md` defines every metric."""
+"""One object a metric, and the statistics that they share. See `docs/metrics.md`."""
 
 from pathlib import Path
 

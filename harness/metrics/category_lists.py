@@ -7,8 +7,7 @@ from scipy import sparse
 
 from harness.core.labels import LabelSpace
 from harness.core.tagging import NO_CATEGORY, GoldPair, TaggedList, token_categories
-from harness.metrics.names import Metrics
-from harness.metrics.spans import span_counts, span_metrics
+from harness.metrics.spans import span_counts
 
 
 def times_listed(labels: LabelSpace, gold: sparse.csr_array) -> sparse.csr_array:
@@ -48,16 +47,3 @@ def token_losses(pair: GoldPair, tagged: TaggedList) -> np.ndarray:
     gold = gold_tags(pair, token_categories(pair.question.choices, tagged.offsets))
     likelihood = np.where(gold, tagged.probabilities, 1 - tagged.probabilities)
     return -np.log(likelihood.clip(1e-12), dtype=np.float64)
-
-
-def list_metrics(counts: np.ndarray) -> Metrics:
-    """The metrics of per-document span counts."""
-    return span_metrics(counts.sum(axis=0))
-
-
-def list_statistics(counts: np.ndarray) -> dict[str, np.ndarray]:
-    return {
-        f"{mode}/{name}": counts[:, row, column]
-        for row, mode in enumerate(("strict", "relaxed"))
-        for column, name in enumerate(("correct", "selected", "gold"))
-    }

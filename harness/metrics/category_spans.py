@@ -44,4 +44,4 @@ class CategorySpans(evaluate.Metric):  # type: ignore[misc]  # evaluate ships no
                 raise ValueError("Each token needs a prediction, a reference and a category.")
             tags = (np.array([tag == INSIDE for tag in row], bool) for row in (predicted, gold))
             counts += span_counts(next(tags), next(tags), np.array(positions, int))
-        return span_metrics(counts)
+        return span_metrics(counts[None])

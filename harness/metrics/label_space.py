@@ -1,90 +1,103 @@
-"""All ranking and set metrics over the whole label space, gathered batch by batch."""
+"""Measure every metric of the open protocol, batch by batch."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 from scipy import sparse
 
 from harness.core.labels import LabelSpace
-from harness.core.scores import Scores
-from harness.metrics.bootstrap import mean_interval
+from harness.core.scores import Scores, ranked_places, ranking, scores_at
 from harness.metrics.frequency import LabelFrequency
-from harness.metrics.names import CUTOFFS, TRAIN_LABELS, Metrics
-from harness.metrics.ranking import RankingMetrics
-from harness.metrics.ratios import pooled
-from harness.metrics.sets import COUNTS, SetMetrics, counts_by_frequency
+from harness.metrics.metric import Metric, MetricBatch
+from harness.metrics.names import CUTOFFS, KEPT_RANKS, Metrics
+from harness.metrics.registry import is_built_in, metrics_of
+from harness.metrics.tally import Tally
+from harness.system.progress import log
 
 
-class LabelSpaceMetrics:
-    """Every metric of the open protocol. Memory grows with documents plus labels."""
+class LabelSpaceMetrics(Tally):
+    """A tally that also gathers each metric's own statistic, and gives the metrics."""
 
     def __init__(
         self, labels: LabelSpace, frequency: LabelFrequency, cutoffs: Sequence[int] = CUTOFFS
     ) -> None:
-        self._labels, self._frequency, self._cutoffs = labels, frequency, cutoffs
-        self._ranking = RankingMetrics(frequency.inverse_propensity, cutoffs)
-        self._groups = {
-            group: RankingMetrics(
-                None, cutoffs, frequency.group_numbers == number, with_outside=group == "zero"
-            )
-            for number, group in enumerate(frequency.groups)
-        }
-        self._groups[TRAIN_LABELS] = RankingMetrics(
-            None, cutoffs, frequency.counts > 0, whole_gold=True
-        )
-        self._sets = SetMetrics(len(labels))
-        self._hierarchy = SetMetrics(labels.with_ancestors.shape[1]) if labels.lists else None
-        self._counts: list[dict[str, np.ndarray]] = []
+        super().__init__(labels, frequency, max(cutoffs))
+        self._metrics, self._depth = metrics_of("open", labels, cutoffs), max(KEPT_RANKS, *cutoffs)
+        self._failed: set[str] = set()
 
     def add(self, scores: Scores, selected: sparse.csr_array, gold: sparse.csr_array) -> None:
-        """Columns past the labels hold predictions outside the label space, which are wrong."""
-        self._ranking.add(scores, gold)
-        for accumulator in self._groups.values():
-            accumulator.add(scores, gold)
-        selected_counts = np.diff(selected.indptr)
-        if selected.shape[1] > len(self._labels):
-            selected = selected[:, : len(self._labels)]
-        outside = selected_counts - np.diff(selected.indptr)
-        self._sets.add(selected, gold, outside)
-        self._counts.append(counts_by_frequency(selected, gold, outside, self._frequency))
-        if self._hierarchy:
-            ancestors = self._labels.with_ancestors
-            self._hierarchy.add(selected @ ancestors, gold @ ancestors, outside)
-
-    def ranking_metrics(self) -> Metrics:
-        metrics = self._ranking.metrics()
-        for group, accumulator in self._groups.items():
-            metrics |= {f"{group}/{name}": value for name, value in accumulator.metrics().items()}
-        if not self._frequency.documents:
-            metrics |= {name: None for name in metrics if name.startswith((TRAIN_LABELS, "PS"))}
-        if 5 in self._cutoffs:
-            interval = mean_interval(self._groups["zero"].r_precision(5))
-            metrics["zero/RP@5/low"], metrics["zero/RP@5/high"] = interval
-        return metrics
-
-    def set_metrics(self) -> Metrics:
-        metrics = self._sets.metrics(self._frequency)
-        if self._hierarchy:
-            metrics |= pooled("hierarchical-", *self._hierarchy.by_document)
-        return metrics
+        super().add(scores, selected, gold)
+        batch = None
+        for metric in self._metrics:
+            reads_tally = type(metric).value is not Metric.value
+            if not reads_tally and metric.full_name not in self._failed:
+                batch = batch or self._batch(scores, selected, gold)
+                with self._guarded(metric):
+                    self.own[metric.full_name].append(_statistic(metric, batch))
 
     def metrics(self) -> Metrics:
-        return self.ranking_metrics() | self.set_metrics()
+        values: Metrics = dict.fromkeys(metric.full_name for metric in self._metrics)
+        for metric in self._metrics:
+            if metric.full_name not in self._failed:
+                with self._guarded(metric):
+                    values[metric.full_name] = _checked(metric, metric.value(self))
+        return values
 
-    def depths(self) -> dict[str, int | None]:
-        """The shortest ranking given, overall and in each group, up to the largest K."""
-        return {"all": self._ranking.depth} | {g: t.depth for g, t in self._groups.items()}
+    @contextmanager
+    def _guarded(self, metric: Metric) -> Iterator[None]:
+        """A plugin's fault makes its metric n/a, so that the run keeps its training."""
+        try:
+            yield
+        except Exception as error:
+            if is_built_in(type(metric)):
+                raise
+            self._failed.add(metric.full_name)
+            self.own.pop(metric.full_name, None)
+            _warn_once(f"The metric {metric.name} of {metric.__module__} is n/a: {error!r}.")
 
-    def per_document(self) -> dict[str, np.ndarray]:
-        """What `metric_fraction` needs. It does not say which labels a document has."""
-        arrays = dict(zip(COUNTS, self._sets.by_document, strict=True))
-        arrays |= self._ranking.per_document()
-        arrays |= {key: np.concatenate([c[key] for c in self._counts]) for key in self._counts[0]}
-        if self._hierarchy:
-            names = (f"hierarchical-{name}" for name in COUNTS)
-            arrays |= dict(zip(names, self._hierarchy.by_document, strict=True))
-        for group, accumulator in self._groups.items():
-            arrays |= {f"{group}/{name}": v for name, v in accumulator.per_document().items()}
-        return arrays
+    def _batch(
+        self, scores: Scores, selected: sparse.csr_array, gold: sparse.csr_array
+    ) -> MetricBatch:
+        gold, selected = gold.copy(), selected.copy()
+        gold.resize(scores.shape)
+        selected.resize(scores.shape)
+        best, best_scores = ranking(scores, self._depth)
+        rows, columns, ranks = ranked_places(best)
+        hits = np.zeros(best.shape, bool)
+        hits[rows, ranks] = scores_at(gold, rows, columns, 0) > 0
+        frequency, outside = self.frequency, (0, scores.shape[1] - len(self.labels))
+        counts = np.pad(frequency.counts, outside)
+        weights = np.pad(
+            frequency.inverse_propensity, outside, constant_values=frequency.unseen_weight
+        )
+        for shared in (best, hits, best_scores, counts, weights):
+            shared.flags.writeable = False
+        return MetricBatch(best, hits, best_scores, gold, selected, counts, weights)
+
+
+def _statistic(metric: Metric, batch: MetricBatch) -> np.ndarray:
+    values, documents = np.array(metric.statistic(batch), float), len(batch.ranking)
+    if values.shape not in ((documents,), (documents, 2)):
+        raise ValueError("`statistic` must give one or two numbers for each document")
+    if not np.isfinite(values).all():
+        raise ValueError("`statistic` gave a number that is not finite")
+    return values if values.ndim == 2 else np.column_stack([values, np.ones(documents)])
+
+
+def _checked(metric: Metric, value: float | None) -> float | None:
+    if value is None or is_built_in(type(metric)):
+        return value
+    low, high = metric.range
+    # The margin is for rounding.
+    if not (np.isfinite(value) and low - 1e-6 <= value <= high + 1e-6):
+        raise ValueError(f"its value is not a finite number in its `range`, {metric.range}")
+    return float(value)
+
+
+@cache
+def _warn_once(message: str) -> None:
+    log.warning(message)

@@ -1,4 +1,4 @@
-"""The names of protocols and metrics. Light enough for `harness list`."""
+"""The names of protocols and metrics. Light enough for `--help`."""
 
 import re
 from collections.abc import Iterable
@@ -14,6 +14,8 @@ Metrics: TypeAlias = dict[str, float | None]
 
 CUTOFFS = (1, 3, 5, 10, 20, 100)
 LARGEST_CUTOFF = 10_000
+# How many ranks of each document a run keeps for paired tests.
+KEPT_RANKS = max(CUTOFFS)
 # Metrics whose ranking holds only the labels that have a training document.
 TRAIN_LABELS = "train-labels"
 # The metrics that can rank a data set's tables.
@@ -21,26 +23,17 @@ HEADLINE_PATTERN = r"^(train-labels/)?(P|R|RP|nDCG)@(1|3|5|10|20|100)$"
 # The sample of all test documents that have a label of the zero group.
 ZERO_SHOT = "zero-shot"
 GROUPS = ("frequent", "few", "zero")
+FIRST_STAGE = "first-stage"
 
-DESCRIPTIONS = {
-    "P@K, R@K": "Hits among the K best over K, and over the gold labels; K = 1, 3, 5, 10, 20, 100",
-    "RP@K": "Hits over the smaller of those two. RP@5 is the headline of the open protocol",
-    "nDCG@K": "Hits discounted by rank, over the best possible",
-    "PSP@K, PSnDCG@K": "Hits weighted by inverse propensity, over the most that could be had",
-    "frequent/*, few/*, zero/*": "P, R, RP, nDCG and micro-F1 among the labels of one group",
-    "train-labels/*": "P, R, RP and nDCG if only labels with a training document are ranked",
-    "zero/RP@5/low, zero/RP@5/high": "The 95% bootstrap interval of zero/RP@5",
-    "micro-*, macro-*, weighted-*, samples-*": "P, R and F1 of the selected labels",
-    "macro-F1-present, macro-F1-train": "Macro-F1 over the labels in this split, or in training",
-    "PS-F1": "Micro-F1 with each label's counts weighted by inverse propensity",
-    "hamming, subset-accuracy": "Share of wrong decisions; share of documents with none wrong",
-    "pair-accuracy": "Share of right (document, label) decisions, which is 1 - hamming",
-    "first-stage/*": "Ranking metrics of a router or of candidates alone",
-    "hierarchical-*": "P, R and F1 after adding every label's ancestors",
-    "strict/*": "P, R, F1 and token accuracy of tagged spans in the category lists",
-    "relaxed/*": "The same after widening to whole categories. relaxed/F1 is the second headline",
-    "zero/relaxed/*": "With measure.zero_shot: relaxed P, R and F1 among the unseen labels",
-    "flips/*": "With measure.flips: share of picks, and of lists, that change with the order",
+# What can stand before a metric's name, in the order of a record.
+PREFIXES = {
+    "frequent": "Only labels with 50 or more training documents count.",
+    "few": "Only labels with 1 to 49 training documents count.",
+    "zero": "Only labels with no training document count.",
+    TRAIN_LABELS: "Only labels with a training document are ranked, and all gold labels count.",
+    FIRST_STAGE: "This is the row's router or candidates alone, without the model on top.",
+    "strict": "A tagged span must match its category exactly.",
+    "relaxed": "A category counts as picked if any of its tokens is tagged.",
 }
 
 
@@ -59,5 +52,5 @@ def cutoff_of(metric: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def lower_is_better(metric: str) -> bool:
-    return metric == "hamming"
+def prefixed(prefix: str, name: str) -> str:
+    return f"{prefix}/{name}" if prefix else name

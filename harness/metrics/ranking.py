@@ -1,157 +1,154 @@
-"""Ranking metrics, gathered batch by batch."""
+"""The metrics of a ranking."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from harness.core.scores import Scores, ranks_at, row_of_entries
-from harness.metrics.names import CUTOFFS, Metrics, checked_cutoffs
+from harness.core.scores import Scores
+from harness.metrics.bootstrap import mean_interval
+from harness.metrics.gold_ranks import GoldRanks, WeightedGold, discount, ideal_gain
+from harness.metrics.metric import Metric, Stored
+from harness.metrics.names import (
+    CUTOFFS,
+    FIRST_STAGE,
+    GROUPS,
+    KEPT_RANKS,
+    TRAIN_LABELS,
+    Metrics,
+    checked_cutoffs,
+    prefixed,
+)
 from harness.metrics.ratios import mean, ratio
-
-# How many ranks of each document a run keeps for paired tests.
-KEPT_RANKS = max(CUTOFFS)
-_UNRANKED = 2**31  # The rank of a gold label that is not among the best.
+from harness.metrics.tally import Tally
 
 
-def discount(ranks: np.ndarray) -> np.ndarray:
-    return 1 / np.log2(ranks + 2)
+class _RankingMetric(Metric):
+    """The gain of the K best labels over the most that it could be, in the mean over documents."""
 
-
-def ideal_gain(gold: np.ndarray, k: int) -> np.ndarray:
-    hits = np.minimum(k, gold)
-    return np.concatenate([[0], discount(np.arange(hits.max(initial=0))).cumsum()])[hits]
-
-
-def discounted_gain(hits: np.ndarray, gold: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each document's gain in its first `k` ranks, and the most that it could have had."""
-    return hits[:, :k] @ discount(np.arange(hits.shape[1]))[:k], ideal_gain(gold, k)
-
-
-class WeightedGold:
-    """The propensity-scored metrics, each as every document's value and the most it could be.
-
-    `gold` counts each document's labels. `ranks` and `weights` list them, document after document.
-    """
-
-    def __init__(self, gold: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> None:
-        self._gold, self._rows = gold, np.repeat(np.arange(len(gold)), gold)
-        # The best ranking puts a document's gold labels first, the heaviest at the top.
-        best_weights = weights[np.lexsort((-weights, self._rows))]
-        best_ranks = np.arange(len(self._rows)) - (gold.cumsum() - gold)[self._rows]
-        # Summed in the same order, a perfect ranking comes to exactly 1.
-        order = np.lexsort((ranks, self._rows))
-        given = (ranks[order].astype(float), weights[order])
-        self._given_and_best = (given, (best_ranks, best_weights))
-
-    def _by_document(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self._rows, values, len(self._gold))
-
-    def precision(self, k: int) -> list[np.ndarray]:
-        return [self._by_document(weights * (ranks < k)) for ranks, weights in self._given_and_best]
-
-    def gain(self, k: int) -> list[np.ndarray]:
-        ideal = ideal_gain(self._gold, k)
-        return [
-            ratio(self._by_document(weights * (ranks < k) * discount(ranks)), ideal)
-            for ranks, weights in self._given_and_best
-        ]
-
-
-class RankingMetrics:
-    """Keeps the rank of each gold label, which every metric is computed from.
-
-    Only the labels `among` are ranked. The gold labels are cut to them too, unless `whole_gold`.
-    Scores may run on past the labels, for predictions outside the label space. `with_outside`
-    says whether those are `among` the ranked ones.
-    """
-
-    def __init__(
-        self,
-        inverse_propensity: np.ndarray | None = None,
-        cutoffs: Iterable[int] = CUTOFFS,
-        among: np.ndarray | None = None,
-        whole_gold: bool = False,
-        with_outside: bool = False,
-    ) -> None:
-        self._weights, self._cutoffs = inverse_propensity, tuple(cutoffs)
-        self._among, self._whole_gold, self._with_outside = among, whole_gold, with_outside
-        self._parts: defaultdict[str, list[np.ndarray]] = defaultdict(list)
-
-    def add(self, scores: Scores, gold: sparse.csr_array) -> None:
-        rows, columns = row_of_entries(gold), gold.indices
-        if self._among is not None and not self._whole_gold:
-            rows, columns = rows[self._among[columns]], columns[self._among[columns]]
-        # A larger K changes nothing, and may not fit the compiled code's integers.
-        deepest = min(max(self._cutoffs), scores.shape[1])
-        among = self._among
-        if among is not None and (outside := scores.shape[1] - len(among)):
-            among = np.pad(among, (0, outside), constant_values=self._with_outside)
-        ranks, depths = ranks_at(scores, rows, columns, deepest, among)
-        ranks[ranks == deepest] = _UNRANKED
-        self._parts["gold"].append(np.bincount(rows, minlength=gold.shape[0]))
-        self._parts["depth"].append(depths)
-        self._parts["ranks"].append(ranks)
-        self._parts["columns"].append(columns)
-
-    def _joined(self, name: str) -> np.ndarray:
-        return np.concatenate(self._parts[name])
-
-    def per_document(self) -> dict[str, np.ndarray]:
-        """The number of gold labels, and which of the first ranks are hits.
-
-        With propensities, also the weight and rank of each gold label, document after document.
-        """
-        gold, ranks = self._joined("gold"), self._joined("ranks")
-        hits, is_kept = np.zeros((len(gold), KEPT_RANKS), bool), ranks < KEPT_RANKS
-        hits[np.repeat(np.arange(len(gold)), gold)[is_kept], ranks[is_kept]] = True
-        arrays = {"hits": hits, "gold": gold}
-        if self._weights is not None:
-            arrays["gold_weights"] = self._weights[self._joined("columns")].astype(np.float32)
-            arrays["gold_ranks"] = np.minimum(ranks, KEPT_RANKS).astype(np.uint8)
-        return arrays
+    prefixes: ClassVar[tuple[str, ...]] = ("", *GROUPS, TRAIN_LABELS, FIRST_STAGE)
+    k: int
 
     @property
-    def depth(self) -> int | None:
-        """The shortest ranking that a counted document got, up to the largest cut-off."""
-        depths = self._joined("depth")
-        return int(depths.min()) if len(depths) else None
+    def has_test(self) -> bool:
+        return self.k <= KEPT_RANKS and not self.is_optional
 
-    def _labelled(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The gold count of each document that has a label, and each label's document and rank."""
-        gold = self._joined("gold")
-        gold = gold[gold > 0]
-        return gold, np.repeat(np.arange(len(gold)), gold), self._joined("ranks")
+    @property
+    def is_optional(self) -> bool:
+        return self.prefix == FIRST_STAGE
 
-    def r_precision(self, k: int) -> np.ndarray:
-        gold, rows, ranks = self._labelled()
-        return np.bincount(rows, ranks < k, len(gold)) / np.minimum(k, gold)
+    def gain(self, ranks: np.ndarray) -> np.ndarray:
+        """What a gold label earns at each of these ranks, which count from 0."""
+        return ranks < self.k
 
-    def metrics(self) -> Metrics:
-        gold, rows, ranks = self._labelled()
-        discounts = discount(ranks.astype(float))
-        weighted = None
-        if self._weights is not None:
-            weighted = WeightedGold(gold, ranks, self._weights[self._joined("columns")])
-        metrics: Metrics = {}
-        for k in self._cutoffs:
-            is_hit, ideal = ranks < k, ideal_gain(gold, k)
-            hit_counts = np.bincount(rows, is_hit, len(gold))
-            metrics[f"P@{k}"] = mean(hit_counts / k)
-            metrics[f"R@{k}"] = mean(hit_counts / gold)
-            metrics[f"RP@{k}"] = mean(hit_counts / np.minimum(k, gold))
-            metrics[f"nDCG@{k}"] = mean(np.bincount(rows, is_hit * discounts, len(gold)) / ideal)
-            if weighted:
-                metrics[f"PSP@{k}"] = _ratio_of_sums(*weighted.precision(k))
-                metrics[f"PSnDCG@{k}"] = _ratio_of_sums(*weighted.gain(k))
-        return metrics
+    def most(self, gold: np.ndarray) -> np.ndarray:
+        """What the gain is divided by, for documents with so many gold labels."""
+        raise NotImplementedError
+
+    def by_document(self, gold_ranks: GoldRanks) -> np.ndarray:
+        gold, rows, ranks = gold_ranks.labelled
+        return np.bincount(rows, self.gain(ranks), len(gold)) / self.most(gold)
+
+    def value(self, tally: Tally) -> float | None:
+        if self.prefix == TRAIN_LABELS and not tally.frequency.documents:
+            return None
+        return mean(self.by_document(tally.ranks[self.prefix]))
+
+    def fraction(self, stored: Stored) -> Sequence[np.ndarray]:
+        hits, gold = (stored[prefixed(self.prefix, name)] for name in ("hits", "gold"))
+        if self.k > hits.shape[1]:
+            raise KeyError(f"hits at {self.k}")
+        gains = hits[:, : self.k] @ self.gain(np.arange(self.k, dtype=float)).astype(float)
+        return ratio(gains, self.most(gold)), gold > 0
 
 
-def _ratio_of_sums(values: np.ndarray, best_values: np.ndarray) -> float | None:
-    return float(ratio(values.sum(), best_values.sum())) if len(values) else None
+class Precision(_RankingMetric):
+    name = "P@K"
+    description = "Precision at K: the share of the top K labels that are correct."
+
+    def most(self, gold: np.ndarray) -> np.ndarray:
+        return np.full(len(gold), self.k)
+
+
+class Recall(_RankingMetric):
+    name = "R@K"
+    description = "Recall at K: the share of the gold labels that are among the top K."
+
+    def most(self, gold: np.ndarray) -> np.ndarray:
+        return gold
+
+
+class RPrecision(_RankingMetric):
+    name = "RP@K"
+    description = (
+        "R-precision at K: the correct labels among the top K, over the most that could be there."
+    )
+
+    def most(self, gold: np.ndarray) -> np.ndarray:
+        return np.minimum(self.k, gold)
+
+
+class Ndcg(_RankingMetric):
+    name = "nDCG@K"
+    description = (
+        "Normalised discounted cumulative gain at K: correct labels count more the higher they "
+        "rank, and 100 is the best possible ranking."
+    )
+
+    def gain(self, ranks: np.ndarray) -> np.ndarray:
+        return np.where(ranks < self.k, discount(ranks.astype(float)), 0)
+
+    def most(self, gold: np.ndarray) -> np.ndarray:
+        return ideal_gain(gold, self.k)
+
+
+class PropensityPrecision(_RankingMetric):
+    name = "PSP@K"
+    description = (
+        "Propensity-scored precision at K: a correct label counts more the rarer it is in training."
+    )
+    prefixes = ("",)
+
+    def given_and_best(self, gold: WeightedGold) -> list[np.ndarray]:
+        return gold.precision(self.k)
+
+    def value(self, tally: Tally) -> float | None:
+        given, best = self.given_and_best(tally.ranks[""].weighted)
+        is_known = len(given) and tally.frequency.documents
+        return float(ratio(given.sum(), best.sum())) if is_known else None
+
+    def fraction(self, stored: Stored) -> Sequence[np.ndarray]:
+        gold = WeightedGold(stored["gold"], stored["gold_ranks"], stored["gold_weights"])
+        return self.given_and_best(gold)
+
+
+class PropensityNdcg(PropensityPrecision):
+    name = "PSnDCG@K"
+    description = (
+        "Propensity-scored nDCG at K: a correct label counts more the rarer it is and the higher "
+        "it ranks."
+    )
+
+    def given_and_best(self, gold: WeightedGold) -> list[np.ndarray]:
+        return gold.gain(self.k)
+
+
+class ZeroShotInterval(RPrecision):
+    name = "RP@5/*"
+    description = "The * end of the 95% bootstrap interval of RP@5."
+    prefixes = ("zero",)
+    variants = {"low": "lower", "high": "upper"}
+    has_test = False
+
+    def value(self, tally: Tally) -> float | None:
+        low, high = mean_interval(self.by_document(tally.ranks[self.prefix]))
+        return low if self.variant == "low" else high
+
+
+_PLAIN = (Precision, Recall, RPrecision, Ndcg)
 
 
 def ranking_metrics(
@@ -177,6 +174,8 @@ def ranking_metrics(
     HarnessError
         If a cut-off is not a positive whole number.
     """
-    accumulator = RankingMetrics(cutoffs=checked_cutoffs(k))
-    accumulator.add(scores, gold)
-    return accumulator.metrics()
+    cutoffs = checked_cutoffs(k)
+    ranks = GoldRanks(max(cutoffs))
+    ranks.add(scores, gold)
+    metrics = (family(cutoff) for cutoff in cutoffs for family in _PLAIN)
+    return {metric.full_name: mean(metric.by_document(ranks)) for metric in metrics}

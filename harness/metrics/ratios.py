@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from harness.metrics.names import Metrics
 
+COUNTS = ("correct", "selected", "gold")
+
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> np.ndarray:
     """Divide element by element, with 0 where the denominator is 0.

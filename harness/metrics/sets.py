@@ -1,85 +1,155 @@
-"""Metrics of the selected labels, gathered batch by batch."""
+"""The metrics of the selected labels."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
-from scipy import sparse
 
-from harness.core.scores import row_of_entries
-from harness.metrics.frequency import LabelFrequency
-from harness.metrics.names import GROUPS, Metrics
-from harness.metrics.ratios import mean, pooled, precision_recall_f1
-
-COUNTS = ("correct", "selected", "gold")
+from harness.core.labels import LabelSpace
+from harness.metrics.metric import Metric, Stored
+from harness.metrics.names import GROUPS, prefixed
+from harness.metrics.ratios import COUNTS, mean, pooled, precision_recall_f1
+from harness.metrics.tally import Tally
 
 
-def _counted(selected: sparse.csr_array, gold: sparse.csr_array) -> list[sparse.csr_array]:
-    """The matrices whose entries are the `COUNTS`."""
-    return [sparse.csr_array(selected.multiply(gold)), selected, gold]
+class PooledMetric(Metric):
+    """Precision, recall and F1 of the counts of all documents together."""
+
+    variants = {"P": "precision", "R": "recall", "F1": "F1"}
+    # What the keys of its stored counts start with.
+    counts_key = ""
+
+    def fraction(self, stored: Stored) -> Sequence[np.ndarray]:
+        keys = (prefixed(self.prefix, self.counts_key + name) for name in COUNTS)
+        correct, selected, gold = (stored[key] for key in keys)
+        if self.variant == "F1":
+            return 2 * correct, selected + gold
+        return correct, selected if self.variant == "P" else gold
 
 
-def counts_by_frequency(
-    selected: sparse.csr_array,
-    gold: sparse.csr_array,
-    outside: np.ndarray,
-    frequency: LabelFrequency,
-) -> dict[str, np.ndarray]:
-    """Each document's `COUNTS` in each label group, and weighted by inverse propensity."""
-    arrays, documents = {}, gold.shape[0]
-    for name, matrix in zip(COUNTS, _counted(selected, gold), strict=True):
-        rows, groups = row_of_entries(matrix), frequency.group_numbers[matrix.indices]
-        for number, group in enumerate(GROUPS):
-            arrays[f"{group}/{name}"] = np.bincount(rows[groups == number], minlength=documents)
-        weights = frequency.inverse_propensity[matrix.indices]
-        arrays[f"PS-{name}"] = np.bincount(rows, weights, documents).astype(np.float32)
-    arrays["zero/selected"] += outside
-    arrays["PS-selected"] += outside * frequency.unseen_weight
-    return arrays
+class Micro(PooledMetric):
+    name = "micro-*"
+    description = (
+        "The * of the selected labels, pooled over all documents. The threshold comes from "
+        "validation."
+    )
+
+    def value(self, tally: Tally) -> float | None:
+        return pooled("", *tally.sets.by_document)[self.variant]
 
 
-class SetMetrics:
-    """Counts of correct, selected and gold labels, for each label and each document.
+class GroupMicro(Micro):
+    name = "micro-*"
+    prefixes = GROUPS
+    variants = {"F1": "F1"}
 
-    `outside` counts a document's selected labels that are not in the label space. They are wrong,
-    and have no training document. The averages over labels do not see them.
-    """
+    def value(self, tally: Tally) -> float | None:
+        columns = tally.frequency.groups[self.prefix]
+        correct, selected, gold = tally.sets.by_label[:, columns].sum(axis=1)
+        if self.prefix == "zero":
+            selected += tally.sets.outside
+        return pooled("", correct, selected, gold)["F1"] if gold else None
 
-    def __init__(self, width: int) -> None:
-        self.by_label = np.zeros((3, width), np.int64)
-        self.outside = 0
-        self._by_document: list[np.ndarray] = []
 
-    def add(
-        self, selected: sparse.csr_array, gold: sparse.csr_array, outside: np.ndarray | int = 0
-    ) -> None:
-        matrices = _counted(selected, gold)
-        for counts, matrix in zip(self.by_label, matrices, strict=True):
-            np.add.at(counts, matrix.indices, 1)
-        self._by_document.append(np.array([np.diff(matrix.indptr) for matrix in matrices]))
-        self._by_document[-1][1] += outside
-        self.outside += int(np.sum(outside))
+class Macro(Metric):
+    name = "macro-*"
+    description = "The mean of each label's *, so a rare label counts as much as a common one."
+    variants = PooledMetric.variants
+    has_test = False
 
-    @property
-    def by_document(self) -> np.ndarray:
-        return np.concatenate(self._by_document, axis=1)
+    def value(self, tally: Tally) -> float | None:
+        return mean(tally.sets.label_scores[self.variant])
 
-    def metrics(self, frequency: LabelFrequency) -> Metrics:
-        gold, outside = self.by_label[2], np.array([0, self.outside, 0])
-        labels, documents = precision_recall_f1(*self.by_label), self.by_document
-        metrics = pooled("micro-", *documents)
-        metrics |= {f"macro-{name}": mean(values) for name, values in labels.items()}
-        metrics["macro-F1-present"] = mean(labels["F1"][gold > 0])
-        metrics["macro-F1-train"] = mean(labels["F1"][frequency.counts > 0])
-        metrics |= {f"weighted-{name}": mean(values, gold) for name, values in labels.items()}
-        metrics |= {f"samples-{n}": mean(v) for n, v in precision_recall_f1(*documents).items()}
-        weighted = (self.by_label * frequency.inverse_propensity).sum(axis=1)
-        metrics["PS-F1"] = pooled("", *(weighted + outside * frequency.unseen_weight))["F1"]
-        wrong = documents[1] + documents[2] - 2 * documents[0]
-        metrics["hamming"] = mean(wrong / len(gold))
-        metrics["pair-accuracy"] = mean(1 - wrong / len(gold))
-        metrics["subset-accuracy"] = mean(wrong == 0)
-        for group, columns in frequency.groups.items():
-            counts = self.by_label[:, columns].sum(axis=1) + outside * (group == "zero")
-            f1 = pooled("", *counts)["F1"]
-            metrics[f"{group}/micro-F1"] = f1 if gold[columns].any() else None
-        return metrics
+
+class MacroAmong(Macro):
+    name = "macro-F1-*"
+    description = "The mean F1 of the labels that occur in the * documents."
+    variants = {"present": "scored", "train": "training"}
+
+    def value(self, tally: Tally) -> float | None:
+        counts = tally.frequency.counts if self.variant == "train" else tally.sets.by_label[2]
+        return mean(tally.sets.label_scores["F1"][counts > 0])
+
+
+class Weighted(Macro):
+    name = "weighted-*"
+    description = "The mean of each label's *, weighted by its number of gold documents."
+
+    def value(self, tally: Tally) -> float | None:
+        return mean(tally.sets.label_scores[self.variant], tally.sets.by_label[2])
+
+
+class Samples(Metric):
+    name = "samples-*"
+    description = "The mean of each document's *."
+    variants = PooledMetric.variants
+
+    def value(self, tally: Tally) -> float | None:
+        return mean(precision_recall_f1(*tally.sets.by_document)[self.variant])
+
+    def fraction(self, stored: Stored) -> Sequence[np.ndarray]:
+        values = precision_recall_f1(*(stored[name] for name in COUNTS))[self.variant]
+        return values, np.ones(len(values))
+
+
+class PropensityF1(PooledMetric):
+    name = "PS-*"
+    description = "Micro-F1 with each label's counts weighted by its inverse propensity."
+    variants = {"F1": "F1"}
+    counts_key = "PS-"
+
+    def value(self, tally: Tally) -> float | None:
+        weights = tally.frequency.inverse_propensity
+        correct, selected, gold = (tally.sets.by_label * weights).sum(axis=1)
+        selected += tally.sets.outside * tally.frequency.unseen_weight
+        return pooled("", correct, selected, gold)["F1"]
+
+
+def _mistakes(correct: np.ndarray, selected: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    return selected + gold - 2 * correct
+
+
+class HammingLoss(Metric):
+    name = "hamming"
+    description = "The share of (document, label) decisions that are wrong."
+    higher_is_better = False
+    decimals = 3
+    has_test = False
+
+    def value(self, tally: Tally) -> float | None:
+        return mean(_mistakes(*tally.sets.by_document) / len(tally.labels))
+
+
+class PairAccuracy(Metric):
+    name = "pair-accuracy"
+    description = "The share of (document, label) decisions that are right."
+    has_test = False
+
+    def value(self, tally: Tally) -> float | None:
+        return mean(1 - _mistakes(*tally.sets.by_document) / len(tally.labels))
+
+
+class SubsetAccuracy(Metric):
+    name = "subset-accuracy"
+    description = "The share of documents whose selected labels are exactly the gold ones."
+
+    def value(self, tally: Tally) -> float | None:
+        return mean(_mistakes(*tally.sets.by_document) == 0)
+
+    def fraction(self, stored: Stored) -> Sequence[np.ndarray]:
+        is_right = _mistakes(*(stored[name] for name in COUNTS)) == 0
+        return is_right, np.ones(len(is_right))
+
+
+class Hierarchical(PooledMetric):
+    name = "hierarchical-*"
+    description = "The * pooled over all documents, after adding every label's ancestors."
+    counts_key = "hierarchical-"
+
+    def applies_to(self, labels: LabelSpace) -> bool:
+        return bool(labels.lists)
+
+    def value(self, tally: Tally) -> float | None:
+        assert tally.hierarchy
+        return pooled("", *tally.hierarchy.by_document)[self.variant]

@@ -5,8 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from harness.core.tagging import NO_CATEGORY
+from harness.metrics.metric import Metric
 from harness.metrics.names import Metrics
-from harness.metrics.ratios import pooled, ratio
+from harness.metrics.ratios import COUNTS, pooled
+from harness.metrics.sets import PooledMetric
 
 INSIDE, OUTSIDE = "I-CONCEPT", "O"
 MODES = ("strict", "relaxed")
@@ -41,10 +43,58 @@ def span_counts(predicted: np.ndarray, gold: np.ndarray, categories: np.ndarray)
     return np.array(counts)
 
 
+class SpanScore(PooledMetric):
+    name = "*"
+    description = "The * of the picked categories."
+    protocol = "gold-subdomains"
+    prefixes = (*MODES, "zero/relaxed")
+
+    @property
+    def has_test(self) -> bool:
+        return not self.is_optional
+
+    @property
+    def is_optional(self) -> bool:
+        return self.prefix not in MODES
+
+    def reduce(self, statistics: np.ndarray) -> float | None:
+        return pooled("", *statistics[:, :3].T)[self.variant]
+
+
+class TokenAccuracy(Metric):
+    name = "accuracy"
+    description = "The share of the category lists' tokens that a tagger tags rightly."
+    protocol = "gold-subdomains"
+    prefixes = MODES
+
+    def reduce(self, statistics: np.ndarray) -> float | None:
+        return super().reduce(statistics[:, 3:])
+
+
+class Flips(Metric):
+    name = "flips/*"
+    description = "The share of a tagger's * that change when each list is shuffled."
+    protocol = "gold-subdomains"
+    variants = {"answers": "picks", "lists": "lists"}
+    higher_is_better = False
+    has_test = False
+    is_optional = True
+
+
 def span_metrics(counts: np.ndarray) -> Metrics:
-    """The metrics of summed `span_counts`. With no tokens, accuracy is n/a."""
-    metrics: Metrics = {}
-    for mode, (correct, predicted, gold, right, tokens) in zip(MODES, counts, strict=True):
-        metrics |= pooled(f"{mode}/", correct, predicted, gold)
-        metrics[f"{mode}/accuracy"] = float(ratio(right, tokens)) if tokens else None
-    return metrics
+    """The metrics of the `span_counts` of each document. With no tokens, accuracy is n/a."""
+    return {
+        metric.full_name: metric.reduce(counts[:, row])
+        for row, mode in enumerate(MODES)
+        for metric in (*SpanScore.members(()), *TokenAccuracy.members(()))
+        if metric.prefix == mode
+    }
+
+
+def span_statistics(counts: np.ndarray) -> dict[str, np.ndarray]:
+    """What a run stores of the same counts."""
+    return {
+        f"{mode}/{name}": counts[:, row, column]
+        for row, mode in enumerate(MODES)
+        for column, name in enumerate(COUNTS)
+    }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,9 +17,9 @@ from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
 from harness.evaluation.score_store import ScoreStore
 from harness.evaluation.significance import ALPHA, SeedSpread, holm, paired_p_values
 from harness.metrics.bootstrap import bootstrap, interval
-from harness.metrics.fractions import has_fraction, metric_fraction
 from harness.metrics.names import CUTOFFS, ProtocolName, cutoff_of
 from harness.metrics.ratios import precision_recall_f1, ratio
+from harness.metrics.registry import metric_named
 from harness.reports.decisions import Decisions
 from harness.reports.entries import Entry, Row, entries_of
 from harness.reports.named_runs import RunsName, runs_to_compare
@@ -50,6 +50,14 @@ class Difference(NamedTuple):
     @property
     def separable(self) -> bool:
         return self.p < ALPHA
+
+    @property
+    def better(self) -> str | None:
+        """The side that is significantly better: "A", "B" or None."""
+        if not self.separable:
+            return None
+        is_higher = self.first > self.second
+        return "A" if is_higher == metric_named(self.metric).higher_is_better else "B"
 
 
 class Breakdown(NamedTuple):
@@ -100,7 +108,7 @@ class Comparison:
                 *(d.protocol, f"{d.documents:,}", d.metric, percent(d.first), percent(d.second)),
                 f"{100 * (d.first - d.second):+.2f} ({100 * d.low:+.2f} to {100 * d.high:+.2f})",
                 f"{d.p:.4f}",
-                "not separable" if not d.separable else "A" if d.first > d.second else "B",
+                d.better or "not separable",
             ]
             for d in self.differences
         ]
@@ -199,11 +207,12 @@ def _tested(shared: _Shared, metrics: Sequence[str]) -> list[tuple[Row, Row, str
     for metric in metrics:
         # A K that no record holds is as well supported as the next one that it does hold.
         k, recorded = cutoff_of(metric), metric
-        if k and metric not in homes and has_fraction(metric):
+        has_test = metric_named(metric).has_test
+        if k and metric not in homes and k <= max(CUTOFFS):
             recorded = metric.replace(f"@{k}", f"@{min(n for n in CUTOFFS if n >= k)}")
         if recorded not in homes:
-            raise unknown("metric", metric, filter(has_fraction, homes))
-        if not has_fraction(metric):
+            raise unknown("metric", metric, homes)
+        if not has_test:
             raise HarnessError(
                 f"{metric} has no paired test. Ranking metrics up to K = 100 have one, and so have "
                 "the micro-averaged, propensity and label-group metrics."
@@ -227,8 +236,11 @@ def _fraction(entry: Entry, metric: str, dataset: DataSource | None) -> np.ndarr
     data = data_of(run.record, dataset)
     test = data.split("test", run.record.sample["test"])
     scored = ScoredSplit(test, ScoreStore(run.folder / SCORES / "test"))
-    result = OpenProtocol(data.labels, data.frequency).evaluate(scored, entry.evaluation.threshold)
-    return metric_fraction(result.per_document, metric)[statistics.rows]
+    protocol = OpenProtocol(data.labels, data.frequency, [cutoff_of(metric) or 1, max(CUTOFFS)])
+    arrays = protocol.evaluate(scored, entry.evaluation.threshold).per_document
+    if (fraction := replace(statistics, arrays=arrays).fraction(metric)) is None:
+        raise HarnessError(f"{metric} is n/a for {run.record.run}.")
+    return fraction
 
 
 def _differences(

@@ -15,7 +15,6 @@ from harness.data.names import MEMORY_PREFIX
 from harness.data.splitting.samples import Sample
 from harness.evaluation.evaluations import Evaluation
 from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
-from harness.metrics.fractions import Fractions
 from harness.metrics.names import ZERO_SHOT
 from harness.metrics.ratios import ratio
 from harness.plugins.parts import nested_versions
@@ -49,7 +48,7 @@ class Entry:
         return self.statistics.fraction(metric) if is_known and self.statistics else None
 
     @property
-    def fractions(self) -> Fractions:
+    def fractions(self) -> dict[str, np.ndarray]:
         """Of the metrics that a table gives intervals for."""
         names = PROTOCOLS[self.evaluation.protocol].tested_metrics(self.record.headline)
         return {name: own for name in names if (own := self.fraction(name)) is not None}

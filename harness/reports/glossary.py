@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
-from harness.metrics.names import DESCRIPTIONS
+from harness.metrics.names import PREFIXES
+from harness.metrics.registry import families, find_metric
+from harness.reports.tables import Table
 
 TERMS = {
     "Approach": "The method. Below it stand its recipe (a named set of settings) with any changes, "
@@ -46,45 +46,28 @@ SAMPLES = {
     "zero-shot": "These are the test documents that have a label with no training document.",
 }
 
-_RANKING = {
-    "P": "Precision at {k}: the share of the top {k} labels that are correct.",
-    "R": "Recall at {k}: the share of the gold labels that are among the top {k}.",
-    "RP": "R-precision at {k}: the correct labels among the top {k}, over the most that could be "
-    "there.",
-    "nDCG": "Normalised discounted cumulative gain at {k}: correct labels count more the higher "
-    "they rank, and 100 is the best possible ranking.",
-    "PSP": "Propensity-scored precision at {k}: a correct label counts more the rarer it is in "
-    "training.",
-    "PSnDCG": "Propensity-scored nDCG at {k}: a correct label counts more the rarer it is and the "
-    "higher it ranks.",
-}
-_SETS = {
-    "micro-F1": "F1 of the selected labels, pooled over all documents. The threshold comes from "
-    "validation.",
-    "macro-F1": "The mean of each label's F1, so a rare label counts as much as a common one.",
-    "subset-accuracy": "The share of documents whose selected labels are exactly the gold ones.",
-    "pair-accuracy": "The share of (document, label) decisions that are right.",
-    "F1": "F1 of the picked categories.",
-    "P": "The share of the picked categories that are correct.",
-    "R": "The share of the gold categories that were picked.",
-}
-_PREFIXES = {
-    "frequent": "Only labels with 50 or more training documents count.",
-    "few": "Only labels with 1 to 49 training documents count.",
-    "zero": "Only labels with no training document count.",
-    "train-labels": "Only labels with a training document are ranked, and all gold labels count.",
-    "first-stage": "This is the row's router or candidates alone, without the model on top.",
-    "relaxed": "A category counts as picked if any of its tokens is tagged.",
-    "strict": "A tagged span must match its category exactly.",
-}
+
+def describe_metric(name: str) -> str:
+    return metric.meaning if (metric := find_metric(name)) else f"{name}."
 
 
-def describe_metric(metric: str) -> str:
-    *prefixes, name = metric.split("/")
-    kind, _, k = name.partition("@")
-    meaning = _RANKING[kind].format(k=k) if k and kind in _RANKING else _SETS.get(name)
-    if meaning is None:
-        patterns = ((p, text) for names, text in DESCRIPTIONS.items() for p in names.split(", "))
-        matches = (text for p, text in patterns if re.fullmatch(p.replace("*", ".*"), metric))
-        return next(matches, metric) + "."
-    return " ".join([meaning, *(_PREFIXES[p] for p in prefixes if p in _PREFIXES)])
+def metrics_table() -> Table:
+    """Each installed family of metrics, as `harness list metrics` and the manual show them."""
+    rows = []
+    for family in families():
+        names = ", ".join(family.name.replace("*", variant) for variant in family.variants)
+        if family.prefixes != ("",):
+            prefixes = ", ".join(f"{prefix}/" for prefix in family.prefixes if prefix)
+            names += f" ({'also' if '' in family.prefixes else 'only'} after {prefixes})"
+        *others, last = family.variants.values()
+        meanings = f"{', '.join(others)} or {last}" if others else last
+        rows.append(
+            [
+                names,
+                family.description.replace("*", meanings),
+                "higher" if family.higher_is_better else "lower",
+                "yes" if family(1, family.prefixes[0]).has_test else "no",
+            ]
+        )
+    note = " ".join(f"{prefix}/: {meaning}" for prefix, meaning in PREFIXES.items())
+    return Table(["Name", "What it is", "Better", "Paired test"], rows, note=note)

@@ -9,8 +9,8 @@ import numpy as np
 
 from harness.data.splitting.samples import sample_rows
 from harness.evaluation.evaluations import Evaluation
-from harness.metrics.fractions import metric_fraction
 from harness.metrics.names import ZERO_SHOT
+from harness.metrics.registry import find_metric
 from harness.runs.record import STATISTICS, Run
 from harness.system.files import DAMAGED_ARRAYS, digest
 
@@ -45,9 +45,12 @@ class PerDocument:
     def fingerprint(self) -> str:
         return digest([self.ids[row] for row in self.rows])
 
-    def fraction(self, metric: str) -> np.ndarray | None:
+    def fraction(self, name: str) -> np.ndarray | None:
+        """Documents by 2: the metric is the sum of the first column over that of the second."""
+        if not ((metric := find_metric(name)) and metric.has_test):
+            return None
         try:
-            return metric_fraction(self.arrays, metric)[self.rows]
+            return np.column_stack(metric.fraction(self.arrays)).astype(float)[self.rows]
         except (KeyError, ValueError, IndexError):
             return None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from harness.evaluation.significance import SeedSpread, separable_from_best
-from harness.metrics.names import lower_is_better
+from harness.metrics.registry import metric_named
 from harness.plugins.registry import is_given_class, version_of
 from harness.reports.entries import Row
 
@@ -15,7 +15,9 @@ BEST, NOT_SEPARABLE, LOWER = "best", "not separable", "lower"
 def oriented(row: Row, metric: str) -> float:
     """The row's mean, such that higher is better and n/a is worst."""
     mean = row.mean(metric)
-    return float("-inf") if mean is None else -mean if lower_is_better(metric) else mean
+    if mean is None:
+        return float("-inf")
+    return mean if metric_named(metric).higher_is_better else -mean
 
 
 def standings(rows: Sequence[Row], metric: str) -> list[str | None]:

@@ -14,10 +14,11 @@ from harness.data.names import DEFAULT_DATASET, split_named
 from harness.data.splitting.samples import Sample
 from harness.evaluation.outside.batches import Batch, SplitPredictions
 from harness.evaluation.outside.sources import Ids, PredictionsSource
-from harness.evaluation.outside.support import Support, reached_cutoffs
-from harness.metrics.category_lists import list_metrics, selection_counts
+from harness.evaluation.outside.support import Support, reached_cutoffs, without_threshold
+from harness.metrics.category_lists import selection_counts
 from harness.metrics.label_space import LabelSpaceMetrics
 from harness.metrics.names import CUTOFFS, Metrics, checked_cutoffs
+from harness.metrics.spans import span_metrics
 from harness.system.progress import log
 
 
@@ -87,15 +88,15 @@ def evaluate(
         cutoffs = reached_cutoffs(given, len(space))
     support = Support(given, depths, frequency, cutoffs)
     support.warn()
-    sets = accumulator.set_metrics()
-    lists = list_metrics(np.concatenate(list_counts)) if list_counts else {}
+    metrics = support.restrict(accumulator.metrics())
+    lists = span_metrics(np.concatenate(list_counts)) if list_counts else {}
     if threshold is None and not given.has_decisions:
         log.warning("Set metrics are n/a: mark labels as 'selected', or pass --threshold.")
-        sets = dict.fromkeys(sets)
+        metrics = without_threshold(metrics)
         lists = dict.fromkeys(lists) if list_threshold is None else lists
     elif lists and list_threshold is None:
         log.info(
             "strict and relaxed use the open protocol's decisions. A run has a second threshold "
             "for them: pass --list-threshold to compare with one."
         )
-    return support.restrict(accumulator.ranking_metrics()) | sets | lists
+    return metrics | lists

@@ -9,6 +9,7 @@ import numpy as np
 from harness.evaluation.outside.batches import SplitPredictions
 from harness.metrics.frequency import LabelFrequency
 from harness.metrics.names import CUTOFFS, TRAIN_LABELS, Metrics, cutoff_of
+from harness.metrics.registry import metric_named
 from harness.system.progress import log
 
 # A file of ten labels a document is complete. Deeper cut-offs apply only if the file reaches them.
@@ -18,6 +19,11 @@ _USUAL_DEPTH = 10
 def reached_cutoffs(predictions: SplitPredictions, label_count: int) -> tuple[int, ...]:
     reached = max(CUTOFFS) if predictions.longest >= label_count else predictions.longest
     return tuple(k for k in CUTOFFS if k <= max(reached, _USUAL_DEPTH))
+
+
+def without_threshold(metrics: Metrics) -> Metrics:
+    """With n/a for each metric of the selected labels."""
+    return metrics | {name: None for name in metrics if metric_named(name).needs_threshold}
 
 
 class Support:

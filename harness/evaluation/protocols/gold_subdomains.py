@@ -14,20 +14,12 @@ from harness.core.labels import LabelSpace
 from harness.core.scores import repeated_scores, select
 from harness.core.tagging import category_scores
 from harness.evaluation.outputs import Answers, Output, ScoredSplit, TaggedSplit
-from harness.evaluation.protocols.base import (
-    EvaluationProtocol,
-    ProtocolResult,
-)
+from harness.evaluation.protocols.base import EvaluationProtocol, ProtocolResult
 from harness.evaluation.thresholds import SELECT_NOTHING, best_threshold
-from harness.metrics.category_lists import (
-    list_metrics,
-    list_statistics,
-    selection_counts,
-    tagged_counts,
-    times_listed,
-)
+from harness.metrics.category_lists import selection_counts, tagged_counts, times_listed
 from harness.metrics.names import ZERO_SHOT, Metrics
 from harness.metrics.ratios import mean, pooled
+from harness.metrics.spans import span_metrics, span_statistics
 
 
 class GoldSubdomainsProtocol(EvaluationProtocol):
@@ -77,7 +69,7 @@ class GoldSubdomainsProtocol(EvaluationProtocol):
             counts = counts if rows is None else counts[list(rows)]
             if output.reordered_answers is not None:
                 flips = _flip_metrics(output.answers, output.reordered_answers, threshold)
-        return ProtocolResult(list_metrics(counts) | flips, list_statistics(counts))
+        return ProtocolResult(span_metrics(counts) | flips, span_statistics(counts))
 
     def zero_shot_metrics(self, output: Output, threshold: float) -> Metrics:
         """Relaxed precision, recall and F1 among the labels that no training document has."""

@@ -8,10 +8,7 @@ import numpy as np
 
 from harness.core.scores import repeated_scores, select
 from harness.evaluation.outputs import Output, ScoredSplit
-from harness.evaluation.protocols.base import (
-    EvaluationProtocol,
-    ProtocolResult,
-)
+from harness.evaluation.protocols.base import EvaluationProtocol, ProtocolResult
 from harness.evaluation.thresholds import SELECT_NOTHING, best_threshold
 from harness.metrics.label_space import LabelSpaceMetrics
 from harness.metrics.names import ZERO_SHOT

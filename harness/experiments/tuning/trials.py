@@ -21,7 +21,8 @@ from harness.core.errors import HarnessError
 from harness.core.strings import one_line
 from harness.data.dataset import Dataset
 from harness.data.loading import load_dataset
-from harness.metrics.names import Metrics, lower_is_better
+from harness.metrics.names import Metrics
+from harness.metrics.registry import metric_named
 from harness.runs.execution import validate_settings
 from harness.runs.request import Job, Request
 
@@ -65,7 +66,7 @@ class StudyPlan:
             return optuna.create_study(
                 storage=_storage(self.storage),
                 study_name=self.name,
-                direction="minimize" if lower_is_better(self.metric) else "maximize",
+                direction="maximize" if metric_named(self.metric).higher_is_better else "minimize",
                 pruner=optuna.pruners.MedianPruner(n_warmup_steps=2),
                 load_if_exists=True,
             )

@@ -19,7 +19,7 @@ CATEGORIES = np.array([-1, -1, 0, 0, -1, 1, 1])
 
 def spans(predicted, gold, categories=CATEGORIES):
     tags = (np.array([mark == "I" for mark in row]) for row in (predicted, gold))
-    return span_metrics(span_counts(*tags, np.array(categories)))
+    return span_metrics(span_counts(*tags, np.array(categories))[None])
 
 
 def test_half_a_category_is_wrong_strictly_and_right_when_relaxed():

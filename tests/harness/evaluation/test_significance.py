@@ -11,8 +11,8 @@ import harness
 from harness.evaluation import significance
 from harness.evaluation.significance import SeedSpread, holm, paired_p_values
 from harness.metrics.bootstrap import bootstrap, interval
-from harness.metrics.fractions import has_fraction
 from harness.metrics.ratios import ratio
+from harness.metrics.registry import metric_named
 from harness.reports.entries import entries_of
 from harness.reports.layout import leaderboard_tables
 from tests.support import Names, run_demo
@@ -147,7 +147,7 @@ def test_every_testable_metric_adds_up_to_its_recorded_value():
     tested = set()
     for entry in entries_of(run_demo("knn")):
         for name, value in entry.evaluation.metrics.items():
-            if has_fraction(name) and value is not None:
+            if metric_named(name).has_test and value is not None:
                 assert ratio(*entry.fraction(name).sum(axis=0)) == pytest.approx(value), name
                 tested.add(name)
     assert {"PSP@5", "PSnDCG@3", "PS-F1", "few/RP@5", "zero/micro-F1", "relaxed/P"} <= tested
