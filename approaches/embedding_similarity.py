@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
 
 from harness import (
-    TEXT_FIELDS,
     Approach,
+    ApproachInfo,
     Config,
     Document,
-    OnOtherCorpora,
     Split,
     TextField,
     require_text,
@@ -22,16 +20,20 @@ from harness.neural import Embedder, Encoder, Mixed, Precision, Segment, Segment
 
 
 class SimilarityConfig(Config):
-    segment: Annotated[Segment, OnOtherCorpora(Segment(fields=TEXT_FIELDS, max_tokens=128))] = (
-        Segment(fields=("title", "recitals"), max_tokens=128)
-    )
+    segment: Segment = Segment(max_tokens=128)
     state_precision: Precision = "float32"
     mixed_precision: Mixed = True
 
 
 class EmbeddingSimilarity(Approach[SimilarityConfig]):
-    reads_label_names = True
-    reads_training_split = False
+    info = ApproachInfo(
+        version="1",
+        paradigm="embedding similarity",
+        citation="The ASLCB report (Vũ, Vũ and Nguyễn, 2026)",
+        implementation="xmc-harness",
+        learns_from="nothing",
+        reads_label_names=True,
+    )
 
     @classmethod
     def uses_backbone(cls, config: SimilarityConfig) -> bool:

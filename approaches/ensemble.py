@@ -12,11 +12,13 @@ from scipy import sparse
 
 from harness import (
     Approach,
+    ApproachInfo,
     Config,
     Document,
     HarnessError,
     Split,
     TextField,
+    fields_read,
     load_model,
     ranking_metrics,
     score_sparsely,
@@ -49,16 +51,20 @@ def _scale(scores: sparse.csr_array, gold_count: int, most_kept: int) -> tuple[f
 
 
 class Ensemble(Approach[EnsembleConfig]):
-    version = "2"
-    reads_training_split = False
-    takes_features = True
-    documents_per_batch = 10_000  # Each batch reads the members' stored scores anew.
-    runs_setting = "runs"
+    info = ApproachInfo(
+        version="2",
+        paradigm="ensemble",
+        citation="Caruana et al., ICML 2004",
+        implementation="xmc-harness",
+        learns_from="nothing",
+        takes_features=True,
+        documents_per_batch=10_000,  # Each batch reads the members' stored scores anew.
+    )
 
     def fields_read(self) -> Sequence[TextField]:
         if self.runs:  # While it is fitted, it reads its members' stored scores.
-            return super().fields_read()
-        return [field for model in self.models for field in model.approach.fields_read()]
+            return ["all"]
+        return [field for model in self.models for field in fields_read(model.approach)]
 
     def amount_read(self) -> str:
         return "what its members read"
@@ -67,8 +73,7 @@ class Ensemble(Approach[EnsembleConfig]):
         if not validation.gold.nnz:
             raise HarnessError("An ensemble needs labelled validation documents.")
         self.runs = [self.context.finished_run(name) for name in self.config.runs]
-        self.depth: int | None = self.runs[0].depth
-        self.label_groups: np.ndarray | None = self.runs[0].label_groups
+        self.depth, self.label_groups = self.runs[0].depth, self.runs[0].label_groups
         stored = [run.best_scores(validation.documents) for run in self.runs]
         metric, k = self.config.metric, int(self.config.metric.partition("@")[2])
         if self.runs[0].depth < min(k, len(self.labels)):
@@ -100,7 +105,7 @@ class Ensemble(Approach[EnsembleConfig]):
 
     def scores_per_document(self) -> int:
         # Three label groups from each run.
-        return 3 * self.depth * len(self.weights) if self.depth else len(self.labels)
+        return 3 * self.depth * len(self.weights)
 
     def score(self, documents: Sequence[Document]) -> sparse.csr_array:
         if self.runs:
@@ -124,8 +129,6 @@ class Ensemble(Approach[EnsembleConfig]):
     def load(self, folder: Path) -> None:
         with np.load(folder / "blend.npz") as stored:
             self.weights, self.scales = stored["weights"], stored["scales"]
-            # A blend of version 1 has neither, and takes all the scores of its members.
-            self.depth = int(stored["depth"]) if "depth" in stored else None
-            self.label_groups = stored.get("label_groups")
+            self.depth, self.label_groups = int(stored["depth"]), stored["label_groups"]
         self.runs = []
         self.models = [load_model(folder / f"run-{place}") for place in range(len(self.weights))]

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import Field
 from scipy import sparse
 
-from harness import Approach, Config, Document, Search, Split, TextField
+from harness import Approach, ApproachInfo, Config, Document, Search, Split, TextField
 from harness.text import TEXT_AND_TITLE, DocumentIndex, FeaturesSetting, votes
 
 
@@ -26,8 +26,13 @@ SEARCH_SPACE = {
 
 
 class Knn(Approach[KnnConfig]):
-    search_space = SEARCH_SPACE
-    takes_features = True
+    info = ApproachInfo(
+        version="1",
+        paradigm="nearest neighbours",
+        implementation="xmc-harness",
+        takes_features=True,
+        search_space=SEARCH_SPACE,
+    )
 
     def fields_read(self) -> Sequence[TextField]:
         return self.index.tfidf.fields

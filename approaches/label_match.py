@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from harness import TEXT_FIELDS, Approach, Config, Document, Scores, Search, Split, TextField
-from harness.text import ENGLISH_WORDS, AnalysisSetting, NameMatcher, rarity
+from harness import Approach, ApproachInfo, Config, Document, Scores, Search, Split, TextField
+from harness.text import NameMatcher, TextAnalysis, rarity
 
 
 class LabelMatchConfig(Config):
@@ -20,9 +20,9 @@ class LabelMatchConfig(Config):
     title_words: float = Field(default=0.5, ge=0)
     text_words: float = Field(default=0.25, ge=0)
     embedding: float = Field(default=0, ge=0)  # Above 0, it needs a backbone.
-    embedded_fields: tuple[TextField, ...] = Field(default=("title",), min_length=1)
+    embedded_fields: tuple[TextField, ...] = Field(default=("all",), min_length=1)
     embedded_tokens: int = Field(default=128, ge=4, le=512)
-    analysis: AnalysisSetting = ENGLISH_WORDS
+    analysis: TextAnalysis = TextAnalysis()
 
 
 SEARCH_SPACE = {
@@ -31,16 +31,18 @@ SEARCH_SPACE = {
 
 
 class LabelMatch(Approach[LabelMatchConfig]):
-    reads_label_names = True
-    search_space = SEARCH_SPACE
+    info = ApproachInfo(
+        version="1",
+        paradigm="lexical matching",
+        implementation="xmc-harness",
+        learns_from="texts",
+        reads_label_names=True,
+        search_space=SEARCH_SPACE,
+    )
 
     @classmethod
     def uses_backbone(cls, config: LabelMatchConfig) -> bool:
         return config.embedding > 0
-
-    @classmethod
-    def needs_training_labels(cls) -> bool:
-        return False
 
     def _build(self) -> None:
         self.matcher = NameMatcher(self.labels, self.config.analysis)
@@ -56,14 +58,14 @@ class LabelMatch(Approach[LabelMatchConfig]):
         self._build()
         # With no training text, a word is rare if few label names have it.
         texts = train.documents or [Document("", name) for name in self.labels.names]
-        mentions = self.matcher.find(texts, TEXT_FIELDS)
+        mentions = self.matcher.find(texts, ["all"])
         self.learned = {"words": rarity(mentions.words), "phrases": rarity(mentions.any_name)}
         if self.config.embedding:
             self.learned["names"] = self.embedder.embed(self.labels.names)
 
     def score(self, documents: Sequence[Document]) -> Scores:
         config, matcher, words = self.config, self.matcher, self.learned["words"]
-        title, text = (matcher.find(documents, fields) for fields in (("title",), TEXT_FIELDS))
+        title, text = (matcher.find(documents, fields) for fields in (["title"], ["all"]))
         # "sugar" inside "white sugar" counts half.
         in_title = (title.any_name.sign() + title.outermost.sign()) * 0.5
         in_text = ((text.any_name + text.outermost) * 0.5).log1p()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from harness import Approach, Document, HarnessError, Split, TextField, require_text
+from harness import Approach, ApproachInfo, Document, HarnessError, Split, TextField, require_text
 from harness.neural import (
     FINE_TUNING_SEARCH,
     FineTuningConfig,
@@ -26,10 +26,16 @@ class PairConfig(FineTuningConfig):
 
 
 class PairSimilarity(Approach[PairConfig]):
-    reads_label_names = True
-    search_space = FINE_TUNING_SEARCH
-    gives_probabilities = True
-    documents_per_batch = 100
+    info = ApproachInfo(
+        version="1",
+        paradigm="cross-encoder",
+        citation="The multi-answer paper, arXiv:2303.01064",
+        implementation="xmc-harness",
+        reads_label_names=True,
+        gives_probabilities=True,
+        documents_per_batch=100,
+        search_space=FINE_TUNING_SEARCH,
+    )
 
     @classmethod
     def uses_backbone(cls, config: PairConfig) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import Approach, Document, Split, TextField, require_text
+from harness import Approach, ApproachInfo, Document, Split, TextField, require_text
 from harness.neural import (
     FINE_TUNING_SEARCH,
     FineTuningConfig,
@@ -20,8 +20,14 @@ from harness.neural import (
 
 
 class SequenceClassifier(Approach[FineTuningConfig]):
-    search_space = FINE_TUNING_SEARCH
-    gives_probabilities = True
+    info = ApproachInfo(
+        version="1",
+        paradigm="fine-tuned encoder",
+        citation="The multi-answer paper, arXiv:2303.01064",
+        implementation="xmc-harness",
+        gives_probabilities=True,
+        search_space=FINE_TUNING_SEARCH,
+    )
 
     @classmethod
     def uses_backbone(cls, config: FineTuningConfig) -> bool:

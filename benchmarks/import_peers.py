@@ -17,6 +17,7 @@ from tree_peers import PEERS
 import harness
 from approaches.label_tree import LabelTreeConfig
 from harness.cli.run import print_run
+from harness.runs.plan import make_plan
 from harness.runs.request import Request
 from harness.text import Tfidf
 
@@ -27,10 +28,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=PEERS)
     parser.add_argument("--dataset", default="eurlex57k")
+    parser.add_argument("--recipe", help="of label_tree")
     parser.add_argument("--results", default="results")
     options = parser.parse_args()
-    job = Request.of("label_tree", dataset=options.dataset).prepare()
-    data, config = job.data, job.plan.config
+    plan = make_plan(Request.of("label_tree", dataset=options.dataset, recipe=options.recipe))
+    data, config = plan.data, plan.settings.config
     assert isinstance(config, LabelTreeConfig)
     train, validation, test = (data.split(name) for name in ("train", "validation", "test"))
     tfidf = Tfidf.fit(config.features, train.documents)

@@ -18,7 +18,7 @@ from harness.evaluation.protocols import OpenProtocol
 from harness.metrics.frequency import LabelFrequency
 from harness.metrics.names import CUTOFFS, Metrics
 
-BATCH = harness.Approach.documents_per_batch
+BATCH = harness.Approach.info.documents_per_batch
 
 
 def scikit_learn(scores: np.ndarray, gold: np.ndarray) -> Metrics:

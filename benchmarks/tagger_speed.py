@@ -17,12 +17,13 @@ from approaches.qa_multianswer.config import QaConfig
 from harness import Context, gold_pairs
 from harness.evaluation.evaluator import Evaluator
 from harness.metrics.names import Metrics
-from harness.runs.request import Job, Request
+from harness.runs.plan import Plan, make_plan
+from harness.runs.request import Request
 from harness.system import hardware
 from harness.system.meter import Meter
 
 
-def ours(job: Job, cache: Path) -> Metrics:
+def ours(plan: Plan, cache: Path) -> Metrics:
     """The last epoch's test figures."""
     tests: list[Metrics] = []
 
@@ -31,11 +32,11 @@ def ours(job: Job, cache: Path) -> Metrics:
         tests.append(figures["test"])
         return figures["validation"]
 
-    plan, data = job.plan, job.data
+    data = plan.data
     context = Context(data.labels, cache=cache, chosen_backbone=plan.backbone, on_epoch=end_epoch)
-    approach = plan.approach_type(plan.config, context)
-    evaluator = Evaluator(approach, data.splits, job.evaluation_settings, Meter())
-    approach.fit(*(data.split(s, job.identity.sample[s]) for s in ("train", "validation")))
+    approach = plan.code.kind(plan.settings.config, context)
+    evaluator = Evaluator(approach, data.splits, plan.evaluation_settings, Meter())
+    approach.fit(*(data.split(s, plan.identity.sample[s]) for s in ("train", "validation")))
     return tests[-1]
 
 
@@ -49,14 +50,14 @@ def main() -> None:
     options = vars(parser.parse_args())
     rate, frozen_dropout = options.pop("learning_rate"), not options.pop("no_frozen_dropout")
     changes = {"learning_rate": rate} if rate else {}
-    job = Request.of("qa_multianswer", device="cpu", overrides=changes, **options).prepare()
-    assert job.plan.backbone is not None
+    plan = make_plan(Request.of("qa_multianswer", device="cpu", overrides=changes, **options))
+    assert plan.backbone is not None
     hardware.keep_freed_memory()  # As every run does. It holds for the script too.
-    data, config = job.data, cast(QaConfig, job.plan.config)
-    pairs = {s: gold_pairs(data.split(s, n), data.labels) for s, n in job.identity.sample.items()}
-    script = partial(trainer_script.train, pairs, job.plan.backbone.folder, config, frozen_dropout)
+    data, config = plan.data, cast(QaConfig, plan.settings.config)
+    pairs = {s: gold_pairs(data.split(s, n), data.labels) for s, n in plan.identity.sample.items()}
+    script = partial(trainer_script.train, pairs, plan.backbone.folder, config, frozen_dropout)
     with tempfile.TemporaryDirectory() as cache:
-        work = {f"harness, {n} cache": partial(ours, job, Path(cache)) for n in ("cold", "warm")}
+        work = {f"harness, {n} cache": partial(ours, plan, Path(cache)) for n in ("cold", "warm")}
         work |= {f"Trainer, padded to {n}": partial(script, n) for n in ("max_length", "longest")}
         seconds, figures = median_seconds(work, rounds=1)
     cold, warm, *_ = seconds.values()

@@ -30,6 +30,7 @@ from approaches.label_tree import LabelTree, LabelTreeConfig
 from harness import Dataset, Split
 from harness.plugins.scoring import score_in_batches
 from harness.reports.tables import percent
+from harness.runs.plan import make_plan
 from harness.runs.request import Request
 from harness.system.hardware import keep_freed_memory
 from harness.text import Tfidf
@@ -69,13 +70,14 @@ def run_peer(name: str, *matrices: sparse.csr_matrix) -> tuple[float, sparse.csr
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dataset", default="eurlex57k")
+    parser.add_argument("--recipe", help="of label_tree")
     parser.add_argument("--sample", type=int)
     parser.add_argument("--peers", default="", help="run only those whose name matches")
     parser.add_argument("--profile", action="store_true", help="where label_tree's time goes")
     options = parser.parse_args()
     keep_freed_memory()
-    job = Request.of("label_tree", dataset=options.dataset).prepare()
-    data, config = job.data, job.plan.config
+    plan = make_plan(Request.of("label_tree", dataset=options.dataset, recipe=options.recipe))
+    data, config = plan.data, plan.settings.config
     assert isinstance(config, LabelTreeConfig)
     train, test = (data.split(name, options.sample or "full") for name in ("train", "test"))
     ours(data, config, data.split("train", 500), data.split("test", 10))  # numba compiles once.

@@ -8,13 +8,13 @@ A metric that a row does not have shows as n/a, and one that no row has is an er
 
 import argparse
 import time
-from pathlib import Path
 
 import harness
 from harness.core.config import parse_yaml
 from harness.core.errors import unknown
 from harness.reports.tables import percent
 from harness.runs.execution import validate_settings
+from harness.runs.plan import make_plan
 from harness.runs.request import Request
 
 
@@ -34,9 +34,9 @@ def main() -> None:
     measured: set[str] = set()
     for variant in options.variants:
         shared, own = (parse_yaml(f"{{{text}}}", repr(text)) for text in (options.all, variant))
-        job = Request.of(options.approach, recipe=options.recipe, overrides=shared | own)
+        request = Request.of(options.approach, recipe=options.recipe, overrides=shared | own)
         started = time.perf_counter()
-        metrics = validate_settings(job.prepare(data), Path("results"), lambda *_: None)
+        metrics = validate_settings(make_plan(request, data), lambda *_: None)
         figures = " | ".join(percent(metrics.get(name)) for name in names)
         print(f"| {variant} | {figures} | {time.perf_counter() - started:.0f} |", flush=True)
         measured.update(metrics)

@@ -13,6 +13,8 @@ import numpy as np
 
 import harness
 from harness.data.builtin.demo import demo_corpus, demo_thesaurus
+from harness.runs.plan import make_plan
+from harness.runs.request import Request
 
 REPOSITORY = Path(__file__).parents[1]
 REAL_DATA = Path(os.environ.get("HARNESS_DATA") or "no-data").resolve()
@@ -52,6 +54,10 @@ class Epochs(Names):
 
 def run_demo(approach="names", **options):
     return harness.run(approach, **{"dataset": "demo", "mlflow": False} | options)
+
+
+def plan_of(approach, data=None, **options):
+    return make_plan(Request.of(approach, **{"dataset": "demo"} | options), data)
 
 
 def write_jsonl(path, rows):

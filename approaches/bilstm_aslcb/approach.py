@@ -10,7 +10,7 @@ import torch
 from pydantic import Field
 
 from approaches.bilstm_aslcb.network import BilstmAttention
-from harness import Approach, Document, Search, Split, TextField, require_text
+from harness import Approach, ApproachInfo, Document, Search, Split, TextField, require_text
 from harness.neural import (
     LOSS_SEARCH,
     OPTIMISER_SEARCH,
@@ -33,7 +33,7 @@ from harness.neural import (
 
 
 class BilstmConfig(TrainingConfig):
-    segment: Segment = Segment(fields=("title", "recitals"), max_tokens=128, clean=True)
+    segment: Segment = Segment(max_tokens=128, clean=True)
     # Tokens pooled into each step of the sequence. None pools them all, as the report does.
     chunk_tokens: int | None = Field(default=None, ge=1)
     state_precision: Precision = "float32"
@@ -59,7 +59,13 @@ SEARCH_SPACE = {
 
 
 class BilstmAslcb(Approach[BilstmConfig]):
-    search_space = SEARCH_SPACE
+    info = ApproachInfo(
+        version="1",
+        paradigm="recurrent network",
+        citation="The ASLCB report (Vũ, Vũ and Nguyễn, 2026)",
+        implementation="xmc-harness",
+        search_space=SEARCH_SPACE,
+    )
 
     @classmethod
     def uses_backbone(cls, config: BilstmConfig) -> bool:

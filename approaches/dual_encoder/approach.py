@@ -16,7 +16,7 @@ from approaches.dual_encoder.static import StaticEncoder
 from approaches.dual_encoder.training import Trainer
 from approaches.dual_encoder.transformer import TransformerEncoder
 from approaches.dual_encoder.zero_shot import ZeroShotScorer
-from harness import Approach, Document, LabelSpace, Search, Split, TextField
+from harness import Approach, ApproachInfo, Document, LabelSpace, Search, Split, TextField
 
 SEARCH_SPACE = {
     "learning_rate": Search(low=0.05, high=0.8, log=True),
@@ -29,9 +29,14 @@ _Scorer = Callable[[Sequence[Document]], sparse.csr_array]
 
 
 class DualEncoder(Approach[DualEncoderConfig]):
-    reads_label_names = True
-    search_space = SEARCH_SPACE
-    documents_per_batch = 5000  # A word is tokenized once in each batch.
+    info = ApproachInfo(
+        version="1",
+        paradigm="dual encoder",
+        implementation="xmc-harness",
+        reads_label_names=True,
+        search_space=SEARCH_SPACE,
+        documents_per_batch=5000,  # A word is tokenized once in each batch.
+    )
 
     encoder: PairEncoder
     label_counts: np.ndarray
@@ -58,9 +63,9 @@ class DualEncoder(Approach[DualEncoderConfig]):
         config = self.config
         if config.encoder != "static":
             return f"the first {config.transformer.max_tokens} tokens"
-        parts = ["all the text as words"] * bool(config.static.terms)
-        limit = config.static.max_characters
-        parts += [f"the first {limit:,} characters as subwords"] * config.static.subwords
+        parts = ["all the text as words"] if config.static.terms else []
+        if config.static.subwords:
+            parts.append(f"the first {config.static.max_characters:,} characters as subwords")
         return ", and ".join(parts)
 
     def scores_per_document(self) -> int:

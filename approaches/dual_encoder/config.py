@@ -6,13 +6,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from harness import TEXT_FIELDS, Config, OnOtherCorpora, TextField
+from harness import Config, TextField
 from harness.neural import TrainingConfig
 from harness.text import TfidfBlock
-
-_TEXT: tuple[TextField, ...] = ("header", "recitals", "body", "attachments")
-_TITLE_TERMS = TfidfBlock(fields=("title",), min_documents=2, max_terms=100_000)
-_TEXT_TERMS = TfidfBlock(fields=_TEXT, min_documents=2, max_terms=100_000, word_pairs=False)
 
 
 class StaticConfig(Config):
@@ -22,9 +18,9 @@ class StaticConfig(Config):
     subwords: bool = True
     # How much of the text after the title is cut into subwords.
     max_characters: int = Field(default=1500, ge=1)
-    terms: Annotated[tuple[TfidfBlock, ...], OnOtherCorpora((_TITLE_TERMS, _TEXT_TERMS))] = (
-        _TITLE_TERMS,
-        TfidfBlock(fields=_TEXT, min_documents=3, max_terms=100_000, max_documents=4000),
+    terms: tuple[TfidfBlock, ...] = (
+        TfidfBlock(fields=("title",), min_documents=2, max_terms=100_000),
+        TfidfBlock(fields=("content",), min_documents=2, max_terms=100_000, word_pairs=False),
     )
     # The length of a term's random first vector. A subword's is 1.
     term_norm: float = Field(default=0.4, ge=0)
@@ -41,7 +37,7 @@ class StaticConfig(Config):
 class TransformerConfig(Config):
     """A text's vector comes from the whole backbone."""
 
-    fields: tuple[TextField, ...] = Field(default=TEXT_FIELDS, min_length=1)
+    fields: tuple[TextField, ...] = Field(default=("all",), min_length=1)
     max_tokens: int = Field(default=128, ge=4)
 
 

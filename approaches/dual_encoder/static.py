@@ -15,13 +15,18 @@ from torch import nn
 from approaches.dual_encoder.config import StaticConfig
 from approaches.dual_encoder.encoder import PairEncoder
 from approaches.dual_encoder.subwords import PretrainedVectors, SubwordCounter
-from harness import TEXT_FIELDS, Context, Document, HarnessError, Split, TextField
+from harness import Context, Document, HarnessError, Split, TextField
 from harness.neural import EmbeddingTable, backbone_width
 from harness.text import Tfidf, unit_rows
 
 _ROWS_AT_ONCE = 10_000
 # The header of a legal act is mostly dates and numbers.
-_AFTER_TITLE: tuple[TextField, ...] = ("recitals", "body", "attachments", "header")
+
+
+def _after_title(document: Document) -> str:
+    """A header holds formalities, so it is the first to be cut off."""
+    fields = [name for name in document.fields if name not in ("title", "header")]
+    return document.join([*fields, "header"])
 
 
 class StaticEncoder(PairEncoder):
@@ -37,7 +42,7 @@ class StaticEncoder(PairEncoder):
 
     @property
     def fields(self) -> Sequence[TextField]:
-        return TEXT_FIELDS if self._counter else self._tfidf.fields
+        return ["all"] if self._counter else self._tfidf.fields
 
     def prepare(self, train: Split) -> None:
         context, names = self._context, self._context.labels.names
@@ -84,11 +89,12 @@ class StaticEncoder(PairEncoder):
             return [sparse.csr_array((len(documents), 0), dtype=np.float32) for _ in range(2)]
         limit = self._config.max_characters
         titles = [document.title[:limit] for document in documents]
-        return [self._count(titles), self._count([d.join(_AFTER_TITLE)[:limit] for d in documents])]
+        return [self._count(titles), self._count([_after_title(d)[:limit] for d in documents])]
 
     def _as_documents(self, names: Sequence[str]) -> list[Document]:
-        fields = {block.fields[0] for block in self._config.terms}
-        return [Document("", **dict.fromkeys(fields, name)) for name in names]
+        first = (block.fields[0] for block in self._config.terms)
+        fields = ["body" if field in ("all", "content") else field for field in first]
+        return [Document.of_fields("", dict.fromkeys(fields, name)) for name in names]
 
     def _features(
         self, counts: Sequence[sparse.csr_array], documents: Sequence[Document]

@@ -15,8 +15,7 @@ from approaches.label_tree.label_vectors import label_vectors
 from approaches.label_tree.search import beam_search
 from approaches.label_tree.training import train_classifiers
 from approaches.label_tree.tree import NO_LEAF, load_tree, save_tree
-from approaches.label_tree.version_1 import Version1Model
-from harness import Approach, Document, Scores, Search, Split, TextField
+from harness import Approach, ApproachInfo, Document, Scores, Search, Split, TextField
 from harness.text import Tfidf
 
 SEARCH_SPACE = {
@@ -30,11 +29,14 @@ _FEWEST_DOCUMENTS_A_THREAD = 100
 
 
 class LabelTree(Approach[LabelTreeConfig]):
-    version = "2"
-    search_space = SEARCH_SPACE
-    takes_features = True
-    documents_per_batch = 4000
-    version_1: Version1Model | None = None
+    info = ApproachInfo(
+        version="2",
+        paradigm="label tree",
+        implementation="xmc-harness",
+        takes_features=True,
+        documents_per_batch=4000,
+        search_space=SEARCH_SPACE,
+    )
 
     def fields_read(self) -> Sequence[TextField]:
         return self.tfidf.fields
@@ -44,10 +46,10 @@ class LabelTree(Approach[LabelTreeConfig]):
 
     def scores_per_document(self) -> int:
         reached = 2 * self.config.beam * max(self.config.max_leaves, self.config.arity)
-        return len(self.labels) if self.version_1 else min(reached, len(self.labels))
+        return min(reached, len(self.labels))
 
     def fit(self, train: Split, validation: Split) -> None:
-        config, context, self.version_1 = self.config, self.context, None
+        config, context = self.config, self.context
 
         def announce(stage: str) -> None:
             if len(train) >= _ANNOUNCED_FROM_DOCUMENTS:
@@ -67,32 +69,20 @@ class LabelTree(Approach[LabelTreeConfig]):
 
     def score(self, documents: Sequence[Document]) -> Scores:
         features = self.tfidf.transform(documents)
-        if self.version_1:
-            return self.version_1.score(features)
         size = max(math.ceil(len(documents) / self.context.threads), _FEWEST_DOCUMENTS_A_THREAD)
 
         def search(start: int) -> sparse.csr_array:
             part = features[start : start + size]
-            return beam_search(
-                self.tree, self.classifiers, part, self.config.beam, len(self.labels)
-            )
+            return beam_search(self.tree, self.classifiers, part, self.config, len(self.labels))
 
         parts = self.context.map_in_threads(search, range(0, len(documents), size))
         return sparse.vstack(parts, format="csr")
 
     def save(self, folder: Path) -> None:
         self.tfidf.save(folder / "terms.npz")
-        if self.version_1:
-            self.version_1.save(folder)
-        else:
-            save_tree(folder / "tree.npz", self.tree, self.classifiers)
+        save_tree(folder / "tree.npz", self.tree, self.classifiers)
 
     def load(self, folder: Path) -> None:
         self.tfidf = Tfidf.load(self.config.features, folder / "terms.npz")
-        if Version1Model.is_in(folder):
-            self.version_1 = Version1Model.load(folder, len(self.labels))
-        else:
-            term_count = sum(map(len, self.tfidf.terms))
-            self.tree, self.classifiers = load_tree(
-                folder / "tree.npz", term_count, len(self.labels)
-            )
+        term_count = sum(map(len, self.tfidf.terms))
+        self.tree, self.classifiers = load_tree(folder / "tree.npz", term_count, len(self.labels))

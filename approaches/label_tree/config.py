@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from pydantic import Field
 
 from harness import Config
@@ -21,3 +23,5 @@ class LabelTreeConfig(Config):
     tolerance: float = Field(default=0.1, gt=0)
     # How many inner nodes of each level are opened for a document.
     beam: int = Field(default=10, ge=1)
+    # How the margins on a label's path make its score: by summed odds, or by squared hinge losses.
+    path_score: Literal["odds", "hinge"] = "odds"

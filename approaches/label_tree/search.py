@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+from approaches.label_tree.config import LabelTreeConfig
 from approaches.label_tree.tree import NO_LEAF, Classifiers, Tree
 from harness import ranked_places, scores_at, top_k
 
@@ -21,45 +22,54 @@ class _Visits(NamedTuple):
 
     rows: np.ndarray
     nodes: np.ndarray
-    # The odds against each node, summed along its path from the root.
-    odds: np.ndarray
+    # The odds against each node, or its hinge loss, summed along its path from the root.
+    losses: np.ndarray
 
     def where(self, kept: np.ndarray) -> _Visits:
         return _Visits(*(array[kept] for array in self))
 
     def matrix(self, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-        """The negated odds, so that higher is better."""
+        """The negated losses, so that higher is better."""
         pointers = np.searchsorted(self.rows, np.arange(shape[0] + 1)).astype(np.int32)
-        return sparse.csr_array((-self.odds, columns, pointers), shape=shape)
+        return sparse.csr_array((-self.losses, columns, pointers), shape=shape)
 
 
 def beam_search(
-    tree: Tree, classifiers: Classifiers, features: sparse.csr_array, beam: int, label_count: int
+    tree: Tree,
+    classifiers: Classifiers,
+    features: sparse.csr_array,
+    config: LabelTreeConfig,
+    label_count: int,
 ) -> sparse.csr_array:
     """Documents by labels: a score in (0, 1] for each label that the search reaches."""
-    count, levels = features.shape[0], []
+    count, levels, is_hinge = features.shape[0], [], config.path_score == "hinge"
     opened = _Visits(np.arange(count), np.zeros(count, np.int64), np.zeros(count, np.float32))
     while len(opened.rows):
-        children = _open(opened, tree, classifiers, features)
+        children = _open(opened, tree, classifiers, features, is_hinge)
         is_leaf = tree.label[children.nodes] != NO_LEAF
         leaves, inner = children.where(is_leaf), children.where(~is_leaf)
         levels.append(
             leaves.matrix(tree.label[leaves.nodes].astype(np.int32), (count, label_count))
         )
         candidates = inner.matrix(inner.nodes, (count, len(tree.label)))
-        rows, nodes, _ = ranked_places(top_k(candidates, min(beam, len(inner.nodes))))
+        rows, nodes, _ = ranked_places(top_k(candidates, min(config.beam, len(inner.nodes))))
         opened = _Visits(rows, nodes, -scores_at(candidates, rows, nodes))
     # Each label is on one level. Side by side, and not added, the levels keep their stored zeros.
     joined = sparse.hstack(levels, format="csr")
+    values = np.exp(joined.data) if is_hinge else 1 / (1 - joined.data)
     scores = sparse.csr_array(
-        (1 / (1 - joined.data), joined.indices % label_count, joined.indptr), (count, label_count)
+        (values, joined.indices % label_count, joined.indptr), (count, label_count)
     )
     scores.sort_indices()
     return scores
 
 
 def _open(
-    visits: _Visits, tree: Tree, classifiers: Classifiers, features: sparse.csr_array
+    visits: _Visits,
+    tree: Tree,
+    classifiers: Classifiers,
+    features: sparse.csr_array,
+    is_hinge: bool,
 ) -> _Visits:
     """The children of each visited node."""
     sizes = tree.first_child[visits.nodes + 1] - tree.first_child[visits.nodes]
@@ -78,8 +88,13 @@ def _open(
         (features.indptr, features.indices, features.data, features.shape[1]),
         tuple(classifiers),
     )
-    odds = np.repeat(visits.odds, sizes) + np.exp(-_STEEPNESS * margins.clip(_LOWEST_MARGIN))
-    return _Visits(np.repeat(visits.rows, sizes), children, odds)
+    if is_hinge:
+        losses = np.maximum(0, 1 - margins) ** 2
+    else:
+        losses = np.exp(-_STEEPNESS * margins.clip(_LOWEST_MARGIN))
+    return _Visits(
+        np.repeat(visits.rows, sizes), children, np.repeat(visits.losses, sizes) + losses
+    )
 
 
 @njit(nogil=True, cache=True)

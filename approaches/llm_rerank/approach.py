@@ -17,12 +17,15 @@ from approaches.llm_rerank.prompt import chosen_places, messages
 from harness import (
     NO_LABEL,
     Approach,
+    ApproachInfo,
     Document,
     HarnessError,
     Split,
     TextField,
+    fields_read,
     require_text,
     score_sparsely,
+    scores_per_document,
     top_k,
 )
 
@@ -33,9 +36,13 @@ _COUNTS = (
 
 
 class LlmRerank(Approach[LlmRerankConfig]):
-    version = "2"
-    reads_label_names = True
-    documents_per_batch = 200
+    info = ApproachInfo(
+        version="2",
+        paradigm="language model",
+        implementation="xmc-harness",
+        reads_label_names=True,
+        documents_per_batch=200,
+    )
 
     @classmethod
     def uses_backbone(cls, config: LlmRerankConfig) -> bool:
@@ -46,13 +53,13 @@ class LlmRerank(Approach[LlmRerankConfig]):
         return config.candidates.trains_nothing()
 
     def fields_read(self) -> Sequence[TextField]:
-        return [*self.config.fields, *self.source.fields_read()]
+        return [*self.config.fields, *fields_read(self.source)]
 
     def amount_read(self) -> str:
         return f"the first {self.config.max_characters:,} characters, for the language model"
 
     def scores_per_document(self) -> int:
-        return self.source.scores_per_document()
+        return scores_per_document(self.source)
 
     def _build(self, endpoint: str) -> None:
         self.client = ChatClient(endpoint, self.config, self.context)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
-from harness import TEXT_FIELDS, Config, Part, TextField, added_setting
+from harness import Config, Part, TextField
 
 # Fixed names, so that no stored config can point at another secret.
 KEY_VARIABLE, ENDPOINT_VARIABLE = "HARNESS_LLM_API_KEY", "HARNESS_LLM_ENDPOINT"
@@ -39,7 +39,7 @@ class LlmRerankConfig(Config):
     model: str = Field(min_length=1)
     candidates: Candidates
     task: str = "Choose the labels that a professional indexer would assign to the document."
-    fields: tuple[TextField, ...] = Field(default=TEXT_FIELDS, min_length=1)
+    fields: tuple[TextField, ...] = Field(default=("all",), min_length=1)
     max_characters: int = Field(default=3000, ge=1)
     max_reply_tokens: int = Field(default=100, ge=1)
     temperature: float = Field(default=0, ge=0)
@@ -49,4 +49,4 @@ class LlmRerankConfig(Config):
     # A document whose request fails keeps its candidates' order. Past this share, the run stops.
     max_failed_share: float = Field(default=0.02, ge=0, le=1)
     # The same for replies that hold no usable list.
-    max_unusable_share: float = added_setting(1.0, ge=0, le=1)
+    max_unusable_share: float = Field(default=0.5, ge=0, le=1)

@@ -29,6 +29,7 @@ from harness import (
     NO_LABEL,
     NO_SCORE,
     Approach,
+    ApproachInfo,
     Document,
     Explanation,
     HarnessError,
@@ -38,7 +39,9 @@ from harness import (
     Split,
     TaggedList,
     TextField,
+    amount_read,
     dense_scores,
+    fields_read,
     gold_pairs,
     require_text,
     score_densely,
@@ -52,8 +55,15 @@ _Routed = tuple[int, ListQuery, float]
 
 
 class QaMultianswer(Approach[QaConfig]):
-    reads_label_names = True
-    search_space = FINE_TUNING_SEARCH
+    info = ApproachInfo(
+        version="1",
+        paradigm="token classification",
+        citation="The multi-answer paper, arXiv:2303.01064",
+        implementation="xmc-harness",
+        reads_label_names=True,
+        search_space=FINE_TUNING_SEARCH,
+    )
+
     explanation_methods = ("lists",)
 
     residual: Residual | None = None
@@ -67,14 +77,16 @@ class QaMultianswer(Approach[QaConfig]):
         return bool(config.candidates and config.candidates.uses_backbone())
 
     def fields_read(self) -> Sequence[TextField]:
-        first_stage = self.source.fields_read() if hasattr(self, "source") else ()
+        first_stage = (
+            fields_read(self.source) if self.config.candidates else self.router.tfidf.fields
+        )
         return [*self.config.fields, *first_stage]
 
     def amount_read(self) -> str:
         tagged = f"the first {self.config.max_title_tokens} tokens"
         if not self.config.candidates:
             return tagged
-        first_stage = self.source.amount_read() or "more"
+        first_stage = amount_read(self.source) or "more"
         return (
             f"{tagged} of {' + '.join(self.config.fields)} to tag, and {first_stage} for candidates"
         )

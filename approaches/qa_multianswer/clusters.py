@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.decomposition import TruncatedSVD
 
 from eurovoc import Term, Thesaurus
-from harness import TEXT_FIELDS, LabelSpace, Split
+from harness import LabelSpace, Split
 from harness.text import TextAnalysis, Tfidf, TfidfBlock, unit_rows
 
 
@@ -16,7 +16,7 @@ def clustered(
     labels: LabelSpace, train: Split, list_size: int, analysis: TextAnalysis, seed: int
 ) -> LabelSpace:
     """The same labels in lists of at most `list_size`, by the likeness of their documents."""
-    terms = TfidfBlock(fields=TEXT_FIELDS, word_pairs=False, max_terms=50_000, analysis=analysis)
+    terms = TfidfBlock(word_pairs=False, max_terms=50_000, analysis=analysis)
     features = Tfidf.fit([terms], train.documents).transform(train.documents)
     centroids = unit_rows(train.gold.T.tocsr() @ features)
 

@@ -1,4 +1,4 @@
-"""The settings of qa_multianswer. The defaults are the paper's."""
+"""The settings of qa_multianswer. The defaults are the paper's, on all the text."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from harness import Config, Part, added_setting
+from harness import Config, Part
 from harness.neural import FineTuningConfig
 from harness.text import TfidfBlock
 
 
 class RouterConfig(Config):
     lists: int = Field(default=5, ge=1)  # How many the tagger is asked for each document.
-    features: TfidfBlock = TfidfBlock(fields=("title",), max_terms=50_000)
+    features: TfidfBlock = TfidfBlock(max_terms=50_000)
     cost: float = Field(default=30, gt=0)
 
 
@@ -27,7 +27,7 @@ class ResidualConfig(Config):
     lists_every: int = Field(default=5, ge=1)
     validation_documents: int = Field(default=1500, ge=1)  # They set the tagger's weight.
     # In place of the tagger's own. The first stage's errors are too weak a signal for all layers.
-    trainable_layers: int | None = added_setting(None, ge=1)
+    trainable_layers: int | None = Field(default=None, ge=1)
 
 
 class CandidatesConfig(Part):
@@ -36,7 +36,7 @@ class CandidatesConfig(Part):
     top: int = Field(default=20, ge=1)
     # One list of all candidates, so that the title is read once and not for each subdomain.
     merged: bool = True
-    residual: ResidualConfig | None = added_setting(None)
+    residual: ResidualConfig | None = None
 
 
 class QaConfig(FineTuningConfig):

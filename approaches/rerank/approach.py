@@ -22,6 +22,7 @@ from approaches.rerank.pairs import Pairs
 from harness import (
     NO_SCORE,
     Approach,
+    ApproachInfo,
     Document,
     HarnessError,
     Search,
@@ -76,9 +77,13 @@ def _usable_labels(train: Split) -> np.ndarray:
 
 
 class Rerank(Approach[RerankConfig]):
-    reads_label_names = True
-    search_space = SEARCH_SPACE
-    version = folds.VERSION
+    info = ApproachInfo(
+        version="1",
+        paradigm="learning to rank",
+        implementation="xmc-harness",
+        reads_label_names=True,
+        search_space=SEARCH_SPACE,
+    )
 
     @classmethod
     def uses_backbone(cls, config: RerankConfig) -> bool:

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
-from harness import Config, OnOtherCorpora, Part, TextField, added_setting
-from harness.text import ENGLISH_WORDS, AnalysisSetting, TfidfBlock
+from harness import Config, Part
+from harness.text import TextAnalysis, TfidfBlock
 
 HEADS = 4  # The network's attention heads.
-_TITLE: tuple[TextField, ...] = ("title",)
-_TEXT: tuple[TextField, ...] = ("header", "recitals", "body", "attachments")
 
 
 class Source(Part):
@@ -33,8 +31,8 @@ class Families(Config):
     cooccurrence: bool = True
     hierarchy: bool = True
     frequency: bool = True
-    name_ngrams: bool = added_setting(False)
-    agreement: bool = added_setting(False)
+    name_ngrams: bool = False
+    agreement: bool = False
 
 
 class Boosting(Config):
@@ -49,7 +47,7 @@ class Boosting(Config):
     # Of the wrong candidates that the lead puts below its 12 best, one in this many is kept.
     thinning: int = Field(default=5, ge=1)
     # Each split tries one random threshold for a feature (extra trees), which overfits less.
-    random_thresholds: bool = added_setting(False)
+    random_thresholds: bool = False
 
 
 class Network(Config):
@@ -75,17 +73,13 @@ class RerankConfig(Config):
     # Fewer than `folds` is faster, and gives the trees fewer documents to learn from.
     held_out_folds: int | None = Field(default=None, ge=1)
     families: Families = Families()
-    title_index: Annotated[
-        TfidfBlock, OnOtherCorpora(TfidfBlock(fields=_TITLE, min_documents=2))
-    ] = TfidfBlock(fields=_TITLE, min_documents=2, max_documents=8000)
-    text_index: Annotated[TfidfBlock, OnOtherCorpora(TfidfBlock(fields=_TEXT))] = TfidfBlock(
-        fields=_TEXT, max_documents=2000
-    )
-    name_analysis: AnalysisSetting = ENGLISH_WORDS
+    title_index: TfidfBlock = TfidfBlock(fields=("title",), min_documents=2)
+    text_index: TfidfBlock = TfidfBlock(fields=("content",))
+    name_analysis: TextAnalysis = TextAnalysis()
     boosting: Boosting = Boosting()
-    network: Network | None = added_setting(None)
+    network: Network | None = None
     # A document whose label set occurs n times has the weight 1 / n ** repeat_discount.
-    repeat_discount: float = added_setting(0.0, ge=0, le=1)
+    repeat_discount: float = Field(default=0, ge=0, le=1)
 
     @property
     def sources(self) -> dict[str, Source]:

@@ -22,6 +22,7 @@ from harness import (
     score_sparsely,
     scored_entries,
     scores_from_entries,
+    scores_per_document,
     top_k,
 )
 from harness.text import DocumentIndex, TfidfBlock
@@ -60,7 +61,7 @@ class FirstStage:
             self.families[name] = kind(labels, train.gold, state, self.config)
 
     def scores_per_document(self) -> int:
-        return sum(source.scores_per_document() for source in self.sources.values())
+        return sum(scores_per_document(source) for source in self.sources.values())
 
     def describe(self, documents: Sequence[Document]) -> tuple[Pairs, sparse.csr_array]:
         """The candidates of one batch, and all the scores of the lead source."""

@@ -12,8 +12,6 @@ from approaches.rerank.first_stage import FirstStage
 from approaches.rerank.pairs import Pairs
 from harness import Context, Fold, Split, round_robin_folds
 
-# Raise it when features change, so that neither cached folds nor old runs are reused.
-VERSION = "1"
 _AFTER_THE_FOLDS = {"boosting", "network", "repeat_discount"}  # These change no feature.
 
 
@@ -21,7 +19,7 @@ def held_out_pairs(
     train: Split, validation: Split, config: RerankConfig, families: Sequence[str], context: Context
 ) -> Iterator[Pairs]:
     """The pairs of each held-out fold, with rows that count from the start of `train`."""
-    key = [VERSION, config.model_dump(mode="json", exclude=_AFTER_THE_FOLDS), list(families)]
+    key = [config.model_dump(mode="json", exclude=_AFTER_THE_FOLDS), list(families)]
     key += [train.fingerprint, validation.fingerprint]
     count = config.held_out_folds or config.folds
 

@@ -13,7 +13,17 @@ from approaches.trans_aslcb.config import TransConfig
 from approaches.trans_aslcb.explain import METHODS
 from approaches.trans_aslcb.network import FusedNetwork, Segments
 from approaches.trans_aslcb.sampling import listed_labels, with_random_labels
-from harness import Approach, Document, Explanation, Search, Span, Split, TextField, require_text
+from harness import (
+    Approach,
+    ApproachInfo,
+    Document,
+    Explanation,
+    Search,
+    Span,
+    Split,
+    TextField,
+    require_text,
+)
 from harness.neural import (
     LOSS_SEARCH,
     OPTIMISER_SEARCH,
@@ -39,8 +49,15 @@ SEARCH_SPACE = {
 
 
 class TransAslcb(Approach[TransConfig]):
-    reads_label_names = True
-    search_space = SEARCH_SPACE
+    info = ApproachInfo(
+        version="1",
+        paradigm="label-wise attention",
+        citation="The ASLCB report (Vũ, Vũ and Nguyễn, 2026)",
+        implementation="xmc-harness",
+        reads_label_names=True,
+        search_space=SEARCH_SPACE,
+    )
+
     explanation_methods = tuple(METHODS)
 
     @classmethod
@@ -146,7 +163,7 @@ class TransAslcb(Approach[TransConfig]):
         """Each token's share, among the tokens that stand for text."""
         network = self.network
         places = [place for r in network.readers for place in r.tokenizer.places(document)]
-        texts = {str(place[0]): getattr(document, place[0]) for place in places if place}
+        texts = {place[0]: document.join(place[:1]) for place in places if place}
         weights = METHODS[method](network, network.tokenize([document])[0], list(columns))
         explanations = []
         for column, row in zip(columns, weights.tolist(), strict=True):

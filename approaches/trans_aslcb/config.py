@@ -1,4 +1,4 @@
-"""The settings of trans_aslcb. The defaults are the report's."""
+"""The settings of trans_aslcb. The defaults are the report's, on all the text."""
 
 from __future__ import annotations
 
@@ -21,10 +21,7 @@ class SamplingConfig(Config):
 
 class TransConfig(TrainingConfig):
     segments: tuple[Segment, ...] = Field(
-        default=(
-            Segment(fields=("title", "body"), max_tokens=512, separated=True, clean=True),
-            Segment(fields=("recitals",), max_tokens=512, clean=True),
-        ),
+        default=(Segment(max_tokens=512, clean=True),),
         min_length=1,
     )
     attention: Literal["label-wise", "global"] = "label-wise"

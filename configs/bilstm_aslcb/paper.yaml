@@ -1,6 +1,7 @@
 description: The report's set-up, on one pooled vector for each document
 default: true
 backbone: minilm-l12
+written_for: {sections: [recitals]}
 
 learning_rate: 1.0e-3
 batch_size: 128

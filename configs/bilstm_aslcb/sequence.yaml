@@ -1,5 +1,7 @@
 description: A real sequence for the BiLSTM, with one step for each 32 tokens
 backbone: minilm-l12
+written_for: {sections: [recitals]}
+segment: {fields: [title, recitals], max_tokens: 128, clean: true}
 
 chunk_tokens: 32
 units: 256

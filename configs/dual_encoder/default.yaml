@@ -3,15 +3,3 @@ default: true
 backbone: multilingual-minilm
 validate_every: 10
 
-# Chosen on validation.
-on_datasets:
-  tib-sid:
-    margin: 2
-    static.term_norm: 0
-    static.terms:
-      - {fields: [title], min_documents: 2, max_terms: 100000}
-      - {fields: [body], word_pairs: false, min_documents: 3, max_terms: 100000, max_documents: 4000}
-      - fields: [title]
-        word_pairs: false
-        min_documents: 3
-        analysis: {tokens: characters, ngram_length: 5}

@@ -1,4 +1,4 @@
-description: Cosine of the label's name with title and recitals, as bilstm_aslcb embeds them
+description: Cosine of the label's name with the start of the text
 default: true
 backbone: minilm-l12
 

@@ -1,3 +1,3 @@
-description: Name matches plus the cosine of the embedded title and name
+description: Name matches plus the cosine of the embedded text and name
 backbone: minilm-l6
 embedding: 2.0

@@ -2,6 +2,9 @@ description: The multi-answer paper's set-up for --task domains, on the z95 samp
 default: true
 backbone: bert-base
 sample: z95
+# The paper reads the title of an EU act. A corpus of another kind is read whole.
+written_for: {sections: [recitals]}
+fields: [title]
 thresholds:
   open: 0.5
 test_each_epoch: true

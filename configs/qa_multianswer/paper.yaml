@@ -2,6 +2,12 @@ description: The paper's set-up, on the z95 samples, with only the last layer tr
 default: true
 backbone: bert-base
 sample: z95
+# The paper reads the title of an EU act. A corpus of another kind is read whole.
+written_for: {sections: [recitals], language: en}
+fields: [title]
+router:
+  features: {fields: [title]}
+text_analysis: {tokens: alphanumeric, stemmer: english-plurals}
 thresholds:
   gold-subdomains: 0.5  # The paper tags by argmax.
 test_each_epoch: true

@@ -13,7 +13,7 @@ tables:
       Hamming: hamming
     rows:
       - name: Untrained MiniLM
-        run: {approach: embedding_similarity, recipe: default}
+        run: {approach: embedding_similarity, recipe: paper}
         published: [5.11, 3.14, 16.95, 10.50, 0.160]
       - name: BiLSTM, BCE
         run: {approach: bilstm_aslcb, recipe: bce}

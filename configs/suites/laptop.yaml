@@ -1,19 +1,19 @@
 description: The committed leaderboard, which two CPU cores can make
 runs:
-  - approach: [label_match, knn, label_tree, embedding_similarity]
-    recipe: default
-  - {approach: [label_match, knn, label_tree], recipe: default, dataset: [tib-sid, eurlex57k-chrono]}
+  - {approach: [label_match, knn, label_tree, rerank], recipe: eurlex57k}
+  - {approach: embedding_similarity, recipe: paper}
+  - {approach: [knn, label_tree, dual_encoder], recipe: eurlex57k, dataset: eurlex57k-chrono}
+  - {approach: [label_match, rerank], recipe: eurlex57k-chrono, dataset: eurlex57k-chrono}
+  - {approach: [label_match, knn, label_tree, dual_encoder, rerank], recipe: tib-sid, dataset: tib-sid}
   - {approach: label_match, recipe: default, dataset: [esco-tech, esco-house, esco-techwolf]}
   - {approach: label_match, recipe: tuned}
-  - {approach: dual_encoder, recipe: default, seed: [0, 1, 2]}
-  - {approach: dual_encoder, recipe: default, dataset: [tib-sid, eurlex57k-chrono]}
+  - {approach: dual_encoder, recipe: eurlex57k, seed: [0, 1, 2]}
   - {approach: dual_encoder, recipe: zero-shot, dataset: [esco-tech, esco-house, esco-techwolf]}
-  - {approach: rerank, recipe: [fast, default]}
-  - {approach: rerank, recipe: default, dataset: [tib-sid, eurlex57k-chrono]}
+  - {approach: rerank, recipe: fast-eurlex57k}
   - {approach: qa_multianswer, recipe: paper, set: {mixed_precision: always}}
-  - {approach: qa_multianswer, recipe: tuned}
+  - {approach: qa_multianswer, recipe: tuned-eurlex57k}
   - approach: qa_multianswer
-    recipe: tuned
+    recipe: tuned-eurlex57k
     set: {prior: false, candidates: null, tagger_documents: 3000, sample.validation: z95, sample.test: z95,
           measure.flips: false}
   - {approach: [qa_multianswer, sequence_classifier, pair_similarity], recipe: paper, task: domains}

@@ -1,5 +1,6 @@
 description: For a CPU, with 128 cached tokens of a frozen backbone and sampled labels in training
 backbone: minilm-l12
+written_for: {sections: [recitals]}
 
 segments:
   - {fields: [title, recitals], max_tokens: 128, clean: true}  # Shares its cache with bilstm_aslcb.

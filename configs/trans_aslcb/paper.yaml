@@ -1,6 +1,7 @@
 description: The report's set-up, 40 epochs on two segments of 512 tokens. It needs a GPU
 default: true
 backbone: minilm-l12
+written_for: {sections: [recitals]}
 
 segments:
   - {fields: [title, body], max_tokens: 512, separated: true, clean: true}

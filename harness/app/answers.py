@@ -8,11 +8,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from harness.app.resources import SharedModel, shared_model
-from harness.core.documents import TEXT_FIELDS, Document
+from harness.core.documents import Document, spelt_out
 from harness.core.errors import HarnessError
 from harness.evaluation.predictions import PredictedLabel
+from harness.plugins.protocols import amount_read, fields_read
 from harness.reports.tables import Table
-from harness.runs.record import Run
+from harness.store.folders import Run
 
 _SHOWN = 8
 _RANKED = 100
@@ -58,7 +59,7 @@ def _outcome(label: PredictedLabel, gold: Mapping[str, str] | None) -> str:
 
 
 def run_name(run: Run) -> str:
-    record = run.record
+    record = run.require_model()
     return " ".join(
         filter(None, [record.approach, record.backbone, record.recipe, f"({record.hash})"])
     )
@@ -70,9 +71,9 @@ def answer_of(run: Run, document: Document) -> Answer:
     try:
         answer.shared = shared_model(run.folder, run.record.finished)
         model, lock = answer.shared
-        read = model.approach.fields_read()
-        fields = [name for name in TEXT_FIELDS if name in read and name in model.corpus_fields]
-        amount = model.approach.amount_read()
+        read = spelt_out(fields_read(model.approach), model.corpus_fields)
+        fields = [name for name in model.corpus_fields if name in read]
+        amount = amount_read(model.approach)
         answer.note = f"Reads {', '.join(fields) or 'no text'}{f': {amount}' if amount else ''}."
         if not document.join(fields).strip():
             if fields:

@@ -18,7 +18,7 @@ from harness.core.errors import HarnessError
 from harness.core.explaining import Explainer
 from harness.data.names import DEMO_DATASET
 from harness.plugins.registry import file_approach
-from harness.runs.record import Run
+from harness.store.folders import Run
 
 _METHODS = {
     "attention": "It shows where the label's query looks among the final token states.",
@@ -63,7 +63,8 @@ def _usable_runs() -> dict[str, list[Run]]:
     """The app never loads code that a run names."""
 
     def is_installed(run: Run) -> bool:
-        return not (run.record.approach_in_memory or file_approach(run.record.approach))
+        record = run.require_model()
+        return not (record.approach_in_memory or file_approach(record.approach))
 
     groups = trained_runs()
     if left_out := sum(not is_installed(run) for runs in groups.values() for run in runs):

@@ -10,10 +10,11 @@ import streamlit as st
 from harness.app.kept import kept, kept_choice, kept_text, kept_widget
 from harness.app.markup import document_html
 from harness.app.resources import dataset_of
-from harness.core.documents import TEXT_FIELDS, Document, TextField
+from harness.core.documents import Document
 from harness.core.strings import one_line
-from harness.runs.record import Run
+from harness.data.sections import TEXT_FIELDS
 from harness.runs.saved_models import corpus_fields
+from harness.store.folders import Run
 
 _MOST_DOCUMENTS = 200
 _TITLE_CHARACTERS = 120
@@ -23,20 +24,19 @@ def choose_document(runs: Sequence[Run]) -> tuple[Document, dict[str, str] | Non
     """The document, and for a test one its gold labels' names by id."""
     if kept_widget(st.toggle, "Pick a test document", "pick", kept("pick", False)):
         return _test_document(runs[0])
-    # A run of an earlier release does not say which fields its corpus has.
     known = (fields for run in runs if (fields := corpus_fields(run)))
     return _entered_document(next(known, TEXT_FIELDS)), None
 
 
-def _entered_document(fields: Sequence[TextField]) -> Document:
+def _entered_document(fields: Sequence[str]) -> Document:
     # A field that this corpus lacks stays in sight for as long as it holds text.
-    shown = [name for name in TEXT_FIELDS if name in fields or kept(name)]
+    shown = [*fields, *(name for name in TEXT_FIELDS if name not in fields and kept(name))]
     texts = {
-        str(name): kept_text(st.text_area, name.title(), name, height=140 if name == "body" else 80)
+        name: kept_text(st.text_area, name.title(), name, height=140 if name == "body" else 80)
         for name in shown
     }
     st.button("Classify", type="primary")  # Leaving a field is what hands its text over.
-    return Document("entered", **texts)
+    return Document.of_fields("entered", texts)
 
 
 def _test_document(run: Run) -> tuple[Document, dict[str, str] | None]:
@@ -49,7 +49,7 @@ def _test_document(run: Run) -> tuple[Document, dict[str, str] | None]:
         for row, (id_, title) in enumerate(zip(test.ids, titles, strict=True))
         if all(word in f"{id_} {title}".casefold() for word in words)
     }
-    cut = f" The list has the first {_MOST_DOCUMENTS}." * (len(rows) > _MOST_DOCUMENTS)
+    cut = f" The list has the first {_MOST_DOCUMENTS}." if len(rows) > _MOST_DOCUMENTS else ""
     st.text(f"{len(rows):,} of {len(test):,} test documents match.{cut}")
     if not rows:
         return Document(""), None

@@ -18,8 +18,8 @@ from harness.core.errors import HarnessError
 from harness.core.labels import LabelSpace
 from harness.data.labels.eurovoc_source import load_eurovoc
 from harness.data.registry import dataset_names
-from harness.runs.gold import gold_of
-from harness.runs.record import Run, stored_labels
+from harness.store.folders import Run, stored_labels
+from harness.store.gold import gold_of
 
 # On a phone the matches stand above the term, so few of them show at first.
 _AT_ONCE, _MATCHES_AT_ONCE = 30, 8

@@ -11,7 +11,7 @@ from harness.app.markup import notice
 from harness.app.resources import results_folder
 from harness.core.errors import HarnessError
 from harness.reports.leaderboard_page import leaderboard_html
-from harness.runs.record import RECORD, run_folders
+from harness.store.folders import RECORD, run_folders
 
 
 @st.cache_data(max_entries=1, show_spinner="Ranking the runs")

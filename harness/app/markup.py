@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 
 from eurovoc import Term
-from harness.core.documents import TEXT_FIELDS, Document
+from harness.core.documents import Document
 from harness.core.explaining import Explanation, Span
 from harness.core.strings import one_line
 from harness.reports.tables import Table
@@ -65,12 +65,16 @@ def answers_html(answers: Sequence[tuple[Table, str]]) -> str:
     return f'<div style="{_GRID}">{"".join(_answer_html(*answer) for answer in answers)}</div>'
 
 
+def _shortened(text: str) -> str:
+    return text if len(text) <= _CHARACTERS_OF_A_FIELD else f"{text[:_CHARACTERS_OF_A_FIELD]}…"
+
+
 def document_html(document: Document) -> str:
     fields = "".join(
-        f'<p style="white-space:pre-line;overflow-wrap:anywhere"><b>{name.title()}</b><br>'
-        f"{escape(text[:_CHARACTERS_OF_A_FIELD])}{'…' * (len(text) > _CHARACTERS_OF_A_FIELD)}</p>"
-        for name in TEXT_FIELDS
-        if (text := getattr(document, name))
+        f'<p style="white-space:pre-line;overflow-wrap:anywhere"><b>{escape(name.title())}</b><br>'
+        f"{escape(_shortened(text))}</p>"
+        for name, text in document.fields.items()
+        if text
     )
     style = (
         "max-height:24rem;overflow:auto;border:1px solid #8884;border-radius:.5rem;padding:.6rem"

@@ -16,8 +16,9 @@ from harness.data.loading import load_dataset
 from harness.data.names import OWN_PREFIXES, TASKS
 from harness.reports.leaderboard import read_runs
 from harness.runs.model import Model
-from harness.runs.record import Record, Run
 from harness.runs.saved_models import load_model
+from harness.store.folders import Run
+from harness.store.records import Record
 from harness.system.files import digest
 
 dataset = st.cache_resource(max_entries=2, show_spinner="Reading the corpus")(load_dataset)

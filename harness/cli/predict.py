@@ -50,7 +50,7 @@ def predict(
     """Label documents with a saved run."""
     from harness.data.inputs import read_documents
     from harness.data.labels.vocabularies import read_vocabulary
-    from harness.runs.packing import DESCRIPTION, is_pack, unpacked
+    from harness.store.packs import ABOUT, is_pack, unpacked
     from harness.system.files import read_json
 
     typed = harness.Document("1", title or "", recitals=recitals or "", body=body or "")
@@ -59,7 +59,7 @@ def predict(
     if file and str(file) != "-" and not file.exists():
         raise harness.HarnessError(f"Cannot read {file}: there is no such file or folder.")
     if is_pack(run):
-        about = read_json(unpacked(Path(run)) / DESCRIPTION)
+        about = read_json(unpacked(Path(run)) / ABOUT)
     else:
         about = harness.Run.open(run, results).record.model_dump(include={"synthetic", "language"})
     if about.get("synthetic"):
@@ -98,7 +98,9 @@ def predict(
     explain = explain or explain_method is not None
     if explain:
         model.explain(first, [], explain_method)  # A refusal must come before any output.
-    header = ["label", "name", "score", "selected", "path", *["evidence"] * explain]
+    header = ["label", "name", "score", "selected", "path"]
+    if explain:
+        header.append("evidence")
     if form == "csv":
         write_csv([["id", *header]], sys.stdout)
     scored, explained = tee(chain([first], documents))
@@ -106,11 +108,12 @@ def predict(
         ids = [label.id for label in prediction.labels]
         paths = [model.approach.labels.path(id_) for id_ in ids]
         why = model.explain(document, ids, explain_method) if explain else []
-        _print(prediction, paths, why, header, form)
+        _print(document, prediction, paths, why, header, form)
         sys.stdout.flush()
 
 
 def _print(
+    document: "harness.Document",
     prediction: "Prediction",
     paths: Sequence[list[str]],
     explanations: Sequence["harness.Explanation"],
@@ -120,7 +123,7 @@ def _print(
     if form == "jsonl":
         more: list[dict[str, Any]] = [{"path": path} for path in paths]
         for keys, explanation in zip(more, explanations, strict=False):
-            keys["explanation"] = explanation.to_json()
+            keys["explanation"] = explanation.to_json(document)
         print(prediction.to_line(more))
         return
     rows = [

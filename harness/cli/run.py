@@ -50,6 +50,7 @@ def run(
 
 def print_run(finished: "harness.Run") -> None:
     from harness.reports.cells import columns_of, duration, format_metric
+    from harness.store.records import RunRecord
 
     record = finished.record
     validation = record.metrics("validation")
@@ -64,9 +65,10 @@ def print_run(finished: "harness.Run") -> None:
         for name in columns_of(record, evaluation)
     ]
     marks = [f"{split} sample {size}" for split, size in record.sample.items() if size != "full"]
-    marks = ["synthetic"] * record.synthetic + marks
+    if record.synthetic:
+        marks.insert(0, "synthetic")
     marks.append(f"{record.label_space} labels")
-    origin = "Imported" if record.imported else f"Took {duration(record.seconds)}"
+    origin = f"Took {duration(record.seconds)}" if isinstance(record, RunRecord) else "Imported"
     print_table(
         Table(
             ["Protocol", "Metric", "Validation", "Test"],

@@ -8,13 +8,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
 from harness.core import limits
-from harness.core.corpus_defaults import CorpusDefaults, changed_defaults
 from harness.core.errors import HarnessError
 from harness.core.strings import one_line
 
@@ -23,52 +22,28 @@ class Config(BaseModel):
     """Settings that refuse unknown keys and cannot change once checked."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        validate_default=True,
+        revalidate_instances="always",  # So that a run also resolves `auto` inside a default.
     )
 
     @model_validator(mode="before")
     @classmethod
-    def _fill_defaults(cls, values: Any, info: ValidationInfo) -> Any:
+    def _fill_defaults(cls, values: Any) -> Any:
         """Setting one key of a nested section leaves its other keys at their defaults."""
         if not isinstance(values, dict):
             return values
-        corpus = info.context if isinstance(info.context, CorpusDefaults) else None
-        for_corpus = changed_defaults(cls, corpus)
-        defaults = {name: field.default for name, field in cls.model_fields.items()} | for_corpus
-        return for_corpus | {
-            key: _merged_with_default(defaults.get(key), value) for key, value in values.items()
-        }
+        defaults = {name: field.default for name, field in cls.model_fields.items()}
+        return {key: _merged(defaults.get(key), value) for key, value in values.items()}
 
 
-def _merged_with_default(default: Any, value: Any) -> Any:
+def _merged(default: Any, value: Any) -> Any:
     if isinstance(default, BaseModel) and isinstance(value, dict):
-        kept = dict(default)
-        return kept | {
-            key: _merged_with_default(kept.get(key), inner) for key, inner in value.items()
-        }
+        kept = {key: getattr(default, key) for key in default.model_fields_set}
+        return kept | {key: _merged(getattr(default, key, None), v) for key, v in value.items()}
     return value
-
-
-def added_setting(as_before: Any, **constraints: Any) -> Any:
-    """Declare a setting that an approach gains after it already has runs.
-
-    While the setting has its default, it is left out of records and hashes, inside another
-    approach too. So earlier runs keep their names, and their models load as they were trained.
-
-    Parameters
-    ----------
-    as_before : Any
-        The default: the value with which the approach computes what it did without the setting.
-        Give it in the setting's own type, such as a tuple for a tuple.
-    **constraints
-        Passed to `pydantic.Field`, such as `ge=0`.
-
-    Returns
-    -------
-    pydantic.fields.FieldInfo
-        To be assigned in a `Config`: `margin: float = added_setting(0.0, ge=0)`.
-    """
-    return Field(default=as_before, exclude_if=lambda value: value == as_before, **constraints)
 
 
 ConfigT = TypeVar("ConfigT", bound=Config)
@@ -128,11 +103,14 @@ def validate(
     model: type[ConfigT],
     values: Mapping[str, Any],
     source: str,
-    corpus: CorpusDefaults | None = None,
+    context: Mapping[str, Any] | None = None,
 ) -> ConfigT:
-    """Check values against a config class, naming every bad key in one message."""
+    """Check values against a config class, naming every bad key in one message.
+
+    A run's `context` has the "sections" of its corpus, and its text "analysis".
+    """
     try:
-        return model.model_validate(values, context=corpus)
+        return model.model_validate(values, context=context)
     except ValidationError as error:
         problems = []
         for problem in error.errors():

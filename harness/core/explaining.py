@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from harness.core.documents import TEXT_FIELDS, Document
+from harness.core.documents import Document
 
 
 class Span(NamedTuple):
@@ -62,10 +62,10 @@ class Explanation(NamedTuple):
             weights[text[start:end]] += span.weight
         return sorted(weights, key=lambda word: -weights[word])[:count]
 
-    def to_json(self) -> dict[str, Any]:
-        """The form that `harness predict --format jsonl` prints."""
+    def to_json(self, document: Document) -> dict[str, Any]:
+        """The form that `harness predict --format jsonl` prints, without the `document`."""
         spans = [span._asdict() | {"text": self.text_of(span)} for span in self.spans]
-        texts = {name: text for name, text in self.texts.items() if name not in TEXT_FIELDS}
+        texts = {name: text for name, text in self.texts.items() if name not in document.fields}
         return {"method": self.method, "spans": spans} | ({"texts": texts} if texts else {})
 
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from typing import Literal, Self
 
 import Stemmer
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from harness.core.config import Config
-from harness.core.corpus_defaults import FromTextAnalysis
 
-ENGLISH_PLURALS = "english-plurals"
+AUTO, ENGLISH_PLURALS = "auto", "english-plurals"
 
 
 class TextAnalysis(Config):
@@ -22,22 +21,31 @@ class TextAnalysis(Config):
         "words" suits every script: marks stay in their word, `R` and `C++` are words, and so is
         each character of a script without spaces. "characters" gives the character n-grams of
         those words. "alphanumeric" gives runs of two or more letters and digits.
-    stemmer : str, optional
-        A language of the Snowball stemmers, such as "german" or "de", or "english-plurals".
+    stemmer : str or None
+        A language of the Snowball stemmers, such as "german" or "de", or "english-plurals". In the
+        config of a run, "auto" becomes the corpus's language. Elsewhere it stems nothing.
     ngram_length : int
         For "characters". A word's start and end count as characters.
     """
 
     tokens: Literal["words", "characters", "alphanumeric"] = "words"
-    stemmer: str | None = None
+    stemmer: str | None = AUTO
     ngram_length: int = Field(default=4, ge=2, le=10)
 
     @field_validator("stemmer")
     @classmethod
     def _check_stemmer(cls, name: str | None) -> str | None:
-        if name is None or name == ENGLISH_PLURALS or has_stemmer(name):
+        if name is None or name in (AUTO, ENGLISH_PLURALS) or has_stemmer(name):
             return name
-        raise ValueError(f"choose null, {ENGLISH_PLURALS}, {', '.join(Stemmer.algorithms())}")
+        choices = ", ".join([AUTO, "null", ENGLISH_PLURALS, *Stemmer.algorithms()])
+        raise ValueError(f"choose {choices}")
+
+    @model_validator(mode="after")
+    def _take_open_keys_from_run(self, info: ValidationInfo) -> Self:
+        if (of_run := (info.context or {}).get("analysis")) is None:
+            return self
+        given = self.model_dump(exclude_unset=True)
+        return of_run.model_copy(update={k: v for k, v in given.items() if v != AUTO})
 
 
 def has_stemmer(language: str) -> bool:
@@ -48,16 +56,10 @@ def has_stemmer(language: str) -> bool:
     return True
 
 
-def analysis_for_language(language: str | None) -> TextAnalysis:
-    """Unicode words, which are stemmed only if the language is known and has a stemmer."""
+def stemmer_for(language: str | None) -> str | None:
+    """None if the language is unknown, or has no stemmer."""
     code = (language or "").lower().replace("_", "-").partition("-")[0]
-    return TextAnalysis(stemmer=code if has_stemmer(code) else None)
+    return code if has_stemmer(code) else None
 
 
-# The analysis of EU acts, and of every stored config that names none.
-ENGLISH_WORDS = TextAnalysis(tokens="alphanumeric", stemmer=ENGLISH_PLURALS)
-
-# The type of a config's setting: `analysis: AnalysisSetting = ENGLISH_WORDS`.
-AnalysisSetting = Annotated[
-    TextAnalysis, FromTextAnalysis(), Field(exclude_if=lambda value: value == ENGLISH_WORDS)
-]
+UNICODE_WORDS = TextAnalysis()

@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from harness.core.documents import TEXT_FIELDS, Document
+from harness.core.documents import Document
 from harness.core.features import feature_bytes
+from harness.core.fields import ALL, CONTENT
 from harness.data.dataset import Dataset
 from harness.data.names import SplitName
 from harness.metrics.frequency import LabelFrequency
@@ -38,8 +39,9 @@ class Analysis:
     def section_words(self) -> dict[str, np.ndarray]:
         """For each field that holds any text, the words of each document."""
         documents = self.data.splits["train"].documents
-        words = {f: np.array([len(getattr(d, f).split()) for d in documents]) for f in TEXT_FIELDS}
-        return {str(field): counts for field, counts in words.items() if counts.any()}
+        fields = self.data.fields
+        words = {f: np.array([len(d.join([f]).split()) for d in documents]) for f in fields}
+        return {field: counts for field, counts in words.items() if counts.any()}
 
     def labels_per_document(self, split: SplitName = "train") -> np.ndarray:
         return np.diff(self.data.splits[split].gold.indptr)
@@ -73,7 +75,7 @@ class Analysis:
         def content(document: Document) -> str | bytes:
             return (
                 feature_bytes(document)
-                or document.join(TEXT_FIELDS[0 if titles else 1 :])
+                or document.join([ALL if titles else CONTENT])
                 or document.title
             )
 

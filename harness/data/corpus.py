@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from harness.core.documents import TEXT_FIELDS
 from harness.core.errors import HarnessError
 from harness.data.attributes import Attributes
 from harness.data.formats.rows import Example
 from harness.data.names import SPLITS, SplitName
+from harness.data.sections import TEXT_FIELDS
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,10 @@ class Corpus:
                         f"{name}. Give each document an id of its own."
                     )
                 home[document.id] = name
-                texts = (getattr(document, field) for field in TEXT_FIELDS)
+                fields = document.fields
+                texts = [fields.pop(field, "") for field in TEXT_FIELDS]
                 parts = [name, document.id, *texts, *sorted(set(labels))]
+                parts += [f"\3{section}\3{text}" for section, text in fields.items()]
                 parts += [f"\0{features}"] if (features := document.features) else []
                 parts += [f"\1{self.dates[document.id]}"] if self.dates else []
                 parts += [f"\2{label}" for label in sorted(self.excluded.get(document.id, ()))]

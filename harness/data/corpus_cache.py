@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from harness.core.documents import TEXT_FIELDS, Document
+from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.data.corpus import Corpus
 from harness.data.formats.rows import Example
@@ -18,9 +18,8 @@ from harness.system.files import atomic, digest, digest_files, read_json, remove
 from harness.system.locations import cache_folder
 from harness.system.progress import log
 
-_LAYOUT = "v3"
+_LAYOUT = "v4"
 _EXTRAS = "extras.json"
-_COLUMNS = ("id", *TEXT_FIELDS, "features")
 
 
 def cached_corpus(
@@ -52,8 +51,13 @@ def _save(corpus: Corpus, folder: Path) -> None:
     for split, examples in corpus.splits.items():
         if not examples:
             continue
-        columns = {name: [getattr(e.document, name) for e in examples] for name in _COLUMNS}
-        columns["labels"] = [list(example.labels) for example in examples]
+        columns = {
+            "id": [document.id for document, _ in examples],
+            "names": [list(document.fields) for document, _ in examples],
+            "texts": [list(document.fields.values()) for document, _ in examples],
+            "features": [document.features for document, _ in examples],
+            "labels": [list(labels) for _, labels in examples],
+        }
         datasets.Dataset.from_dict(columns).save_to_disk(str(folder / split))
     dates = {id_: day.isoformat() for id_, day in corpus.dates.items()}
     excluded = {id_: list(labels) for id_, labels in corpus.excluded.items()}
@@ -72,7 +76,8 @@ def _load(folder: Path) -> Corpus:
     splits = {}
     for split in (split for split in SPLITS if (folder / split).exists()):
         columns = datasets.Dataset.load_from_disk(str(folder / split)).to_dict()
-        documents = map(Document, *(columns[name] for name in _COLUMNS))
+        fields = map(dict, map(zip, columns["names"], columns["texts"]))
+        documents = map(Document.of_fields, columns["id"], fields, columns["features"])
         splits[split] = list(map(Example, documents, map(tuple, columns["labels"])))
     names, written_dates, excluded, attributes = read_json(folder / _EXTRAS)
     dates = {id_: date.fromisoformat(day) for id_, day in written_dates.items()}

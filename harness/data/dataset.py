@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from harness.core.documents import Split
+from harness.core.documents import Split, fields_with_text
 from harness.core.errors import HarnessError
 from harness.core.features import has_features
 from harness.core.labels import LabelSpace
@@ -79,14 +79,10 @@ class Dataset:
     labels : LabelSpace
     splits : mapping of str to Split
         With the keys "train", "validation" and "test".
-    fingerprint : str
-        A hash of the content. It is always computed, so a given value is ignored.
     synthetic : bool
         Marks its rows in every table.
-    general_defaults : bool
-        False gives runs the default settings that were tuned on EU acts.
     language : str, optional
-        A code such as "de", which chooses the stemmer of the general defaults.
+        A code such as "de", which chooses the stemmer where that is "auto".
     label_space : {"observed", "all"}
         It becomes "all" if a label occurs in no split.
     headline : str
@@ -94,6 +90,11 @@ class Dataset:
     propensity : Propensity
     attributes : mapping of str to mapping of str to str
         As for `Corpus`.
+
+    Attributes
+    ----------
+    fingerprint : str
+        A hash of the content.
 
     Raises
     ------
@@ -105,10 +106,9 @@ class Dataset:
     task: str
     labels: LabelSpace
     splits: Mapping[SplitName, Split] = field(repr=False)
-    fingerprint: str = ""
-    synthetic: bool = False
-    _as_read: AsRead | None = field(default=None, repr=False)  # A copy keeps this.
-    general_defaults: bool = field(default=True, kw_only=True)
+    fingerprint: str = field(init=False)
+    synthetic: bool = field(default=False, kw_only=True)
+    _as_read: AsRead | None = field(default=None, repr=False, kw_only=True)  # A copy keeps this.
     language: str | None = field(default=None, kw_only=True)
     label_space: LabelSpaceName = field(default="observed", kw_only=True)
     headline: str = field(default="RP@5", kw_only=True)
@@ -164,6 +164,11 @@ class Dataset:
     def thesaurus_fingerprint(self) -> str | None:
         """A hash of the whole thesaurus, or None without one."""
         return self.labels.thesaurus.fingerprint if self.labels.thesaurus else None
+
+    @cached_property
+    def fields(self) -> list[str]:
+        """The title, body and sections that an approach can learn from, in reading order."""
+        return fields_with_text(self.splits["train"].documents or self.splits["test"].documents)
 
     @property
     def has_text(self) -> bool:

@@ -11,10 +11,12 @@ from pydantic import Field, field_validator, model_validator
 
 from harness.core.config import Config, read_yaml, validate
 from harness.core.errors import HarnessError
+from harness.core.fields import IN_EVERY_CORPUS
 from harness.data.formats.jsonl import Row, column_name
 from harness.data.formats.rows import COLUMNS
 from harness.data.formats.tables import as_text
 from harness.data.names import LabelSpaceName
+from harness.data.sections import ACT_SECTIONS
 from harness.data.splitting.rules import SplitRule
 from harness.metrics.frequency import Propensity
 
@@ -31,6 +33,7 @@ class DatasetSettings(Config):
     revision: str | None = None  # Its branch, tag or commit.
     # Our name for a column, and the file's.
     columns: dict[_Column, str] = {}  # noqa: RUF012  # pydantic copies it
+    sections: tuple[str, ...] = ()  # Further columns of text, in reading order.
     label_separator: str | None = Field(default=None, min_length=1)
     label_columns: list[str] | None = Field(default=None, min_length=1)  # Each holds 0s and 1s.
     empty_cells: list[str] | None = None  # Label cells that mean "no labels", such as NA.
@@ -51,6 +54,15 @@ class DatasetSettings(Config):
         return (
             [str(value) if type(value) is int else value for value in values] if is_list else values
         )
+
+    @field_validator("sections")
+    @classmethod
+    def _check_sections(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        sections = tuple(map(column_name, names))
+        taken = {*COLUMNS, *IN_EVERY_CORPUS, "split"}.difference(ACT_SECTIONS)
+        if reserved := [name for name in sections if name in taken]:
+            raise ValueError(f"the column {reserved[0]!r} has a meaning of its own")
+        return sections
 
     @field_validator("encoding")
     @classmethod
@@ -90,7 +102,7 @@ class DatasetSettings(Config):
 
     @property
     def column_names(self) -> list[str]:
-        named = [*self.columns.values(), *(self.label_columns or ())]
+        named = [*self.columns.values(), *self.sections, *(self.label_columns or ())]
         named += [self.split.by] if self.split and self.split.by else []
         return [*map(column_name, named), *COLUMNS]
 

@@ -10,10 +10,10 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from harness.core.config import validate
-from harness.core.documents import TEXT_FIELDS
 from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
 from harness.data.names import SPLITS
+from harness.data.sections import TEXT_FIELDS
 from harness.data.splitting.samples import Sample
 from harness.metrics.frequency import Propensity
 from harness.system.files import atomic
@@ -34,7 +34,8 @@ def export_splits(data: Dataset, sample: str | int, folder: Path) -> list[Path]:
         split = data.split(name, size)
         with atomic(path) as draft, draft.open("w", encoding="utf-8") as file:
             for row, document in enumerate(split.documents):
-                fields = {name: getattr(document, name) for name in ("id", *TEXT_FIELDS)}
+                fields: dict[str, Any] = dict.fromkeys(("id", *TEXT_FIELDS), "")
+                fields |= {"id": document.id, **document.fields}
                 fields["labels"] = data.labels.ids_at(split.columns_of(row))
                 if split.days is not None:
                     fields["date"] = date.fromordinal(split.days[row]).isoformat()
@@ -54,9 +55,12 @@ def _export_description(data: Dataset, folder: Path) -> None:
         description["split"] = {"by": "date"}
     if data.propensity != Propensity():
         description["propensity"] = data.propensity.model_dump()
+    if sections := [name for name in data.fields if name not in TEXT_FIELDS]:
+        description["sections"] = sections
+    if data.language:
+        description["language"] = data.language
     if not description:
         return
-    description |= {"language": data.language} if data.language else {}
     if any((folder / name).exists() for name in (_NAMES_FILE, "dataset.yaml", "dataset.yml")):
         log.warning("The label names are not written: %s has its own description of them.", folder)
         return

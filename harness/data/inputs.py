@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 from harness.core import limits
-from harness.core.documents import TEXT_FIELDS, Document
+from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.core.plain_text import document_of_text
 from harness.data.description import DatasetSettings
@@ -20,6 +20,7 @@ from harness.data.formats import jsonl, tables
 from harness.data.formats.delimited import csv_rows
 from harness.data.formats.frames import frame_rows, is_frame
 from harness.data.formats.rows import COLUMNS, documents_from
+from harness.data.sections import TEXT_FIELDS
 from harness.system.progress import log
 
 InputFormat = Literal["text", "jsonl", "csv"]
@@ -45,8 +46,8 @@ def read_documents(
             yield from _from_stream(file, str(path), form or "text", fields)
     else:
         settings = DatasetSettings.read(path.parent)
-        rows = tables.read_rows(path, settings.column_names, settings.encoding)
-        yield from documents_from(settings.renamed(row, all_needed=False) for row in rows)
+        rows = tables.read_rows(path, [*settings.column_names, *fields], settings.encoding)
+        yield from documents_from((settings.renamed(row, all_needed=False) for row in rows), fields)
 
 
 def _from_folder(folder: Path, fields: Collection[str]) -> Iterator[Document]:
@@ -72,11 +73,11 @@ def _from_stream(
     stream: IO[bytes], name: str, form: InputFormat, fields: Collection[str]
 ) -> Iterator[Document]:
     if form == "jsonl":
-        yield from documents_from(jsonl.parse_lines(stream, name))
+        yield from documents_from(jsonl.parse_lines(stream, name), fields)
         return
     with jsonl.decoded(stream, name, None) as decoded:
         if form == "csv":
-            yield from documents_from(csv_rows(decoded, name, COLUMNS))
+            yield from documents_from(csv_rows(decoded, name, [*COLUMNS, *fields]), fields)
             return
         text = decoded.read(limits.DOCUMENT_CHARACTERS + 1)
     limits.check_document(len(text), name)
@@ -87,7 +88,7 @@ def _from_stream(
 def as_documents(source: Any, fields: Collection[str]) -> Iterator[Document]:
     """The documents that Python code hands over: texts, documents, or a table."""
     if is_frame(source):
-        yield from documents_from(frame_rows(source, "The table", COLUMNS))
+        yield from documents_from(frame_rows(source, "The table", [*COLUMNS, *fields]), fields)
         return
     is_one = isinstance(source, str | bytes | Document | Mapping) or not isinstance(
         source, Iterable

@@ -54,6 +54,9 @@ def read_examples(
     rows: Mapping[SplitName, list[Row]], settings: DatasetSettings, thesaurus: Thesaurus | None
 ) -> ReadExamples:
     named, resolver = _labelled_rows(rows, settings), LabelResolver(thesaurus)
+    for section in settings.sections:
+        if not any(section in fields for _, (_, fields) in named):
+            raise HarnessError(f"No row has the column {section!r}, which 'sections' names.")
     written = [(row[0], label_cell(row)) for _, row in named]
     is_train = [split == "train" for split, _ in named]
     label_lists = read_label_lists(written, is_train, settings, resolver.is_concept)
@@ -68,7 +71,9 @@ def read_examples(
             raise HarnessError(f"{place} has no {date_key!r}. Its keys: {', '.join(fields)}.")
         day = date_parts(fields.pop(date_key), place) if date_key else ()
         concepts = (resolver.resolve(label, place) for label in labels)
-        document, label_ids = example_from((place, fields), concepts, "" if needs_ids else None)
+        document, label_ids = example_from(
+            (place, fields), concepts, "" if needs_ids else None, settings.sections
+        )
         if needs_ids:  # From the content, so that the order of the rows changes nothing.
             identity = ascii((document.text, label_ids, *day))
             content = hashlib.sha256(identity.encode()).hexdigest()[:16]
@@ -87,7 +92,7 @@ def read_examples(
     examples = [example for split_examples in splits.values() for example in split_examples]
     if needs_ids:
         _check_repeats(examples, places, has_lists=all(isinstance(c, list) for _, c in written))
-    report_unread_columns([row for _, row in named], examples)
+    report_unread_columns([row for _, row in named], examples, settings.sections)
     return ReadExamples(splits, comparable_dates(dates), dict(attributes))
 
 

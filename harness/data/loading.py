@@ -19,7 +19,6 @@ from harness.data.labels.tasks import task_splits
 from harness.data.names import (
     DEFAULT_DATASET,
     HUB_PREFIX,
-    RESERVED_NAMES,
     SPLITS,
     TASKS,
     LabelSpaceName,
@@ -79,9 +78,13 @@ def load_dataset(
         )
     known, exists = registry.dataset_names(), Path(name).expanduser().exists()
     if isinstance(name, str) and name in known:
-        if name in RESERVED_NAMES or not exists:
-            return _registered(registry.load_plugin(name), task)
-        log.warning("Reading ./%s. For the data set of that name, run from another folder.", name)
+        plugin = registry.load_plugin(name)
+        if exists and Path(name).resolve() != plugin.folder.resolve():
+            raise HarnessError(
+                f"{name} is both a registered data set and a path here. Write ./{name} for the "
+                "path. For the data set, run from another folder."
+            )
+        return _registered(plugin, task)
     if not (exists or str(name).startswith(HUB_PREFIX)):
         close = difflib.get_close_matches(str(name), known, n=1)
         raise HarnessError(
@@ -118,8 +121,7 @@ def _registered(plugin: DatasetPlugin, task: str) -> Dataset:
         plugin.thesaurus(),
         info.label_space,
         synthetic=info.synthetic,
-        general_defaults=info.general_defaults,
-        language=info.languages[0] if len(info.languages) == 1 and info.general_defaults else None,
+        language=info.languages[0] if len(info.languages) == 1 else None,
         headline=info.headline,
         propensity=info.propensity,
         attributes=plugin.attributes(corpus),
@@ -130,9 +132,9 @@ def _registered(plugin: DatasetPlugin, task: str) -> Dataset:
 
 
 def _own(own: OwnData, task: str) -> Dataset:
-    # A whole copy of a built-in corpus is that corpus, and so has its defaults and its hashes.
+    # A whole copy of a built-in corpus is that corpus, and so shares its tables.
     originals = (i for i in registry.built_in_infos() if i.fingerprint == own.corpus.fingerprint)
-    copied = {"synthetic", "general_defaults", "headline"}
+    copied = {"synthetic", "headline"}
     original = next(originals, None)
     data = _for_task(
         own.name,

@@ -20,9 +20,6 @@ HUB_PREFIX, MEMORY_PREFIX = "hub:", "memory:"
 # In front of the name of a user's own data, so that it cannot pass for a registered data set.
 OWN_PREFIXES = ("folder:", "file:", MEMORY_PREFIX)
 DEFAULT_DATASET, DEMO_DATASET = "eurlex57k", "demo"
-# Any other registered name gives way to a folder or file of that name, so that registering a data
-# set never changes what a user's command reads.
-RESERVED_NAMES = (DEFAULT_DATASET, DEMO_DATASET)
 
 
 def split_named(name: str) -> SplitName:

@@ -66,8 +66,6 @@ class DatasetInfo(Config):
     fingerprint : str, optional
         The expected `Corpus.fingerprint`. It is only compared with the computed one.
     synthetic : bool
-    general_defaults : bool
-        False gives runs the defaults of the config classes, which were tuned on EU acts.
     """
 
     description: str
@@ -86,7 +84,6 @@ class DatasetInfo(Config):
     download: Literal["none", "untried", "tried"] = "none"
     fingerprint: str | None = None
     synthetic: bool = False
-    general_defaults: bool = True
 
 
 class DatasetPlugin(ABC):

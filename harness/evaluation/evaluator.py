@@ -27,7 +27,8 @@ from harness.evaluation.thresholds import SELECT_NOTHING
 from harness.metrics.frequency import LabelFrequency
 from harness.metrics.names import ZERO_SHOT, Metrics, ProtocolName
 from harness.metrics.registry import metrics_of
-from harness.plugins.approach import Approach, TwoStages
+from harness.plugins.approach import Approach
+from harness.plugins.protocols import TwoStages
 from harness.system.meter import Meter
 
 
@@ -56,7 +57,7 @@ class Evaluator:
         """The metrics of the approach's own protocol, with the cross-entropy where there is one."""
         names = self._evaluated if self._settings.test_each_epoch else self._evaluated[:1]
         protocol = next(filter(self._asks_tagger, self._protocols), self._protocols[0])
-        with_loss, metrics = self._approach.gives_probabilities, {}
+        with_loss, metrics = self._approach.info.gives_probabilities, {}
         thresholds: dict[ProtocolName, float] = {}
         with tempfile.TemporaryDirectory() as scratch:
             for name in names:

@@ -16,11 +16,11 @@ from harness.data.dataset import Dataset
 from harness.data.loading import load_dataset
 from harness.experiments.cluster import task_runner
 from harness.experiments.suites import Planned, read_suite
-from harness.plugins.recipes import read_recipe
 from harness.plugins.registry import load_approach, recorded_name
-from harness.runs.plan import read_settings
-from harness.runs.record import Run, run_folders
+from harness.runs.plan import check_settings, make_plan
 from harness.runs.request import Request
+from harness.store.folders import Run, readable_runs
+from harness.store.records import RunRecord
 from harness.system import processes
 from harness.system.orphans import PARENT_VARIABLE
 from harness.system.progress import log
@@ -105,7 +105,7 @@ def _blocked_outcome(planned: Planned, outcomes: dict[int, Outcome]) -> Outcome 
 def _with_members(request: Request, runs: list[str]) -> Request:
     if not runs:
         return request
-    setting = load_approach(request.approach).runs_setting
+    setting = load_approach(request.approach).info.runs_setting
     return request.model_copy(update={"overrides": request.overrides | {setting: runs}})
 
 
@@ -119,18 +119,17 @@ def _run_unless_done(
     """`task` is a request, and the names of the runs that it blends."""
     request = _with_members(*task)
 
-    def finished() -> str | None:
+    def finished(*, just_made: bool = False) -> str | None:
         if (key := (request.dataset, request.task)) not in loaded:
             loaded.clear()
             loaded[key] = load_dataset(*key)
-        name = request.prepare(loaded[key]).in_results(results).name
-        return name if (results / name).is_dir() and Run.open(results / name).complete else None
+        plan = make_plan(request, loaded[key], results)
+        run = plan.earlier_run()
+        return run.folder.name if run and (just_made or plan.is_done_by(run)) else None
 
-    config_file = Path(request.config) if request.config else None
-    _, values = read_recipe(request.approach, request.recipe, config_file)
-    read_settings(request.approach, values, request.overrides, request.sample)
+    check_settings(request)
     # Working out a run's hash fetches its backbone and data, so first look for a similar run.
-    is_possible = any(_may_match(request, folder) for folder in run_folders(results))
+    is_possible = any(_may_match(request, run) for run in readable_runs(results))
     if is_possible and (name := finished()):
         return Outcome(request, "done", name)
     if dry_run:
@@ -138,17 +137,15 @@ def _run_unless_done(
     _run_in_subprocess(
         [*request.arguments(), "--results", str(results), "--mlflow" if mlflow else "--no-mlflow"]
     )
-    if not (name := finished()):
+    if not (name := finished(just_made=True)):
         raise HarnessError("It ended, but its settings or data have changed meanwhile.")
     return Outcome(request, "ran", name)
 
 
-def _may_match(request: Request, folder: Path) -> bool:
-    try:
-        run = Run.open(folder)
-    except HarnessError:
-        return False
+def _may_match(request: Request, run: Run) -> bool:
     record, known = run.record, known_backbones()
+    if not isinstance(record, RunRecord):
+        return False
     same = (record.approach, record.task, record.seed) == (
         recorded_name(request.approach),
         request.task,

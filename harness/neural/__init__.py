@@ -7,10 +7,10 @@ from harness.neural.embedding import Embedder
 from harness.neural.encoder import Encoder
 from harness.neural.frozen import FrozenStates, Precision
 from harness.neural.loading import backbone_width, load_encoder, load_tokenizer
-from harness.neural.losses import LOSS_SEARCH, LossConfig, MultiLabelLoss, class_balanced_weights
+from harness.neural.losses import LOSS_SEARCH, LossConfig, MultiLabelLoss
 from harness.neural.precision import Mixed, autocast
 from harness.neural.reader import SegmentReader
-from harness.neural.segments import Segment, SegmentTokenizer
+from harness.neural.segments import Segment
 from harness.neural.split_encoder import SplitEncoder
 from harness.neural.tables import EmbeddingTable
 from harness.neural.training import (
@@ -39,7 +39,6 @@ __all__ = [
     "ReadingCost",
     "Segment",
     "SegmentReader",
-    "SegmentTokenizer",
     "SequenceNetwork",
     "SplitEncoder",
     "TokenSequence",
@@ -47,7 +46,6 @@ __all__ = [
     "announce_cost",
     "autocast",
     "backbone_width",
-    "class_balanced_weights",
     "length_sorted_batches",
     "load_encoder",
     "load_tokenizer",

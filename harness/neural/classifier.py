@@ -10,7 +10,8 @@ from pydantic import Field
 from scipy import sparse
 from torch import nn
 
-from harness.core.documents import Document, TextField
+from harness.core.documents import Document
+from harness.core.fields import ALL, TextField
 from harness.core.search import Search
 from harness.neural.batches import TokenSequence, length_sorted_batches, pad
 from harness.neural.cost import announce_cost, tuning_cost
@@ -33,7 +34,7 @@ class FineTuningConfig(TrainingConfig):
     Parameters
     ----------
     fields : tuple of str
-        The text fields that are read.
+        The text fields that are read. By default, all.
     max_length : int
         The most tokens in one input.
     trainable_layers : int or None
@@ -42,7 +43,7 @@ class FineTuningConfig(TrainingConfig):
         How the output of the frozen layers is cached.
     """
 
-    fields: tuple[TextField, ...] = Field(default=("title",), min_length=1)
+    fields: tuple[TextField, ...] = Field(default=(ALL,), min_length=1)
     max_length: int = Field(default=512, ge=16)
     trainable_layers: int | None = Field(default=1, ge=1)
     state_precision: Precision = "float32"

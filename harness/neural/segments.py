@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from itertools import islice
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from harness.backbones import Backbone
-from harness.core.config import Config, added_setting
-from harness.core.corpus_defaults import OnOtherCorpora
-from harness.core.documents import Document, TextField
+from harness.core.config import Config
+from harness.core.documents import Document
 from harness.core.errors import HarnessError
+from harness.core.fields import ALL, TextField
 from harness.neural.batches import TokenSequence
 from harness.neural.loading import load_tokenizer
 from harness.text.cleaning import clean, origins, unchanged_origins
@@ -30,19 +30,19 @@ class Segment(Config):
     Parameters
     ----------
     fields : tuple of str
+        By default, all the text.
     max_tokens : int
         It is truncated to this length, special tokens included.
     separated : bool
         Put [SEP] between the fields.
     clean : bool
-        Apply `harness.text.clean`, which suits EU acts and damages code and formulas. In the
-        config of a run on a corpus with general defaults, its default is False.
+        Apply `harness.text.clean`, which suits legal text and damages code and formulas.
     """
 
-    fields: tuple[TextField, ...] = Field(min_length=1)
+    fields: tuple[TextField, ...] = Field(default=(ALL,), min_length=1)
     max_tokens: int = Field(ge=3)
     separated: bool = False
-    clean: Annotated[bool, OnOtherCorpora(False)] = added_setting(True)
+    clean: bool = False
 
     def prepared(self, text: str) -> str:
         """The `text` as the tokenizer gets it."""
@@ -71,8 +71,7 @@ class SegmentTokenizer:
     def __init__(self, backbone: Backbone, segment: Segment) -> None:
         self._tokenizer, self.segment = load_tokenizer(backbone), segment
         self._first, self._separator = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
-        # An embedder's prefix goes before the first field.
-        self._prefixes = [backbone.embedding_style.document_prefix, *[""] * len(segment.fields[1:])]
+        self._prefix = backbone.embedding_style.document_prefix
         if self._first is None or self._separator is None:
             raise HarnessError(f"{backbone.name} has no [CLS] and [SEP]. Use a BERT-like encoder.")
 
@@ -80,12 +79,11 @@ class SegmentTokenizer:
         """One token sequence for each of the `documents`."""
         sequences = []
         for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
-            batch = documents[start : start + _DOCUMENTS_AT_ONCE]
-            by_field = [
-                self._tokenize([getattr(d, field) for d in batch], prefix)["input_ids"]
-                for field, prefix in zip(self.segment.fields, self._prefixes, strict=True)
-            ]
-            for fields in zip(*by_field, strict=True):
+            batch = [self._parts(d) for d in documents[start : start + _DOCUMENTS_AT_ONCE]]
+            heads = [prefix + self._head(text) for parts in batch for _, prefix, text in parts]
+            tokens = iter(self._tokenize(heads)["input_ids"])
+            for parts in batch:
+                fields = list(islice(tokens, len(parts)))
                 ids = np.array(self._joined(fields, self._first, self._separator))
                 sequences.append(TokenSequence(ids, np.zeros_like(ids)))
         return sequences
@@ -93,9 +91,8 @@ class SegmentTokenizer:
     def places(self, document: Document) -> list[Place]:
         """For each token, its field, start and end in the `document` as it was given."""
         fields = []
-        for field, prefix in zip(self.segment.fields, self._prefixes, strict=True):
-            text = getattr(document, field)
-            encoded = self._tokenize([text], prefix, return_offsets_mapping=True)
+        for field, prefix, text in self._parts(document):
+            encoded = self._tokenize([prefix + self._head(text)], return_offsets_mapping=True)
             offsets = (np.array(encoded["offset_mapping"][0], int) - len(prefix)).clip(0).tolist()
             spans = (origins(text) if self.segment.clean else unchanged_origins(text)).tolist()
             fields.append(
@@ -103,12 +100,18 @@ class SegmentTokenizer:
             )
         return self._joined(fields, None, None)
 
-    def _tokenize(self, texts: Sequence[str], prefix: str, **options: bool) -> Any:
+    def _parts(self, document: Document) -> list[tuple[str, str, str]]:
+        """Each field's name, prefix and text. An embedder's prefix goes before the first only."""
+        (name, text), *others = document.select(self.segment.fields)
+        return [(name, self._prefix, text), *((name, "", text) for name, text in others)]
+
+    def _head(self, text: str) -> str:
         # A word makes at least one token, so later words need no tokenizing.
-        most = self.segment.max_tokens
-        heads = [prefix + _first_words(self.segment.prepared(text), most) for text in texts]
+        return _first_words(self.segment.prepared(text), self.segment.max_tokens)
+
+    def _tokenize(self, texts: list[str], **options: bool) -> Any:
         return self._tokenizer(
-            heads, add_special_tokens=False, split_special_tokens=True, verbose=False, **options
+            texts, add_special_tokens=False, split_special_tokens=True, verbose=False, **options
         )
 
     def _joined(self, fields: Sequence[list[Any]], first: Any, separator: Any) -> list[Any]:

@@ -56,7 +56,8 @@ class TrainingConfig(Config):
     keep : {"last", "best"}
         Which epoch's weights are the result.
     best_by : str or None
-        The validation metric that picks the best epoch. By default, the protocol's headline.
+        The validation metric that picks the best epoch. By default, the data set's headline, or
+        relaxed/F1 for a tagger.
     validate_every : int
         Epochs between validations. The last epoch always has one.
     """
@@ -179,7 +180,9 @@ def train_epochs(
                 before_epoch(epoch)
             loss = loop.train_epoch(epoch, epochs)
             due = uses_validation and (epoch == epochs or epoch % config.validate_every == 0)
-            metric = _selection_metric(context.end_epoch(validate=due, train_loss=loss), config)
+            metric = _selection_metric(
+                context.end_epoch(validate=due, train_loss=loss), config, context.headline
+            )
             if metric is not None and metric > progress.best_figure:
                 progress.best_epoch, progress.best_figure = epoch, metric
                 progress.best_weights = {
@@ -298,11 +301,11 @@ def _cut(positions: np.ndarray, size: int) -> list[np.ndarray]:
     return [positions[start : start + size] for start in range(0, len(positions), size)]
 
 
-def _selection_metric(validation: Metrics, config: TrainingConfig) -> float | None:
+def _selection_metric(validation: Metrics, config: TrainingConfig, headline: str) -> float | None:
     """The validation metric that picks the best epoch, if the recipe keeps the best."""
     if config.keep == "last" or not validation:
         return None
-    name = config.best_by or ("relaxed/F1" if "relaxed/F1" in validation else "RP@5")
+    name = config.best_by or ("relaxed/F1" if "relaxed/F1" in validation else headline)
     if name not in validation:
         raise HarnessError(f"This approach's epochs have no {name}. Set best_by to null.")
     return validation[name]

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol, get_args, runtime_checkable
+from typing import Any, ClassVar, Generic, get_args
 
-from harness.core.config import Config, ConfigT
-from harness.core.documents import TEXT_FIELDS, Document, Split, TextField
-from harness.core.labels import LabelSpace
+from harness.core.config import Config, ConfigT, validate
+from harness.core.documents import Document, Split
 from harness.core.scores import Scores
-from harness.core.search import Search
 from harness.plugins.context import Context
+from harness.plugins.info import ApproachInfo
 
 
 class Approach(ABC, Generic[ConfigT]):
@@ -21,6 +20,9 @@ class Approach(ABC, Generic[ConfigT]):
     The harness calls `fit` once, then `score` on batches, then `save`. To use a saved run it makes
     a new instance from the same config and calls `load`. Ties, thresholds and metrics are not an
     approach's business.
+
+    The class attribute `info` is an `ApproachInfo`. A class attribute with the name of one of its
+    fields, such as `version = "2"`, changes that one fact.
 
     Parameters
     ----------
@@ -32,21 +34,7 @@ class Approach(ABC, Generic[ConfigT]):
     """
 
     config_type: ClassVar[type[Config]] = Config
-    # Raise it when the same config starts to give other results, so that old runs are not reused.
-    version: ClassVar[str] = "1"
-    # The settings that `harness tune` varies, by their dotted keys.
-    search_space: Mapping[str, Search] = {}
-    documents_per_batch: ClassVar[int] = 1000
-    # False where all training happened in the runs that it builds on, whose size then counts.
-    reads_training_split: ClassVar[bool] = True
-    # True where it can learn from ready features, as `Tfidf` does, in a corpus without text.
-    takes_features: ClassVar[bool] = False
-    # True where it relies on `labels.names`. A run then warns if the labels are bare ids.
-    reads_label_names: ClassVar[bool] = False
-    # True where every label gets a probability. Each epoch then records their cross-entropy.
-    gives_probabilities: ClassVar[bool] = False
-    # For an approach that builds on finished runs: the setting that a suite's `blend` fills.
-    runs_setting: ClassVar[str] = "runs"
+    info: ClassVar[ApproachInfo] = ApproachInfo()
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -54,44 +42,11 @@ class Approach(ABC, Generic[ConfigT]):
             for argument in get_args(base):
                 if isinstance(argument, type) and issubclass(argument, Config):
                     cls.config_type = argument
+        facts = {key: value for key, value in vars(cls).items() if key in ApproachInfo.model_fields}
+        cls.info = validate(ApproachInfo, dict(cls.info) | facts, f"the info of {cls.__name__}")
 
     def __init__(self, config: ConfigT, context: Context) -> None:
         self.config, self.context, self.labels = config, context, context.labels
-
-    @classmethod
-    def uses_backbone(cls, config: ConfigT) -> bool:
-        """Whether this config needs `context.backbone`, which is then fetched before any work."""
-        return False
-
-    @classmethod
-    def uses_embedding_style(cls, config: ConfigT) -> bool:
-        """False where this `config` takes neither pooling nor prefixes from an embedder."""
-        return True
-
-    @classmethod
-    def needs_training_labels(cls) -> bool:
-        """False for a zero-shot approach, which can then run on data with no training split."""
-        return cls.reads_training_split
-
-    @classmethod
-    def trains_nothing(cls, config: ConfigT) -> bool:
-        """True where this `config` of a trainable approach never reads the training split."""
-        return False
-
-    def fields_read(self) -> Sequence[TextField]:
-        """The text that can change a score. Prediction warns of a document that has none."""
-        return TEXT_FIELDS
-
-    def amount_read(self) -> str | None:
-        """How much of those fields it reads, such as "the first 128 tokens". The app shows it."""
-        return None
-
-    def scores_per_document(self) -> int:
-        """About how many scores `score` holds for a document. Batches shrink where it is large.
-
-        By default it is every label. An approach that works with sparse scores says less.
-        """
-        return len(self.labels)
 
     @abstractmethod
     def fit(self, train: Split, validation: Split) -> None:
@@ -119,18 +74,3 @@ class Approach(ABC, Generic[ConfigT]):
     @abstractmethod
     def load(self, folder: Path) -> None:
         """Read what `save` wrote into `folder`."""
-
-
-@runtime_checkable
-class TakesNewLabels(Protocol):
-    """An approach that can score labels that it was not fitted with, from their names."""
-
-    def with_labels(self, labels: LabelSpace) -> Approach[Any]:
-        """A fitted approach for these `labels`: all of its own, in other columns, and new ones."""
-
-
-@runtime_checkable
-class TwoStages(Protocol):
-    """An approach that builds on a router or on candidates can have those scored alone too."""
-
-    def score_first_stage(self, documents: Sequence[Document]) -> Scores: ...

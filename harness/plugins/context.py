@@ -45,6 +45,8 @@ class Context:
         A folder for work that later runs can reuse.
     chosen_backbone : Backbone, optional
         Read it through `backbone`.
+    headline : str
+        The data set's headline metric, for choices on validation.
     on_epoch, open_run, refresh, notes, checkpoint, validate_nested, is_nested, approach_version
         Set by the harness, for the methods of this class.
     """
@@ -68,12 +70,15 @@ class Context:
     is_nested: bool = False
     # With the hash of an outside plugin's source, so that edited code finds no old cache entry.
     approach_version: str = ""
+    headline: str = "RP@5"
 
     @property
     def backbone(self) -> Backbone:
         """The fetched backbone. Raises HarnessError unless `uses_backbone` is true."""
         if self.chosen_backbone is None:
-            raise HarnessError("No backbone was fetched: make `uses_backbone` return True.")
+            raise HarnessError(
+                "No backbone was fetched: add a class method `uses_backbone` that returns True."
+            )
         return self.chosen_backbone
 
     @property
@@ -204,7 +209,7 @@ class Context:
         -------
         FinishedRun
             With `record`, `copy_model(folder)` and `best_scores(documents)`, a sparse matrix of the
-            best `depth` labels in each of the `label_groups`. `stored_scores(documents)` is dense.
+            best `depth` labels in each of the `label_groups`.
 
         Raises
         ------

@@ -31,9 +31,6 @@ class FinishedRun(Protocol):
     def best_scores(self, documents: Sequence[Document]) -> sparse.csr_array:
         """`harness.best_scores` of what it gave these validation or test documents."""
 
-    def stored_scores(self, documents: Sequence[Document]) -> np.ndarray:
-        """All its scores for them, dense. With over `depth` labels, its model scores them anew."""
-
     def copy_model(self, folder: Path) -> None:
         """Copy what `load_model(folder)` needs."""
 

@@ -10,10 +10,11 @@ import numpy as np
 from pydantic import ValidationInfo, model_validator
 from scipy import sparse
 
-from harness.core.config import Config, added_setting, validate
+from harness.core.config import Config, validate
 from harness.core.documents import Document, Split, protected
 from harness.core.scores import best_scores, dense_scores, sparse_scores
 from harness.metrics.names import Metrics
+from harness.plugins import protocols
 from harness.plugins.approach import Approach
 from harness.plugins.context import Context
 from harness.plugins.registry import file_approach, load_approach, version_of
@@ -31,15 +32,13 @@ class Part(Config):
         The name of an installed approach.
     config : dict
         That approach's settings.
-    version, keeps_best_epoch
+    version : str
         Filled in by the harness.
     """
 
     approach: str
     config: dict[str, Any] = {}  # noqa: RUF012  # pydantic copies it
     version: str = ""
-    # Stored runs without this kept the last epoch of a nested `keep: best`, so theirs differ.
-    keeps_best_epoch: bool = added_setting(False)
 
     @model_validator(mode="before")
     @classmethod
@@ -50,22 +49,18 @@ class Part(Config):
             raise ValueError(f"{name} must be installed to be part of another approach")
         approach_type = load_approach(name)
         config = validate(approach_type.config_type, values.get("config") or {}, name, info.context)
-        return values | {
-            "config": config.model_dump(mode="json"),
-            "version": version_of(name),
-            "keeps_best_epoch": getattr(config, "keep", None) == "best",
-        }
+        return values | {"config": config.model_dump(mode="json"), "version": version_of(name)}
 
     def uses_backbone(self) -> bool:
         """Whether the nested approach needs a backbone with these settings."""
         approach_type = load_approach(self.approach)
-        return approach_type.uses_backbone(approach_type.config_type(**self.config))
+        return protocols.uses_backbone(approach_type, approach_type.config_type(**self.config))
 
     def trains_nothing(self) -> bool:
         """Whether the nested approach never reads the training split with these settings."""
         approach_type = load_approach(self.approach)
         config = approach_type.config_type(**self.config)
-        return approach_type.trains_nothing(config) or not approach_type.reads_training_split
+        return protocols.learns_from(approach_type, config) == "nothing"
 
     def create(self, context: Context) -> Approach[Any]:
         """Make an unfitted instance.

@@ -5,28 +5,46 @@ from __future__ import annotations
 import ast
 import inspect
 import sys
+import uuid
+from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import psutil
 
 from harness.core.errors import HarnessError, unknown
-from harness.plugins.source_files import OWN_PACKAGES, import_file, import_installed
+from harness.plugins.source_files import OWN_PACKAGES, data_files, helper_modules, import_file
+from harness.system.files import digest, digest_files
 
 if TYPE_CHECKING:
     from harness.plugins.approach import Approach
 
 GROUP = "harness.approaches"
-# The classes that this process was handed, by name, each with its hash at that time.
-_given_classes: dict[str, tuple[type, str]] = {}
+# The classes that this process was handed, by name.
+_given_classes: dict[str, type] = {}
+# One for each class object, so that its seeds share a row and an edited cell's do not.
+_random_hashes: dict[type, str] = {}
+# The installed plugins that are imported: their source files, with the hash that these had then.
+_imported: dict[ModuleType, tuple[list[Path], str | None]] = {}
+
+
+class Code(NamedTuple):
+    """An approach's class, and what identifies it."""
+
+    kind: type[Approach[Any]]
+    # As declared. A plugin from outside adds "+" and a hash of its files.
+    version: str
+    # False where no file is sure to hold the code that runs. The hash is then a random one.
+    is_known: bool = True
 
 
 def name_of(approach: str | type) -> str:
     """The name to load an approach by. A class that is not installed is known by its own name."""
     if isinstance(approach, str):
         return approach
-    from harness.plugins.live_code import class_hash
-
     if not isinstance(approach, type):
         kind = type(approach).__name__
         raise HarnessError(f"An approach is a name or a class, and not an instance of {kind}.")
@@ -36,7 +54,7 @@ def name_of(approach: str | type) -> str:
             return entry.name
     if (name := approach.__name__) in approach_names():
         raise HarnessError(f"An installed approach is called {name}. Give the class another name.")
-    _given_classes[name] = (approach, class_hash(approach))
+    _given_classes[name] = approach
     return name
 
 
@@ -74,49 +92,102 @@ def recorded_name(name: str) -> str:
 
 
 def version_of(name: str) -> str:
-    """The declared version. A plugin from outside adds "+" and a hash of its source files."""
-    approach_type, source_hash = _load(name)
-    return f"{approach_type.version}+{source_hash[:6]}" if source_hash else approach_type.version
+    return load_code(name).version
 
 
 def load_approach(name: str) -> type[Approach[Any]]:
-    return _load(name)[0]
+    return load_code(name).kind
 
 
-def _load(name: str) -> tuple[type[Approach[Any]], str | None]:
-    from harness.plugins.approach import Approach
-
+def load_code(name: str) -> Code:
     in_file = file_approach(name)
     entry = None if in_file or is_given_class(name) else _entry_point(name)
     source_hash: str | None
     try:
         if in_file:
-            module, source_hash = import_file(in_file[0])
-            loaded = getattr(module, in_file[1])
-        elif entry:
-            source_hash = _installed_source_hash(name, entry)
-            loaded = entry.load()
+            module, files = import_file(in_file[0])
+            loaded, source_hash = getattr(module, in_file[1]), digest_files(files)
+        elif entry is None:
+            loaded, files, source_hash = _given_classes[name], [], None
+        elif _is_built_in(entry):
+            loaded, files, source_hash = entry.load(), [], ""
         else:
-            loaded, source_hash = _given_classes[name]
+            files, source_hash = _import_installed(name, entry)
+            loaded = entry.load()
     except Exception as error:  # Importing a plugin runs its code, which can raise anything.
         raise HarnessError(f"Cannot import the approach {name!r}: {error!r}.") from error
+    kind = _checked(loaded, name, entry.value if entry else name)
+    if entry and _is_built_in(entry):
+        return Code(kind, kind.info.version)
+    if source_hash is None:
+        return _unknown_code(kind) if kind in _random_hashes else as_new_code(kind)
+    if data := data_files(files, kind.info.files):
+        source_hash = digest([source_hash, digest_files(data)])
+    return Code(kind, f"{kind.info.version}+{source_hash[:6]}")
+
+
+def _checked(loaded: Any, name: str, source: str) -> type[Approach[Any]]:
+    from harness.plugins.approach import Approach
+
     if not (isinstance(loaded, type) and issubclass(loaded, Approach)):
-        raise HarnessError(
-            f"{entry.value if entry else name} is not a subclass of harness.Approach."
-        )
+        raise HarnessError(f"{source} is not a subclass of harness.Approach.")
     if inspect.isabstract(loaded):
         missing = ", ".join(sorted(loaded.__abstractmethods__))
         raise HarnessError(f"The approach {name!r} lacks these methods: {missing}.")
-    return loaded, source_hash
+    return loaded
 
 
-def _installed_source_hash(name: str, entry: EntryPoint) -> str | None:
-    if entry.module.partition(".")[0] in OWN_PACKAGES:
+def as_new_code(kind: type[Approach[Any]]) -> Code:
+    """A class whose code cannot be known, under a hash that no run has yet."""
+    _random_hashes[kind] = uuid.uuid4().hex[:6]
+    return _unknown_code(kind)
+
+
+def _unknown_code(kind: type[Approach[Any]]) -> Code:
+    return Code(kind, f"{kind.info.version}+{_random_hashes[kind]}", is_known=False)
+
+
+def _is_built_in(entry: EntryPoint) -> bool:
+    return entry.module.partition(".")[0] in OWN_PACKAGES
+
+
+def _import_installed(name: str, entry: EntryPoint) -> tuple[list[Path], str | None]:
+    """The source files and their hash. A module is imported once, so it is hashed only then."""
+    if (module := sys.modules.get(entry.module)) not in _imported:
+        files = [file := source_file(name).resolve()]
+        if file.suffix == ".py":
+            installed = (entry.dist.files if entry.dist else None) or ()
+            packages = {Path(path.parts[0]).stem for path in installed}
+            files += helper_modules(
+                file, entry.module, {*packages, entry.module.split(".")[0]}
+            ).values()
+        # If the user imported it, a file that has changed since may not be the code that runs.
+        started = psutil.Process().create_time()
+        is_unsure = module and any(path.stat().st_mtime > started for path in files)
+        entry.load()
+        _imported[sys.modules[entry.module]] = files, None if is_unsure else digest_files(files)
+    return _imported[sys.modules[entry.module]]
+
+
+@cache
+def built_in_version(name: str) -> str | None:
+    """Read from the source, since a table must not wait for torch. None for any other approach."""
+    entry = next(filter(_is_built_in, entry_points(group=GROUP, name=name)), None)
+    if entry is None:
         return None
-    imported_from = getattr(sys.modules.get(entry.module), "__file__", None)
-    file = Path(imported_from or source_file(name)).resolve()
-    distribution = entry.dist.name if entry.dist else None
-    return import_installed(entry.module, file, distribution) if file.suffix == ".py" else None
+    file = source_file(name)
+    source = file.with_name("approach.py") if file.name == "__init__.py" else file
+    calls = (
+        node for node in ast.walk(ast.parse(source.read_bytes())) if isinstance(node, ast.Call)
+    )
+    (info,) = (call for call in calls if getattr(call.func, "id", None) == "ApproachInfo")
+    return next(ast.literal_eval(key.value) for key in info.keywords if key.arg == "version")
+
+
+def is_outdated(name: str, version: str) -> bool:
+    """Whether a built-in approach is past this version."""
+    current = built_in_version(name)
+    return bool(current and version.isdecimal() and int(version) < int(current))
 
 
 def source_file(name: str) -> Path:
@@ -124,7 +195,7 @@ def source_file(name: str) -> Path:
     if own := file_approach(name):
         return own[0]
     if is_given_class(name):
-        module_of_class = sys.modules.get(_given_classes[name][0].__module__)
+        module_of_class = sys.modules.get(_given_classes[name].__module__)
         return Path(getattr(module_of_class, "__file__", None) or "notebook")
     module = _entry_point(name).module
     try:

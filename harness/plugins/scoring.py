@@ -9,6 +9,7 @@ from harness.core.documents import Document
 from harness.core.read_only import ReadOnlyList
 from harness.core.scores import Scores, checked_scores
 from harness.plugins.approach import Approach
+from harness.plugins.protocols import scores_per_document
 from harness.system.progress import track
 
 Scorer = Callable[[Sequence[Document]], Scores]
@@ -16,8 +17,8 @@ _CELLS_A_BATCH = 16_000_000
 
 
 def batch_size(approach: Approach[Any]) -> int:
-    fitting = _CELLS_A_BATCH // max(approach.scores_per_document(), 1)
-    return max(1, min(approach.documents_per_batch, fitting))
+    fitting = _CELLS_A_BATCH // max(scores_per_document(approach), 1)
+    return max(1, min(approach.info.documents_per_batch, fitting))
 
 
 def score_batch(

@@ -15,7 +15,7 @@ from harness.reports.entries import Row
 from harness.reports.selection import Selection, short_approach
 from harness.reports.standings import LOWER, oriented, standings
 from harness.reports.tables import percent
-from harness.runs.record import Record
+from harness.store.records import Record
 
 
 def columns_of(record: Record, evaluation: Evaluation) -> list[str]:

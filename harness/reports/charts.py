@@ -73,7 +73,7 @@ def _curves(rows: Sequence[Row], metric: str | None) -> Chart:
     for row in rows:
         means = {}
         for number, seeds in enumerate(
-            zip(*(e.record.history for e in row.entries), strict=False), 1
+            zip(*(record.history for record in row.trained), strict=False), 1
         ):
             values = [v for epoch in seeds if (v := epoch.get(f"validation/{metric}")) is not None]
             if len(values) == len(seeds):

@@ -26,8 +26,8 @@ from harness.reports.named_runs import RunsName, runs_to_compare
 from harness.reports.selection import Names, listed
 from harness.reports.table_keys import key_differences
 from harness.reports.tables import Table, percent, table_html
-from harness.runs.gold import data_of
-from harness.runs.record import SCORES, Run
+from harness.store.folders import SCORES, Run
+from harness.store.gold import data_of
 
 if TYPE_CHECKING:
     import pandas

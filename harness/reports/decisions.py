@@ -14,8 +14,8 @@ from harness.core.scores import Scores, ranked_places, scores_from_entries, sele
 from harness.data.loading import DataSource
 from harness.evaluation.score_store import ScoreStore
 from harness.reports.entries import Entry
-from harness.runs.gold import TestGold, gold_of
-from harness.runs.record import SCORES, stored_labels
+from harness.store.folders import SCORES, stored_labels
+from harness.store.gold import TestGold, gold_of
 
 
 def _as_many_as_gold(scores: Scores, gold_counts: np.ndarray) -> sparse.csr_array:

@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -19,11 +20,12 @@ from harness.metrics.names import ZERO_SHOT
 from harness.metrics.ratios import ratio
 from harness.plugins.parts import nested_versions
 from harness.plugins.recipes import recipes_of
+from harness.plugins.registry import built_in_version, is_outdated
 from harness.reports.per_document import PerDocument, statistics_of
 from harness.reports.table_keys import TableKey, known_label_fingerprints, table_key
-from harness.reports.versions import current_versions, is_outdated
-from harness.runs.record import Record, Run
 from harness.runs.request import Request
+from harness.store.folders import IMPORTED, Run
+from harness.store.records import Record, RunRecord
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,9 @@ class Entry:
         None for an import, and where Python code gave the data or the approach.
         """
         record = self.record
-        if record.imported or record.approach_in_memory or record.dataset.startswith(MEMORY_PREFIX):
+        if not isinstance(record, RunRecord):
+            return None
+        if record.approach_in_memory or record.dataset.startswith(MEMORY_PREFIX):
             return None
         kind, _, recipe = record.recipe.rpartition(":")
         sizes, shipped = set(record.sample.values()), None
@@ -129,12 +133,33 @@ class Row:
     standing: str | None = None
     # True where another row of the table is the same approach with other code.
     shows_source_hash: bool = False
-    # True where another row is the same recipe with other corpus defaults.
-    shows_corpus_defaults: bool = False
+    # What tells it from another row whose recipe has the same name and gave other settings.
+    distinction: str = ""
 
     @property
     def record(self) -> Record:
         return self.entries[0].record
+
+    @property
+    def trained(self) -> list[RunRecord]:
+        """The record of each seed. An import has none."""
+        return [e.record for e in self.entries if isinstance(e.record, RunRecord)]
+
+    @property
+    def recipe_name(self) -> str:
+        return self.trained[0].recipe if self.trained else IMPORTED
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        return self.trained[0].overrides if self.trained else {}
+
+    @property
+    def backbone(self) -> str | None:
+        return self.trained[0].backbone if self.trained else None
+
+    @property
+    def train_documents(self) -> int | None:
+        return self.trained[0].train_documents if self.trained else None
 
     @property
     def evaluation(self) -> Evaluation:
@@ -155,18 +180,17 @@ class Row:
 
     @property
     def seconds(self) -> float | None:
-        times = [e.record.seconds for e in self.entries if e.record.seconds is not None]
+        times = [record.seconds for record in self.trained]
         return float(np.mean(times)) if times else None
 
     @property
     def hardware(self) -> list[str]:
-        machines = (entry.record.hardware for entry in self.entries)
-        return list(dict.fromkeys(str(machine) for machine in machines if machine))
+        return list(dict.fromkeys(str(record.hardware) for record in self.trained))
 
     @property
     def is_sampled(self) -> bool:
         """Whether it trained on only a part of the training split."""
-        return 0 < (self.record.train_documents or 0) < self.record.split_sizes["train"]
+        return 0 < (self.train_documents or 0) < self.record.split_sizes["train"]
 
     @property
     def is_outdated(self) -> bool:
@@ -180,10 +204,10 @@ class Row:
     @property
     def changed_recipe(self) -> str:
         """The recipe with its changes, so that a changed one never passes for the shipped one."""
-        changes = [f"{key}={json.dumps(value)}" for key, value in self.record.overrides.items()]
+        changes = [f"{key}={json.dumps(value)}" for key, value in self.overrides.items()]
         # The runs that a blend names have rows of their own, under their hashes.
         changes = [re.sub(r'"[\w-]+-([0-9a-f]{10})"', r"\1", change) for change in changes]
-        return " ".join([self.record.recipe, *changes])
+        return " ".join([self.recipe_name, *changes])
 
     @property
     def recipe(self) -> str:
@@ -200,8 +224,8 @@ class Row:
         recipe = "" if record.imported else self.changed_recipe.removeprefix("default ")
         parts = [
             "" if recipe == "default" else recipe,
-            record.backbone,
-            f"{record.train_documents:,} training documents" if self.is_sampled else "",
+            self.backbone,
+            f"{self.train_documents:,} training documents" if self.is_sampled else "",
             *(mark[1:-1] for mark in self._marks),
         ]
         return ", ".join(filter(None, parts))
@@ -212,13 +236,13 @@ class Row:
         marks = []
         for name, version in self.versions:
             shown = version if self.shows_source_hash else version.partition("+")[0]
-            if shown != current_versions().get(name, "1"):
+            if shown != (built_in_version(name) or "1"):
                 owner = "" if name == record.approach else f"{name} "
                 marks.append(f"({owner}version {shown}{', outdated' * is_outdated(name, version)})")
-        if record.embedding_style:
+        if self.trained and self.trained[0].embedding_style:
             marks.append("(the backbone's pooling and prefixes)")
-        if self.shows_corpus_defaults:
-            marks.append(f"({self.corpus_defaults})")
+        if self.distinction:
+            marks.append(f"({self.distinction})")
         if missing := max(
             e.record.imported.missing_documents if e.record.imported else 0 for e in self.entries
         ):
@@ -226,15 +250,10 @@ class Row:
         return marks
 
     @property
-    def corpus_defaults(self) -> str:
-        if not self.record.general_defaults:
-            return "defaults for EU acts"
-        return f"language {self.record.language}" if self.record.language else "no language"
-
-    @property
     def versions(self) -> list[tuple[str, str]]:
         """The name and version of the approach, and of each one inside it."""
-        if self.record.imported:
+        if not self.trained:
             return []
-        own = (self.record.approach, self.record.approach_version)
-        return list(dict.fromkeys([own, *nested_versions(self.record.config)]))
+        record = self.trained[0]
+        own = (record.approach, record.approach_version)
+        return list(dict.fromkeys([own, *nested_versions(record.config)]))

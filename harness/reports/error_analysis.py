@@ -24,7 +24,7 @@ from harness.reports.decisions import Decisions
 from harness.reports.error_tables import error_tables
 from harness.reports.pages import Section, page
 from harness.reports.tables import Table, markdown, table_html
-from harness.runs.record import Run
+from harness.store.folders import Run
 
 # The fewest training documents of each band.
 _BANDS = np.array([0, 1, 5, 10, 50, 500])

@@ -61,13 +61,13 @@ def title_of(rows: Sequence[Row], selection: Selection = EVERYTHING) -> str:
     record, evaluation = rows[0].record, rows[0].evaluation
     name = selection.dataset_name(record)
     choices = f"{record.label_space} labels"
-    if record.picks_beyond_labels(evaluation):
+    if evaluation.choices == "listed":
         choices = "every listed term"
     return f"{name}, {record.task}, {evaluation.protocol}: {documents_of(rows[0])}, {choices}"
 
 
 def naming_cells(row: Row, selection: Selection = EVERYTHING) -> list[str]:
-    return [selection.approach_name(row), row.record.backbone or "-", row.recipe]
+    return [selection.approach_name(row), row.backbone or "-", row.recipe]
 
 
 def metrics_of(rows: Sequence[Row], selection: Selection, most: int | None = None) -> list[str]:
@@ -155,12 +155,12 @@ def data_note(rows: Sequence[Row], ranked: Sequence[Sequence[Row]]) -> str:
 
 
 def training_size(row: Row) -> str:
-    count = row.record.train_documents
+    count = row.train_documents
     return "n/a" if count is None else f"{count:,}{' (sample)' * row.is_sampled}"
 
 
 def time_of(row: Row) -> str:
-    return duration(row.seconds) + " (warm)" * any(e.record.warm_cache for e in row.entries)
+    return duration(row.seconds) + " (warm)" * any(record.warm_cache for record in row.trained)
 
 
 def _hashes(row: Row) -> str:

@@ -16,7 +16,9 @@ from harness.reports.entries import Entry, Row, entries_of, on_zero_shot_documen
 from harness.reports.selection import EVERYTHING, Names, Selection
 from harness.reports.standings import oriented, standings
 from harness.reports.tables import Table, percent, table_html
-from harness.runs.record import Record, Run, run_folders
+from harness.store.folders import Run, run_folders
+from harness.store.records import Record, RunRecord
+from harness.system.files import digest
 from harness.system.progress import log
 
 if TYPE_CHECKING:
@@ -43,7 +45,10 @@ def grouped_tables(results: Path, selection: Selection = EVERYTHING) -> list[lis
     records = {name: run.record for run in runs for name in (run.record.run, run.record.hash)}
     for entry in _with_zero_shot_rows(entries_of(*runs)):
         settings = hash_without_seed(entry.record, records)
-        grouped[entry.table_key][settings].setdefault(entry.record.seed, entry)
+        by_seed, seed = grouped[entry.table_key][settings], entry.record.seed
+        # A blend is made anew when a member changes, and the newest one counts.
+        if seed not in by_seed or by_seed[seed].record.finished < entry.record.finished:
+            by_seed[seed] = entry
     tables = [
         [Row([by_seed[seed] for seed in sorted(by_seed)]) for by_seed in table.values()]
         for table in grouped.values()
@@ -87,8 +92,9 @@ def _is_needed(rows: Sequence[Row]) -> bool:
 
 def hash_without_seed(record: Record, records: Mapping[str, Record]) -> str:
     """Equal for runs that differ only in their seed, or in that of the runs that they name."""
-    if record.imported:  # Its config holds a hash of each file's content.
-        return record.model_copy(update={"seed": 0, "config": dict.fromkeys(record.config)}).hash
+    if not isinstance(record, RunRecord):
+        same = {"approach", "data_fingerprint", "thesaurus_fingerprint", "task", "sample"}
+        return digest([record.model_dump(include=same), sorted(record.predictions)])
 
     def without_seeds(value: Any) -> Any:
         if isinstance(value, dict):
@@ -96,10 +102,11 @@ def hash_without_seed(record: Record, records: Mapping[str, Record]) -> str:
         if isinstance(value, list):
             return [without_seeds(inner) for inner in value]
         if value in records:
-            return records[value].model_copy(update={"seed": 0}).hash
+            return hash_without_seed(records[value], {})
         return value
 
-    return record.model_copy(update={"seed": 0, "config": without_seeds(record.config)}).hash
+    config = without_seeds(record.config)
+    return record.model_copy(update={"seed": 0, "members": [], "config": config}).identity_digest
 
 
 def _mark_rows_with_other_code(rows: list[Row]) -> None:
@@ -109,12 +116,17 @@ def _mark_rows_with_other_code(rows: list[Row]) -> None:
 
 
 def _mark_rows_with_other_defaults(rows: list[Row]) -> None:
-    """One recipe gives other settings after a change of `language`, or to an earlier release."""
-    names = [(row.record.approach, row.record.backbone, row.record.recipe) for row in rows]
-    defaults = {(name, row.corpus_defaults) for name, row in zip(names, rows, strict=True)}
-    variants = Counter(name for name, _ in defaults)
-    for name, row in zip(names, rows, strict=True):
-        row.shows_corpus_defaults = variants[name] > 1
+    """One recipe gives other settings after a change of `language`, or of a default."""
+    alike = defaultdict(list)
+    for row in rows:
+        alike[row.record.approach, row.backbone, row.changed_recipe, *row.versions].append(row)
+    for group in alike.values():
+        if len({digest(row.trained[0].config) for row in group if row.trained}) > 1:
+            languages = [row.record.language for row in group]
+            for row, language in zip(group, languages, strict=True):
+                row.distinction = f"language {language}" if language else "no language"
+                if languages.count(language) > 1:
+                    row.distinction = f"the settings of {row.record.hash}"
 
 
 def _tested(rows: list[Row]) -> list[Row]:
@@ -134,30 +146,37 @@ def _place(table: list[Row]) -> tuple[Any, ...]:
     is_default = record.dataset.startswith(DEFAULT_DATASET)  # Its variants follow it.
     data = (record.synthetic, not is_default, record.dataset, record.data_fingerprint, record.task)
     protocol = list(PROTOCOLS).index(evaluation.protocol)
-    return (*data, -evaluation.documents, protocol, record.picks_beyond_labels(evaluation))
+    return (*data, -evaluation.documents, protocol, evaluation.choices == "listed")
 
 
 def _as_json(entry: Entry, row: Row, selection: Selection) -> dict[str, Any]:
     record, evaluation = entry.record, entry.evaluation
-    named = ("run", "approach", "backbone", "recipe", "overrides", "seed", "dataset")
-    return {name: getattr(record, name) for name in named} | {
+    trained = record if isinstance(record, RunRecord) else None
+    return {
+        "run": record.run,
+        "approach": record.approach,
+        "backbone": row.backbone,
+        "recipe": trained.recipe if trained else row.recipe_name,
+        "overrides": trained.overrides if trained else {},
+        "seed": record.seed,
+        "dataset": record.dataset,
         "name": selection.approach_name(row),
         "imported": bool(record.imported),
-        "approach_version": record.approach_version,
+        "approach_version": trained.approach_version if trained else row.recipe_name,
         "synthetic": record.synthetic,
         "task": record.task,
         "protocol": evaluation.protocol,
         "sample": evaluation.sample,
         "label_space": record.label_space,
-        "picks_beyond_labels": record.picks_beyond_labels(evaluation),
+        "picks_beyond_labels": evaluation.choices == "listed",
         "table": "-".join(value for _, value in entry.table_key if value),
-        "train_documents": record.train_documents,
+        "train_documents": trained and trained.train_documents,
         "test_documents": evaluation.documents,
-        "seconds": record.seconds,
-        "test_documents_per_second": record.test_documents_per_second,
-        "model_bytes": record.model_bytes,
-        "warm_cache": record.warm_cache,
-        "hardware": record.hardware and str(record.hardware),
+        "seconds": trained and trained.seconds,
+        "test_documents_per_second": trained and trained.test_documents_per_second,
+        "model_bytes": trained and trained.model_bytes,
+        "warm_cache": bool(trained and trained.warm_cache),
+        "hardware": trained and str(trained.hardware),
         "command": entry.command,
         # These three speak of the mean over the seeds.
         "seeds": len(row.entries),

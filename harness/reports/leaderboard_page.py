@@ -94,7 +94,7 @@ def _view_title(rows: Sequence[Row]) -> tuple[str, str]:
     record, evaluation = rows[0].record, rows[0].evaluation
     title, explanation = glossary.PROTOCOLS[evaluation.protocol]
     choices = glossary.LABEL_SPACES[record.label_space]
-    if record.picks_beyond_labels(evaluation):
+    if evaluation.choices == "listed":
         title, choices = f"{title} (every listed term)", glossary.LISTED
     task = f"{record.task.capitalize()}: " * (record.task != "concepts")
     sentences = [explanation, choices, glossary.SAMPLES.get(str(evaluation.sample), "")]
@@ -116,7 +116,7 @@ def _view(
                 standing and list(layout.VERSUS_BEST).index(standing),
             ),
             Cell(layout.time_of(row), row.seconds, marks),
-            Cell(layout.training_size(row), row.record.train_documents),
+            Cell(layout.training_size(row), row.train_documents),
             Cell(machines or "n/a", machines or None),
         ]
         page_rows.append(PageRow(row, selection.approach_name(row), cells))

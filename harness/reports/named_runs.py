@@ -15,7 +15,7 @@ from harness.plugins.registry import name_of, version_of
 from harness.reports.leaderboard import grouped_tables, hash_without_seed, read_runs
 from harness.reports.selection import Selection, dataset_keys, row_keys
 from harness.reports.standings import best_on_validation
-from harness.runs.record import Run
+from harness.store.folders import Run
 from harness.system.progress import log
 
 RunsName: TypeAlias = str | Path | Run | type | Sequence[str | Path | Run]
@@ -36,7 +36,11 @@ def _choices(name: RunsName, results: Path) -> _Choices:
         choices = _rows_of_approach(approach := name_of(name), results)
         version = version_of(approach)
         if not (
-            own := {k: v for k, v in choices.items() if v[0].record.approach_version == version}
+            own := {
+                k: v
+                for k, v in choices.items()
+                if getattr(v[0].record, "approach_version", None) == version
+            }
         ):
             raise HarnessError(f"{results} has no run of {approach} with its present code.")
         return own

@@ -8,11 +8,11 @@ from pathlib import Path
 from harness.core.config import Config, read_yaml, validate
 from harness.core.errors import unknown
 from harness.metrics.names import Metrics
+from harness.plugins.registry import built_in_version, is_outdated
 from harness.reports.leaderboard import read_runs
 from harness.reports.tables import Table, markdown
-from harness.reports.versions import current_versions, is_outdated
-from harness.runs.plan import follows_recipe
-from harness.runs.record import Record
+from harness.runs.settings import follows_recipe
+from harness.store.records import RunRecord
 from harness.system.locations import CONFIGS
 
 NOT_RUN = "not run"
@@ -48,14 +48,14 @@ def _read(name: str) -> _Report:
     return validate(_Report, read_yaml(paths[name]), name)
 
 
-def _as_current(record: Record) -> Record:
+def _as_current(record: RunRecord) -> RunRecord:
     """A run of an earlier version still fills its row, with a mark."""
     if not is_outdated(record.approach, record.approach_version):
         return record
-    return record.model_copy(update={"approach_version": current_versions()[record.approach]})
+    return record.model_copy(update={"approach_version": built_in_version(record.approach)})
 
 
-def _newest(records: Sequence[Record], wanted: dict[str, str]) -> Record | None:
+def _newest(records: Sequence[RunRecord], wanted: dict[str, str]) -> RunRecord | None:
     """Only the recipe as it is shipped, on the real corpus, is compared with a publication."""
     fields = {"task": "concepts", "seed": 0} | wanted
     fields["sample"] = dict.fromkeys(("train", "validation", "test"), wanted["sample"])
@@ -76,7 +76,7 @@ def _format_metric(metric: str, percent: float | None) -> str:
     return "n/a" if percent is None else f"{percent:.{3 if metric == 'hamming' else 2}f}"
 
 
-def _cells(layout: _Layout, row: _Row, record: Record | None) -> Iterator[list[str]]:
+def _cells(layout: _Layout, row: _Row, record: RunRecord | None) -> Iterator[list[str]]:
     metrics = list(layout.columns.values())
 
     def measured(metric_values: Metrics) -> list[str]:
@@ -104,7 +104,9 @@ def report_tables(name: str, results: Path) -> list[Table]:
     report, tables = _read(name), []
     every = (run.record for run in read_runs(results))
     records = [
-        record for record in every if record.dataset == report.dataset and not record.imported
+        record
+        for record in every
+        if record.dataset == report.dataset and isinstance(record, RunRecord)
     ]
     for layout in report.tables:
         rows = [

@@ -11,7 +11,7 @@ from harness.data.splitting.samples import sample_rows
 from harness.evaluation.evaluations import Evaluation
 from harness.metrics.names import ZERO_SHOT
 from harness.metrics.registry import find_metric
-from harness.runs.record import STATISTICS, Run
+from harness.store.folders import STATISTICS, Run
 from harness.system.files import DAMAGED_ARRAYS, digest
 
 

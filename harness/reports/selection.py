@@ -13,7 +13,8 @@ from harness.data.names import OWN_PREFIXES, TASKS
 from harness.data.registry import dataset_names
 from harness.plugins.registry import name_of
 from harness.reports.entries import Row
-from harness.runs.record import Record, Run
+from harness.store.folders import Run
+from harness.store.records import Record
 
 # One name or several. In Python, the class, data set or run itself will do too.
 Names: TypeAlias = Any
@@ -60,10 +61,10 @@ def row_keys(row: Row) -> list[str]:
     """Each way to name the row, from the narrowest to its approach."""
     record = row.record
     approaches = list(dict.fromkeys([record.approach, short_approach(record)]))
-    recipes = [record.recipe, Path(record.recipe.removeprefix("file:")).stem]
+    recipes = [row.recipe_name, Path(row.recipe_name.removeprefix("file:")).stem]
     return [
         *(name for entry in row.entries for name in (entry.record.hash, entry.record.run)),
-        *(f"{a}/{recipe}" for a in approaches for recipe in recipes if not record.overrides),
+        *(f"{a}/{recipe}" for a in approaches for recipe in recipes if not row.overrides),
         *approaches,
     ]
 

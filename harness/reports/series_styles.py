@@ -30,7 +30,7 @@ class SeriesStyle(NamedTuple):
 
 
 def _recipe(row: Row) -> tuple[bool, str, str]:
-    return row.record.recipe != "default", row.changed_recipe, row.record.backbone or ""
+    return row.recipe_name != "default", row.changed_recipe, row.backbone or ""
 
 
 class SeriesStyles:

@@ -39,12 +39,8 @@ def standings(rows: Sequence[Row], metric: str) -> list[str | None]:
 
 def _latest_code(rows: Sequence[Row]) -> str | None:
     """The version of a user's plugin that counts: the class in memory, or else the newest."""
-    versions = {
-        entry.record.finished: entry.record.approach_version
-        for row in rows
-        for entry in row.entries
-        if "+" in entry.record.approach_version
-    }
+    trained = (record for row in rows for record in row.trained)
+    versions = {r.finished: r.approach_version for r in trained if "+" in r.approach_version}
     approach = rows[0].record.approach
     if is_given_class(approach) and version_of(approach) in versions.values():
         return version_of(approach)
@@ -61,6 +57,6 @@ def best_on_validation(rows: Sequence[Row]) -> Row:
     def merit(row: Row) -> tuple[bool, bool, float]:
         values = [e.record.metrics("validation").get(row.ranking_metric) for e in row.entries]
         mean = sum(value or 0 for value in values) / len(values)
-        return row.record.approach_version == latest, not row.is_outdated, mean
+        return any(r.approach_version == latest for r in row.trained), not row.is_outdated, mean
 
     return max(rows, key=merit)

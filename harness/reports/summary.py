@@ -69,7 +69,7 @@ class Summary:
         if name is None:
             name = self._selection.names.get(row.record.approach, short_approach(row.record))
             if key not in (row.record.approach, short_approach(row.record)):
-                name += f" ({row.variant or row.record.recipe})"
+                name += f" ({row.variant or row.recipe_name})"
         return f"{name} (imported)" if is_imported else name
 
     def headings(self, column: SummaryColumn) -> list[str]:
@@ -186,7 +186,7 @@ def _columns(tables: Sequence[Sequence[Row]], selection: Selection) -> list[Summ
     by_data = defaultdict(list)
     for rows in tables:
         record, evaluation = rows[0].record, rows[0].evaluation
-        is_fair = evaluation.sample != ZERO_SHOT and not record.picks_beyond_labels(evaluation)
+        is_fair = evaluation.sample != ZERO_SHOT and evaluation.choices != "listed"
         if record.task == task and is_fair:
             by_data[record.data_fingerprint].append(rows)
     names = {

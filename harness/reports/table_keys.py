@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from harness.core.config import read_yaml
 from harness.evaluation.evaluations import Evaluation
 from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
-from harness.runs.record import Record
-from harness.system.locations import CONFIGS
+from harness.store.records import Record
 
 # Pairs of a name that a message can use, and a value.
 TableKey = tuple[tuple[str, str], ...]
@@ -20,9 +18,8 @@ def _source(record: Record) -> str:
 
 
 def known_label_fingerprints(records: Iterable[Record]) -> dict[str, dict[str, str]]:
-    """By data, thesaurus and task, for the earlier records that do not hold them."""
-    recorded = {_source(r): r.label_fingerprints for r in records if r.label_fingerprints}
-    return read_yaml(CONFIGS / "label_fingerprints.yaml") | recorded
+    """By data, thesaurus and task, for the records that do not hold them."""
+    return {_source(r): r.label_fingerprints for r in records if r.label_fingerprints}
 
 
 def table_key(
@@ -39,7 +36,7 @@ def table_key(
         ("task", record.task),
         ("protocol", evaluation.protocol),
         ("headline", "" if record.headline == OpenProtocol.headline else record.headline),
-        ("terms to pick from", "listed" if record.picks_beyond_labels(evaluation) else ""),
+        ("terms to pick from", "listed" if evaluation.choices == "listed" else ""),
         ("test documents", evaluation.documents_fingerprint),
     )
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.core.documents import fields_with_text, protected
+from harness.core.documents import protected
 from harness.core.errors import HarnessError
 from harness.data.checks.misleading import require_labels, warn_of_unread_text
 from harness.data.names import SplitName
@@ -21,22 +21,15 @@ from harness.metrics.names import Metrics
 from harness.plugins.checkpoint import Checkpoint
 from harness.plugins.context import Context
 from harness.plugins.notes import Notes
+from harness.plugins.protocols import fields_read
 from harness.plugins.registry import is_given_class
-from harness.runs.gold import TestGold
+from harness.runs.plan import Plan
 from harness.runs.provenance import package_versions, source_commit
-from harness.runs.record import (
-    FORMAT_VERSION,
-    MODEL,
-    SCORES,
-    STATISTICS,
-    Hardware,
-    Record,
-    data_fields,
-    write_record,
-)
-from harness.runs.request import Job
 from harness.runs.reuse import ReusedRun
-from harness.runs.saved_models import save_model
+from harness.store.folders import MODEL, SCORES, STATISTICS
+from harness.store.gold import TestGold
+from harness.store.models import ModelDescription, write_model
+from harness.store.records import Hardware, RunRecord, data_fields
 from harness.system import hardware, processes
 from harness.system.locations import cache_folder
 from harness.system.meter import Meter
@@ -49,8 +42,7 @@ class _Training:
 
     def __init__(
         self,
-        job: Job,
-        results: Path,
+        plan: Plan,
         evaluated: tuple[SplitName, ...],
         *,
         checkpoint: Path | None = None,
@@ -58,42 +50,46 @@ class _Training:
         on_validation: Callable[[int, Metrics], None] | None = None,
     ) -> None:
         hardware.keep_freed_memory()
-        self.job, self.meter, self.notes = job, Meter(), Notes()
+        self.plan, self.meter, self.notes = plan, Meter(), Notes()
         self.history: list[Metrics] = []
         self._on_validation = on_validation
         kept = Checkpoint(checkpoint, self.history, self.meter, self.notes) if checkpoint else None
         context = Context(
-            job.data.labels,
-            job.identity.seed,
-            job.plan.device,
+            plan.data.labels,
+            plan.identity.seed,
+            plan.device,
             cache_folder(),
-            job.plan.backbone,
+            plan.backbone,
             self._end_epoch if evaluated else None,
             partial(
-                ReusedRun.open, results=results, user=job.identity, train=job.data.splits["train"]
+                ReusedRun.open,
+                results=plan.results,
+                user=plan.identity,
+                train=plan.data.splits["train"],
             ),
-            refresh=force,
+            refresh=force or not plan.code.is_known,
             notes=self.notes,
             checkpoint=kept,
             validate_nested=validation_metrics,
-            approach_version=job.plan.version,
+            approach_version=plan.code.version,
+            headline=plan.data.headline,
         )
-        self.approach = job.plan.approach_type(job.plan.config, context)
+        self.approach = plan.code.kind(plan.settings.config, context)
         self.evaluator = Evaluator(
             self.approach,
-            job.data.splits,
-            job.evaluation_settings,
+            plan.data.splits,
+            plan.evaluation_settings,
             self.meter,
             evaluated,
-            job.data.frequency,
+            plan.data.frequency,
         )
-        self.train = job.data.split("train", job.identity.sample["train"])
+        self.train = plan.split("train")
 
     def fit(self) -> None:
-        if self.job.plan.needs_training_labels and not self.train.gold.nnz:
+        if self.plan.learns_from == "labels" and not self.train.gold.nnz:
             raise HarnessError("No training document has a label.")
-        validation = self.job.data.split("validation", self.job.identity.sample["validation"])
-        company = nullcontext() if self.job.plan.shares_training else processes.alone()
+        validation = self.plan.split("validation")
+        company = nullcontext() if self.plan.shares_training else processes.alone()
         with self.meter.stage("fit"), company:
             self.approach.fit(protected(self.train), protected(validation))
 
@@ -105,7 +101,7 @@ class _Training:
             entry |= {f"{split}/{name}": value for name, value in metrics.items()}
         self.history.append(entry)
         headlines = dict.fromkeys(
-            [self.job.data.headline, *(p.headline for p in PROTOCOLS.values())]
+            [self.plan.data.headline, *(p.headline for p in PROTOCOLS.values())]
         )
         shown = [*losses, *(f"validation/{name}" for name in ("loss", "strict/F1", *headlines))]
         line = ", ".join(f"{key} {entry[key]:.4f}" for key in shown if entry.get(key) is not None)
@@ -115,18 +111,16 @@ class _Training:
         return by_split.get("validation", {})
 
 
-def train_as_worker(job: Job, results: Path, checkpoint: Path, force: bool) -> None:
+def train_as_worker(plan: Plan, checkpoint: Path, force: bool) -> None:
     """Take a share of another process's training batches."""
-    if job.plan.shares_training:
-        _Training(job, results, (), checkpoint=checkpoint, force=force).fit()
+    if plan.shares_training:
+        _Training(plan, (), checkpoint=checkpoint, force=force).fit()
 
 
-def validate_settings(
-    job: Job, results: Path, on_validation: Callable[[int, Metrics], None]
-) -> Metrics:
+def validate_settings(plan: Plan, on_validation: Callable[[int, Metrics], None]) -> Metrics:
     """The validation metrics. Nothing is kept, and the test split is never looked at."""
-    require_labels(job.data, "validation", job.identity.sample["validation"])
-    training = _Training(job, results, ("validation",), on_validation=on_validation)
+    require_labels(plan.data, "validation", plan.identity.sample["validation"])
+    training = _Training(plan, ("validation",), on_validation=on_validation)
     training.fit()
     with tempfile.TemporaryDirectory() as scratch:
         training.evaluator.finish(Path(scratch))
@@ -135,33 +129,31 @@ def validate_settings(
     return {name: value for result in evaluations for name, value in result.metrics.items()}
 
 
-def execute_run(job: Job, draft: Path, checkpoint: Path, force: bool) -> Record:
-    """Fill `draft` with a whole run."""
+def execute_run(plan: Plan, name: str, draft: Path, checkpoint: Path, force: bool) -> RunRecord:
+    """Fill `draft` with a run's scores, statistics and model, and give its record."""
     clear_word_cache()  # An earlier run in this process must not make this one look faster.
-    commit, data = source_commit(), job.data
-    sizes = [len(data.split(split, size)) for split, size in job.identity.sample.items()]
-    log.info(
-        "Running %s on %d / %d / %d documents and %d labels.", job.name, *sizes, len(data.labels)
-    )
-    training = _Training(
-        job, draft.parent, ("validation", "test"), checkpoint=checkpoint, force=force
-    )
+    commit, data = source_commit(), plan.data
+    sizes = [len(data.split(split, size)) for split, size in plan.identity.sample.items()]
+    log.info("Running %s on %d / %d / %d documents and %d labels.", name, *sizes, len(data.labels))
+    training = _Training(plan, ("validation", "test"), checkpoint=checkpoint, force=force)
     meter, evaluator = training.meter, training.evaluator
     with meter.watching_memory():
         training.fit()
-        warn_of_unread_text(data, job.plan.approach, training.approach.fields_read())
+        if not plan.settings.is_meant_for_corpus:
+            warn_of_unread_text(data, plan.approach, fields_read(training.approach))
         evaluator.finish(draft / SCORES)
         with meter.stage("save"):
             thresholds = {r.protocol: r.threshold for r in reversed(evaluator.evaluations)}
-            fields = fields_with_text(
-                data.splits["train"].documents or data.splits["test"].documents
+            description = ModelDescription(
+                **plan.identity.model_dump(include=set(ModelDescription.model_fields)),
+                backbone=plan.backbone.source if plan.backbone else None,
+                thresholds=thresholds,
+                corpus_fields=tuple(data.fields),
             )
-            save_model(draft / MODEL, training.approach, job.identity, thresholds, fields)
-            TestGold.of(data, data.split("test", job.identity.sample["test"])).save(draft / SCORES)
+            write_model(draft / MODEL, description, data.labels, training.approach.save)
+            TestGold.of(data, plan.split("test")).save(draft / SCORES)
             np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluator.statistics)
-    record = _record(training, commit, _bytes_in(draft / MODEL))
-    write_record(draft, record)
-    return record
+    return _record(training, name, commit, _bytes_in(draft / MODEL))
 
 
 def _bytes_in(folder: Path) -> int:
@@ -171,33 +163,31 @@ def _bytes_in(folder: Path) -> int:
 def _prediction_speed(training: _Training) -> float | None:
     """Test documents a second. A blend's members score each document too."""
     notes = training.notes
-    if any(notes.cached_seconds.values()) or training.job.identity.test_each_epoch:
+    if any(notes.cached_seconds.values()) or training.plan.identity.test_each_epoch:
         return None
     speeds = [run.record.test_documents_per_second for run in notes.reused_runs.values()]
     speeds.append(training.evaluator.test_documents_per_second)
     return float(f"{1 / sum(1 / speed for speed in speeds):.4g}") if all(speeds) else None
 
 
-def _record(training: _Training, commit: str | None, model_bytes: int) -> Record:
-    job, notes, stages = training.job, training.notes, dict(training.meter.stages)
-    plan, data = job.plan, job.data
+def _record(training: _Training, name: str, commit: str | None, model_bytes: int) -> RunRecord:
+    plan, notes, stages = training.plan, training.notes, dict(training.meter.stages)
     reused = [run.record for run in notes.reused_runs.values()]
     if earlier_seconds := sum(notes.cached_seconds.values()):
         stages["cached_states"] = earlier_seconds
     if reused:
-        stages["reused_runs"] = sum(other.seconds or 0 for other in reused)
+        stages["reused_runs"] = sum(other.seconds for other in reused)
     # Samples nest, so the largest one holds every document that any part saw.
-    is_read = plan.approach_type.reads_training_split
-    own = len(training.train) * (is_read and not plan.approach_type.trains_nothing(plan.config))
-    return Record(
-        **job.identity.model_dump(),
-        **data_fields(data),
-        format_version=FORMAT_VERSION,
-        run=job.name,
+    own = 0 if plan.learns_from == "nothing" else len(training.train)
+    named = {member.run for member in plan.members}
+    return RunRecord(
+        **plan.identity.model_dump(),
+        **data_fields(plan.data),
+        run=name,
         recipe=plan.recipe,
-        overrides=plan.overrides,
-        backbone=plan.backbone.name if plan.backbone else None,
-        train_documents=max([own, *(other.train_documents or 0 for other in reused)]),
+        overrides=plan.settings.overrides,
+        backbone=plan.backbone_name,
+        train_documents=max([own, *(other.train_documents for other in reused)]),
         evaluations=training.evaluator.evaluations,
         history=training.history,
         approach_metrics=notes.metrics,
@@ -209,6 +199,7 @@ def _record(training: _Training, commit: str | None, model_bytes: int) -> Record
         packages=package_versions(),
         commit=commit,
         approach_in_memory=is_given_class(plan.approach),
+        identity_is_complete=plan.code.is_known and named >= notes.reused_runs.keys(),
         test_documents_per_second=_prediction_speed(training),
         model_bytes=model_bytes,
         finished=datetime.now(UTC).isoformat(timespec="milliseconds"),

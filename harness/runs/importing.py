@@ -1,4 +1,4 @@
-"""Make a run of another system's predictions."""
+"""Evaluate another system's predictions, and keep them as a row of the tables."""
 
 from __future__ import annotations
 
@@ -31,24 +31,20 @@ from harness.evaluation.score_store import ScoreStore
 from harness.evaluation.thresholds import SELECT_NOTHING
 from harness.metrics.label_space import LabelSpaceMetrics
 from harness.metrics.names import CUTOFFS, cutoff_of
-from harness.runs.gold import TestGold
 from harness.runs.provenance import package_versions, source_commit
-from harness.runs.record import (
-    FORMAT_VERSION,
+from harness.store.folders import (
     IMPORTED,
     LABELS,
+    RECORD,
     SCORES,
     STATISTICS,
-    Identity,
-    Imported,
-    Record,
     Run,
-    data_fields,
     folder_name,
-    run_folders,
-    write_record,
+    readable_runs,
 )
-from harness.system.files import atomic, remove, write_json
+from harness.store.gold import TestGold
+from harness.store.records import Imported, ImportRecord, data_fields, write_record
+from harness.system.files import atomic, digest, remove, write_json
 from harness.system.progress import log
 
 _ROWS_AT_ONCE = 2000
@@ -165,71 +161,79 @@ def import_predictions(
     scores = {s: _SplitScores(files[s], data, s, sizes[s]) for s in SPLITS if s in files}
     if validation is not None and scores["validation"].fingerprint == scores["test"].fingerprint:
         raise HarnessError("--validation holds the test predictions. It needs those of validation.")
-    identity = Identity(
-        approach=name,
-        approach_version=IMPORTED,
-        config={split: own.fingerprint for split, own in scores.items()},
-        backbone_revision=None,
-        data_fingerprint=data.fingerprint,
-        thesaurus_fingerprint=data.thesaurus_fingerprint,
-        task=data.task,
-        sample=sizes,
-        fixed_thresholds={},
-        test_each_epoch=False,
-        seed=seed,
-        device_type="unknown",
-    )
+    subject: dict[str, Any] = {
+        "approach": name,
+        "seed": seed,
+        "data_fingerprint": data.fingerprint,
+        "thesaurus_fingerprint": data.thesaurus_fingerprint,
+        "task": data.task,
+        "sample": sizes,
+        "headline": data.headline,
+        "predictions": {split: own.fingerprint for split, own in scores.items()},
+    }
     results = Path(results)
     results.mkdir(parents=True, exist_ok=True)
     with FileLock(results / ".import.lock"):
-        row = _earlier_imports(identity, results)
-        earlier = [run for run in row if run.record.seed == seed]
-        unlike = [r for r in row if r not in earlier and r.record.config.keys() != scores.keys()]
-        if unlike and not force:
-            raise HarnessError(
-                f"The seeds of {name} must all have --validation, or none. {unlike[0].folder} "
-                "differs from this one. To change them all, import each again with --force."
-            )
-        if not force and (other := [run for run in earlier if run.record.hash != identity.hash]):
-            raise HarnessError(
-                f"{other[0].folder} holds other predictions of {name} with seed {seed}. Choose "
-                "another --name or --seed, or replace it with --force."
-            )
-        folder = results / folder_name(name, IMPORTED, data.name, data.task, identity.hash)
-        origin = Imported(
-            file=Path(files["test"].name).name,
-            note=one_line(note),
-            missing_documents=scores["test"].given.missing,
-            outside_labels=scores["test"].given.outside,
+        replaced = _imports_to_replace(subject, results, force)
+        run = folder_name(name, IMPORTED, data.name, data.task, digest(subject)[:10])
+        evaluated, test = _evaluate(data, sizes, scores), scores["test"].given
+        record = ImportRecord(
+            **subject,
+            **data_fields(data),
+            run=run,
+            imported=Imported(
+                file=Path(files["test"].name).name,
+                note=one_line(note),
+                missing_documents=test.missing,
+                outside_labels=test.outside,
+            ),
+            evaluations=evaluated.evaluations,
+            packages=package_versions(),
+            commit=source_commit(),
+            finished=datetime.now(UTC).isoformat(timespec="milliseconds"),
         )
-        with atomic(folder) as draft:
-            _write_run(draft, folder.name, identity, origin, data, scores)
-            for run in earlier:
-                remove(run.folder)
-    return Run.open(folder)
+        with atomic(results / run) as draft:
+            _write_scores(draft / SCORES, data, scores)
+            np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluated.statistics)
+            write_record(draft / RECORD, record)
+            for folder in replaced:
+                remove(folder)
+    return Run(results / run, record)
 
 
-def _earlier_imports(identity: Identity, results: Path) -> list[Run]:
-    """Those of this system on these documents, with any seed."""
-    same = {"approach", "approach_version", "data_fingerprint", "thesaurus_fingerprint"}
-    same |= {"task"}
-    runs = (Run.open(folder) for folder in run_folders(results) if f"-{IMPORTED}-" in folder.name)
-    return [
-        run
-        for run in runs
-        if run.record.model_dump(include=same) == identity.model_dump(include=same)
-        and run.record.sample["test"] == identity.sample["test"]
-    ]
+def _imports_to_replace(subject: dict[str, Any], results: Path, force: bool) -> list[Path]:
+    """This system's earlier imports with this seed. Its other seeds must fit the new one."""
+    same = ("approach", "data_fingerprint", "thesaurus_fingerprint", "task")
+    name, seed, predictions = subject["approach"], subject["seed"], subject["predictions"]
+    row = {
+        run.folder: record
+        for run in readable_runs(results)
+        if isinstance(record := run.record, ImportRecord)
+        and all(getattr(record, key) == subject[key] for key in same)
+        and record.sample["test"] == subject["sample"]["test"]
+    }
+    for folder, record in () if force else row.items():
+        if record.seed != seed and record.predictions.keys() != predictions.keys():
+            raise HarnessError(
+                f"The seeds of {name} must all have --validation, or none. {folder} differs from "
+                "this one. To change them all, import each again with --force."
+            )
+        if record.seed == seed and record.predictions != predictions:
+            raise HarnessError(
+                f"{folder} holds other predictions of {name} with seed {seed}. Choose another "
+                "--name or --seed, or replace it with --force."
+            )
+    return [folder for folder, record in row.items() if record.seed == seed]
 
 
 def _evaluate(
-    data: Dataset, identity: Identity, scores: dict[SplitName, _SplitScores]
+    data: Dataset, sizes: dict[SplitName, Size], scores: dict[SplitName, _SplitScores]
 ) -> EvaluationLog:
     outputs = {
-        Subset(split, identity.sample[split]): ScoredSplit(own.given.split, own)
+        Subset(split, sizes[split]): ScoredSplit(own.given.split, own)
         for split, own in scores.items()
     }
-    has_validation, evaluated = "validation" in scores, EvaluationLog(identity.sample["test"])
+    has_validation, evaluated = "validation" in scores, EvaluationLog(sizes["test"])
     scores["test"].support.warn()
     if scores["test"].given.has_decisions:
         log.info("The file's 'selected' marks are not used, since they may be tuned on test.")
@@ -248,42 +252,9 @@ def _evaluate(
     return evaluated
 
 
-def _write_run(
-    draft: Path,
-    name: str,
-    identity: Identity,
-    origin: Imported,
-    data: Dataset,
-    scores: dict[SplitName, _SplitScores],
-) -> None:
-    evaluated, test = _evaluate(data, identity, scores), scores["test"].given
+def _write_scores(folder: Path, data: Dataset, scores: dict[SplitName, _SplitScores]) -> None:
     for split, own in scores.items():
-        ScoreStore.write(draft / SCORES / split, own.given.split.ids, own)
+        ScoreStore.write(folder / split, own.given.split.ids, own)
     outside = {split: own.given.columns.outside_ids for split, own in scores.items()}
-    write_json(draft / SCORES / LABELS, data.labels.to_json() | {"outside": outside})
-    TestGold.of(data, test.split).save(draft / SCORES)
-    np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluated.statistics)
-    record = Record(
-        **identity.model_dump(),
-        **data_fields(data),
-        format_version=FORMAT_VERSION,
-        run=name,
-        recipe=IMPORTED,
-        overrides={},
-        backbone=None,
-        evaluations=evaluated.evaluations,
-        history=[],
-        approach_metrics={},
-        stage_seconds={},
-        warm_cache=False,
-        # We measured none of these.
-        train_documents=None,
-        seconds=None,
-        peak_memory_bytes=None,
-        hardware=None,
-        packages=package_versions(),
-        commit=source_commit(),
-        finished=datetime.now(UTC).isoformat(timespec="milliseconds"),
-        imported=origin,
-    )
-    write_record(draft, record)
+    write_json(folder / LABELS, data.labels.to_json() | {"outside": outside})
+    TestGold.of(data, scores["test"].given.split).save(folder)

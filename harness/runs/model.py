@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from harness.core.documents import TEXT_FIELDS, Document, TextField
+from harness.core.documents import Document, spelt_out
 from harness.core.errors import HarnessError, unknown
 from harness.core.explaining import Explainer, Explanation
 from harness.core.features import has_features
 from harness.core.scores import NO_LABEL, Scores, ranking, select
 from harness.data.inputs import as_documents
 from harness.evaluation.predictions import PredictedLabel, Prediction
-from harness.plugins.approach import Approach, TakesNewLabels
+from harness.plugins.approach import Approach
+from harness.plugins.protocols import TakesNewLabels, fields_read
 from harness.plugins.scoring import batch_size, score_batch
 from harness.system.progress import log
 
@@ -43,7 +44,7 @@ class Model:
     approach: Approach[Any]
     threshold: float
     name: str = ""
-    corpus_fields: tuple[TextField, ...] = TEXT_FIELDS
+    corpus_fields: tuple[str, ...] = ("title", "body")
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, {len(self.approach.labels):,} labels)"
@@ -92,7 +93,7 @@ class Model:
         return pandas.DataFrame(rows, columns=["document", "label", "name", "score", "selected"])
 
     def _check_readable(self, documents: Sequence[Document]) -> None:
-        fields = list(dict.fromkeys(self.approach.fields_read()))
+        fields = list(dict.fromkeys(fields_read(self.approach)))
         unread = [d.id for d in documents if not (d.join(fields).strip() or has_features(d))]
         if unread and not fields:
             raise HarnessError("This run was trained on ready features, and cannot read text.")
@@ -100,7 +101,9 @@ class Model:
             log.warning(
                 "This run reads only the %s. %d documents have none, such as %r, so their labels "
                 "are guesses.",
-                *(" and ".join(fields), len(unread), unread[0]),
+                " and ".join(dict.fromkeys(spelt_out(fields, self.corpus_fields))),
+                len(unread),
+                unread[0],
             )
 
     def with_labels(self, names: Mapping[str, str]) -> Model:

@@ -21,7 +21,8 @@ from harness.plugins.approach import Approach
 from harness.plugins.context import Context
 from harness.plugins.parts import score_densely
 from harness.plugins.registry import name_of, source_file
-from harness.runs.request import Job, Request
+from harness.runs.plan import Plan, make_plan
+from harness.runs.request import Request
 
 _TRAINING_DOCUMENTS, _SCORED_DOCUMENTS = 60, 12
 
@@ -32,31 +33,31 @@ class Check(NamedTuple):
 
 
 class _Trial:
-    def __init__(self, job: Job) -> None:
-        self._job, self._validation = job, job.data.split("validation", _SCORED_DOCUMENTS)
-        self.documents = list(job.data.split("test", _SCORED_DOCUMENTS).documents)
+    def __init__(self, plan: Plan) -> None:
+        self._plan, self._validation = plan, plan.data.split("validation", _SCORED_DOCUMENTS)
+        self.documents = list(plan.data.split("test", _SCORED_DOCUMENTS).documents)
 
     def _new(self) -> Approach[Any]:
-        job, plan, validation = self._job, self._job.plan, self._validation
+        plan, validation = self._plan, self._validation
 
         def on_epoch(_: Mapping[str, float], validate: bool) -> Metrics:
-            train = job.data.splits["train"]
+            train = plan.data.splits["train"]
             return validation_metrics(approach, train, validation) if validate else {}
 
         context = Context(
-            job.data.labels,
-            job.identity.seed,
+            plan.data.labels,
+            plan.seed,
             plan.device,
             chosen_backbone=plan.backbone,
             on_epoch=on_epoch,
             validate_nested=validation_metrics,
         )
-        approach = plan.approach_type(plan.config, context)
+        approach = plan.code.kind(plan.settings.config, context)
         return approach
 
     def _fitted(self) -> Approach[Any]:
         approach = self._new()
-        train = self._job.data.split("train", _TRAINING_DOCUMENTS)
+        train = self._plan.data.split("train", _TRAINING_DOCUMENTS)
         approach.fit(protected(train), protected(self._validation))
         return approach
 
@@ -124,7 +125,7 @@ def check_approach(approach: str | type, **options: Any) -> list[Check]:
         Each has a `name`, and a `fault` that is None if it passed.
     """
     approach = name_of(approach)
-    trial = _Trial(Request.of(approach, dataset=DEMO_DATASET, **options).prepare())
+    trial = _Trial(make_plan(Request.of(approach, dataset=DEMO_DATASET, **options)))
     attempt = partial(_attempt, home=source_file(approach).resolve().parent)
     checks = [attempt("Fits", trial.fits)]
     if not checks[-1].fault:

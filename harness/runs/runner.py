@@ -13,12 +13,16 @@ from harness.core.errors import HarnessError
 from harness.data.checks.misleading import require_labels, warn_of_misleading_data
 from harness.data.loading import DataSource
 from harness.data.names import DEFAULT_DATASET, SPLITS
-from harness.evaluation.protocols import PROTOCOLS
+from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
+from harness.plugins.registry import as_new_code
 from harness.runs.execution import execute_run, train_as_worker
-from harness.runs.plan import is_current
-from harness.runs.record import MODEL, RECORD, SCORES, STATISTICS, Run
-from harness.runs.request import Job, Request, split_source
+from harness.runs.plan import Plan, make_plan
+from harness.runs.provenance import source_commit
+from harness.runs.request import Request, split_source
+from harness.runs.settings import is_current
 from harness.runs.tracking import mirror_to_mlflow
+from harness.store.folders import MODEL, RECORD, SCORES, STATISTICS, Run
+from harness.store.records import Record, RunRecord, write_record
 from harness.system import processes
 from harness.system.files import remove
 from harness.system.progress import log
@@ -80,7 +84,7 @@ def run(
         If a setting, the data or the backbone is wrong.
     """
     name, data = split_source(dataset, task)
-    job = Request.of(
+    request = Request.of(
         approach,
         backbone=backbone,
         dataset=name,
@@ -91,36 +95,31 @@ def run(
         sample=sample,
         seed=seed,
         device=device,
-    ).prepare(data)
+    )
+    plan = make_plan(request, data, Path(results))
     for split in SPLITS[1:]:  # Also where such a run is already done.
-        require_labels(job.data, split, job.identity.sample[split])
-    results = Path(results)
+        require_labels(plan.data, split, plan.identity.sample[split])
     if processes.is_worker():
-        return _run_as_worker(job, results, force)
-    if job.data.synthetic:
+        return _run_as_worker(plan, force)
+    if plan.data.synthetic:
         log.info(
-            "The %s data is synthetic: its metrics say nothing about real text.", job.data.name
+            "The %s data is synthetic: its metrics say nothing about real text.", plan.data.name
         )
-    warn_of_misleading_data(job.data, job.plan.approach, job.plan.approach_type.reads_label_names)
-    results.mkdir(parents=True, exist_ok=True)
-    # By hash, since the same settings under another recipe's name are the same run.
-    with FileLock(results / f".{job.identity.hash}.lock"):
-        job = job.in_results(results)
-        folder = results / job.name
-        earlier = _earlier_run(folder)
-        finished = earlier if earlier and _is_done(earlier, job) and not force else None
-        if force:
+    warn_of_misleading_data(plan.data, plan.approach, plan.code.kind.info.reads_label_names)
+    plan.results.mkdir(parents=True, exist_ok=True)
+    # By identity, since the same settings under another recipe's name are the same run.
+    with FileLock(plan.results / f".{plan.identity.identity_digest}.lock"):
+        earlier = plan.earlier_run()
+        folder = earlier.folder if earlier else _new_folder(plan)
+        finished = earlier if earlier and plan.is_done_by(earlier) and not force else None
+        if force or not plan.code.is_known:
             remove(_checkpoint_folder(folder))
         processes.broadcast_from_main(finished is None)
         if finished:
-            log.info("%s is already done. --force runs it again.", folder.name)
-            if finished.record.label_count is None:
-                log.warning(
-                    "Its record is from an earlier release, and lacks the metrics at 20 and 100 "
-                    "and the train-labels/ ones. --force adds them."
-                )
+            made_by = _origin(finished.record)
+            log.info("%s is already done, by %s. --force runs it again.", folder.name, made_by)
         else:
-            finished = _make(job, folder, earlier, force)
+            finished = _make(plan, folder, earlier, force)
         processes.wait_for_all()
         remove(_checkpoint_folder(folder))
         if mlflow:
@@ -128,23 +127,49 @@ def run(
     return finished
 
 
-def _is_done(earlier: Run, job: Job) -> bool:
-    """These two are in no hash, since they change no metric. They do change the tables."""
-    record, data = earlier.record, job.data
-    return earlier.complete and (record.headline, record.synthetic) == (
-        data.headline,
-        data.synthetic,
-    )
+def _origin(record: Record) -> str:
+    """The code that made a run, and the code that is here now if that differs."""
+    release = f"release {record.packages.get('xmc-harness', 'unknown')}"
+    if not record.commit:
+        return release
+    made_by, present = f"commit {_short(record.commit)} of {release}", source_commit()
+    if present in (None, record.commit):
+        return made_by
+    return f"{made_by}. This is commit {_short(present or '')}, so the run may be out of date"
 
 
-def _make(job: Job, folder: Path, earlier: Run | None, force: bool) -> Run:
-    if earlier and is_current(earlier.record):  # A repeat keeps the recipe that names its folder.
-        recipe, overrides = earlier.record.recipe, earlier.record.overrides
-        job = replace(job, plan=replace(job.plan, recipe=recipe, overrides=overrides))
+def _short(commit: str) -> str:
+    return commit[:7] + commit[40:]  # It may end in "-dirty".
+
+
+def _new_folder(plan: Plan) -> Path:
+    """A record that lies there already is damaged or another run's, and must not be lost."""
+    if ((folder := plan.results / plan.name) / RECORD).exists():
+        try:
+            cause = f"{Run.open(folder).folder} holds another run."
+        except HarnessError as error:
+            cause = str(error)
+        raise HarnessError(f"{cause} Move that folder away to make the run again.")
+    return folder
+
+
+def _make(plan: Plan, folder: Path, earlier: Run | None, force: bool) -> Run:
+    # A repeat keeps the recipe that names its folder.
+    if earlier and isinstance(record := earlier.record, RunRecord) and is_current(record):
+        settings = plan.settings._replace(overrides=record.overrides)
+        plan = replace(plan, recipe=record.recipe, settings=settings)
+    name = earlier.record.run if earlier else folder.name
     draft = folder.with_name(f".partial-{folder.name}")
     remove(draft)
     try:
-        finished = Run(folder, execute_run(job, draft, _checkpoint_folder(folder), force))
+        made = execute_run(plan, name, draft, _checkpoint_folder(folder), force)
+        if earlier and not plan.code.is_known and made.evaluations != earlier.record.evaluations:
+            # Something that the class uses has changed, such as a global value. Both runs stay.
+            plan, earlier = replace(plan, code=as_new_code(plan.code.kind)), None
+            folder = plan.results / plan.name
+            made = made.model_copy(update={"run": plan.name, "approach_version": plan.code.version})
+        write_record(draft / RECORD, made)
+        finished = Run(folder, made)
         if earlier:
             log.warning("%s", _comparison(earlier, finished))
         _publish(draft, folder)
@@ -153,26 +178,18 @@ def _make(job: Job, folder: Path, earlier: Run | None, force: bool) -> Run:
     return finished
 
 
-def _run_as_worker(job: Job, results: Path, force: bool) -> Run:
+def _run_as_worker(plan: Plan, force: bool) -> Run:
     must_train = processes.broadcast_from_main(False)
-    folder = results / job.in_results(results).name
+    earlier = plan.earlier_run()
+    folder = earlier.folder if earlier else plan.results / plan.name
     if must_train:
-        train_as_worker(job, results, _checkpoint_folder(folder), force)
+        train_as_worker(plan, _checkpoint_folder(folder), force)
     processes.wait_for_all()
     return Run.open(folder)
 
 
 def _checkpoint_folder(folder: Path) -> Path:
     return folder.with_name(f".checkpoint-{folder.name}")
-
-
-def _earlier_run(folder: Path) -> Run | None:
-    if not (folder / RECORD).exists():
-        return None
-    try:
-        return Run.open(folder)
-    except HarnessError as error:
-        raise HarnessError(f"{error} Move that folder away to make the run again.") from None
 
 
 def _comparison(earlier: Run, again: Run) -> str:
@@ -184,7 +201,8 @@ def _comparison(earlier: Run, again: Run) -> str:
     if not changes:
         return "Replacing the earlier record of this run. Every test metric is the same."
     largest = max(changes, key=lambda name: abs(changes[name][0] - changes[name][1]))
-    headlines = [protocol.headline for protocol in PROTOCOLS.values()]
+    others = (own.headline for own in PROTOCOLS.values() if own is not OpenProtocol)
+    headlines = [again.record.headline, *others]
     shown = [name for name in dict.fromkeys([*headlines, largest]) if name in changes]
     moves = ", ".join(f"{n} {100 * changes[n][0]:.3f} -> {100 * changes[n][1]:.3f}" for n in shown)
     return (

@@ -1,11 +1,9 @@
-"""Save a run's model, and open it again from a run folder or a pack."""
+"""Open a saved model, from a run folder or a pack."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from safetensors import SafetensorError
 
@@ -13,13 +11,9 @@ from harness.backbones import Backbone
 from harness.backbones.embedding_style import EmbeddingStyle
 from harness.backbones.resolve import same_backbone
 from harness.core.config import validate
-from harness.core.documents import TEXT_FIELDS, TextField
 from harness.core.errors import HarnessError
-from harness.core.labels import LabelSpace
 from harness.core.strings import one_line
 from harness.evaluation.protocols import OpenProtocol
-from harness.metrics.names import ProtocolName
-from harness.plugins.approach import Approach
 from harness.plugins.context import Context
 from harness.plugins.parts import nested_versions
 from harness.plugins.registry import (
@@ -27,51 +21,17 @@ from harness.plugins.registry import (
     file_approach,
     is_given_class,
     load_approach,
+    load_code,
     name_of,
     recorded_name,
-    version_of,
 )
 from harness.runs.model import Model
-from harness.runs.packing import is_pack, packed_backbone, unpacked
-from harness.runs.record import FORMAT_VERSION, LABELS, MODEL, Identity, Run, check_format
-from harness.system.files import (
-    DAMAGED_ARRAYS,
-    check_digests,
-    folder_digests,
-    read_json,
-    write_json,
-)
+from harness.store.folders import MODEL, Run
+from harness.store.models import DESCRIPTION, ModelDescription, read_description, read_model
+from harness.store.packs import is_pack, packed_backbone, unpacked
+from harness.system.files import DAMAGED_ARRAYS
 from harness.system.hardware import keep_freed_memory, resolve_device
 from harness.system.progress import log
-
-
-def save_model(
-    folder: Path,
-    approach: Approach[Any],
-    identity: Identity,
-    thresholds: Mapping[ProtocolName, float],
-    fields: Sequence[TextField] = TEXT_FIELDS,
-) -> None:
-    (folder / "approach").mkdir(parents=True)
-    approach.save(folder / "approach")
-    backbone = approach.context.chosen_backbone
-    write_json(folder / LABELS, approach.labels.to_json())
-    kept = {
-        "approach",
-        "approach_version",
-        "config",
-        "backbone_revision",
-        "embedding_style",
-        "seed",
-    }
-    description = identity.model_dump(mode="json", include=kept) | {
-        "format_version": FORMAT_VERSION,
-        "backbone": backbone.source if backbone else None,
-        "thresholds": thresholds,
-        "corpus_fields": list(fields),
-        "files": folder_digests(folder / "approach"),
-    }
-    write_json(folder / "model.json", description, indent=1)
 
 
 def load_model(
@@ -109,51 +69,49 @@ def load_model(
     folder = _model_folder(run, results)
     keep_freed_memory()
     try:
-        saved = read_json(folder / "model.json")
-        check_format(saved, folder)
-        # Changed weights would load, and give other labels with no sign of it.
-        check_digests(folder / "approach", saved.get("files", {}))
-        name = _same_approach(saved["approach"], approach)
-        approach_type = load_approach(name)
-        config = validate(approach_type.config_type, saved["config"], saved["approach"])
-        _warn_if_changed(saved["approach"], saved["approach_version"], version_of(name))
-        for nested, version in dict.fromkeys(nested_versions(saved["config"])):
-            _warn_if_changed(nested, version, version_of(nested))
+        saved, labels, files = read_model(folder)
+        name = _same_approach(saved.approach, approach)
+        approach_type, open_keys = load_approach(name), {"analysis": saved.unnamed_analysis}
+        config = validate(approach_type.config_type, saved.config, saved.approach, open_keys)
+        versions = [(name, saved.approach_version), *nested_versions(saved.config)]
+        for own_name, version in dict.fromkeys(versions):
+            _warn_if_changed(own_name, version)
         chosen_backbone = _backbone(folder, saved, backbone)
         context = Context(
-            LabelSpace.from_json(read_json(folder / LABELS)),
-            saved["seed"],
+            labels,
+            saved.seed,
             resolve_device(device, has_backbone=chosen_backbone is not None),
             chosen_backbone=chosen_backbone,
         )
         loaded = approach_type(config, context)
-        loaded.load(folder / "approach")
-        fields = tuple(saved.get("corpus_fields", TEXT_FIELDS))
-        return Model(loaded, saved["thresholds"][OpenProtocol.name], saved["approach"], fields)
+        loaded.load(files)
+        threshold = saved.thresholds[OpenProtocol.name]
+        return Model(loaded, threshold, saved.approach, saved.corpus_fields)
     except (*DAMAGED_ARRAYS, SafetensorError) as error:
         raise HarnessError(
             f"The model in {folder} is damaged ({one_line(error)}). Repeat its run with --force."
         ) from error
 
 
-def _warn_if_changed(approach: str, saved_version: str, version: str) -> None:
+def _warn_if_changed(name: str, saved_version: str) -> None:
+    approach, code = recorded_name(name), load_code(name)
     saved_number, _, saved_source = saved_version.partition("+")
-    number, _, source = version.partition("+")
+    number, _, source = code.version.partition("+")
     consequence = "Its scores may differ from those of its run."
     if saved_number != number:
         message = "This model is from version %s of %s, which is now at %s. %s"
         log.warning(message, saved_number, approach, number, consequence)
-    elif saved_source and saved_source != source:
+    elif code.is_known and saved_source and saved_source != source:
         log.warning(
             "The code of %s has changed since this model was trained. %s", approach, consequence
         )
 
 
-def corpus_fields(run: Run) -> list[TextField] | None:
+def corpus_fields(run: Run) -> tuple[str, ...] | None:
     """The fields that have text in the run's corpus, without loading its model. None if unknown."""
     try:
-        return read_json(run.folder / MODEL / "model.json").get("corpus_fields")
-    except (OSError, ValueError, AttributeError):
+        return read_description(run.folder / MODEL).corpus_fields
+    except (*DAMAGED_ARRAYS, HarnessError):
         return None
 
 
@@ -162,7 +120,7 @@ def _model_folder(run: str | Path | Run, results: str | Path) -> Path:
         if is_pack(run):
             return unpacked(Path(run)) / MODEL
         # The runs inside a packed blend have no record.
-        if not Run.find(run, results) and Path(run, MODEL, "model.json").is_file():
+        if not Run.find(run, results) and Path(run, MODEL, DESCRIPTION).is_file():
             return Path(run, MODEL)
         run = Run.open(run, results)
     run.require_model()
@@ -190,11 +148,11 @@ def _same_approach(saved: str, given: str | type | None) -> str:
     return name
 
 
-def _backbone(folder: Path, saved: Mapping[str, Any], moved: str | Path | None) -> Backbone | None:
-    revision = saved["backbone_revision"]
-    source = moved or (revision and packed_backbone(folder, revision)) or saved["backbone"]
-    if not source:
+def _backbone(folder: Path, saved: ModelDescription, moved: str | Path | None) -> Backbone | None:
+    revision = saved.backbone_revision
+    source = moved or (revision and packed_backbone(revision)) or saved.backbone
+    if not (source and revision):
         return None
     # As in training, whatever the backbone's folder is called now.
-    style = validate(EmbeddingStyle, saved.get("embedding_style", {}), str(folder))
+    style = validate(EmbeddingStyle, saved.embedding_style, str(folder))
     return replace(same_backbone(str(source), revision), embedding_style=style)

@@ -16,7 +16,8 @@ from filelock import FileLock
 
 from harness.core.strings import one_line
 from harness.runs.mlflow_names import mlflow_names
-from harness.runs.record import RECORD, Record, Run
+from harness.store.folders import RECORD, Run
+from harness.store.records import RunRecord
 from harness.system.databases import sqlite_url
 from harness.system.progress import log
 
@@ -122,7 +123,7 @@ def mirror(
         )
 
 
-def _points(record: Record) -> list[Point]:
+def _points(record: RunRecord) -> list[Point]:
     points: list[Point] = [
         ("seconds", record.seconds, 0),
         ("peak_memory_bytes", record.peak_memory_bytes, 0),
@@ -143,6 +144,7 @@ def _points(record: Record) -> list[Point]:
 def mirror_to_mlflow(run: Run) -> None:
     """Log the run, unless MLflow has it already."""
     record = run.record
+    assert isinstance(record, RunRecord)
     named = {"approach", "backbone", "recipe", "dataset", "task", "seed", "sample", "commit"}
     parameters = record.model_dump(include=named | {"data_fingerprint", "train_documents"})
     parameters |= {f"config.{key}": value for key, value in record.config.items()}

@@ -15,8 +15,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harness.core.documents import Document, TextField
-from harness.core.text_analysis import ENGLISH_WORDS, TextAnalysis
+from harness.core.documents import Document
+from harness.core.fields import TextField
+from harness.core.text_analysis import TextAnalysis
 from harness.system.threads import map_in_threads
 from harness.text.counting import joined_runs
 from harness.text.words import word_ids_by_line
@@ -77,25 +78,6 @@ def words_of_each(
         for row, ids in zip(missing, analysed, strict=True):
             words[row] = known[documents[row]] = ids
     return [ids for ids in words if ids is not None]
-
-
-def document_words(
-    document: Document, fields: Sequence[TextField], analysis: TextAnalysis = ENGLISH_WORDS
-) -> np.ndarray:
-    """Split some fields of a document into word ids. The result is cached.
-
-    Parameters
-    ----------
-    document : Document
-    fields : sequence of str
-    analysis : TextAnalysis
-
-    Returns
-    -------
-    numpy.ndarray
-        The `word_ids` of the fields, joined.
-    """
-    return words_of_each([document], fields, analysis)[0].copy()
 
 
 def clear_word_cache() -> None:

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from harness.core.documents import Document, TextField, indicator_matrix
+from harness.core.documents import Document, indicator_matrix
+from harness.core.fields import TextField
 from harness.core.labels import LabelSpace
 from harness.core.scores import row_of_entries, scores_at, scores_from_entries
-from harness.core.text_analysis import ENGLISH_WORDS, TextAnalysis
+from harness.core.text_analysis import UNICODE_WORDS, TextAnalysis
 from harness.system.threads import map_in_threads
 from harness.text.corpus_words import words_of_each
 from harness.text.lookup import Lookup
@@ -55,7 +56,7 @@ class NameMatcher:
         How names and text are cut into words. By default, as English.
     """
 
-    def __init__(self, labels: LabelSpace, analysis: TextAnalysis = ENGLISH_WORDS) -> None:
+    def __init__(self, labels: LabelSpace, analysis: TextAnalysis = UNICODE_WORDS) -> None:
         self._analysis = analysis
         warn_if_unsuitable(analysis, labels.names[:: max(1, len(labels) // 200)])
         names = [

@@ -15,10 +15,10 @@ from pydantic import Field
 from scipy import sparse
 
 from harness.core.config import Config
-from harness.core.corpus_defaults import OnOtherCorpora
-from harness.core.documents import Document, TextField
+from harness.core.documents import Document
 from harness.core.features import feature_arrays, has_features
-from harness.core.text_analysis import ENGLISH_WORDS, AnalysisSetting
+from harness.core.fields import ALL, CONTENT, TextField
+from harness.core.text_analysis import TextAnalysis
 from harness.system.progress import log
 from harness.system.threads import map_in_threads
 from harness.text.corpus_words import words_of_each
@@ -35,6 +35,7 @@ class TfidfBlock(Config):
     Parameters
     ----------
     fields : tuple of str
+        By default, all the text.
     weight : float
         The length that the block is scaled to.
     word_pairs : bool
@@ -44,28 +45,25 @@ class TfidfBlock(Config):
     min_documents, max_documents : int
         Drop terms with a document frequency outside these limits.
     analysis : TextAnalysis
-        In the config of a run, its default is the analysis of the run's corpus.
+        By default, Unicode words.
     """
 
-    fields: tuple[TextField, ...] = Field(min_length=1)
+    fields: tuple[TextField, ...] = Field(default=(ALL,), min_length=1)
     weight: float = Field(default=1.0, gt=0)
     word_pairs: bool = True
     max_terms: int = Field(default=200_000, ge=1)
     min_documents: int = Field(default=1, ge=1)
     # Terms in more documents than this are dropped: they cost most of the time and say little.
     max_documents: int | None = Field(default=None, ge=1)
-    analysis: AnalysisSetting = ENGLISH_WORDS
+    analysis: TextAnalysis = TextAnalysis()
 
 
-_TEXT: tuple[TextField, ...] = ("header", "recitals", "body", "attachments")
-_TITLE = TfidfBlock(fields=("title",), weight=0.8, min_documents=2)
-# The limit was tuned on EU acts. In a corpus of few classes, the frequent terms tell them apart.
-TEXT_AND_TITLE = (TfidfBlock(fields=_TEXT, max_documents=4000), _TITLE)
-
+TEXT_AND_TITLE = (
+    TfidfBlock(fields=(CONTENT,)),
+    TfidfBlock(fields=("title",), weight=0.8, min_documents=2),
+)
 # The type of a config's setting: `features: FeaturesSetting = TEXT_AND_TITLE`.
-FeaturesSetting = Annotated[
-    tuple[TfidfBlock, ...], OnOtherCorpora((TfidfBlock(fields=_TEXT), _TITLE)), Field(min_length=1)
-]
+FeaturesSetting = Annotated[tuple[TfidfBlock, ...], Field(min_length=1)]
 
 
 def _batches(count: int) -> list[slice]:
@@ -193,17 +191,24 @@ class Tfidf:
         return unit_rows(matrix) * np.float32(block.weight)
 
     def save(self, path: Path) -> None:
-        """Write the vocabulary and the weights to `path`, an .npz file."""
-        np.savez(path, *self.terms, *self.idf)
+        """Write the vocabulary, the weights and the text analysis to `path`, an .npz file."""
+        analyses = np.array([block.analysis.model_dump_json() for block in self.blocks], str)
+        np.savez(path, *self.terms, *self.idf, analyses=analyses)
 
     @classmethod
     def load(cls, blocks: Sequence[TfidfBlock], path: Path) -> Tfidf:
         """Read what `save` wrote to `path`. `blocks` are those that it was fitted with."""
         with np.load(path) as stored:
-            if len(stored.files) == 1:
+            if "arr_1" not in stored:  # Ready features have no weights.
                 return cls((), [stored["arr_0"]], [])
             arrays = [stored[f"arr_{index}"] for index in range(2 * len(blocks))]
-        return cls(blocks, arrays[: len(blocks)], arrays[len(blocks) :])
+            analyses = map(TextAnalysis.model_validate_json, stored.get("analyses", ()))
+        # A block that names no analysis keeps the one of its terms, whatever today's default is.
+        fitted = list(blocks)
+        for index, analysis in enumerate(analyses):
+            if "analysis" not in blocks[index].model_fields_set:
+                fitted[index] = blocks[index].model_copy(update={"analysis": analysis})
+        return cls(fitted, arrays[: len(blocks)], arrays[len(blocks) :])
 
 
 def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:

@@ -16,7 +16,7 @@ import numpy as np
 import regex
 import Stemmer
 
-from harness.core.text_analysis import ENGLISH_PLURALS, ENGLISH_WORDS, TextAnalysis
+from harness.core.text_analysis import AUTO, ENGLISH_PLURALS, UNICODE_WORDS, TextAnalysis
 from harness.system.progress import log
 
 _ALPHANUMERIC = re.compile(r"\w\w+|\n")
@@ -56,7 +56,7 @@ def _words_and_line_ends(text: str, analysis: TextAnalysis) -> list[str]:
 
 
 def _stem_function(stemmer: str | None) -> Callable[[str], str]:
-    if stemmer is None:
+    if stemmer in (None, AUTO):
         return str
     return singular if stemmer == ENGLISH_PLURALS else Stemmer.Stemmer(stemmer, 0).stemWord
 
@@ -74,15 +74,14 @@ def _ngram_ids_function(stemmer: str | None, length: int) -> Callable[[str], lis
     return ngram_ids
 
 
-def word_ids(text: str, analysis: TextAnalysis = ENGLISH_WORDS) -> np.ndarray:
+def word_ids(text: str, analysis: TextAnalysis = UNICODE_WORDS) -> np.ndarray:
     """Split a text into words, or into their character n-grams.
 
     Parameters
     ----------
     text : str
     analysis : TextAnalysis
-        By default, English words of two or more characters, in the singular. `TextAnalysis()`
-        suits any language.
+        By default, Unicode words that are not stemmed.
 
     Returns
     -------
@@ -115,6 +114,5 @@ def warn_if_unsuitable(analysis: TextAnalysis, texts: Sequence[str]) -> None:
     if len(_NEEDS_UNICODE_WORDS.findall(sample)) > 0.05 * len(sample):
         log.warning(
             "The text analysis 'alphanumeric' cannot find the words of this script. Choose the "
-            "tokens 'words'. In a plugin, pass analysis=TextAnalysis(), or keep the TfidfBlock in "
-            "its config."
+            "tokens 'words'."
         )

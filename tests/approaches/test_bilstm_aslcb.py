@@ -8,8 +8,8 @@ from approaches.bilstm_aslcb.network import BilstmAttention
 from approaches.bilstm_aslcb.output_layer import OutputLayer
 from harness.neural import Encoder, pad
 from harness.plugins.recipes import recipes_of
-from harness.runs.plan import RunSettings
-from tests.support import run_demo, write_jsonl
+from harness.runs.settings import RunSettings
+from tests.support import plan_of, run_demo, write_jsonl
 
 
 @pytest.fixture
@@ -48,10 +48,10 @@ def test_a_sequence_is_read_in_order_and_without_its_padding(network):
 
 
 @pytest.mark.parametrize("ablation", ["bce", "cb"])
-def test_an_ablation_differs_from_paper_in_its_loss_alone(ablation):
+def test_an_ablation_differs_from_paper_in_its_loss_alone(ablation, tiny_bert):
     paper, other = (
-        BilstmConfig(**{k: v for k, v in recipe.items() if k not in RunSettings.model_fields})
-        for recipe in map(recipes_of("bilstm_aslcb").get, ("paper", ablation))
+        plan_of("bilstm_aslcb", recipe=name, backbone=tiny_bert).settings.config
+        for name in ("paper", ablation)
     )
     assert [key for key, value in paper if getattr(other, key) != value] == ["loss"]
 
@@ -74,7 +74,7 @@ def test_the_recipes_share_one_encoding_and_each_counts_its_time(tiny_bert, monk
         run_demo(approach, recipe=recipe, overrides={"epochs": 1}, **options).record
         for approach, recipe in (("bilstm_aslcb", "sequence"), ("trans_aslcb", "cpu"))
     ]
-    later.append(run_demo("embedding_similarity", **options).record)
+    later.append(run_demo("embedding_similarity", recipe="paper", **options).record)
     assert all("cached_states" in record.stage_seconds for record in later)
     assert later[0].stage_seconds["cached_states"] == later[1].stage_seconds["cached_states"]
 
@@ -84,7 +84,8 @@ def test_a_corpus_with_its_text_elsewhere_is_told_what_to_set(tiny_bert, tmp_pat
         row = {"id": split, "text": "wine", "labels": ["a"]}
         write_jsonl(tmp_path / f"mine/{split}.jsonl", [row])
     with pytest.raises(harness.HarnessError, match="No document has a title or recitals"):
-        run_demo("bilstm_aslcb", dataset=tmp_path / "mine", backbone=tiny_bert)
+        chosen = {"segment.fields": ["title", "recitals"]}
+        run_demo("bilstm_aslcb", dataset=tmp_path / "mine", backbone=tiny_bert, overrides=chosen)
 
 
 def test_the_untrained_baseline_is_the_cosine_with_the_name(tiny_bert, demo):

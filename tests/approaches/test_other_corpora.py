@@ -8,13 +8,13 @@ import pytest
 
 import harness
 from harness import Document, HarnessError
-from harness.neural import Segment, SegmentTokenizer
+from harness.neural import Segment
+from harness.neural.segments import SegmentTokenizer
 from harness.reports.layout import leaderboard_tables
-from harness.runs.plan import is_current
-from harness.runs.request import Request
-from harness.text import TEXT_AND_TITLE, TextAnalysis, Tfidf, TfidfBlock, word_ids
+from harness.runs.settings import is_current
+from harness.text import TextAnalysis, Tfidf, TfidfBlock, word_ids
 from tests.corpora import LANGUAGES, describe, documents, write_table
-from tests.support import REPOSITORY, Names, run_demo
+from tests.support import REPOSITORY, Names, plan_of, run_demo
 
 # Random scores put a gold label first for a fifth of the documents.
 GOOD_P_AT_1 = 0.9
@@ -24,8 +24,8 @@ def run(approach, **options):
     return run_demo(approach, dataset="c.csv", **options)
 
 
-def job(approach, **options):
-    return Request.of(approach, **{"dataset": "c.csv"} | options).prepare()
+def plan(approach, **options):
+    return plan_of(approach, **{"dataset": "c.csv"} | options)
 
 
 @pytest.mark.parametrize("approach", ["knn", "label_tree", "label_match"])
@@ -54,7 +54,7 @@ def test_rerank_reads_chinese_in_each_of_its_parts():
     write_table(documents("chinese", 300))
     finished = run("rerank", recipe="fast")
     assert finished.metrics["P@1"] >= GOOD_P_AT_1
-    assert str(finished.record.config).count("'tokens': 'words'") == 7
+    assert str(finished.record.config).count("'tokens': 'words'") == 8
     assert is_current(finished.record)
 
 
@@ -71,19 +71,24 @@ def test_frequent_terms_stay_in_a_large_corpus_of_two_classes(caplog):
     write_table(rows)
     assert run("label_tree").metrics["micro-F1"] == 1
     for approach, recipe in [("knn", "default"), ("rerank", "default"), ("rerank", "fast")]:
-        config = str(job(approach, recipe=recipe).identity.config)
+        config = str(plan(approach, recipe=recipe).identity.config)
         assert config.count("'max_documents': None") == config.count("max_documents") > 0
-    Tfidf.fit(TEXT_AND_TITLE, harness.load_dataset("c.csv").splits["train"].documents)
+    Tfidf.fit(
+        [TfidfBlock(max_documents=4000)], harness.load_dataset("c.csv").splits["train"].documents
+    )
     assert "max_documents=4000 drops 100%" in caplog.text
 
 
 def test_a_setting_that_the_user_gives_is_kept():
     write_table(documents())
     block = {"fields": ["body"], "max_documents": 4000, "analysis": {"tokens": "characters"}}
-    (resolved,) = job("knn", overrides={"features": [block]}).plan.config.features
-    assert (resolved.max_documents, resolved.analysis) == (4000, TextAnalysis(tokens="characters"))
+    (resolved,) = plan("knn", overrides={"features": [block]}).settings.config.features
+    assert (resolved.max_documents, resolved.analysis) == (
+        4000,
+        TextAnalysis(tokens="characters", stemmer=None),
+    )
     changes = {"candidates.knn.config.features": [block]}
-    knn = job("rerank", overrides=changes).plan.config.candidates["knn"]
+    knn = plan("rerank", overrides=changes).settings.config.candidates["knn"]
     assert knn.config["features"][0]["max_documents"] == 4000
 
 
@@ -99,7 +104,7 @@ def test_the_language_chooses_the_stemmer_and_shows_in_the_table():
     recipes = [row[2] for row in leaderboard_tables(Path("results"))[0].rows]
     assert recipes == ["default (language de-AT)", "default (no language)"]
     describe("language: zh")
-    assert job("label_match").plan.config.analysis == TextAnalysis()
+    assert plan("label_match").settings.config.analysis == TextAnalysis(stemmer=None)
 
 
 def test_character_ngrams_find_names_inside_compounds():
@@ -112,10 +117,12 @@ def test_character_ngrams_find_names_inside_compounds():
 
 
 def test_a_bad_or_idle_text_analysis_is_named(toys):
-    with pytest.raises(HarnessError, match=r"stemmer: choose null, english-plurals, .*german"):
-        job("knn", overrides={"text_analysis.stemmer": "klingon"})
+    with pytest.raises(
+        HarnessError, match=r"stemmer: choose auto, null, english-plurals, .*german"
+    ):
+        plan("knn", overrides={"text_analysis.stemmer": "klingon"})
     with pytest.raises(HarnessError, match="text_analysis changes nothing in names"):
-        job("names", overrides={"text_analysis.tokens": "characters"})
+        plan("names", overrides={"text_analysis.tokens": "characters"})
 
 
 @pytest.mark.parametrize(
@@ -135,40 +142,46 @@ def test_unicode_words(text, words):
     assert word_ids(text, TextAnalysis()).tolist() == [crc32(word.encode()) for word in words]
 
 
-def test_a_plugins_own_config_follows_the_corpus_and_a_bare_block_warns(caplog):
-    source = (REPOSITORY / "docs/plugins.md").read_text()
-    Path("centroid.py").write_text(source.split("```python\n")[1].split("```")[0])
-    write_table(documents("hindi", 400))
-    assert run("centroid.py:Centroid").metrics["P@1"] >= GOOD_P_AT_1
+@pytest.mark.parametrize("language", ["hindi", "chinese"])
+def test_a_block_reads_any_script_in_a_config_and_outside_one(language, caplog):
+    source = (REPOSITORY / "docs/plugins.md").read_text().split("```python\n")[1].split("```")[0]
+    Path("in_config.py").write_text(source)
+    Path("bare.py").write_text(source.replace("self.config.terms", "TfidfBlock()"))
+    write_table(documents(language, 400))
+    for file in ("in_config.py", "bare.py"):
+        assert run(f"{file}:Centroid").metrics["P@1"] >= GOOD_P_AT_1
     assert "cannot find the words" not in caplog.text
-    Tfidf.fit([TfidfBlock(fields=("body",))], [Document("1", body="चीनी और सोना")])
+    run("in_config.py:Centroid", overrides={"text_analysis.tokens": "alphanumeric"})
     assert "cannot find the words" in caplog.text
 
 
 def test_a_tuned_recipe_repeats_its_trial_on_another_corpus():
     write_table(documents("hindi"))
-    Path("r.yaml").write_text("neighbours: 1\non_other_corpora: {neighbours: 2, power: 3}")
+    Path("r.yaml").write_text(
+        "neighbours: 1\non_datasets: {'file:c.csv': {neighbours: 2, power: 3}}"
+    )
     options = {"config": "r.yaml", "overrides": {"neighbours": 7}, "mlflow": False}
     tuned = harness.tune("knn", dataset="c.csv", trials=2, **options)
     assert tuned.run.record.config["neighbours"] == 7
+    assert plan("knn", config="r.yaml").settings.config.power == 3
     assert tuned.run.record.metrics("validation")["RP@5"] == tuned.best
 
 
 def test_only_the_aslcb_recipes_clean_another_corpus(tiny_bert):
     write_table(documents())
-    plan = job("embedding_similarity", backbone=tiny_bert).plan
-    assert (plan.config.segment.clean, plan.config.segment.fields) == (False, harness.TEXT_FIELDS)
-    assert job("bilstm_aslcb", backbone=tiny_bert).plan.config.segment.clean
+    untrained = plan("embedding_similarity", backbone=tiny_bert)
+    assert untrained.settings.config.segment == Segment(fields=["all"], max_tokens=128, clean=False)
+    assert plan("bilstm_aslcb", backbone=tiny_bert).settings.config.segment.clean
     for recipe in ("paper", "cpu"):
-        segments = job("trans_aslcb", recipe=recipe, backbone=tiny_bert).plan.config.segments
+        segments = plan("trans_aslcb", recipe=recipe, backbone=tiny_bert).settings.config.segments
         assert all(segment.clean for segment in segments)
 
     document = Document("1", body="  a[0]   when x<y and y>z")
 
     def tokens(**settings):
         segment = Segment(fields=("body",), **{"max_tokens": 99} | settings)
-        places = SegmentTokenizer(plan.backbone, segment).places(document)
+        places = SegmentTokenizer(untrained.backbone, segment).places(document)
         return "".join(document.body[start:end] for _, start, end in filter(None, places))
 
-    assert (tokens(), tokens(clean=False)) == ("awhenxz", "a[0]whenx<yandy>z")
+    assert (tokens(clean=True), tokens()) == ("awhenxz", "a[0]whenx<yandy>z")
     assert tokens(clean=False, max_tokens=4) == "a["

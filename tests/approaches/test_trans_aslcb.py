@@ -13,6 +13,7 @@ from approaches.trans_aslcb.sampling import listed_labels, with_random_labels
 from harness import NO_LABEL, Document, indicator_matrix
 from harness.backbones import resolve_backbone
 from harness.neural import Embedder, load_encoder
+from harness.plugins.recipes import recipes_of
 from tests.support import build_tiny_bert, run_demo
 
 STATES = torch.randn(2, 7, 8, generator=torch.Generator().manual_seed(0))
@@ -73,7 +74,8 @@ def fit(demo, tiny_bert, on_epoch=None, cache=None, **settings):
     backbone = resolve_backbone(str(tiny_bert))
     report = on_epoch and (lambda *_: on_epoch(approach) or {})
     context = harness.Context(demo.labels, cache=cache, chosen_backbone=backbone, on_epoch=report)
-    approach = TransAslcb(TransConfig(**settings), context)
+    segments = recipes_of("trans_aslcb")["paper"]["segments"]
+    approach = TransAslcb(TransConfig(**{"segments": segments} | settings), context)
     approach.fit(demo.split("train", 12), demo.split("validation", 4))
     return approach
 

@@ -3,71 +3,83 @@
 Run it once for each new format version. The data is synthetic, and the backbone random.
 """
 
+import os
 import shutil
-import string
 import tempfile
 from pathlib import Path
-
-import torch
-from transformers import BertConfig, BertModel
 
 import harness
 from harness.plugins.recipes import read_recipe
 from harness.plugins.registry import approach_names, load_approach
-from harness.runs.record import FORMAT_VERSION, MODEL, RECORD
+from harness.store.folders import MODEL, RECORD
+from harness.store.versions import FORMAT_VERSION
 from harness.system.files import read_json, write_json
+from tests.language_model import chat_endpoint
 
+HERE = Path(__file__).resolve().parent
 DOCUMENT = harness.Document("1", "Decision on wine", recitals="White sugar", body="Wine and wheat")
-
+OPTIONS = {"dataset": "demo", "sample": 24}
 SMALL = {
     "bilstm_aslcb": {"units": 2},
+    "label_tree": {"arity": 3, "max_leaves": 6},
+    "rerank": {
+        "candidates.encoder.config.static.width": 4,
+        "boosting.trees": 5,
+        "network": {"width": 4, "layers": 1},
+    },
     "trans_aslcb": {"frozen_epochs": None},
 }
 
 
-def build_backbone(folder):
-    letters = string.ascii_lowercase
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", ",", *letters, *(f"##{c}" for c in letters)]
-    sizes = {"hidden_size": 4, "num_attention_heads": 1, "intermediate_size": 4}
-    torch.manual_seed(0)
-    config = BertConfig(
-        vocab_size=len(vocabulary), num_hidden_layers=2, initializer_range=0.5, **sizes
-    )
-    BertModel(config).save_pretrained(folder)
-    (folder / "vocab.txt").write_text("\n".join(vocabulary))
+def scores_of(model):
+    (prediction,) = model.predict([DOCUMENT], top=None)
+    return {label.id: label.score for label in prediction.labels}
 
 
-def keep(approach, target, results, members):
-    kind, changes = load_approach(approach), SMALL.get(approach, {})
-    changes |= {"epochs": 1} if "epochs" in kind.config_type.model_fields else {}
-    changes |= {"runs": members} if approach == "ensemble" else {}
+def keep_model(approach, target, **changes):
+    changes |= SMALL.get(approach, {})
+    if "epochs" in load_approach(approach).config_type.model_fields:
+        changes["epochs"] = 1
     neural = "backbone" in read_recipe(approach, None, None)[1]
-    run = harness.run(
-        approach,
-        backbone=target / "backbone" if neural else None,
-        dataset="demo",
-        overrides=changes,
-        sample=24,
-        results=results,
-        mlflow=False,
-    )
-    shutil.copytree(run.folder / MODEL, model := target / approach / MODEL)
+    backbone = "backbone" if neural else None
+    run = harness.run(approach, backbone=backbone, overrides=changes, mlflow=False, **OPTIONS)
     if neural:  # Its path would be this computer's.
-        saved = read_json(model / "model.json") | {"backbone": "backbone"}
-        write_json(model / "model.json", saved, indent=1)
-    (prediction,) = harness.load_model(run).predict([DOCUMENT], top=None)
-    write_json(target / approach / "expected.json", {x.id: x.score for x in prediction.labels})
+        saved = run.folder / MODEL / "model.json"
+        write_json(saved, read_json(saved) | {"backbone": "backbone"}, indent=1)
+    shutil.copytree(run.folder / MODEL, target / approach / MODEL)
+    write_json(target / approach / "expected.json", scores_of(harness.load_model(run)))
     return run
 
 
+def keep_pack_and_import(run, target):
+    harness.pack(run, target / "model.zip", with_backbone=True)
+    write_json(target / "scores.json", scores_of(model := harness.load_model(run)))
+    for split in ("validation", "test"):
+        documents = harness.load_dataset("demo").split(split, 24).documents
+        Path(f"{split}.jsonl").write_text("\n".join(p.to_line() for p in model.predict(documents)))
+    peer = harness.import_predictions("test.jsonl", "Peer", validation="validation.jsonl", **OPTIONS)
+    shutil.copytree(peer.folder, target / "imported")
+
+
+def keep_study(target):
+    """With the run of its best trial, which is whole: record, statistics, scores and model."""
+    harness.tune("knn", trials=3, results="tuned", mlflow=False, **OPTIONS)
+    shutil.copytree("tuned", target / "tuned", ignore=shutil.ignore_patterns(".*"))
+
+
 def main():
-    (target := Path(__file__).with_name(f"format-{FORMAT_VERSION}")).mkdir()
-    build_backbone(target / "backbone")
-    with tempfile.TemporaryDirectory() as results:
-        names = [name for name in approach_names() if name != "ensemble"]
-        runs = {name: keep(name, target, results, []) for name in names}
-        keep("ensemble", target, results, [runs[n].record.run for n in ("knn", "label_match")])
+    (target := HERE / f"format-{FORMAT_VERSION}").mkdir()
+    with tempfile.TemporaryDirectory() as scratch, chat_endpoint() as chat:
+        os.chdir(scratch)
+        os.environ["HARNESS_LLM_ENDPOINT"] = chat.url
+        SMALL["llm_rerank"] = chat.settings
+        for folder in (Path(), target):
+            shutil.copytree(HERE / "format-1/backbone", folder / "backbone")
+        runs = {name: keep_model(name, target) for name in approach_names() if name != "ensemble"}
+        keep_model("ensemble", target, runs=[runs[n].record.run for n in ("knn", "label_match")])
         shutil.copy(runs["label_tree"].folder / RECORD, target)
+        keep_pack_and_import(runs["sequence_classifier"], target)
+        keep_study(target)
 
 
 if __name__ == "__main__":

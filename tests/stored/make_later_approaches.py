@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from harness.runs.record import RECORD
+from harness.store.folders import RECORD
 from tests.language_model import chat_endpoint
 from tests.stored import make
 

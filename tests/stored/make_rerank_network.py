@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from harness.runs.record import RECORD
+from harness.store.folders import RECORD
 from tests.stored import make
 
 

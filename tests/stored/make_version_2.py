@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import harness
-from harness.runs.record import RECORD
+from harness.store.folders import RECORD
 from tests.stored import make
 
 

@@ -6,46 +6,113 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.runs.record import FORMAT_VERSION
-from harness.system.files import read_json
-from tests.stored.make import DOCUMENT
+from harness.runs.settings import is_current
+from harness.store.folders import run_folders
+from harness.store.format_1.records import hash_in_format_1
+from harness.store.records import Identity, RunRecord
+from harness.store.versions import FORMAT_VERSION
+from harness.system.files import read_json, write_json
+from tests.stored.make import DOCUMENT, HERE, OPTIONS, scores_of
+from tests.support import REPOSITORY
 
-HERE = Path(__file__).parent
 MODELS = [path.parent for path in sorted(HERE.glob("format-*/*/expected.json"))]
+RECORDS = [path.parent for path in sorted(HERE.glob("format-*/**/result.json"))]
+COMMITTED = run_folders(REPOSITORY / "results")
+# All else that a record of format 1 holds is the same in format 2.
+MIGRATED = {"format_version", "config", "recipe", "language", "general_defaults"}
+
+
+def name_of(path):
+    return f"{path.parent.name}-{path.name}"
+
+
+def without_choices(evaluations):
+    return [{key: value for key, value in own.items() if key != "choices"} for own in evaluations]
+
+
+def test_every_record_opens_whole():
+    for folder in [*RECORDS, *COMMITTED]:
+        stored, record = read_json(folder / "result.json"), harness.Run.open(folder).record
+        opened = record.model_dump(mode="json")
+        assert without_choices(opened.pop("evaluations")) == without_choices(stored["evaluations"])
+        same = stored.keys() & opened.keys()
+        if stored["format_version"] == 1:
+            same -= MIGRATED
+        assert {key: opened[key] for key in same} == {key: stored[key] for key in same}
+        if isinstance(record, RunRecord):
+            assert stored.keys() - opened.keys() <= {"evaluations", "general_defaults"}
+
+
+def test_a_migration_loses_no_setting():
+    """The hash of format 1 covers every setting, and can be computed again from the new record."""
+    for folder in [*RECORDS, *COMMITTED]:
+        record = harness.Run.open(folder).record
+        if record.imported or read_json(folder / "result.json")["format_version"] > 1:
+            continue
+        if (record.approach, record.approach_version) != ("label_tree", "1"):  # It had no beam.
+            identity = record.model_dump(mode="json", include=set(Identity.model_fields))
+            assert hash_in_format_1(identity) == record.hash, folder
+
+
+def test_the_recipe_of_each_committed_run_still_gives_its_settings():
+    records = [harness.Run.open(folder).record for folder in COMMITTED]
+    stale = [r for r in records if isinstance(r, RunRecord) and not is_current(r)]
+    assert [(record.approach, record.approach_version) for record in stale] == [("ensemble", "1")]
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_record_opens_whole_and_is_ranked(version):
-    folder = HERE / f"format-{version}"
-    stored, record = read_json(folder / "result.json"), harness.Run.open(folder).record
-    assert record.model_dump(mode="json", include=set(stored)) == stored
-    assert stored["run"].endswith(record.hash)
+def test_a_record_is_ranked(version):
+    record = harness.Run.open(HERE / f"format-{version}").record
     Path("results", record.run).mkdir(parents=True)
-    shutil.copy(folder / "result.json", Path("results", record.run))
+    shutil.copy(HERE / f"format-{version}/result.json", Path("results", record.run))
     assert harness.leaderboard()[0]["metrics"]["RP@5"] == record.metrics()["RP@5"]
 
 
-@pytest.mark.parametrize("folder", MODELS, ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_a_later_format_is_refused():
+    Path("run").mkdir()
+    write_json(Path("run/result.json"), {"format_version": FORMAT_VERSION + 1})
+    with pytest.raises(harness.HarnessError, match="Upgrade xmc-harness"):
+        harness.Run.open("run")
+
+
+@pytest.mark.parametrize("folder", MODELS, ids=name_of)
 def test_a_model_gives_the_scores_that_it_gave(folder, monkeypatch, chat):
     monkeypatch.chdir(folder.parent)  # Where its backbone is.
-    model = harness.load_model(harness.Run(folder, harness.Run.open(".").record))
-    (prediction,) = model.predict([DOCUMENT], top=None)
     expected = pytest.approx(read_json(folder / "expected.json"), abs=1e-5)
-    assert {label.id: label.score for label in prediction.labels} == expected
+    assert scores_of(harness.load_model(folder)) == expected
 
 
 def test_each_built_in_approach_has_a_stored_model():
-    modules = (HERE.parents[1] / "approaches").glob("[a-z]*")
-    assert {path.stem for path in modules} == {folder.name for folder in MODELS}
+    modules = (REPOSITORY / "approaches").glob("[a-z]*")
+    latest = {folder.name for folder in MODELS if folder.parent.name == f"format-{FORMAT_VERSION}"}
+    assert {path.stem for path in modules} == latest
 
 
-def test_a_pack_and_an_imported_run_open_whole():
-    folder = HERE / "format-1-packed"
-    (prediction,) = harness.load_model(folder / "model.zip").predict([DOCUMENT], top=None)
-    expected = pytest.approx(read_json(folder / "scores.json"), abs=1e-5)
-    assert {label.id: label.score for label in prediction.labels} == expected
-    run = harness.Run.open(folder / "imported")
-    stored = read_json(run.folder / "result.json")
-    assert run.record.model_dump(mode="json", include=set(stored)) == stored
+@pytest.mark.parametrize("name", ["format-1-packed", "format-2"])
+def test_a_pack_and_an_imported_run_open_whole(name):
+    expected = pytest.approx(read_json(HERE / name / "scores.json"), abs=1e-5)
+    assert scores_of(harness.load_model(HERE / name / "model.zip")) == expected
+    run = harness.Run.open(shutil.copytree(HERE / name / "imported", "results/imported"))
     assert harness.errors(run).documents.f1.mean() == pytest.approx(run.metrics["samples-F1"])
-    assert harness.leaderboard(folder)[0]["imported"]
+    assert harness.leaderboard()[0]["imported"]
+
+
+@pytest.mark.parametrize(("name", "recipe"), [("format-1-study", "eurlex57k"), ("format-2", None)])
+def test_a_study_goes_on_and_its_run_is_done(name, recipe):
+    shutil.copytree(HERE / name / "tuned", "results")
+    (folder,), (written,) = run_folders(Path("results")), Path("results/studies").glob("*.yaml")
+    stored = harness.Run.open(folder)
+    tuned = harness.tune("knn", recipe=recipe, trials=3, mlflow=False, **OPTIONS)
+    assert (tuned.name, tuned.run) == (written.stem, stored)
+    assert stored.scores().matrix.shape == (24, 48)
+    longer = harness.tune("knn", recipe=recipe, trials=4, mlflow=False, final_run=False, **OPTIONS)
+    assert longer.trials[:3] == tuned.trials
+    assert len(longer.trials) == 4
+
+
+def test_a_plugins_model_keeps_the_text_analysis_that_format_1_did_not_name():
+    shutil.copy(HERE / "format-1-study/plurals.py.txt", "plurals.py")
+    model = harness.load_model(HERE / "format-1-study/plugin", approach="plurals.py:Plurals")
+    (prediction,) = model.predict([harness.Document("1", "Wines, sugars", "Loans")], top=None)
+    expected = pytest.approx(read_json(HERE / "format-1-study/plugin/scores.json"), abs=1e-5)
+    assert {label.id: label.score for label in prediction.labels} == expected

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from approaches.rerank.config import RerankConfig
 from approaches.rerank.families.base import Batch, Candidates, Evidence, Family, Features, State
-from harness import TEXT_FIELDS, LabelSpace, Split, ratio, scored_entries, scores_at
+from harness import LabelSpace, Split, ratio, scored_entries, scores_at
 from harness.text import NameNgramIndex
 
 _TEXT_CHARACTERS = 2500
@@ -48,7 +48,7 @@ class NameNgrams(Family):
 
     def evidence(self, batch: Batch) -> Evidence:
         title = self.index.ngrams(document.title for document in batch.documents)
-        text = self.index.ngrams(d.join(TEXT_FIELDS)[:_TEXT_CHARACTERS] for d in batch.documents)
+        text = self.index.ngrams(d.text[:_TEXT_CHARACTERS] for d in batch.documents)
         weighted = self.index.coverage(title, _MATCH / 2).power(4)
         weighted.data *= np.sqrt(self.state["precision"], dtype=np.float32)[weighted.indices]
         return {"title": title, "text": text, "title_evidence": weighted}

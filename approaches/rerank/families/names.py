@@ -7,10 +7,10 @@ from scipy import sparse
 
 from approaches.rerank.config import RerankConfig
 from approaches.rerank.families.base import Batch, Candidates, Evidence, Family, Features, State
-from harness import TEXT_FIELDS, LabelSpace, Split, TextField
+from harness import LabelSpace, Split, TextField
 from harness.text import NameMatcher, rarity
 
-_PLACES: dict[str, tuple[TextField, ...]] = {"title": ("title",), "text": TEXT_FIELDS}
+_PLACES: dict[str, tuple[TextField, ...]] = {"title": ("title",), "text": ("all",)}
 _COUNTED_FIELDS: tuple[TextField, ...] = ("body", "recitals")
 
 

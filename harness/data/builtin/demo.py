@@ -118,7 +118,6 @@ class Demo(DatasetPlugin):
         tasks=("concepts", "subdomains", "domains"),
         fingerprint="98ffa133c3e49f04",
         synthetic=True,
-        general_defaults=False,
     )
 
     def load(self) -> Corpus:

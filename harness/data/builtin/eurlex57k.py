@@ -145,7 +145,6 @@ class Eurlex57k(DatasetPlugin):
         published=_PUBLISHED,
         download="untried",
         fingerprint=FINGERPRINT,
-        general_defaults=False,
     )
 
     @property

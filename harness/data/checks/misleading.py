@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harness.core.documents import TEXT_FIELDS, Document, TextField
+from harness.core.documents import Document, spelt_out
 from harness.core.errors import HarnessError
 from harness.core.features import feature_bytes
 from harness.data.dataset import Dataset
@@ -39,7 +39,7 @@ def warn_of_misleading_data(data: Dataset, approach: str, reads_label_names: boo
     if reads_label_names:
         _warn_of_bare_ids(data, approach)
     # The splits of a registered data set are its publishers', and are not the user's to mend.
-    if data.general_defaults and data.name not in dataset_names():
+    if data.name not in dataset_names():
         _warn_of_copies(data)
         _warn_of_missing_labels(data)
 
@@ -90,15 +90,15 @@ def _warn_of_missing_labels(data: Dataset) -> None:
             )
 
 
-def warn_of_unread_text(data: Dataset, approach: str, fields: Sequence[TextField]) -> None:
-    """A recipe for EU acts may read the title and recitals of a corpus whose text is its body."""
-    if not data.general_defaults:
+def warn_of_unread_text(data: Dataset, approach: str, fields: Sequence[str]) -> None:
+    """A plugin or a setting may read the titles of a corpus whose text is its body."""
+    documents, chosen = data.splits["train"].documents, spelt_out(fields, data.fields)
+    if set(data.fields) <= set(chosen):
         return
-    documents = data.splits["train"].documents
-    lengths = {field: sum(len(getattr(d, field)) for d in documents) for field in TEXT_FIELDS}
-    read, total = sum(lengths[field] for field in set(fields)), sum(lengths.values())
-    if read < total / 2:
-        unread = [field for field, length in lengths.items() if length and field not in fields]
+    lengths = {field: sum(len(d.join([field])) for d in documents) for field in data.fields}
+    unread = [field for field in lengths if field not in chosen]
+    total = sum(lengths.values())
+    if (read := total - sum(lengths[field] for field in unread)) < total / 2:
         log.warning(
             "%s reads only %.0f%% of this corpus's text, and not its %s. To change that, add to "
             "the 'fields' in its settings.",

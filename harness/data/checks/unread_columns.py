@@ -14,20 +14,26 @@ from harness.system.progress import log
 _LONG_CELL, _LARGE_SHARE = 100, 0.5
 
 
-def report_unread_columns(rows: Sequence[Row], examples: Sequence[Example]) -> None:
-    lengths = Counter[str]()
+def report_unread_columns(
+    rows: Sequence[Row], examples: Sequence[Example], sections: Sequence[str]
+) -> None:
+    lengths, read = Counter[str](), {*KNOWN_KEYS, *sections}
     for _, fields in rows:
-        lengths.update({key: len(str(fields[key] or "")) for key in fields.keys() - KNOWN_KEYS})
+        lengths.update({key: len(str(fields[key] or "")) for key in fields.keys() - read})
     read_length = sum(len(example.document.text) for example in examples)
-    free_field = "recitals" if any(example.document.body for example in examples) else "text"
+    has_body = any(example.document.body for example in examples)
     minor = []
     for key, length in sorted(lengths.items()):
         share = length / max(read_length + lengths.total(), 1)
         if length > _LONG_CELL * len(rows) or share > _LARGE_SHARE:
             log.warning(
                 "The column %r holds %.0f%% of the text, and is not read, so the metrics will be "
-                "too low. To read it, put 'columns: {%s: %s}' in a dataset.yaml.",
-                *(key, 100 * share, free_field, key),
+                "too low. To read it, put '%s' in a dataset.yaml.",
+                *(
+                    key,
+                    100 * share,
+                    f"sections: [{key}]" if has_body else f"columns: {{text: {key}}}",
+                ),
             )
         elif key not in ATTRIBUTE_KEYS:
             minor.append(repr(key))

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from harness.core.documents import TEXT_FIELDS, Document, TextField
 from harness.core.errors import HarnessError
 from harness.core.limits import check_document
 from harness.data.formats.cells import written_list, zero_or_one
 from harness.data.formats.jsonl import Row
+from harness.data.sections import TEXT_FIELDS, Document
 from harness.system.progress import log
 
 _ID_KEYS = ("id", "celex_id")
 LABEL_KEYS = ("labels", "eurovoc_concepts", "concepts", "label")
-_TEXT_KEYS: dict[TextField, tuple[str, ...]] = {name: (name,) for name in TEXT_FIELDS} | {
+_TEXT_KEYS: dict[str, tuple[str, ...]] = {name: (name,) for name in TEXT_FIELDS} | {
     "body": ("body", "main_body", "text")
 }
 
@@ -36,6 +36,14 @@ KNOWN_KEYS = {*COLUMNS, "split", "uri", "type", "document_type"}
 # A soft hyphen, a zero-width space, direction marks, a word joiner and a byte-order mark.
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _BRACKETED_URI = re.compile(r"\A<(\w+://[^\s<>]+)>\Z")
+
+
+@cache
+def _text_keys(sections: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    """The columns that can hold each field. A corpus's own `sections` follow the title."""
+    return {
+        name: (name,) for name in ("title", *sections) if name not in TEXT_FIELDS[1:]
+    } | _TEXT_KEYS
 
 
 @cache
@@ -89,25 +97,26 @@ def document_id(row: Row) -> str:
     return identifier(one_of(fields, _ID_KEYS, place), "the document's 'id'", place)
 
 
-def _document(row: Row, id_: str) -> Document:
+def _document(row: Row, id_: str, sections: Collection[str]) -> Document:
     place, fields = row
-    values = {name: one_of(fields, keys, place) for name, keys in _TEXT_KEYS.items()}
-    if all(fields.keys().isdisjoint(keys) for keys in _TEXT_KEYS.values()):
+    columns = _text_keys(tuple(sections))
+    values = {name: one_of(fields, keys, place) for name, keys in columns.items()}
+    if all(fields.keys().isdisjoint(keys) for keys in columns.values()):
         raise HarnessError(
             f"{place} has no 'title' or 'text'. Its keys: {', '.join(fields)}. Rename the column, "
             "or put 'columns: {text: NAME}' in a dataset.yaml."
         )
-    texts = {str(name): _text(value, name, place) for name, value in values.items()}
+    texts = {name: _text(value, name, place) for name, value in values.items()}
     check_document(sum(map(len, texts.values())), place)
-    return Document(id_, **texts)
+    return Document.of_fields(id_, texts)
 
 
-def documents_from(rows: Iterable[Row]) -> Iterator[Document]:
+def documents_from(rows: Iterable[Row], sections: Collection[str] = ()) -> Iterator[Document]:
     """Documents to label. One without an id gets its position, counted from 1."""
     for number, row in enumerate(rows, 1):
-        for key in row[1].keys() - KNOWN_KEYS:
+        for key in row[1].keys() - KNOWN_KEYS - set(sections):
             _warn_of_unread(key)
-        yield _document(row, document_id(row) if has_id(row) else str(number))
+        yield _document(row, document_id(row) if has_id(row) else str(number), sections)
 
 
 def label_cell(row: Row) -> Any:
@@ -152,6 +161,8 @@ def checked_labels(labels: Any, place: str) -> list[str]:
     return list(filter(None, map(normal_label, ids)))
 
 
-def example_from(row: Row, labels: Iterable[str], id_: str | None = None) -> Example:
-    document = _document(row, document_id(row) if id_ is None else id_)
+def example_from(
+    row: Row, labels: Iterable[str], id_: str | None = None, sections: Collection[str] = ()
+) -> Example:
+    document = _document(row, document_id(row) if id_ is None else id_, sections)
     return Example(document, tuple(sorted(set(labels))))

@@ -21,15 +21,15 @@ from harness.runs.plan import Plan
 
 def search_space(plan: Plan) -> dict[str, BaseDistribution]:
     """The approach's own space, less what --set fixes, under the recipe's `search`."""
-    declared = plan.approach_type.search_space
-    free = {key: search for key, search in declared.items() if key not in plan.overrides}
-    searches = {key: search for key, search in (free | plan.settings.search).items() if search}
+    declared = plan.code.kind.info.search_space
+    free = {key: search for key, search in declared.items() if key not in plan.settings.overrides}
+    searches = {key: search for key, search in (free | plan.settings.run.search).items() if search}
     if not searches:
         raise HarnessError(
             f"{plan.approach} has nothing to tune. Name a setting, such as "
             '--set "search.KEY={low: 1, high: 10}".'
         )
-    values = plan.config.model_dump(mode="json")
+    values = plan.settings.config.model_dump(mode="json")
     return {key: _distribution(key, search, values, plan) for key, search in searches.items()}
 
 
@@ -37,7 +37,7 @@ def _distribution(key: str, search: Search, values: dict[str, Any], plan: Plan) 
     """A key or a value that the approach would refuse is named before any trial."""
     for value in search.choices or (search.low, search.high):
         changed = apply_overrides(values, {key: value})
-        config = validate(type(plan.config), changed, f"the search of {plan.approach}")
+        config = validate(type(plan.settings.config), changed, f"the search of {plan.approach}")
     if search.low is None or search.high is None:
         return CategoricalDistribution(search.choices)
     if isinstance(reduce(dict.__getitem__, key.split("."), config.model_dump()), int):

@@ -26,17 +26,19 @@ from harness.experiments.tuning.trials import (
     run_baseline,
     run_trial,
     storage_errors,
+    stored_studies,
 )
 from harness.metrics.names import cutoff_of
 from harness.plugins.recipes import apply_overrides
 from harness.plugins.registry import is_given_class
-from harness.runs.plan import recipe_on
-from harness.runs.record import Run
-from harness.runs.request import Job, Request, split_source
+from harness.runs.plan import Plan, make_plan
+from harness.runs.request import Request, split_source
 from harness.runs.runner import run
+from harness.store.folders import Run
+from harness.store.studies import study_name
 from harness.system import processes
 from harness.system.databases import sqlite_url
-from harness.system.files import atomic, digest
+from harness.system.files import atomic
 from harness.system.progress import log
 
 _TRIALS_HANDED_OUT = 256
@@ -114,25 +116,38 @@ def tune(
     request = Request.of(approach, dataset=dataset, **options).anchored(Path())
     if scheduler and is_given_class(request.approach):
         raise HarnessError("Workers cannot find a class in memory. Name it as FILE.py:CLASS.")
-    job, results = request.prepare(data), Path(results).resolve()
-    metric = metric or job.data.headline
-    measure = job.plan.settings.measure
+    results = Path(results).resolve()
+    unchanged = make_plan(request, data, results)
+    metric = metric or unchanged.data.headline
+    measure = unchanged.settings.run.measure
     if (k := cutoff_of(metric)) and k not in measure.cutoffs:
         overrides = request.overrides | {"measure.k": [*measure.k, k]}
         request = request.model_copy(update={"overrides": overrides})
-        job = request.prepare(job.data)
-    if metric not in (known := metric_names(job.data.labels, job.plan.settings.measure.cutoffs)):
+        unchanged = make_plan(request, unchanged.data, results)
+    if metric not in (
+        known := metric_names(unchanged.data.labels, unchanged.settings.run.measure.cutoffs)
+    ):
         raise unknown("metric", metric, known)
     if final_run:
-        require_labels(job.data, "test", job.identity.sample["test"])
-    space = search_space(job.plan)
-    key = [job.identity.hash, metric, {k: distribution_to_json(d) for k, d in space.items()}]
-    name, folder = f"{job.name.rpartition('-')[0]}-{digest(key)[:10]}", results / "studies"
+        require_labels(unchanged.data, "test", unchanged.identity.sample["test"])
+    space = search_space(unchanged)
+    searched = {key: distribution_to_json(distribution) for key, distribution in space.items()}
+    title, folder = unchanged.name.rpartition("-")[0], results / "studies"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".storage.lock"):  # Two that make its tables at once would clash.
         url = storage or sqlite_url(folder / "studies.db", optuna.storages.RDBStorage)
+        name = study_name(title, unchanged.identity, metric, searched, stored_studies(url))
         plan = StudyPlan(
-            name, url, request, job.data.fingerprint, space, metric, results, trials, deadline, data
+            name,
+            url,
+            request,
+            unchanged.data.fingerprint,
+            space,
+            metric,
+            results,
+            trials,
+            deadline,
+            data,
         )
         study = plan.open()
     log.info("Study %s has %d trials so far.", name, len(ended_trials(study)))
@@ -142,15 +157,15 @@ def tune(
                 ((_, error),) = run_tasks(run_baseline, [plan])
                 if error:
                     raise error
-        _search(plan, study, run_tasks, job, mlflow)
+        _search(plan, study, run_tasks, unchanged, mlflow)
     baseline, best, recipe = _baseline(study), study.best_trial, folder / f"{name}.yaml"
     assert baseline and baseline.value is not None and best.value is not None
     ended = ended_trials(study)
     summary = (
         f"The best of {len(ended)} trials, with validation {metric} {100 * best.value:.2f} "
-        f"against {100 * baseline.value:.2f} for {job.plan.recipe}"
+        f"against {100 * baseline.value:.2f} for {unchanged.recipe}"
     )
-    _write_recipe(recipe, request, job, best.params, summary)
+    _write_recipe(recipe, unchanged, best.params, summary)
     final = None
     if final_run:
         kept = request.model_dump(include={"dataset", "task", "seed", "device"})
@@ -164,7 +179,7 @@ def _baseline(study: optuna.Study) -> FrozenTrial | None:
 
 
 def _search(
-    plan: StudyPlan, study: optuna.Study, run_tasks: TaskRunner, job: Job, mlflow: bool
+    plan: StudyPlan, study: optuna.Study, run_tasks: TaskRunner, unchanged: Plan, mlflow: bool
 ) -> None:
     shown: set[int] = set()
 
@@ -174,7 +189,7 @@ def _search(
             for trial in new:
                 log.info("%s", _described(trial, plan.metric))
             if mlflow:
-                mirror_study(plan, job.data, new, study.best_trial)
+                mirror_study(plan, unchanged.data, new, study.best_trial)
 
     catch_up()
     while (left := plan.trials_left(study)) > 0:
@@ -199,14 +214,10 @@ def _described(trial: FrozenTrial, metric: str) -> str:
     return f"Trial {trial.number} ({' '.join(values) or 'the unchanged recipe'}): {outcome}"
 
 
-def _write_recipe(
-    path: Path, request: Request, job: Job, best: dict[str, Any], description: str
-) -> None:
-    values = recipe_on(job.data, job.plan.recipe_values)
-    values["sample"] = {}  # Filled in whole below.
-    values = apply_overrides(values, request.overrides | best)
-    values["sample"] = job.plan.settings.sample.model_dump(exclude_defaults=True)
-    values["backbone"] = job.plan.backbone and job.plan.backbone.source
+def _write_recipe(path: Path, unchanged: Plan, best: dict[str, Any], description: str) -> None:
+    values = apply_overrides(unchanged.settings.values, best)
+    values["sample"] = unchanged.settings.run.sample.model_dump(exclude_defaults=True)
+    values["backbone"] = unchanged.backbone and unchanged.backbone.source
     kept = {
         key: value
         for key, value in values.items()

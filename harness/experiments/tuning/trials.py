@@ -24,7 +24,8 @@ from harness.data.loading import load_dataset
 from harness.metrics.names import Metrics
 from harness.metrics.registry import metric_named
 from harness.runs.execution import validate_settings
-from harness.runs.request import Job, Request
+from harness.runs.plan import Plan, make_plan
+from harness.runs.request import Request
 
 # Marks the trial of the unchanged recipe, which all others are measured against.
 BASELINE = "baseline"
@@ -47,6 +48,21 @@ def storage_errors() -> Iterator[None]:
         ) from None
 
 
+@contextmanager
+def _opening() -> Iterator[None]:
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        yield
+    except (ImportError, *_STORAGE_ERRORS) as error:
+        reason = one_line(error.__cause__ or error)[:200]
+        raise HarnessError(f"Cannot open the study's storage: {reason}") from None
+
+
+def stored_studies(url: str) -> list[str]:
+    with _opening():
+        return optuna.get_all_study_names(_storage(url))
+
+
 @dataclass(frozen=True)
 class StudyPlan:
     name: str
@@ -61,8 +77,7 @@ class StudyPlan:
     data: Dataset | None = None  # Where the request cannot load it by its name.
 
     def open(self) -> optuna.Study:
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
-        try:
+        with _opening():
             return optuna.create_study(
                 storage=_storage(self.storage),
                 study_name=self.name,
@@ -70,9 +85,6 @@ class StudyPlan:
                 pruner=optuna.pruners.MedianPruner(n_warmup_steps=2),
                 load_if_exists=True,
             )
-        except (ImportError, *_STORAGE_ERRORS) as error:
-            reason = one_line(error.__cause__ or error)[:200]
-            raise HarnessError(f"Cannot open the study's storage: {reason}") from None
 
     def trials_left(self, study: optuna.Study) -> float:
         """A trial that was stopped half-way never ended, and does not count."""
@@ -170,13 +182,13 @@ def _measure(
         if (value := metrics.get(plan.metric)) is not None:
             report(epoch, value)
 
-    return validate_settings(_prepare(plan, values), plan.results, on_validation)
+    return validate_settings(_prepare(plan, values), on_validation)
 
 
-def _prepare(plan: StudyPlan, values: dict[str, Any]) -> Job:
+def _prepare(plan: StudyPlan, values: dict[str, Any]) -> Plan:
     request = plan.request.model_copy(update={"overrides": plan.request.overrides | values})
     data = plan.data or _dataset(request.dataset, request.task, plan.data_fingerprint)
-    return request.prepare(data)
+    return make_plan(request, data, plan.results)
 
 
 def _value(plan: StudyPlan, metrics: Metrics) -> float:

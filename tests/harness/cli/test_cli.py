@@ -15,11 +15,11 @@ def test_from_a_run_through_predict_and_evaluate_to_the_leaderboard(cli):
     ran = cli("run", "--approach", "label_tree", "--dataset", "demo", "--no-mlflow")
     assert (ran.code, "synthetic" in ran.out) == (0, True)
     rows = json.loads(cli("leaderboard", "--format", "json").out)
-    cli("data", "export", "demo", "--dataset", "demo")
+    cli("data", "export", "exported", "--dataset", "demo")
     run = harness.Run.open(rows[0]["run"])
     for depth, groups in (("10", False), ("0", True)):
         predicted = cli(
-            "predict", run.folder, "demo/test.jsonl", "--format=jsonl", "--top-k", depth
+            "predict", run.folder, "exported/test.jsonl", "--format=jsonl", "--top-k", depth
         )
         Path("predictions.jsonl").write_text(predicted.out)
         options = ["--dataset=demo", "--format=json", "--k=1,3,5,10,20"]

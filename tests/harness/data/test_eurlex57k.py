@@ -16,7 +16,8 @@ from harness.data.builtin.eurlex57k import load_eurlex57k
 from harness.data.labels import eurovoc_source as thesaurus
 from harness.metrics.category_lists import selection_counts
 from harness.metrics.frequency import LabelFrequency
-from harness.reports.table_keys import known_label_fingerprints
+from harness.core.config import read_yaml
+from tests.support import REPOSITORY
 from tests.support import write_jsonl, write_xml_export
 
 ACTS = {
@@ -157,7 +158,7 @@ def test_real_counts(real):
 
 def test_the_shipped_label_fingerprints_are_those_of_the_real_data(real, real_folder):
     real_folder("eurlex57k")
-    shipped = known_label_fingerprints([])
+    shipped = read_yaml(REPOSITORY / "harness/store/format_1/label_fingerprints.yaml")
     for data in (real, load_dataset("eurlex57k", "domains")):
         source = f"{data.fingerprint}-{data.thesaurus_fingerprint}-{data.task}"
         assert shipped[source] == data.label_fingerprints

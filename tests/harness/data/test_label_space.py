@@ -117,8 +117,7 @@ def test_a_tagger_shares_a_ranking_only_where_it_picks_among_the_same_labels(
     assert shared[0]["table"] == shared[1]["table"] != other[0]["table"]
     assert shared[0]["intervals"] == shared[1]["intervals"] != other[0]["intervals"]
     assert [row["run"] for row in other] == [tagger.record.run]
-    (listed,) = (e for e in tagger.record.own_evaluations() if e.choices)
-    assert tagger.record.picks_beyond_labels(listed.model_copy(update={"choices": None}))
+
 
 
 def test_a_vocabulary_in_arrays_is_the_thesaurus_of_its_terms(monkeypatch):

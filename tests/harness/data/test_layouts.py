@@ -113,10 +113,10 @@ def test_the_text_layouts_agree_and_so_do_the_feature_layouts():
 )
 def test_each_set_gets_its_propensity_constants(name, constants):
     write_pecos(Path(name))
-    data = load_dataset(name)
+    data = load_dataset(f"./{name}")
     assert (data.propensity.a, data.propensity.b) == constants
     Path(name, "dataset.yaml").write_text("propensity: {a: 0.7}")
-    changed = load_dataset(name)
+    changed = load_dataset(f"./{name}")
     assert changed.propensity == harness.Propensity(a=0.7, b=constants[1], counts_validation=True)
     assert changed.fingerprint != data.fingerprint
 

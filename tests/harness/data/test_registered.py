@@ -186,25 +186,20 @@ def test_the_scaffolded_data_set_runs_and_a_broken_one_stops_no_other(cli, insta
         load_dataset("tibsid")
 
 
-def test_a_users_folder_keeps_its_name_when_a_data_set_gets_it_too(caplog):
-    for name in ("tib-sid", "demo"):
-        for split in ("train", "dev", "test"):
-            write_jsonl(Path(name, f"{split}.jsonl"), [{"id": split, "text": "a", "labels": ["x"]}])
-    assert (load_dataset("tib-sid").name, load_dataset("demo").name) == ("folder:tib-sid", "demo")
-    assert "Reading ./tib-sid" in caplog.text
-
-
-def test_a_recipe_can_have_settings_for_one_data_set():
-    Path("mine.yaml").write_text("power: 2\non_datasets: {demo: {power: 3}, other: {power: 5}}")
-    assert run_demo("knn", config="mine.yaml", sample=9).record.config["power"] == 3
-    changed = run_demo("knn", config="mine.yaml", sample=9, overrides={"power": 1})
-    assert changed.record.config["power"] == 1
+@pytest.mark.parametrize("name", ["tib-sid", "demo"])
+def test_a_name_that_is_also_a_path_is_refused(name):
+    for split in ("train", "dev", "test"):
+        write_jsonl(Path(name, f"{split}.jsonl"), [{"id": split, "text": "a", "labels": ["x"]}])
+    with pytest.raises(harness.HarnessError, match=f"Write ./{name} for the path"):
+        load_dataset(name)
+    assert load_dataset(f"./{name}").name == load_dataset(Path(name)).name == f"folder:{name}"
 
 
 def test_no_shared_code_names_a_data_set():
     names = [f'"{name}"' for name in dataset_names()]
     own = {Path(sys.modules[type(load_plugin(n)).__module__].__file__) for n in dataset_names()}
     own.add(REPOSITORY / "harness/data/names.py")  # It says which one is the default.
+    own.add(REPOSITORY / "harness/store/format_1/records.py")  # Format 1 had settings for some.
     shared = {*REPOSITORY.glob("harness/**/*.py"), *REPOSITORY.glob("approaches/**/*.py")} - own
     assert [path for path in shared if any(n in path.read_text("utf-8") for n in names)] == []
 

@@ -217,14 +217,6 @@ def test_a_blend_removes_the_offset_of_a_member_that_scores_every_label():
     assert _scale(scores, 1, most_kept=3) == pytest.approx((0, 0.9))
 
 
-def test_a_plugin_that_asks_for_a_runs_dense_scores_still_gets_all():
-    data = wide_data(1000)
-    run, documents = run_demo("noisy", dataset=data), data.splits["test"].documents
-    reused = ReusedRun.open(run.record.hash, Path("results"), run.record, data.splits["train"])
-    expected = harness.load_model(run).approach.score(documents)
-    np.testing.assert_array_equal(reused.stored_scores(documents), expected)
-
-
 def test_an_empty_ranking_does_not_hide_that_others_rank_too_few_training_labels(demo):
     counts, ids = demo.splits["train"].label_counts, demo.splits["test"].ids
     columns = [np.flatnonzero(counts == 0)[0], *np.flatnonzero(counts)[:4]]

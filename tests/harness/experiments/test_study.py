@@ -6,9 +6,8 @@ import pytest
 import harness
 from harness.experiments.tuning.space import search_space
 from harness.plugins.registry import approach_names, load_approach
-from harness.runs.plan import make_plan
 from tests.services import python
-from tests.support import Gated, Names, diary_of
+from tests.support import Gated, Names, diary_of, plan_of
 
 pytestmark = pytest.mark.usefixtures("toys")
 BUILT_IN = approach_names()
@@ -28,7 +27,7 @@ def states(tuned):
 @pytest.mark.parametrize("approach", sorted(set(BUILT_IN) - UNTRAINED))
 def test_every_trainable_built_in_has_a_space_that_it_accepts(approach, tiny_bert):
     neural = "epochs" in load_approach(approach).config_type.model_fields
-    assert len(search_space(make_plan(approach, backbone=str(tiny_bert) if neural else None))) > 1
+    assert len(search_space(plan_of(approach, backbone=str(tiny_bert) if neural else None))) > 1
 
 
 def test_the_best_trial_becomes_a_recipe_and_only_its_run_sees_the_test_split(

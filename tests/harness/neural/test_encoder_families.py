@@ -22,8 +22,7 @@ from harness.neural import (
     load_tokenizer,
     pad,
 )
-from harness.runs.plan import make_plan
-from tests.support import run_demo
+from tests.support import plan_of, run_demo
 from tests.tiny_encoders import FAMILIES, build_tiny_encoder
 
 TRAINING = {"epochs": 1, "learning_rate": 0.01}
@@ -51,12 +50,12 @@ def domains():
 
 @pytest.mark.parametrize("name", APPROACHES)
 def test_an_approach_trains_saves_loads_and_predicts(name, backbone, domains):
-    plan = make_plan(name, overrides=APPROACHES[name], backbone=backbone.source, device="cpu")
+    plan = plan_of(name, overrides=APPROACHES[name], backbone=backbone.source, device="cpu")
     context = Context(domains.labels, cache=Path("cache"), chosen_backbone=backbone)
-    trained = plan.approach_type(plan.config, context)
+    trained = plan.code.kind(plan.settings.config, context)
     trained.fit(domains.split("train", 6), domains.split("validation", 2))
     trained.save(Path())
-    loaded = plan.approach_type(plan.config, Context(domains.labels, chosen_backbone=backbone))
+    loaded = plan.code.kind(plan.settings.config, Context(domains.labels, chosen_backbone=backbone))
     loaded.load(Path())
     long_text = "wine and white sugar " * 300
     documents = [*domains.split("test", 2).documents, Document("long", long_text, body=long_text)]
@@ -162,7 +161,7 @@ def test_pooling_and_prefixes_belong_to_the_run_and_its_model(tiny_bert):
         for name in (tiny_bert, "plain", "e5-small-v2")
     ]
     assert runs[0].record.hash == runs[1].record.hash != runs[2].record.hash
-    tagger = make_plan("qa_multianswer", backbone="e5-small-v2")  # It has no use for them.
+    tagger = plan_of("qa_multianswer", backbone="e5-small-v2")  # It has no use for them.
     assert tagger.backbone.embedding_style == resolve_backbone("plain").embedding_style
     documents = [Document("1", "Decision on wine")]
     scores = [

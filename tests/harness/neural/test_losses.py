@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from harness.neural import LossConfig, MultiLabelLoss, class_balanced_weights
+from harness.neural import LossConfig, MultiLabelLoss
+from harness.neural.losses import class_balanced_weights
 
 ASLCB = {"beta": 0.5, "gamma_positive": 0.5, "gamma_negative": 2, "margin": 0.05}
 

@@ -2,12 +2,13 @@ import pytest
 
 from harness import Document, HarnessError
 from harness.backbones import resolve_backbone
-from harness.neural import Segment, SegmentTokenizer, load_tokenizer
+from harness.neural import Segment, load_tokenizer
+from harness.neural.segments import SegmentTokenizer
 from tests.support import run_demo
 
 
 def reading(folder, **settings):
-    segment = Segment(fields=("title", "body"), **settings)
+    segment = Segment(fields=("title", "body"), clean=True, **settings)
     return SegmentTokenizer(resolve_backbone(str(folder)), segment)
 
 

@@ -3,7 +3,7 @@ import pytest
 from harness import HarnessError
 from harness.plugins.recipes import parse_overrides, read_recipe, recipes_of
 from harness.plugins.registry import approach_names, load_approach, summary
-from harness.runs.plan import make_plan
+from tests.support import plan_of
 
 
 def test_a_broken_plugin_is_listed_without_running_and_stops_no_other(install):
@@ -43,10 +43,10 @@ def test_set_reads_values_as_people_mean_them():
 
 def test_set_changes_one_nested_key_and_keeps_the_defaults_beside_it(tiny_bert):
     changes = {"router.features.min_documents": 3, "sample.train": 9}
-    plan = make_plan("qa_multianswer", overrides=changes, backbone=str(tiny_bert))
-    features = plan.config.router.features
+    plan = plan_of("qa_multianswer", overrides=changes, backbone=str(tiny_bert))
+    features = plan.settings.config.router.features
     assert (features.min_documents, features.fields, features.max_terms) == (3, ("title",), 50_000)
-    assert (plan.settings.sample.train, plan.settings.sample.test) == (9, "z95")
+    assert (plan.settings.run.sample.train, plan.settings.run.sample.test) == (9, "z95")
 
 
 @pytest.mark.parametrize("approach", approach_names())

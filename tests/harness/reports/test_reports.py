@@ -18,7 +18,7 @@ from harness.reports.layout import leaderboard_markdown, leaderboard_tables
 from harness.reports.leaderboard_page import leaderboard_html
 from harness.reports.papers import report_tables
 from harness.reports.tables import Table, markdown, print_table, write_csv
-from harness.runs.plan import is_current, read_settings, settings_in_identity
+from harness.runs.settings import CorpusFacts, is_current, resolve_settings
 from tests.support import REPOSITORY, run_demo
 
 pytestmark = pytest.mark.usefixtures("toys")
@@ -92,10 +92,11 @@ def test_the_committed_pages_follow_from_the_records():
 def pose_as(run, overrides=None, **changes):
     """Rewrite a toy run's record as one of sequence_classifier, since real runs take hours."""
     recipe = recipes_of("sequence_classifier")["paper"]
-    _, settings, config = read_settings("sequence_classifier", recipe, overrides, None)
+    corpus = CorpusFacts("domains", "eurlex57k", "en", harness.TEXT_FIELDS)
+    settings = resolve_settings("sequence_classifier", recipe, overrides, None, corpus)
     real = {"approach": "sequence_classifier", "approach_version": "1", "recipe": "paper"}
     real |= {"dataset": "eurlex57k", "task": "domains", "overrides": overrides or {}, "seed": 0}
-    real |= settings_in_identity(settings, config)
+    real |= settings.in_identity()
     path = run.folder / "result.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | real | changes))
 

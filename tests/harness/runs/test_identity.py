@@ -11,51 +11,14 @@ import pytest
 
 import harness
 from approaches.label_tree import LabelTree
-from harness.plugins.recipes import recipes_of
-from harness.plugins.registry import approach_names, load_approach
+from harness.plugins.registry import approach_names, built_in_version, load_approach
 from harness.reports.layout import leaderboard_tables
-from harness.reports.versions import current_versions
-from harness.runs.plan import is_current
-from harness.runs.request import Request
+from harness.runs.settings import is_current
 from harness.system.files import digest_files
-from tests.support import REPOSITORY, Names, NamesConfig, run_demo
+from tests.support import TOY_PLUGINS, Names, NamesConfig, plan_of, run_demo
 
 pytestmark = pytest.mark.usefixtures("toys")
 
-# On the demo data, with the stored backbone. If one changes, every user's runs of that recipe are
-# renamed. So change one only with the recipe or the version, and use `added_setting` otherwise.
-RECIPE_HASHES = {
-    ("bilstm_aslcb", "bce"): "8ee4746e23",
-    ("bilstm_aslcb", "cb"): "875b55543d",
-    ("bilstm_aslcb", "paper"): "15bfc6cefb",
-    ("bilstm_aslcb", "sequence"): "dad463daae",
-    ("dual_encoder", "default"): "601e5e556d",
-    ("dual_encoder", "transformer"): "238fd9ab0d",
-    ("dual_encoder", "zero-shot"): "04ec583647",
-    ("embedding_similarity", "default"): "e1b0768606",
-    ("ensemble", "default"): "2a3892d341",
-    ("knn", "default"): "b156f91abc",
-    ("label_match", "default"): "37bf5c2a30",
-    ("label_match", "embedding"): "401049d5e5",
-    ("label_match", "tuned"): "f7dd895b14",
-    ("label_tree", "default"): "b65c555ffe",
-    ("llm_rerank", "default"): "d75cc6ee8d",
-    ("llm_rerank", "zero-shot"): "fb1f1cb96d",
-    ("pair_similarity", "paper"): "15b4e1f9a2",
-    ("qa_multianswer", "demo"): "e98029dd5e",
-    ("qa_multianswer", "paper"): "8d960ba992",
-    ("qa_multianswer", "tuned"): "e9e5893d60",
-    ("rerank", "default"): "1d5aa8aa30",
-    ("rerank", "fast"): "7d739fbcd7",
-    ("sequence_classifier", "baseline"): "77ba6899ba",
-    ("sequence_classifier", "paper"): "b8b2ab7ce3",
-    ("trans_aslcb", "cpu"): "c08559c6a7",
-    ("trans_aslcb", "paper"): "75bdf19bfa",
-}
-REQUIRED = {
-    "ensemble": {"runs": ["a", "b"]},
-    "llm_rerank": {"endpoint": "http://127.0.0.1:1/v1", "model": "any"},
-}
 PLUGIN = """
 import harness
 import numpy as np
@@ -71,23 +34,7 @@ class Mine(harness.Approach):
 
 
 def hash_of(approach, demo, **options):
-    return Request.of(approach, device="cpu", **options).prepare(demo).identity.hash
-
-
-def test_every_shipped_recipe_keeps_its_hash(demo):
-    backbone = REPOSITORY / "tests/stored/format-1/backbone"
-    hashes = {
-        (approach, name): hash_of(
-            approach,
-            demo,
-            recipe=name,
-            backbone=backbone if "backbone" in recipe else None,
-            overrides=REQUIRED.get(approach),
-        )
-        for approach in set(approach_names()) - {"names", "epochs", "gated"}
-        for name, recipe in recipes_of(approach).items()
-    }
-    assert hashes == RECIPE_HASHES
+    return plan_of(approach, demo, device="cpu", **options).identity.identity_digest
 
 
 @pytest.mark.parametrize(
@@ -96,29 +43,106 @@ def test_every_shipped_recipe_keeps_its_hash(demo):
 )
 def test_a_recipe_can_differ_on_domains(task, overrides, rate, tiny_bert):
     options = {"dataset": "demo", "backbone": tiny_bert, "task": task, "overrides": overrides}
-    assert Request.of("qa_multianswer", **options).prepare().plan.config.learning_rate == rate
+    assert plan_of("qa_multianswer", **options).settings.config.learning_rate == rate
 
 
-def test_an_added_setting_renames_no_run_until_it_is_used(demo, monkeypatch):
+def test_a_changed_default_makes_another_run_and_the_old_model_keeps_its_value(monkeypatch):
     class LaterConfig(NamesConfig):
-        margin: float = harness.added_setting(0.0, ge=0)
+        bonus: float = 3
 
-    def hashes(**settings):
-        nested = {"candidates.tree": {"approach": "names", "config": settings}}
-        return hash_of("names", demo, overrides=settings), hash_of("rerank", demo, overrides=nested)
-
-    before, run = hashes(), run_demo(sample=9)
+    earlier = run_demo(sample=9)
     monkeypatch.setattr(Names, "config_type", LaterConfig)
-    assert hashes() == hashes(margin=0) == before
-    assert not set(hashes(margin=0.5)) & set(before)
-    assert is_current(run.record)
-    assert harness.load_model(run).approach.config.margin == 0
+    assert not is_current(earlier.record)
+    assert harness.load_model(earlier).approach.config.bonus == 1
+    assert run_demo(sample=9, overrides={"bonus": 1}) == earlier
+    later = run_demo(sample=9)
+    assert later.record.config == {"bonus": 3}
+    recipes = {row[2] for row in leaderboard_tables(Path("results"))[0].rows}
+    assert recipes == {f"default (the settings of {run.record.hash})" for run in (earlier, later)}
+
+
+def test_a_run_is_found_in_a_folder_of_any_name():
+    run = run_demo(sample=9)
+    moved = run.folder.rename("results/kept")
+    assert run_demo(sample=9) == harness.Run(moved, run.record)
+
+
+def test_a_skipped_run_names_the_commit_that_made_it(caplog, monkeypatch):
+    caplog.set_level("INFO", "harness")
+    for module in ("execution", "runner"):
+        monkeypatch.setattr(f"harness.runs.{module}.source_commit", lambda: "a" * 40)
+    run_demo(sample=9), run_demo(sample=9)
+    assert "already done, by commit aaaaaaa of release 0.1.0. --force" in caplog.text
+    monkeypatch.setattr("harness.runs.runner.source_commit", lambda: "b" * 40 + "-dirty")
+    run_demo(sample=9)
+    assert "This is commit bbbbbbb-dirty, so the run may be out of date" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("opened", "declared"),
+    [
+        ('Path(__file__).with_name("weight.txt")', "()"),
+        ('next(Path("work").glob("w*.txt"))', '("w*.txt",)'),
+    ],
+)
+def test_a_changed_data_file_makes_another_run(opened, declared):
+    source = PLUGIN.replace("from {helper} import weight", "from pathlib import Path")
+    source += f"    info = harness.ApproachInfo(files={declared})\n"
+    Path("work").mkdir()
+    Path("work/cues.py").write_text(f"{source}def weight(): return int({opened}.read_text())")
+    runs = []
+    for weight in ("1", "1", "-1"):
+        Path("work/weight.txt").write_text(weight)
+        Path("work/notes.md").write_text(str(len(runs)))
+        runs.append(run_demo("work/cues.py:Mine", sample=30))
+    assert runs[0] == runs[1]
+    assert runs[0].record.hash != runs[2].record.hash
+    assert runs[0].metrics["RP@5"] != runs[2].metrics["RP@5"]
+
+
+def test_a_declared_file_must_exist():
+    Path("lone.py").write_text(
+        PLUGIN.format(helper="os").replace("weight\n", "sep\n", 1) + '    files = ["x.txt"]'
+    )
+    with pytest.raises(
+        harness.HarnessError, match=r"declares the files 'x\.txt', and there are none"
+    ):
+        run_demo("lone.py:Mine")
+
+
+def test_a_blend_is_made_anew_when_a_member_gives_other_results(monkeypatch):
+    members = [run_demo(overrides={"bonus": bonus}, sample=30).record.run for bonus in (0, 1e-3)]
+    blend = {"overrides": {"runs": members}, "sample": 30}
+    first = run_demo("ensemble", **blend)
+    run_demo(overrides={"bonus": 0}, sample=30, force=True)
+    assert run_demo("ensemble", **blend) == first
+
+    score = Names.score
+    monkeypatch.setattr(
+        Names, "score", lambda self, batch: score(self, batch) * 1e3 - 1e3 * self.prior
+    )
+    run_demo(overrides={"bonus": 1e-3}, sample=30, force=True)
+    second = run_demo("ensemble", **blend)
+    assert second.record.hash != first.record.hash
+    assert second.metrics["RP@5"] > first.metrics["RP@5"] + 0.2
+    assert {row["run"] for row in harness.leaderboard(approaches="ensemble")} == {second.record.run}
+
+
+def test_a_run_that_opens_another_which_its_settings_do_not_name_is_never_skipped(monkeypatch):
+    other, fit = run_demo("knn", sample=9), Names.fit
+
+    def fit_on_other(self, train, validation):
+        self.context.finished_run(other.record.run)
+        fit(self, train, validation)
+
+    monkeypatch.setattr(Names, "fit", fit_on_other)
+    assert run_demo(sample=9).record.finished < run_demo(sample=9).record.finished
 
 
 def test_a_nested_approachs_version_counts(demo, monkeypatch, caplog):
     run = run_demo("rerank", recipe="fast", sample=40)
     assert is_current(run.record)
-    monkeypatch.setattr(LabelTree, "version", "3")
+    monkeypatch.setattr(LabelTree, "info", LabelTree.info.model_copy(update={"version": "3"}))
     assert not is_current(run.record)
     assert hash_of("rerank", demo, recipe="fast", sample=40) != run.record.hash
     harness.load_model(run)
@@ -126,8 +150,9 @@ def test_a_nested_approachs_version_counts(demo, monkeypatch, caplog):
 
 
 def test_the_tables_know_the_version_of_each_built_in_approach():
-    versions = {name: load_approach(name).version for name in approach_names()}
-    assert {name: v for name, v in versions.items() if v != "1"} == current_versions()
+    for name in approach_names():
+        declared = None if name in TOY_PLUGINS else load_approach(name).info.version
+        assert built_in_version(name) == declared
 
 
 def test_the_same_settings_under_another_name_are_the_same_run():
@@ -141,7 +166,6 @@ def test_the_same_settings_under_another_name_are_the_same_run():
         "runs: [{approach: names, dataset: demo, sample: 9, config: copy.yaml}]"
     )
     assert [outcome.status for outcome in harness.bench("suite.yaml")] == ["done"]
-    # An earlier version made a second folder.
     shutil.copytree(first.folder, f"results/names-file_copy_yaml-demo-concepts-{first.record.hash}")
     assert harness.Run.open(first.record.hash).record == again.record
     assert [row["seeds"] for row in harness.leaderboard()] == [1, 1]
@@ -199,7 +223,7 @@ def test_no_module_that_was_imported_before_an_edit_is_used(monkeypatch):
 
 def test_a_plugin_without_helpers_keeps_its_released_version():
     Path("lone.py").write_text(PLUGIN.replace("from {helper} import weight", "weight = int"))
-    version = Request.of("lone.py:Mine", dataset="demo").prepare().plan.version
+    version = plan_of("lone.py:Mine").code.version
     assert version == f"1+{digest_files([Path('lone.py')])[:6]}"
 
 
@@ -211,9 +235,7 @@ def test_a_changed_data_set_cannot_keep_the_fingerprint(demo):
     assert renamed.fingerprint == demo.fingerprint
     renamed.splits.update(fewer)
     assert hash_of("names", renamed) == hash_of("names", changed) != hash_of("names", demo)
-    assert (
-        harness.Dataset("x", "concepts", demo.labels, fewer, "x").fingerprint == changed.fingerprint
-    )
+    assert harness.Dataset("x", "concepts", demo.labels, fewer).fingerprint == changed.fingerprint
 
 
 class Outer(harness.Approach[harness.Part]):
@@ -242,7 +264,7 @@ def test_a_nested_approach_keeps_its_best_epoch(install, tiny_bert, monkeypatch)
     falling = itertools.count(0, -1)  # Each validated epoch counts as worse than the one before.
     monkeypatch.setattr(
         "harness.neural.training._selection_metric",
-        lambda metrics, _: next(falling) if "RP@5" in metrics else None,
+        lambda metrics, *_: next(falling) if "RP@5" in metrics else None,
     )
     settings = {"epochs": 3, "units": 4, "warmup_share": 0, "keep": "best", "validate_every": 1}
     options = {"backbone": tiny_bert, "sample": 8}
@@ -253,7 +275,6 @@ def test_a_nested_approach_keeps_its_best_epoch(install, tiny_bert, monkeypatch)
     weights = [run.folder / "model/approach/network.safetensors" for run in (alone, nested)]
     assert weights[0].read_bytes() == weights[1].read_bytes()
     assert (nested.record.history, nested.record.approach_metrics) == ([], {})
-    assert nested.record.config["keeps_best_epoch"]  # So no run that kept its last is reused.
 
 
 def test_any_nested_approach_is_told_its_validation_metrics(install):

@@ -1,8 +1,6 @@
 """The Python API as a notebook uses it."""
 
 import dataclasses
-import importlib
-import sys
 from pathlib import Path
 
 import datasets
@@ -11,7 +9,6 @@ import pandas
 import pytest
 
 import harness
-from harness.plugins.live_code import class_hash
 from tests.support import run_demo
 
 CELLS = """
@@ -116,18 +113,22 @@ def test_other_objects_get_a_message(source, message):
         run_demo("knn", dataset=source)
 
 
-def test_a_class_is_identified_by_all_the_code_and_values_that_it_uses():
-    def hash_of(names):
-        return run_demo(names["Mentions"], sample=30).record.hash
+def test_a_class_is_never_skipped_and_an_edit_loses_no_run(caplog):
+    kind = (names := notebook())["Mentions"]
+    first, second, again = (run_demo(kind, sample=30, seed=seed) for seed in (0, 1, 0))
+    assert again.folder == first.folder
+    assert again.record.finished > second.record.finished
+    assert {row["seeds"] for row in harness.leaderboard()} == {2}
 
-    first = hash_of(names := notebook())
-    # A global named like an attribute, and lines that moved, change nothing.
-    assert hash_of(notebook(f"\n\ndata = 5\n{CELLS}")) == first
     names["BONUS"]["title"] = 0.0
-    changed = [hash_of(names)]
-    for old, new in (("document.text", "document.title"), ("/ len(train)", "/ 7")):
-        changed.append(hash_of(notebook(CELLS.replace(old, new))))
-    assert len({first, *changed}) == 4
+    changed = run_demo(kind, sample=30)
+    assert changed.metrics["RP@5"] < first.metrics["RP@5"] - 0.2
+    assert (harness.Run.open(first.folder), harness.Run.open(changed.folder)) == (again, changed)
+    assert (
+        run_demo(kind, sample=30, seed=1).record.approach_version == changed.record.approach_version
+    )
+    redefined = run_demo(notebook()["Mentions"], sample=30, seed=2)
+    assert len({run.record.approach_version for run in (first, changed, redefined)}) == 3
     with pytest.raises(harness.HarnessError, match="not an instance"):
         run_demo(object())
 
@@ -172,42 +173,6 @@ def test_results_become_dataframes_and_show_as_tables():
     assert rows.to_pandas().query("approach == 'knn'")["RP@5"].iloc[0] == value
     for shown in (one, rows, summary, gaps, harness.errors(one)):
         assert "<table" in shown._repr_html_()
-
-
-@pytest.mark.parametrize(
-    "cell",
-    [
-        "HELPER = TfidfVectorizer(preprocessor=lambda text: text, max_features=VALUE)",
-        "def cut(text): return text[:VALUE]\nHELPER = TfidfVectorizer(tokenizer=cut)",
-        "HELPER = np.vectorize(lambda x: x * VALUE)",
-        "HELPER = defaultdict(lambda: VALUE)",
-        "def HELPER(): pass\nHELPER.scale = VALUE",
-        "@singledispatch\ndef HELPER(x): pass\nHELPER.register(int, lambda x: VALUE)",
-        "class HELPER(harness.Config):\n    size: int = VALUE",
-        "HELPER = SimpleNamespace(lock=Lock(), weights=np.full(3, VALUE))",
-        "class Own:\n    size = VALUE\nHELPER = np.array([Own()])",
-        "def HELPER():\n    import helper_VALUE as helper\n    return helper.SIZE",
-    ],
-)
-def test_an_edit_inside_any_value_changes_the_hash_and_a_repeated_cell_does_not(cell, monkeypatch):
-    imports = """
-from collections import defaultdict
-from functools import singledispatch
-from threading import Lock
-from types import SimpleNamespace
-from sklearn.feature_extraction.text import TfidfVectorizer
-"""
-    cells = CELLS.replace("self.data = train", "HELPER; self.data = train") + imports
-    monkeypatch.syspath_prepend(".")
-
-    def hash_with(value):
-        Path("helper_1.py").write_text(f"SIZE = {value * 100}"[: 7 + value])
-        monkeypatch.delitem(sys.modules, "helper_1", raising=False)
-        importlib.invalidate_caches()
-        edited = cell.replace("helper_VALUE", "helper_1").replace("VALUE", str(value))
-        return class_hash(notebook(cells + edited)["Mentions"])
-
-    assert hash_with(1) == hash_with(1) != hash_with(2)
 
 
 def test_reports_take_the_present_code_of_a_class_and_not_its_luckiest(demo):

@@ -9,7 +9,7 @@ from tests.support import run_demo
 TEXT = "Decision on wine\n\nWhereas white sugar is concerned."
 
 
-def test_a_blend_with_a_backbone_predicts_from_its_pack_alone(tiny_bert, cli):
+def test_a_blend_with_a_backbone_predicts_from_its_pack_alone(tiny_bert, cli, monkeypatch):
     backbone = shutil.copytree(tiny_bert, Path("bert"))
     small = {"sample": 30, "overrides": {"epochs": 1}}
     neural = run_demo("trans_aslcb", recipe="cpu", backbone=backbone, **small)
@@ -31,6 +31,7 @@ def test_a_blend_with_a_backbone_predicts_from_its_pack_alone(tiny_bert, cli):
         assert not any(
             part in names for part in ("result.json", "scores", "per_document", "gold.p")
         )
+    monkeypatch.setattr("harness.store.packs._opened", {})  # As in another process.
     assert "does not exist" in cli("predict", "light.zip", "--title", "wine").err
     assert cli("predict", "light.zip", "--title", "wine", "--backbone", "moved").code == 0
 

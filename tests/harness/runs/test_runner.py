@@ -34,7 +34,7 @@ def test_a_full_run_is_scored_on_the_same_z95_documents_as_a_sampled_one():
 def test_thresholds_come_from_validation_alone(demo):
     test = demo.splits["test"]
     scrambled = harness.Split(test.documents, test.gold[::-1])
-    other = harness.Dataset("x", "concepts", demo.labels, demo.splits | {"test": scrambled}, "x")
+    other = harness.Dataset("x", "concepts", demo.labels, demo.splits | {"test": scrambled})
     first, second = run_demo(), run_demo(dataset=other)
     assert first.metrics["RP@5"] > second.metrics["RP@5"]
     thresholds = [[e.threshold for e in run.record.evaluations] for run in (first, second)]
@@ -82,7 +82,7 @@ def test_a_failed_repeat_loses_nothing(monkeypatch):
 def test_whatever_affects_results_makes_another_run(monkeypatch):
     changes = [{}, {"seed": 1}, {"sample": 50}, {"task": "domains"}, {"overrides": {"bonus": 2}}]
     hashes = {run_demo(**change).record.hash for change in changes}
-    monkeypatch.setattr(Names, "version", "2")
+    monkeypatch.setattr(Names, "info", harness.ApproachInfo(version="2"))
     assert len(hashes | {run_demo().record.hash}) == len(changes) + 1
 
 
@@ -135,7 +135,7 @@ def test_a_change_that_the_sample_option_overrides_is_not_shown():
 
 def test_another_version_of_an_approach_is_pointed_out(monkeypatch, caplog):
     run = run_demo()
-    monkeypatch.setattr(Names, "version", "2")
+    monkeypatch.setattr(Names, "info", harness.ApproachInfo(version="2"))
     harness.load_model(run)
     assert "from version 1 of names" in caplog.text
 

@@ -1,4 +1,4 @@
-from harness.runs.record import Hardware
+from harness.store.records import Hardware
 from harness.system import hardware
 
 

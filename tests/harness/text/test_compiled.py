@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from harness import TEXT_FIELDS, Document, LabelSpace
 from harness.text import (
-    ENGLISH_WORDS,
     TEXT_AND_TITLE,
     DocumentIndex,
     NameMatcher,
@@ -23,7 +22,11 @@ AWKWARD = "aS sΣ.'^:`+#_-<=\n\t\x0b\x1c\x00\xa0é\u0301\u0338\u0307İß\u00ad�
 
 @pytest.mark.parametrize(
     "analysis",
-    [ENGLISH_WORDS, TextAnalysis(stemmer="german"), TextAnalysis(tokens="characters")],
+    [
+        TextAnalysis(tokens="alphanumeric", stemmer="english-plurals"),
+        TextAnalysis(stemmer="german"),
+        TextAnalysis(tokens="characters"),
+    ],
     ids=str,
 )
 @settings(deadline=None, max_examples=150, database=None)

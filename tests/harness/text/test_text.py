@@ -2,7 +2,7 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from harness import TEXT_FIELDS, Document
-from harness.text import Tfidf, TfidfBlock, word_ids
+from harness.text import TextAnalysis, Tfidf, TfidfBlock, word_ids
 from harness.text.words import singular
 
 
@@ -24,7 +24,8 @@ def test_similarities_equal_scikit_learns(demo):
 
 
 def test_case_plurals_and_composed_letters_fold():
-    assert list(word_ids("Export REFUNDS, duties\u00a0taxes rose\u0301")) == list(
+    plurals = TextAnalysis(tokens="alphanumeric", stemmer="english-plurals")
+    assert list(word_ids("Export REFUNDS, duties\u00a0taxes rose\u0301", plurals)) == list(
         word_ids("export refund duty tax ros\u00e9")
     )
 

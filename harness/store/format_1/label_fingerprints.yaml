@@ -1,6 +1,6 @@
 # `Dataset.label_fingerprints` of EURLEX57K, by data fingerprint, thesaurus fingerprint and task.
-# Earlier records do not hold them, and need them to share a table with runs on another copy of
-# EuroVoc. The tests compare them with the real data.
+# The earliest records do not hold them, and need them to share a table with later runs.
+# The tests compare them with the real data.
 c7453d99c1f89be6-9b5122a3e1da598b-concepts:
   labels: "8226f3e82a60117a"
   hierarchy: "a1e1e6557fbd3493"

@@ -17,7 +17,8 @@ from harness.core.strings import one_line
 from harness.data.dataset import Dataset
 from harness.data.loading import DataSource, as_dataset
 from harness.data.names import OWN_PREFIXES
-from harness.runs.record import SCORES, Record, Run
+from harness.store.folders import SCORES, Run
+from harness.store.records import Record
 from harness.system.files import DAMAGED_ARRAYS
 
 _DOCUMENTS, _COUNTS = "gold.parquet", "training_counts.npy"
@@ -76,7 +77,7 @@ class TestGold:
 
 
 def gold_of(run: Run, dataset: DataSource | None) -> TestGold:
-    """A run of an earlier release does not have them, and needs its data set."""
+    """The earliest runs did not store them, and need their data set."""
     run.require_scores()
     if (run.folder / SCORES / _DOCUMENTS).is_file():
         return TestGold.load(run.folder / SCORES)

@@ -1,0 +1,13 @@
+description: Chosen by hand on TIB-SID's validation split
+backbone: multilingual-minilm
+validate_every: 10
+margin: 2
+static:
+  term_norm: 0
+  terms:
+    - {fields: [title], min_documents: 2, max_terms: 100000}
+    - {fields: [body], word_pairs: false, min_documents: 3, max_terms: 100000, max_documents: 4000}
+    - fields: [title]
+      word_pairs: false
+      min_documents: 3
+      analysis: {tokens: characters, ngram_length: 5}

@@ -1,0 +1,27 @@
+description: The recipe fast, with the features that were chosen on EURLEX57K
+text_analysis: {tokens: alphanumeric, stemmer: english-plurals}
+folds: 5
+held_out_folds: 1
+boosting:
+  trees: 300
+  learning_rate: 0.08
+  leaves: 63
+candidates:
+  tree:
+    approach: label_tree
+    top: 40
+    top_rare: 10
+    config:
+      cost: 1.5
+      features:
+        - {fields: [content], max_terms: 100000, max_documents: 1500}
+        - {fields: [title], weight: 0.8, min_documents: 2, max_documents: 8000}
+  knn:
+    approach: knn
+    top: 10
+    config:
+      features:
+        - {fields: [title], min_documents: 2, max_documents: 4000}
+  match: {approach: label_match, top: 15, top_rare: 10, top_unseen: 10}
+title_index: {max_documents: 8000}
+text_index: {max_documents: 2000}

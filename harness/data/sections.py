@@ -1,0 +1,11 @@
+"""The sections of EU acts, which EURLEX57K has and every reader of tables knows by name."""
+
+from harness.core.documents import Document
+
+__all__ = ["ACT_SECTIONS", "TEXT_FIELDS", "Document"]
+
+ACT_SECTIONS = ("header", "recitals", "attachments")
+TEXT_FIELDS = ("title", "header", "recitals", "body", "attachments")  # In reading order.
+
+# So that a plugin that reads `document.recitals` runs on every corpus.
+Document.declared_sections.update(ACT_SECTIONS)

@@ -1,0 +1,55 @@
+"""What is true of an approach, whatever its settings."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from harness.core.config import Config
+from harness.core.search import Search
+
+
+class ApproachInfo(Config):
+    """The facts about an approach, which its class holds as `info`.
+
+    Parameters
+    ----------
+    version : str
+        Raise it when the same config starts to give other results, so that no old run is reused.
+    paradigm : str
+        The family of the method, such as "label tree".
+    citation : str
+        The publication that describes the method.
+    implementation : str
+        Whose code it is.
+    files : tuple of str
+        Further files that decide its results, as patterns that count from its module's folder.
+    learns_from : {"labels", "texts", "nothing"}
+        What it takes from the training split. Unless that is "labels", the split may be empty.
+    takes_features : bool
+        It can learn from ready features, as `Tfidf` does, in a corpus without text.
+    reads_label_names : bool
+        It relies on `labels.names`. A run then warns if the labels are bare ids.
+    gives_probabilities : bool
+        Every label gets a probability. Each epoch then records their cross-entropy.
+    documents_per_batch : int
+        The most documents that `score` gets at once.
+    search_space : dict of str to Search
+        The settings that `harness tune` varies, by their dotted keys.
+    runs_setting : str
+        If it builds on finished runs: the setting that names them.
+    """
+
+    version: str = Field(default="1", pattern=r"^[^+]+$", coerce_numbers_to_str=True)
+    paradigm: str = ""
+    citation: str = ""
+    implementation: str = ""
+    files: tuple[str, ...] = ()
+    learns_from: Literal["labels", "texts", "nothing"] = "labels"
+    takes_features: bool = False
+    reads_label_names: bool = False
+    gives_probabilities: bool = False
+    documents_per_batch: int = Field(default=1000, ge=1)
+    search_space: dict[str, Search] = {}  # noqa: RUF012  # pydantic copies it
+    runs_setting: str = "runs"

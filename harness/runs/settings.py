@@ -1,0 +1,169 @@
+"""Resolve a run's settings: the config class, then the recipe, then `--set`."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from harness.core.config import Config, validate
+from harness.core.errors import HarnessError
+from harness.core.fields import ALL, IN_EVERY_CORPUS
+from harness.core.search import Search
+from harness.core.text_analysis import AUTO, ENGLISH_PLURALS, TextAnalysis, stemmer_for
+from harness.data.dataset import Dataset
+from harness.data.sections import ACT_SECTIONS
+from harness.data.splitting.samples import Sample
+from harness.evaluation.settings import EvaluationSettings
+from harness.plugins.recipes import apply_overrides, read_recipe
+from harness.plugins.registry import load_approach, version_of
+from harness.store.records import RunRecord
+
+
+class WrittenFor(Config):
+    """What a recipe's way to read text presupposes. Other corpora get the usual way."""
+
+    sections: tuple[str, ...] = ()  # For its `fields`.
+    language: str | None = None  # For its `text_analysis`.
+
+
+class RunSettings(EvaluationSettings):
+    """The keys of a recipe that are for the harness. All others go to the approach."""
+
+    description: str | None = None
+    default: bool = False
+    backbone: str | None = None
+    # For `harness tune`. A null takes a setting out of the approach's own search space.
+    search: dict[str, Search | None] = {}  # noqa: RUF012
+    # For the keys that are left open in any text analysis of the approach.
+    text_analysis: TextAnalysis | None = None
+
+
+class CorpusFacts(NamedTuple):
+    """All that settings can depend on. Only the task is known before the corpus is loaded."""
+
+    task: str
+    name: str | None = None
+    language: str | None = None
+    fields: Sequence[str] | None = None
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        return cls(data.task, data.name, data.language, data.fields)
+
+
+class Settings(NamedTuple):
+    run: RunSettings
+    config: Config
+    overrides: dict[str, Any]  # Those that took effect.
+    values: dict[str, Any]  # A recipe that gives the same on this corpus, with no changes.
+    is_meant_for_corpus: bool  # The recipe chose its fields for sections that the corpus has.
+
+    def in_identity(self) -> dict[str, Any]:
+        """The fields of a run's identity that they decide, apart from sample and backbone."""
+        return {
+            "config": self.config.model_dump(mode="json"),
+            "fixed_thresholds": {k: v for k, v in self.run.thresholds.items() if v is not None},
+            "test_each_epoch": self.run.test_each_epoch,
+            "measure": self.run.measure.model_dump(mode="json", exclude_defaults=True),
+        }
+
+
+def resolve_settings(
+    approach: str,
+    recipe: Mapping[str, Any],
+    overrides: Mapping[str, Any],
+    sample: str | int | None,
+    corpus: CorpusFacts,
+) -> Settings:
+    """Check every setting. It fetches nothing."""
+    meant = validate(WrittenFor, recipe.get("written_for") or {}, "written_for")
+    values = _recipe_for(corpus, recipe, meant)
+    if not isinstance(size := values.get("sample", {}), dict):
+        values["sample"] = dict.fromkeys(Sample.model_fields, size)  # For --set sample.train=N.
+    if "backbone" in overrides:
+        raise HarnessError("Choose the backbone with --backbone, not with --set.")
+    # A row lists these changes, so each of them must take effect.
+    changes = {k: v for k, v in overrides.items() if sample is None or k.split(".")[0] != "sample"}
+    values = apply_overrides(values, changes if sample is None else changes | {"sample": sample})
+    own = {key: value for key, value in values.items() if key in RunSettings.model_fields}
+    run = validate(RunSettings, own, "the run")
+
+    def config_with(analysis: TextAnalysis) -> Config:
+        sections = None if corpus.fields is None else {*corpus.fields, *ACT_SECTIONS}
+        context = {"analysis": analysis, "sections": sections}
+        others = {key: value for key, value in values.items() if key not in own}
+        return validate(load_approach(approach).config_type, others, approach, context)
+
+    analysis = run.text_analysis or TextAnalysis()
+    if analysis.stemmer == AUTO:
+        analysis = analysis.model_copy(update={"stemmer": stemmer_for(corpus.language)})
+    config = config_with(analysis)
+    if run.text_analysis:
+        other = TextAnalysis(tokens="alphanumeric", stemmer=ENGLISH_PLURALS)
+        if config_with(other) == config_with(TextAnalysis()):
+            raise HarnessError(f"text_analysis changes nothing in {approach}. Leave it out.")
+    is_meant = not set(meant.sections).isdisjoint(corpus.fields or ())
+    return Settings(run, config, changes, values, is_meant)
+
+
+def _recipe_for(
+    corpus: CorpusFacts, recipe: Mapping[str, Any], meant: WrittenFor
+) -> dict[str, Any]:
+    """A recipe's values, with what it says of this task and corpus applied."""
+    values = {key: value for key, value in recipe.items() if key != "written_for"}
+    on_domains, by_name = (
+        values.pop("on_domains", None) or {},
+        values.pop("on_datasets", None) or {},
+    )
+    if not _is_changes(on_domains):
+        raise HarnessError("on_domains must hold lines of the form 'key: value'.")
+    if not (isinstance(by_name, dict) and all(map(_is_changes, by_name.values()))):
+        raise HarnessError("on_datasets must hold lines of the form 'NAME: {key: value}'.")
+    values = apply_overrides(values, on_domains if corpus.task == "domains" else {})
+    values = apply_overrides(values, by_name.get(corpus.name, {}))
+    if meant.language and stemmer_for(meant.language) != stemmer_for(corpus.language):
+        values.pop("text_analysis", None)
+    if corpus.fields is not None:
+        _fall_back_to_all_text(values, meant.sections, corpus.fields)
+    return values
+
+
+def _is_changes(section: Any) -> bool:
+    return isinstance(section, dict) and all(isinstance(key, str) for key in section)
+
+
+def _fall_back_to_all_text(value: Any, presupposed: Sequence[str], present: Sequence[str]) -> None:
+    """Replace each `fields` that leaves the body out for sections which the corpus lacks."""
+    if isinstance(value, dict):
+        fields = value.get("fields")
+        if isinstance(fields, list) and all(isinstance(name, str) for name in fields):
+            sections = {*presupposed, *fields} - set(IN_EVERY_CORPUS)
+            reads_body = not set(fields).isdisjoint(IN_EVERY_CORPUS[1:])
+            # A misspelt name stays, so that it is refused.
+            known = [*IN_EVERY_CORPUS, *present]
+            is_misspelt = any(
+                difflib.get_close_matches(own, known, cutoff=0.75) for own in sections
+            )
+            if sections and sections.isdisjoint(present) and not (reads_body or is_misspelt):
+                value["fields"] = [ALL]
+        value = list(value.values())
+    for inner in value if isinstance(value, list) else ():
+        _fall_back_to_all_text(inner, presupposed, present)
+
+
+def follows_recipe(record: RunRecord, recipe: str, overrides: Mapping[str, Any]) -> bool:
+    """Whether a run has the settings and versions that this recipe and changes give today."""
+    corpus = CorpusFacts(record.task, record.dataset, record.language, record.corpus_fields)
+    try:
+        _, values = read_recipe(record.approach, recipe, None)
+        settings = resolve_settings(record.approach, values, overrides, None, corpus)
+        expected = settings.in_identity() | {"approach_version": version_of(record.approach)}
+    except HarnessError:
+        return False
+    return record.model_dump(mode="json", include=set(expected)) == expected
+
+
+def is_current(record: RunRecord) -> bool:
+    """Whether the recipe and changes that a record names still give its settings."""
+    return follows_recipe(record, record.recipe, record.overrides)

@@ -1,0 +1,69 @@
+"""A saved model: `model.json`, the labels, and the folder that the approach wrote."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from harness.core.labels import LabelSpace
+from harness.core.text_analysis import TextAnalysis
+from harness.metrics.names import ProtocolName
+from harness.store.folders import LABELS
+from harness.store.format_1.models import migrate_description, migrate_files
+from harness.store.versions import FORMAT_VERSION, format_of
+from harness.system.files import check_digests, folder_digests, read_json, write_json
+
+DESCRIPTION, APPROACH = "model.json", "approach"
+
+
+class ModelDescription(BaseModel):
+    format_version: int = FORMAT_VERSION
+    approach: str
+    approach_version: str
+    config: dict[str, Any]
+    seed: int
+    backbone: str | None  # Where it can be fetched from.
+    backbone_revision: str | None
+    embedding_style: dict[str, str]
+    thresholds: dict[ProtocolName, float]
+    corpus_fields: tuple[str, ...]
+    files: dict[str, str] = {}  # A hash of each file that the approach wrote.
+    # For a text analysis that the config does not state. Only a migration sets it.
+    unnamed_analysis: TextAnalysis | None = Field(default=None, exclude=True)
+
+
+class SavedModel(NamedTuple):
+    description: ModelDescription
+    labels: LabelSpace
+    files: Path  # For the approach's `load`.
+
+
+def write_model(
+    folder: Path, description: ModelDescription, labels: LabelSpace, save: Callable[[Path], None]
+) -> None:
+    (folder / APPROACH).mkdir(parents=True)
+    save(folder / APPROACH)
+    write_json(folder / LABELS, labels.to_json())
+    files = {"files": folder_digests(folder / APPROACH)}
+    write_json(folder / DESCRIPTION, description.model_dump(mode="json") | files, indent=1)
+
+
+def read_description(folder: Path) -> ModelDescription:
+    stored = read_json(folder / DESCRIPTION)
+    is_first_format = format_of(stored, folder) == 1
+    return ModelDescription.model_validate(
+        migrate_description(stored) if is_first_format else stored
+    )
+
+
+def read_model(folder: Path) -> SavedModel:
+    description, files = read_description(folder), folder / APPROACH
+    # Changed weights would load, and give other labels with no sign of it.
+    check_digests(files, description.files)
+    labels = LabelSpace.from_json(read_json(folder / LABELS))
+    if description.format_version == 1:
+        files = migrate_files(files, description.model_dump(), len(labels))
+    return SavedModel(description, labels, files)

@@ -1,0 +1,191 @@
+"""`result.json`: what was run or imported, and with which results."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from harness.core.errors import HarnessError
+from harness.data.dataset import Dataset
+from harness.data.names import SPLITS, LabelSpaceName, SplitName
+from harness.data.splitting.samples import Size
+from harness.evaluation.evaluations import Evaluation
+from harness.metrics.names import Metrics, ProtocolName
+from harness.store.format_1.records import migrate_record
+from harness.store.versions import FORMAT_VERSION, format_of
+from harness.system.files import digest, read_json, write_json
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class _Subject(_Stored):
+    """Whose scores were evaluated, and on what."""
+
+    approach: str
+    seed: int
+    data_fingerprint: str
+    thesaurus_fingerprint: str | None
+    task: str
+    sample: dict[SplitName, Size]
+    headline: str  # Of the open protocol. It also picks the best epoch.
+
+
+class Identity(_Subject):
+    """All that decides a run's metrics. Two runs with the same identity are the same run."""
+
+    approach_version: str
+    config: dict[str, Any]  # Every setting, so that defaults are free to change.
+    members: list[str]  # The `results_digest` of each run that it builds on.
+    backbone_revision: str | None
+    embedding_style: dict[str, str]  # The backbone's, where it is not the plain mean.
+    fixed_thresholds: dict[ProtocolName, float]
+    test_each_epoch: bool
+    measure: dict[str, Any]  # The recipe's further measurements, if any.
+    device_type: str  # A GPU computes in another precision.
+
+    @property
+    def identity_digest(self) -> str:
+        return digest(self.model_dump(mode="json", include=set(Identity.model_fields)))
+
+
+class Hardware(_Stored):
+    processor: str
+    cores: int
+    memory_bytes: int
+    gpu: str | None
+    system: str
+    processes: int = 1
+
+    def __str__(self) -> str:
+        each = self.gpu or f"{self.cores} cores, {self.processor}"
+        return each if self.processes == 1 else f"{self.processes} processes on {each}"
+
+
+class Imported(_Stored):
+    """Where another system's predictions came from, and how they fit the test split."""
+
+    file: str
+    note: str
+    missing_documents: int
+    outside_labels: int
+
+
+class _Results(_Subject):
+    """What a run and an import both record."""
+
+    format_version: int = FORMAT_VERSION
+    run: str
+    dataset: str
+    synthetic: bool
+    split_sizes: dict[SplitName, int]
+    label_space: LabelSpaceName
+    # These three are unknown in the earliest records.
+    label_count: int | None
+    label_fingerprints: dict[str, str]  # See `Dataset.label_fingerprints`.
+    corpus_fields: list[str] | None
+    language: str | None
+    evaluations: list[Evaluation]
+    packages: dict[str, str]
+    commit: str | None
+    finished: str
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        """Damage can leave valid JSON, which the reports would then trip over."""
+        if not set(self.sample) == set(self.split_sizes) == set(SPLITS):
+            raise ValueError("it lacks a split")
+        if not (self.own_evaluations() and all(result.metrics for result in self.evaluations)):
+            raise ValueError("it lacks metrics")
+        return self
+
+    @property
+    def hash(self) -> str:
+        """The end of its name, by which a user can call it."""
+        return self.run.rpartition("-")[2]
+
+    def own_evaluations(self, split: SplitName = "test") -> list[Evaluation]:
+        """Each protocol's metrics on the run's own sample, which is stored before any other."""
+        first: dict[ProtocolName, Evaluation] = {}
+        for evaluation in self.evaluations:
+            if evaluation.split == split:
+                first.setdefault(evaluation.protocol, evaluation)
+        return list(first.values())
+
+    def metrics(self, split: SplitName = "test") -> Metrics:
+        """The metrics of both protocols on the run's own sample of a split."""
+        return {k: v for result in self.own_evaluations(split) for k, v in result.metrics.items()}
+
+
+class RunRecord(_Results, Identity):
+    """Of an approach that was trained here."""
+
+    recipe: str
+    overrides: dict[str, Any]
+    backbone: str | None
+    # True where the approach was a class in memory, which no command can name.
+    approach_in_memory: bool
+    # False where the run used code or other runs that its identity does not cover.
+    identity_is_complete: bool
+    train_documents: int
+    history: list[Metrics]
+    approach_metrics: dict[str, float]
+    seconds: float
+    stage_seconds: dict[str, float]
+    warm_cache: bool
+    peak_memory_bytes: int | None
+    # In the approach's `score`, on the test split. None where cached work would flatter it.
+    test_documents_per_second: float | None
+    model_bytes: int | None
+    hardware: Hardware
+    imported: None = None
+
+    @property
+    def results_digest(self) -> str:
+        """It changes when a repeat of the run gives other figures."""
+        return digest([self.hash, [result.model_dump(mode="json") for result in self.evaluations]])
+
+
+class ImportRecord(_Results):
+    """Of another system's predictions. `approach` is that system's name."""
+
+    imported: Imported
+    predictions: dict[SplitName, str]  # A hash of the scores of each split that was given.
+
+
+Record = RunRecord | ImportRecord
+
+
+def data_fields(data: Dataset) -> dict[str, Any]:
+    """What a record says of its data set, beyond its identity."""
+    same = ("synthetic", "label_fingerprints", "language", "label_space")
+    return {name: getattr(data, name) for name in same} | {
+        "dataset": data.name,
+        "split_sizes": {split: len(documents) for split, documents in data.splits.items()},
+        "label_count": len(data.labels),
+        "corpus_fields": data.fields,
+    }
+
+
+def write_record(path: Path, record: Record) -> None:
+    first = {"format_version": FORMAT_VERSION, "run": record.run}
+    write_json(path, first | record.model_dump(mode="json"), indent=1)
+
+
+def read_record(path: Path) -> Record:
+    try:
+        content = read_json(path)
+        if format_of(content, path) == 1:
+            content = migrate_record(content)
+        return (ImportRecord if content.get("imported") else RunRecord).model_validate(content)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = [".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")]
+        raise HarnessError(f"{path} is damaged: {': '.join(filter(None, cause))}.") from None
+    except KeyError as error:
+        raise HarnessError(f"{path} is damaged: it lacks {error}.") from None
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        raise HarnessError(f"{path} is damaged: {error}.") from None
