@@ -3,12 +3,9 @@ import pytest
 import torch
 
 import harness
-from approaches.bilstm_aslcb import BilstmConfig
 from approaches.bilstm_aslcb.network import BilstmAttention
 from approaches.bilstm_aslcb.output_layer import OutputLayer
 from harness.neural import Encoder, pad
-from harness.plugins.recipes import recipes_of
-from harness.runs.settings import RunSettings
 from tests.support import plan_of, run_demo, write_jsonl
 
 

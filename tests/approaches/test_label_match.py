@@ -4,7 +4,7 @@ import pytest
 from approaches.label_match import LabelMatch, LabelMatchConfig
 from harness import Context, Document, LabelSpace, Split, score_densely
 from harness.backbones import resolve_backbone
-from harness.text import TextAnalysis, NameMatcher
+from harness.text import NameMatcher, TextAnalysis
 
 
 def fit(demo, train, backbone=None, **options):
@@ -16,7 +16,9 @@ def fit(demo, train, backbone=None, **options):
 
 
 def test_phrases_are_whole_words_within_one_document():
-    matcher = NameMatcher(LabelSpace(["sugar (EU)", "white sugar", "x"]), TextAnalysis(stemmer="english"))
+    matcher = NameMatcher(
+        LabelSpace(["sugar (EU)", "white sugar", "x"]), TextAnalysis(stemmer="english")
+    )
     titles = ("White SUGARS, sugar, sugary and white", "sugar", "")
     found = matcher.find([Document("", title) for title in titles], ("title",))
     assert found.any_name.toarray().tolist() == [[2, 1, 0], [1, 0, 0], [0, 0, 0]]

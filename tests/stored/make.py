@@ -57,7 +57,9 @@ def keep_pack_and_import(run, target):
     for split in ("validation", "test"):
         documents = harness.load_dataset("demo").split(split, 24).documents
         Path(f"{split}.jsonl").write_text("\n".join(p.to_line() for p in model.predict(documents)))
-    peer = harness.import_predictions("test.jsonl", "Peer", validation="validation.jsonl", **OPTIONS)
+    peer = harness.import_predictions(
+        "test.jsonl", "Peer", validation="validation.jsonl", **OPTIONS
+    )
     shutil.copytree(peer.folder, target / "imported")
 
 

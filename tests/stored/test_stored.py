@@ -12,7 +12,7 @@ from harness.store.format_1.records import hash_in_format_1
 from harness.store.records import Identity, RunRecord
 from harness.store.versions import FORMAT_VERSION
 from harness.system.files import read_json, write_json
-from tests.stored.make import DOCUMENT, HERE, OPTIONS, scores_of
+from tests.stored.make import HERE, OPTIONS, scores_of
 from tests.support import REPOSITORY
 
 MODELS = [path.parent for path in sorted(HERE.glob("format-*/*/expected.json"))]
@@ -103,7 +103,7 @@ def test_a_study_goes_on_and_its_run_is_done(name, recipe):
     (folder,), (written,) = run_folders(Path("results")), Path("results/studies").glob("*.yaml")
     stored = harness.Run.open(folder)
     tuned = harness.tune("knn", recipe=recipe, trials=3, mlflow=False, **OPTIONS)
-    assert (tuned.name, tuned.run) == (written.stem, stored)
+    assert (tuned.name, tuned.run.record) == (written.stem, stored.record)
     assert stored.scores().matrix.shape == (24, 48)
     longer = harness.tune("knn", recipe=recipe, trials=4, mlflow=False, final_run=False, **OPTIONS)
     assert longer.trials[:3] == tuned.trials

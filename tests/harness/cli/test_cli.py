@@ -71,11 +71,12 @@ def test_help_and_lists_import_nothing_heavy():
     script = """
 import sys
 from harness.cli.main import app
-for kind in "approaches backbones recipes metrics".split():
+for kind in "approaches backbones recipes".split():
     app(["list", kind], standalone_mode=False)
 app(["run", "--help"], standalone_mode=False)
 heavy = {"scipy"} & set(sys.modules)
-app(["list", "datasets"], standalone_mode=False)  # It imports the plugins, which need SciPy.
+for kind in "datasets", "metrics":  # These import the plugins, which need SciPy.
+    app(["list", kind], standalone_mode=False)
 sys.exit(", ".join(heavy | {"torch", "mlflow", "numba"} & set(sys.modules)) or None)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")

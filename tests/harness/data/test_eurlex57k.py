@@ -10,15 +10,14 @@ import numpy as np
 import pytest
 
 from harness import HarnessError, load_dataset
+from harness.core.config import read_yaml
 from harness.data.builtin import eurlex57k
 from harness.data.builtin.demo import demo_thesaurus
 from harness.data.builtin.eurlex57k import load_eurlex57k
 from harness.data.labels import eurovoc_source as thesaurus
 from harness.metrics.category_lists import selection_counts
 from harness.metrics.frequency import LabelFrequency
-from harness.core.config import read_yaml
-from tests.support import REPOSITORY
-from tests.support import write_jsonl, write_xml_export
+from tests.support import REPOSITORY, write_jsonl, write_xml_export
 
 ACTS = {
     split: [

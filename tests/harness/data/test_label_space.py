@@ -119,7 +119,6 @@ def test_a_tagger_shares_a_ranking_only_where_it_picks_among_the_same_labels(
     assert [row["run"] for row in other] == [tagger.record.run]
 
 
-
 def test_a_vocabulary_in_arrays_is_the_thesaurus_of_its_terms(monkeypatch):
     monkeypatch.setattr(vocabulary, "_TERMS_AT_ONCE", 2)
     terms = [Term("concept", "b", 'B "terms": ['), Term("concept", "é", "E", ("z", "y"))]

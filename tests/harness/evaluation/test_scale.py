@@ -20,7 +20,6 @@ from harness.evaluation.score_store import ScoreStore
 from harness.evaluation.scoring import _summed_cross_entropy
 from harness.metrics.frequency import LabelFrequency
 from harness.plugins import scoring
-from harness.runs.reuse import ReusedRun
 from tests.support import run_demo, write_jsonl
 
 PLUGIN = """
