@@ -13,7 +13,8 @@ import numpy as np
 from approaches.dual_encoder.config import IndexConfig
 from approaches.dual_encoder.search import LabelIndex
 from harness import Context, LabelSpace
-from harness.reports.tables import Table, markdown, percent
+from harness.reports.formats.markdown import markdown
+from harness.reports.tables.table import Table, percent
 
 WIDTH, QUERIES, TOP = 384, 1000, 200
 

@@ -8,19 +8,22 @@ from collections import Counter
 from pathlib import Path
 
 from harness.data.names import DEFAULT_DATASET
-from harness.reports.entries import Row
+from harness.reports.figures.plots import chart_svg
+from harness.reports.figures.styles import SeriesStyles
+from harness.reports.formats.markdown import markdown
 from harness.reports.glossary import metrics_table
-from harness.reports.layout import leaderboard_markdown, measured
-from harness.reports.leaderboard import ranked_tables
-from harness.reports.leaderboard_page import leaderboard_html
+from harness.reports.leaderboard import leaderboard_markdown
 from harness.reports.papers import report_markdown
-from harness.reports.plots import chart_svg
-from harness.reports.series_styles import SeriesStyles
-from harness.reports.standings import best_on_validation
-from harness.reports.tables import Table, markdown, percent
+from harness.reports.site.page import leaderboard_html
+from harness.reports.tables.entries import Row
+from harness.reports.tables.grouping import ranked_tables
+from harness.reports.tables.ranking import Layout, ranking_table
+from harness.reports.tables.selection import EVERYTHING
+from harness.reports.tables.standings import best_on_validation
+from harness.reports.tables.table import Table, percent
 
 REPOSITORY = Path(__file__).parents[1]
-COLUMNS = ("Approach", "Recipe", "RP@5", "micro-F1", "Time")
+_README_LAYOUT = Layout(("Approach", "Recipe"), ("Time",))
 _README_TABLE = re.compile(r"(?<=<!-- results -->\n).*?(?=<!-- /results -->)", re.DOTALL)
 _README_CORPORA = re.compile(r"(?<=<!-- corpora -->\n).*?(?=<!-- /corpora -->)", re.DOTALL)
 _METRICS = re.compile(r"(?<=<!-- metrics -->\n).*?(?=<!-- /metrics -->)", re.DOTALL)
@@ -56,9 +59,9 @@ def corpora_table(ranked: list[list[Row]]) -> Table:
 def texts(results: Path) -> dict[str, str]:
     """By path in the repository, the text of each page that is checked against the records."""
     ranked = ranked_tables(results)
-    whole = measured(list(_best_of_each(ranked[0]).values()))
-    shown = [whole.header.index(name) for name in COLUMNS]
-    table = markdown(Table(COLUMNS, [[row[place] for place in shown] for row in whole.rows]))
+    rows = list(_best_of_each(ranked[0]).values())
+    shown = [rows[0].ranking_metric, "micro-F1"]
+    table = markdown(ranking_table(rows, shown, _README_LAYOUT, EVERYTHING))
     readme = (REPOSITORY / "README.md").read_text("utf-8")
     readme = _README_CORPORA.sub(lambda _: markdown(corpora_table(ranked)), readme)
     readme = _README_TABLE.sub(lambda _: table, readme)

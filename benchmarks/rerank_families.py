@@ -18,7 +18,8 @@ from approaches.rerank.pairs import Pairs
 from harness.evaluation.outputs import ScoredSplit
 from harness.evaluation.protocols import OpenProtocol
 from harness.metrics.frequency import LabelFrequency
-from harness.reports.tables import Table, markdown, percent
+from harness.reports.formats.markdown import markdown
+from harness.reports.tables.table import Table, percent
 from harness.system.locations import cache_folder
 
 METRICS = ("RP@5", "P@1", "PSP@5", "micro-F1", "few/RP@5", "zero/RP@5")

@@ -29,7 +29,7 @@ import harness
 from approaches.label_tree import LabelTree, LabelTreeConfig
 from harness import Dataset, Split
 from harness.plugins.scoring import score_in_batches
-from harness.reports.tables import percent
+from harness.reports.tables.table import percent
 from harness.runs.plan import make_plan
 from harness.runs.request import Request
 from harness.system.hardware import keep_freed_memory

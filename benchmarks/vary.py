@@ -12,7 +12,7 @@ import time
 import harness
 from harness.core.config import parse_yaml
 from harness.core.errors import unknown
-from harness.reports.tables import percent
+from harness.reports.tables.table import percent
 from harness.runs.execution import validate_settings
 from harness.runs.plan import make_plan
 from harness.runs.request import Request

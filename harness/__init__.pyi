@@ -56,10 +56,10 @@ from .plugins.protocols import amount_read as amount_read
 from .plugins.protocols import fields_read as fields_read
 from .plugins.protocols import scores_per_document as scores_per_document
 from .reports.comparison import compare as compare
-from .reports.error_analysis import ErrorReport as ErrorReport
-from .reports.error_analysis import errors as errors
+from .reports.errors.analysis import ErrorReport as ErrorReport
+from .reports.errors.analysis import errors as errors
+from .reports.figures.plots import plot as plot
 from .reports.leaderboard import leaderboard as leaderboard
-from .reports.plots import plot as plot
 from .reports.summary import Summary as Summary
 from .reports.summary import summary as summary
 from .runs.importing import import_predictions as import_predictions

@@ -12,7 +12,7 @@ from harness.core.documents import Document, spelt_out
 from harness.core.errors import HarnessError
 from harness.evaluation.predictions import PredictedLabel
 from harness.plugins.protocols import amount_read, fields_read
-from harness.reports.tables import Table
+from harness.reports.tables.table import Table
 from harness.store.folders import Run
 
 _SHOWN = 8

@@ -10,7 +10,7 @@ from harness.app.labels import labels_page
 from harness.app.markup import notice
 from harness.app.resources import results_folder
 from harness.core.errors import HarnessError
-from harness.reports.leaderboard_page import leaderboard_html
+from harness.reports.site.page import leaderboard_html
 from harness.store.folders import RECORD, run_folders
 
 

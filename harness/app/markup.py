@@ -10,7 +10,7 @@ from eurovoc import Term
 from harness.core.documents import Document
 from harness.core.explaining import Explanation, Span
 from harness.core.strings import one_line
-from harness.reports.tables import Table
+from harness.reports.tables.table import Table
 
 _CELL = "padding:.2rem .4rem;text-align:left;border:0;border-bottom:1px solid #8884"
 _MARK = "color:inherit;padding:0"
@@ -51,7 +51,7 @@ def _answer_html(table: Table, problem: str) -> str:
         )
         return f'<tr style="background:{_OUTCOMES.get(cells[-1], "none")}">{content}</tr>'
 
-    grid = row(table.header, "th") + "".join(row(cells, "td") for cells in table.rows)
+    grid = row(table.header, "th") + "".join(row(cells, "td") for cells in table.texts)
     body = f'<table style="border-collapse:collapse;width:100%;font-size:.9rem">{grid}</table>'
     return (
         '<section><p style="margin:0 0 .3rem;overflow-wrap:anywhere">'

@@ -14,7 +14,7 @@ from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
 from harness.data.loading import load_dataset
 from harness.data.names import OWN_PREFIXES, TASKS
-from harness.reports.leaderboard import read_runs
+from harness.reports.tables.grouping import read_runs
 from harness.runs.model import Model
 from harness.runs.saved_models import load_model
 from harness.store.folders import Run

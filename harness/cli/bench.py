@@ -6,7 +6,8 @@ import typer
 
 import harness
 from harness.cli.options import RESULTS, DeviceOption, MlflowOption, ResultsOption, SchedulerOption
-from harness.reports.tables import Table, print_table
+from harness.reports.formats.terminal import print_table
+from harness.reports.tables.table import Table
 
 
 def bench(

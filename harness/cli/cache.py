@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from harness.core.errors import unknown
-from harness.reports.tables import Table, print_table
+from harness.reports.formats.terminal import print_table
+from harness.reports.tables.table import Table
 from harness.system.files import remove
 from harness.system.locations import cache_folder
 

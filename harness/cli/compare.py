@@ -7,7 +7,8 @@ import typer
 
 import harness
 from harness.cli.options import RESULTS, MetricsOption, ResultsOption
-from harness.reports.tables import Table, percent
+from harness.reports.formats.terminal import print_table
+from harness.reports.tables.table import AnyCell, Table, percent
 from harness.system.progress import log
 
 _Side = Annotated[
@@ -28,27 +29,25 @@ def compare(
     results: ResultsOption = RESULTS,
 ) -> None:
     """Test the differences between two runs or rows, and show where each wins."""
-    from harness.reports.terminal import print_fitted
 
     comparison = harness.compare(first, second, results=results, dataset=dataset, metrics=metrics)
     if comparison.missing:
         log.info("Labels and domains are left out. %s", comparison.missing)
     if form == "json":
         content = {
-            "first": comparison.first.record.run,
-            "second": comparison.second.record.run,
             "first_runs": [run.record.run for run in comparison.first_runs],
             "second_runs": [run.record.run for run in comparison.second_runs],
             "covers": comparison.covers,
             "differences": [
-                d._asdict() | {"separable": d.separable} for d in comparison.differences
+                d._asdict() | {"separable": d.separable, "better": d.better}
+                for d in comparison.differences
             ],
             "labels": [row._asdict() for row in comparison.labels],
             "domains": [row._asdict() for row in comparison.domains],
         }
         print(json.dumps(content, indent=1))
         return
-    print_fitted(comparison.to_table())
+    print_table(comparison.to_table(), fit=True)
     wins = [row for row in comparison.labels[:_LABELS_SHOWN] if row.first_f1 > row.second_f1]
     losses = [
         row for row in comparison.labels[::-1][:_LABELS_SHOWN] if row.second_f1 > row.first_f1
@@ -59,11 +58,10 @@ def compare(
         "Labels where B wins": losses,
     }
     for title, part in parts.items():
-        cells = [
-            [name, str(gold), percent(one), percent(other), f"{saved:+}"]
+        cells: list[list[AnyCell]] = [
+            [name, gold, percent(one), percent(other), f"{saved:+}"]
             for name, gold, one, other, saved in part
         ]
         if cells:
-            print_fitted(
-                Table([title, "Gold", "F1 of A", "F1 of B", "Mistakes that A saves"], cells)
-            )
+            header = [title, "Gold", "F1 of A", "F1 of B", "Mistakes that A saves"]
+            print_table(Table(header, cells), fit=True)

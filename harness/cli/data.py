@@ -9,7 +9,8 @@ import harness
 from harness.cli.options import DatasetOption, SampleOption, TaskOption
 from harness.core.strings import one_line
 from harness.data.names import DEFAULT_DATASET
-from harness.reports.tables import Table, print_table
+from harness.reports.formats.terminal import print_table
+from harness.reports.tables.table import Table
 
 app = typer.Typer(help="Fetch, describe and export data sets.", no_args_is_help=True)
 

@@ -8,6 +8,7 @@ import typer
 
 import harness
 from harness.cli.options import RESULTS, ResultsOption, RunArgument
+from harness.reports.formats.terminal import WIDTH, print_table
 
 
 def errors(
@@ -25,8 +26,7 @@ def errors(
     results: ResultsOption = RESULTS,
 ) -> None:
     """Show where a run goes wrong: documents, labels, confused pairs, frequencies and languages."""
-    from harness.reports.error_tables import stacked
-    from harness.reports.terminal import WIDTH, print_fitted
+    from harness.reports.errors.tables import stacked
 
     report = harness.errors(run, other, results=results, dataset=dataset)
     limit = {} if top is None else {"top": top}
@@ -37,4 +37,4 @@ def errors(
     else:
         print(textwrap.fill(report.introduction, WIDTH, break_on_hyphens=False), end="\n\n")
         for table in report.tables(**limit):
-            print_fitted(stacked(table))
+            print_table(stacked(table), fit=True)

@@ -16,7 +16,8 @@ from harness.cli.options import (
 )
 from harness.data.names import DEFAULT_DATASET
 from harness.metrics.names import checked_cutoffs
-from harness.reports.tables import Table, print_table
+from harness.reports.formats.terminal import print_table
+from harness.reports.tables.table import Table
 from harness.system.progress import log
 
 

@@ -10,7 +10,8 @@ import typer
 
 import harness
 from harness.cli import options
-from harness.reports.tables import write_csv
+from harness.reports.formats.csv import write_csv
+from harness.reports.formats.terminal import print_table
 from harness.system.progress import log
 
 
@@ -29,12 +30,12 @@ def leaderboard(
     ] = "table",
 ) -> None:
     """Rank the finished runs, in one table for each set of comparable rows."""
-    from harness.reports.selection import Selection
+    from harness.reports.tables.selection import Selection
 
     filters: dict[str, Any] = {"datasets": datasets, "approaches": approaches, "metrics": metrics}
     filters |= {"names": options.display_names(names), "task": task}
     if form == "html":  # The page opens on the summary in any case.
-        from harness.reports.leaderboard_page import leaderboard_html
+        from harness.reports.site.page import leaderboard_html
 
         print(leaderboard_html(results, Selection.of(**filters)))
     elif summary:
@@ -51,7 +52,6 @@ def _print_csv(rows: Sequence[Mapping[str, Any]]) -> None:
 
 
 def _print_summary(summary: "harness.Summary", form: str) -> None:
-    from harness.reports.terminal import print_fitted
 
     if form == "markdown":
         print(summary.to_markdown(), end="")
@@ -64,25 +64,24 @@ def _print_summary(summary: "harness.Summary", form: str) -> None:
         by_approach = [(row.pop("cells"), row) for row in rows]
         _print_csv([row | cell for cells, row in by_approach for cell in cells])
     else:
-        print_fitted(summary.to_table())
+        print_table(summary.to_table(), fit=True)
 
 
 def _print_tables(results: Path, filters: Mapping[str, Any], form: str) -> None:
-    from harness.reports.layout import leaderboard_latex, leaderboard_markdown, terminal_tables
-    from harness.reports.selection import Selection
-    from harness.reports.terminal import print_fitted
+    from harness.reports import leaderboard as board
+    from harness.reports.tables.selection import Selection
 
     selection = Selection.of(**filters)
     if form == "markdown":
-        print(leaderboard_markdown(results, selection), end="")
+        print(board.leaderboard_markdown(results, selection), end="")
     elif form == "latex":
-        print(leaderboard_latex(results, selection), end="")
+        print(board.leaderboard_latex(results, selection), end="")
     elif form == "json":
         print(json.dumps(harness.leaderboard(results, **filters), indent=1))
     elif form == "csv":
         _print_csv(harness.leaderboard(results, **filters).flat())
     else:
-        for table in (tables := terminal_tables(results, selection)):
-            print_fitted(table)
+        for table in (tables := board.leaderboard_tables(results, selection, board.TERMINAL)):
+            print_table(table, fit=True)
         if not tables:
             log.info("%s holds no runs yet. `harness run` makes one.", results)

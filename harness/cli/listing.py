@@ -6,7 +6,8 @@ import typer
 
 from harness.core.errors import HarnessError
 from harness.plugins import registry
-from harness.reports.tables import Table, print_table
+from harness.reports.formats.terminal import print_table
+from harness.reports.tables.table import Table
 from harness.system.locations import shipped_suites
 
 Kind = Literal["approaches", "backbones", "recipes", "suites", "datasets", "metrics"]
@@ -31,9 +32,8 @@ def list_things(kind: Annotated[Kind, typer.Argument()] = "approaches") -> None:
         print_table(_datasets())
     else:
         from harness.reports.glossary import metrics_table
-        from harness.reports.terminal import print_fitted
 
-        print_fitted(metrics_table())
+        print_table(metrics_table(), fit=True)
 
 
 def _datasets() -> Table:

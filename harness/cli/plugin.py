@@ -6,7 +6,8 @@ import typer
 
 import harness
 from harness.cli import options
-from harness.reports.tables import Table, print_table
+from harness.reports.formats.terminal import print_table
+from harness.reports.tables.table import Table
 
 app = typer.Typer(help="Start and check a plugin of your own.", no_args_is_help=True)
 

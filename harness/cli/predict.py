@@ -10,7 +10,9 @@ import typer
 
 import harness
 from harness.cli.options import RESULTS, DeviceOption, ResultsOption
-from harness.reports.tables import Table, print_table, write_csv
+from harness.reports.formats.csv import write_csv
+from harness.reports.formats.terminal import print_table
+from harness.reports.tables.table import Table
 from harness.system.progress import log
 
 if TYPE_CHECKING:

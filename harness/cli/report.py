@@ -13,8 +13,8 @@ def report(
     form: Annotated[Literal["table", "markdown"], typer.Option("--format")] = "table",
 ) -> None:
     """Lay out a source publication's tables from the finished runs."""
+    from harness.reports.formats.terminal import print_table
     from harness.reports.papers import report_markdown, report_tables
-    from harness.reports.tables import print_table
 
     if form == "markdown":
         print(report_markdown(name, results), end="")

@@ -7,7 +7,8 @@ import typer
 import harness
 from harness.cli import options
 from harness.data.names import DEFAULT_DATASET
-from harness.reports.tables import Table, print_table
+from harness.reports.formats.terminal import print_table
+from harness.reports.tables.table import AnyCell, Score, Table
 from harness.system import processes
 
 
@@ -49,21 +50,21 @@ def run(
 
 
 def print_run(finished: "harness.Run") -> None:
-    from harness.reports.cells import columns_of, duration, format_metric
+    from harness.metrics.registry import metric_named
+    from harness.reports.tables.entries import recorded_interval
+    from harness.reports.tables.ranking import duration
+    from harness.reports.tables.selection import usual_metrics
     from harness.store.records import RunRecord
 
     record = finished.record
-    validation = record.metrics("validation")
-    rows = [
-        [
-            evaluation.protocol,
-            name,
-            format_metric(validation, name),
-            format_metric(evaluation.metrics, name),
-        ]
-        for evaluation in record.own_evaluations()
-        for name in columns_of(record, evaluation)
-    ]
+    rows: list[list[AnyCell]] = []
+    for evaluation in record.own_evaluations():
+        for name in usual_metrics(record, evaluation):
+            scores = (
+                Score(metric_named(name), own.get(name), interval=recorded_interval(own, name))
+                for own in (record.metrics("validation"), evaluation.metrics)
+            )
+            rows.append([evaluation.protocol, name, *scores])
     marks = [f"{split} sample {size}" for split, size in record.sample.items() if size != "full"]
     if record.synthetic:
         marks.insert(0, "synthetic")

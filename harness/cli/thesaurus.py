@@ -7,7 +7,8 @@ import typer
 from anytree import RenderTree
 
 from harness.data.labels.eurovoc_source import load_eurovoc
-from harness.reports.tables import Table, print_table
+from harness.reports.formats.terminal import print_table
+from harness.reports.tables.table import Table
 
 app = typer.Typer(help="Look at the EuroVoc thesaurus.", no_args_is_help=True)
 

@@ -9,7 +9,8 @@ import harness
 from harness.cli import options
 from harness.cli.run import print_run
 from harness.data.names import DEFAULT_DATASET
-from harness.reports.tables import Table, percent, print_table
+from harness.reports.formats.terminal import print_table
+from harness.reports.tables.table import Table
 
 
 def tune(
@@ -41,6 +42,7 @@ def tune(
     mlflow: options.MlflowOption = True,
 ) -> None:
     """Search an approach's settings on validation, and run the best once."""
+    from harness.metrics.registry import metric_named
     from harness.plugins.recipes import parse_overrides
 
     tuned = harness.tune(
@@ -63,11 +65,12 @@ def tune(
         results=results,
         mlflow=mlflow,
     )
+    tuned_metric = metric_named(tuned.metric)
     states = Counter(trial.state.name.lower() for trial in tuned.trials)
     rows = [
         ["Trials", ", ".join(f"{count} {state}" for state, count in states.items())],
-        [f"Validation {tuned.metric} at the start", percent(tuned.baseline)],
-        [f"Validation {tuned.metric} at best", percent(tuned.best)],
+        [f"Validation {tuned.metric} at the start", tuned_metric.format(tuned.baseline)],
+        [f"Validation {tuned.metric} at best", tuned_metric.format(tuned.best)],
         *([key, str(value)] for key, value in tuned.settings.items()),
     ]
     print_table(Table(["Study", tuned.name], rows, note=f"The best recipe is in {tuned.recipe}"))

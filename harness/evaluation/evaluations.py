@@ -39,7 +39,8 @@ class Evaluation(BaseModel):
     @property
     def statistics_prefix(self) -> str:
         """Where a run keeps its per-document statistics."""
-        return f"{self.protocol}{'-labels-only' * (self.choices == 'labels-only')}/"
+        suffix = "-labels-only" if self.choices == "labels-only" else ""
+        return f"{self.protocol}{suffix}/"
 
 
 class Subset(NamedTuple):

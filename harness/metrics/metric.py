@@ -161,6 +161,7 @@ class Metric:
         """What tables multiply it by."""
         return 100 if tuple(self.range) == (0, 1) else 1
 
-    def format(self, value: float | None) -> str:
-        """A `value` as tables show it."""
-        return "n/a" if value is None else f"{self.scale * value:.{self.decimals}f}"
+    def format(self, value: float | None, decimals: int | None = None) -> str:
+        """A `value` as tables show it, or with other `decimals`."""
+        decimals = self.decimals if decimals is None else decimals
+        return "n/a" if value is None else f"{self.scale * value:.{decimals}f}"

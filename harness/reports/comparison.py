@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,22 +16,21 @@ from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
 from harness.evaluation.score_store import ScoreStore
 from harness.evaluation.significance import ALPHA, SeedSpread, holm, paired_p_values
 from harness.metrics.bootstrap import bootstrap, interval
-from harness.metrics.names import CUTOFFS, ProtocolName, cutoff_of
+from harness.metrics.names import CUTOFFS, cutoff_of
 from harness.metrics.ratios import precision_recall_f1, ratio
 from harness.metrics.registry import metric_named
-from harness.reports.decisions import Decisions
-from harness.reports.entries import Entry, Row, entries_of
-from harness.reports.named_runs import RunsName, runs_to_compare
-from harness.reports.selection import Names, listed
-from harness.reports.table_keys import key_differences
-from harness.reports.tables import Table, percent, table_html
+from harness.reports.errors.decisions import Decisions
+from harness.reports.formats.html import table_html
+from harness.reports.tables.entries import Entry, Row
+from harness.reports.tables.grouping import SharedRows, shared_rows
+from harness.reports.tables.named_runs import RunsName, runs_to_compare
+from harness.reports.tables.selection import Names, listed
+from harness.reports.tables.table import AnyCell, Cell, Score, Table, number
 from harness.store.folders import SCORES, Run
 from harness.store.gold import data_of
 
 if TYPE_CHECKING:
     import pandas
-
-_Shared = dict[ProtocolName, tuple[Row, Row]]
 
 
 class Difference(NamedTuple):
@@ -72,16 +70,14 @@ class Breakdown(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    first: Run
-    second: Run
+    # All seeds of each side.
+    first_runs: Sequence[Run]
+    second_runs: Sequence[Run]
     differences: list[Difference]
     # Each from the first side's largest win to the second's. Empty where `missing` says why.
     labels: list[Breakdown]
     domains: list[Breakdown]
     missing: str | None
-    # All seeds of each side. `first` and `second` are the lowest.
-    first_runs: Sequence[Run] = ()
-    second_runs: Sequence[Run] = ()
 
     @property
     def covers(self) -> str:
@@ -97,25 +93,26 @@ class Comparison:
         import pandas
 
         rows = [
-            d._asdict() | {"separable": d.separable, "covers": self.covers}
+            d._asdict() | {"separable": d.separable, "better": d.better, "covers": self.covers}
             for d in self.differences
         ]
         return pandas.DataFrame(rows)
 
     def to_table(self) -> Table:
-        rows = [
-            [
-                *(d.protocol, f"{d.documents:,}", d.metric, percent(d.first), percent(d.second)),
-                f"{100 * (d.first - d.second):+.2f} ({100 * d.low:+.2f} to {100 * d.high:+.2f})",
-                f"{d.p:.4f}",
-                d.better or "not separable",
-            ]
-            for d in self.differences
-        ]
+        rows: list[list[AnyCell]] = []
+        for d in self.differences:
+            metric, gap = metric_named(d.metric), d.first - d.second
+            gap_text, low, high = (
+                f"{metric.scale * value:+.{metric.decimals}f}" for value in (gap, d.low, d.high)
+            )
+            values = Score(metric, d.first), Score(metric, d.second)
+            test = Cell(gap, gap_text, f"({low} to {high})"), number(d.p, 4)
+            verdict = d.better or "not separable"
+            rows.append([d.protocol, d.documents, d.metric, *values, *test, verdict])
         header = ["Protocol", "Documents", "Metric", "A", "B", "A - B (95%)", "p", "Better"]
         sides = [
-            runs[0].record.run + f" and {len(runs) - 1} further seeds" * (len(runs) > 1)
-            for runs in (self.first_runs or [self.first], self.second_runs or [self.second])
+            f"{run.record.run} and {len(further)} further seeds" if further else run.record.run
+            for run, *further in (self.first_runs, self.second_runs)
         ]
         note = (
             f"Intervals and paired tests cover {self.covers}. The p-values have Holm's correction."
@@ -169,32 +166,10 @@ def compare(
         labels, domains = _breakdowns(shared.get(OpenProtocol.name), dataset)
     except HarnessError as error:
         labels, domains, missing = [], [], str(error)
-    return Comparison(ones[0], others[0], differences, labels, domains, missing, ones, others)
+    return Comparison(ones, others, differences, labels, domains, missing)
 
 
-def shared_rows(ones: Sequence[Run], others: Sequence[Run]) -> _Shared:
-    """For each protocol, both sides on the most documents that they share."""
-    entries = iter(entries_of(*ones, *others))
-    by_run = [[next(entries) for _ in entries_of(run)] for run in (*ones, *others)]
-    sides = (by_run[: len(ones)], by_run[len(ones) :])
-    rows = [[Row(list(seeds)) for seeds in zip(*side, strict=False)] for side in sides]
-    pairs = list(product(*rows))
-    shared: _Shared = {}
-    for one, other in pairs:
-        all_entries = [*one.entries, *other.entries]
-        if len({e.table_key for e in all_entries}) == 1 and all(e.statistics for e in all_entries):
-            shared.setdefault(one.evaluation.protocol, (one, other))
-    if not shared:
-        keys = ((one.entries[0].table_key, other.entries[0].table_key) for one, other in pairs)
-        fewest = min((key_differences(*both) for both in keys), key=len)
-        cause = (
-            f"They differ in: {', '.join(fewest)}" if fewest else "Each needs its per_document.npz"
-        )
-        raise HarnessError(f"These runs cannot be compared. {cause}.")
-    return shared
-
-
-def _tested(shared: _Shared, metrics: Sequence[str]) -> list[tuple[Row, Row, str]]:
+def _tested(shared: SharedRows, metrics: Sequence[str]) -> list[tuple[Row, Row, str]]:
     if not metrics:
         return [
             (one, other, metric)
@@ -214,8 +189,8 @@ def _tested(shared: _Shared, metrics: Sequence[str]) -> list[tuple[Row, Row, str
             raise unknown("metric", metric, homes)
         if not has_test:
             raise HarnessError(
-                f"{metric} has no paired test. Ranking metrics up to K = 100 have one, and so have "
-                "the micro-averaged, propensity and label-group metrics."
+                f"{metric} has no paired test. `harness list metrics` says which have one, and "
+                "ranking metrics have it up to K = 100."
             )
         if lacking := [row for row in homes[recorded] if row.mean(recorded) is None]:
             raise HarnessError(f"{metric} is n/a for {lacking[0].record.run}.")
@@ -229,10 +204,9 @@ def _fraction(entry: Entry, metric: str, dataset: DataSource | None) -> np.ndarr
         return fraction
     if not (run.complete and statistics):
         raise HarnessError(
-            f"{run.record.run} is from an earlier release, which kept too little to test {metric}. "
-            "Repeat its run."
+            f"{run.record.run} kept too little to test {metric}, and has no scores. Repeat its run."
         )
-    # The stored scores give what an earlier release left out of its statistics.
+    # The stored scores give what the statistics lack.
     data = data_of(run.record, dataset)
     test = data.split("test", run.record.sample["test"])
     scored = ScoredSplit(test, ScoreStore(run.folder / SCORES / "test"))

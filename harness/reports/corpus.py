@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from harness.core.strings import one_line
 from harness.data.analysis import Analysis
 from harness.data.names import SplitName
-from harness.reports.pages import Section, page
-from harness.reports.plots import svg
-from harness.reports.tables import Table
+from harness.reports.figures.plots import svg
+from harness.reports.formats.html import page
+from harness.reports.tables.table import AnyCell, Table, number
 
 _SHOWN = 10
 _PAIRS_OF_SPLITS: list[tuple[SplitName, SplitName]] = [
@@ -29,15 +29,13 @@ def corpus_title(analysis: Analysis) -> str:
 
 
 def _splits(analysis: Analysis) -> Table:
-    rows = []
+    rows: list[list[AnyCell]] = []
     for name, split in analysis.data.splits.items():
         if not len(split):
             continue
-        each, counts = analysis.labels_per_document(name), (len(split), split.gold.nnz)
-        numbers = [f"{count:,}" for count in (*counts, np.count_nonzero(split.label_counts))]
-        rows.append(
-            [name, *numbers, f"{each.mean():.2f}", str(each.max()), f"{(each == 0).sum():,}"]
-        )
+        each, used = analysis.labels_per_document(name), (split.label_counts > 0).sum()
+        per_document = number(each.mean(), 2), each.max(), (each == 0).sum()
+        rows.append([name, len(split), split.gold.nnz, used, *per_document])
     header = [
         "Split",
         "Documents",
@@ -51,8 +49,8 @@ def _splits(analysis: Analysis) -> Table:
 
 
 def _sections(analysis: Analysis) -> Table:
-    rows = [
-        [field, f"{words.mean():,.2f}", *(f"{n:,.0f}" for n in np.percentile(words, [50, 95, 100]))]
+    rows: list[list[AnyCell]] = [
+        [field, number(words.mean(), 2), *map(number, np.percentile(words, [50, 95, 100]))]
         for field, words in analysis.section_words.items()
     ]
     return Table(
@@ -63,12 +61,8 @@ def _sections(analysis: Analysis) -> Table:
 def _groups(analysis: Analysis) -> Table:
     counts, tested = analysis.frequency.counts, analysis.data.splits["test"].label_counts
     sizes = {"frequent": "50 or more", "few": "1 to 49", "zero": "0"}
-    rows = [
-        [
-            name,
-            sizes[name],
-            *(f"{n:,}" for n in (len(c), counts[c].sum(), np.count_nonzero(tested[c]))),
-        ]
+    rows: list[list[AnyCell]] = [
+        [name, sizes[name], len(c), counts[c].sum(), (tested[c] > 0).sum()]
         for name, c in analysis.frequency.groups.items()
     ]
     header = ["Group", "Training documents", "Labels", "Assignments in training", "Labels in test"]
@@ -80,23 +74,18 @@ def corpus_tables(analysis: Analysis) -> list[Table]:
         return [_splits(analysis)]
     labels, order, pairs = analysis.data.labels, analysis.by_frequency, analysis.together
     most_frequent = [
-        [labels.ids[c], labels.names[c], f"{analysis.frequency.counts[c]:,}"]
-        for c in order[:_SHOWN]
+        [labels.ids[c], labels.names[c], analysis.frequency.counts[c]] for c in order[:_SHOWN]
     ]
     together = [
-        [
-            labels.names[order[pairs.row[n]]],
-            labels.names[order[pairs.col[n]]],
-            f"{pairs.data[n]:,.0f}",
-        ]
+        [labels.names[order[pairs.row[n]]], labels.names[order[pairs.col[n]]], pairs.data[n]]
         for n in np.argsort(-pairs.data, kind="stable")[:_SHOWN]
     ]
-    communities = [
-        [f"{len(columns):,}", "; ".join(labels.names[column] for column in columns[:4])]
+    communities: list[list[AnyCell]] = [
+        [len(columns), "; ".join(labels.names[column] for column in columns[:4])]
         for columns in analysis.communities[:_SHOWN]
     ]
-    duplicates = [
-        [*names, *(f"{analysis.duplicates(*names, titles):,}" for titles in (False, True))]
+    duplicates: list[list[AnyCell]] = [
+        [*names, *(analysis.duplicates(*names, titles) for titles in (False, True))]
         for names in _PAIRS_OF_SPLITS
     ]
     return [
@@ -168,10 +157,6 @@ def _pictures(analysis: Analysis) -> dict[str, str]:
 
 
 def corpus_html(analysis: Analysis) -> str:
-    sections = []
-    if analysis.frequency.documents:
-        sections.append(Section("The training split in pictures", pictures=_pictures(analysis)))
-    sections += [
-        Section(t.title, [Table(t.header, t.rows, note=t.note)]) for t in corpus_tables(analysis)
-    ]
-    return page(corpus_title(analysis), f"Data {analysis.data.fingerprint}.", sections)
+    pictures = _pictures(analysis) if analysis.frequency.documents else {}
+    introduction = f"Data {analysis.data.fingerprint}."
+    return page(corpus_title(analysis), introduction, corpus_tables(analysis), pictures)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from harness.metrics.names import PREFIXES
 from harness.metrics.registry import families, find_metric
-from harness.reports.tables import Table
+from harness.reports.tables.table import Table
 
 TERMS = {
     "Approach": "The method. Below it stand its recipe (a named set of settings) with any changes, "
@@ -27,6 +27,21 @@ TERMS = {
     "Published": "Figures that their authors report. They were not computed here, may rest on "
     "other settings, and are never ranked with the runs.",
 }
+
+LEGEND = (
+    "Test metrics in percent. Brackets hold a 95% bootstrap interval over documents, and ± is the "
+    'standard deviation over seeds. "vs. best" is a paired test of the first metric against the '
+    "best row, corrected for all pairs of rows. Time covers fitting and all scoring of validation "
+    "and test, after each epoch too; (warm) marks a time that leaves out cached work. The open "
+    "protocol ranks all labels, and gold-subdomains picks only from the subdomains that hold a "
+    "gold label. z95 is a fixed sample, sized for 95% confidence and a 5% margin. A few label has "
+    "1 to 49 training documents, and a zero label has none. The label space is the labels that are "
+    "observed in the splits, or all labels of a vocabulary. train-labels/ ranks only those with a "
+    "training document. Where a tagger may pick every listed term, label or not, it has a table of "
+    "its own. An outdated row comes from an earlier version of the code, so its command gives "
+    "other figures today. An imported row holds another system's predictions, with no time or "
+    "hardware of ours."
+)
 
 PROTOCOLS = {
     "open": ("Rank all labels", "Each approach ranks the whole label space."),

@@ -7,10 +7,13 @@ from pathlib import Path
 
 from harness.core.config import Config, read_yaml, validate
 from harness.core.errors import unknown
+from harness.metrics.metric import Metric
 from harness.metrics.names import Metrics
+from harness.metrics.registry import find_metric
 from harness.plugins.registry import built_in_version, is_outdated
-from harness.reports.leaderboard import read_runs
-from harness.reports.tables import Table, markdown
+from harness.reports.formats.markdown import markdown
+from harness.reports.tables.grouping import read_runs
+from harness.reports.tables.table import AnyCell, Cell, Table
 from harness.runs.settings import follows_recipe
 from harness.store.records import RunRecord
 from harness.system.locations import CONFIGS
@@ -72,32 +75,31 @@ def _newest(records: Sequence[RunRecord], wanted: dict[str, str]) -> RunRecord |
     return max(matching, key=lambda record: record.finished, default=None)
 
 
-def _format_metric(metric: str, percent: float | None) -> str:
-    return "n/a" if percent is None else f"{percent:.{3 if metric == 'hamming' else 2}f}"
+def _cell(name: str, percent: float | None) -> Cell:
+    # A column can also hold a loss, which is no metric.
+    decimals = (find_metric(name) or Metric).decimals
+    return Cell(percent, "n/a" if percent is None else f"{percent:.{decimals}f}")
 
 
-def _cells(layout: _Layout, row: _Row, record: RunRecord | None) -> Iterator[list[str]]:
+def _cells(layout: _Layout, row: _Row, record: RunRecord | None) -> Iterator[list[AnyCell]]:
     metrics = list(layout.columns.values())
 
-    def measured(metric_values: Metrics) -> list[str]:
-        values = map(metric_values.get, metrics)
-        return [
-            _format_metric(m, value and 100 * value)
-            for m, value in zip(metrics, values, strict=True)
-        ]
+    def measured(values: Metrics) -> list[Cell]:
+        return [_cell(name, (value := values.get(name)) and 100 * value) for name in metrics]
 
     mark = " (bfloat16)" if record and _BFLOAT16.items() <= record.config.items() else ""
     if record and is_outdated(record.approach, record.approach_version):
         mark += f" (version {record.approach_version}, outdated)"
     if record is None:
-        yield ["ours", NOT_RUN, *[""] * (len(metrics) - 1)]
+        yield ["ours", NOT_RUN, *("" for _ in metrics[1:])]
     elif layout.by_epoch:
-        yield from ([f"epoch {e['epoch']:.0f}{mark}", *measured(e)] for e in record.history)
+        for epoch in record.history:
+            yield [f"epoch {epoch['epoch']:.0f}{mark}", *measured(epoch)]
     else:
         yield [f"ours{mark}", *measured(record.metrics())]
     if row.published:
         whose = f"{layout.source}, last epoch" if layout.by_epoch else layout.source
-        yield [whose, *map(_format_metric, metrics, row.published)]
+        yield [whose, *map(_cell, metrics, row.published)]
 
 
 def report_tables(name: str, results: Path) -> list[Table]:

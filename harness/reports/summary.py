@@ -15,13 +15,15 @@ from scipy.stats import rankdata
 from harness.core.errors import HarnessError
 from harness.data.names import TASKS
 from harness.metrics.names import ZERO_SHOT
-from harness.reports import latex
-from harness.reports.cells import MetricCell, marks_note, metric_cells, metrics_note
-from harness.reports.entries import Row
-from harness.reports.leaderboard import grouped_tables
-from harness.reports.selection import Names, Selection, short_approach
-from harness.reports.standings import best_on_validation, oriented
-from harness.reports.tables import Table, markdown, table_html
+from harness.reports.formats.html import table_html
+from harness.reports.formats.latex import PREAMBLE, latex
+from harness.reports.formats.markdown import markdown
+from harness.reports.tables.entries import Row
+from harness.reports.tables.grouping import grouped_tables
+from harness.reports.tables.ranking import marks_note, scores_of
+from harness.reports.tables.selection import Names, Selection, short_approach
+from harness.reports.tables.standings import best_on_validation, oriented
+from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, number
 
 if TYPE_CHECKING:
     import pandas
@@ -38,10 +40,9 @@ class SummaryColumn:
     is_ranked: bool  # Whether its metric is the one that the mean rank goes by.
 
     @cached_property
-    def cells(self) -> dict[_Method, MetricCell]:
-        return dict(
-            zip(self.rows, metric_cells(list(self.rows.values()), self.metric), strict=True)
-        )
+    def cells(self) -> dict[_Method, Score]:
+        scores = scores_of(list(self.rows.values()), self.metric, has_marks=True)
+        return dict(zip(self.rows, scores, strict=True))
 
 
 class Summary:
@@ -62,19 +63,24 @@ class Summary:
         )
         self.methods = sorted(methods, key=lambda method: (self.ranks.get(method, 0), method))
 
-    def name(self, method: _Method) -> str:
-        """What a table calls a `method`, which is one of `methods`."""
+    def name(self, method: _Method, marks_import: bool = True) -> str:
+        """What a table calls a `method`, one of `methods`. `marks_import` adds "(imported)"."""
         row, (key, is_imported) = self._rows[method], method
         name = self._selection.names.get(key)
         if name is None:
             name = self._selection.names.get(row.record.approach, short_approach(row.record))
             if key not in (row.record.approach, short_approach(row.record)):
                 name += f" ({row.variant or row.recipe_name})"
-        return f"{name} (imported)" if is_imported else name
+        return f"{name} (imported)" if is_imported and marks_import else name
 
     def headings(self, column: SummaryColumn) -> list[str]:
         """The data set and the metric of a `column`, which is one of `columns`."""
         return [column.dataset, self._selection.metric_name(column.metric)]
+
+    @property
+    def scores(self) -> list[Score]:
+        """Every value of the table."""
+        return [score for column in self.columns for score in column.cells.values()]
 
     @property
     def rank_note(self) -> str:
@@ -89,9 +95,11 @@ class Summary:
     @property
     def note(self) -> str:
         """How to read the table, and each run that is not an approach's plain default."""
+        return self._note("is in bold")
+
+    def _note(self, best: str) -> str:
         rows = [row for column in self.columns for row in column.rows.values()]
-        cells = (cell for column in self.columns for cell in column.cells.values())
-        parts = [metrics_note(rows), marks_note(cells), self.rank_note]
+        parts = [marks_note(rows, self.scores, best), self.rank_note]
         if variants := [text for method in self.methods for text in self._variants(method)]:
             parts.append(f"The runs: {'; '.join(variants)}.")
         if self._has_chosen:
@@ -105,23 +113,26 @@ class Summary:
         for column in self.columns:
             if column.is_ranked and (row := column.rows.get(method)):
                 datasets[row.variant].append(column.dataset)
+        places = {variant: f" on {', '.join(names)}" for variant, names in datasets.items()}
         return [
-            f"{self.name(method)} ({variant})" + f" on {', '.join(names)}" * (len(datasets) > 1)
-            for variant, names in datasets.items()
+            f"{self.name(method)} ({variant}){place if len(places) > 1 else ''}"
+            for variant, place in places.items()
             if variant
         ]
 
-    def _cells(self, method: _Method) -> list[MetricCell]:
-        return [column.cells.get(method, MetricCell(None)) for column in self.columns]
+    def _cells(self, method: _Method) -> list[Cell | Score]:
+        return [column.cells.get(method, NOTHING) for column in self.columns]
+
+    def _rank(self, method: _Method) -> Cell:
+        return number(self.ranks[method], 2) if self.ranks else NOTHING
 
     def to_table(self) -> Table:
-        """The table as text, in which * stands for bold."""
+        """The table for formats in which * stands for bold."""
         header = ["Approach", "Mean rank", *(" ".join(self.headings(c)) for c in self.columns)]
-        rows = [
-            [self.name(m), f"{self.ranks[m]:.2f}" if self.ranks else "-", *map(str, self._cells(m))]
-            for m in self.methods
+        rows: list[list[AnyCell]] = [
+            [self.name(method), self._rank(method), *self._cells(method)] for method in self.methods
         ]
-        return Table(header, rows, "Summary", self.note.replace("is in bold", "has a *"))
+        return Table(header, rows, "Summary", self._note("has a *"))
 
     def to_markdown(self) -> str:
         """The table as Markdown."""
@@ -129,19 +140,18 @@ class Summary:
 
     def to_latex(self) -> str:
         """A `table*` environment, for the packages booktabs and graphicx."""
-        by_column = zip(*map(self._cells, self.methods), strict=True)
-        columns = [
-            latex.NumberColumn(self.headings(column), cells)
-            for column, cells in zip(self.columns, by_column, strict=True)
-        ]
-        names, ranks = [*map(self.name, self.methods)], sorted(self.ranks.values())
-        return latex.PREAMBLE + latex.numbers_table(self.note, names, columns, ranks)
+        headings = [["Method", ""], *map(self.headings, self.columns)]
+        if self.ranks:
+            headings.append(["Mean rank", ""])
+        header, subheader = zip(*headings, strict=True)
+        rows = [[name, *cells, rank][: len(header)] for name, rank, *cells in self.to_table().rows]
+        return PREAMBLE + latex(Table(header, rows, note=self.note), subheader)
 
     def to_pandas(self) -> pandas.DataFrame:
         """Means over seeds, as fractions, with the columns (data set, metric)."""
         import pandas
 
-        values = [[cell.mean for cell in self._cells(method)] for method in self.methods]
+        values = [[cell.value for cell in self._cells(method)] for method in self.methods]
         index = pandas.Index([*map(self.name, self.methods)], name="approach")
         columns = pandas.MultiIndex.from_tuples(
             [tuple(self.headings(column)) for column in self.columns], names=["dataset", "metric"]
@@ -163,7 +173,11 @@ class Summary:
                         "dataset": row.record.dataset,
                         "sample": row.evaluation.sample,
                         "metric": column.metric,
-                        **column.cells[method]._asdict(),
+                        "mean": (score := column.cells[method]).value,
+                        "deviation": score.deviation,
+                        "is_best": score.is_best,
+                        "is_worse": score.standing == "lower",
+                        "is_untested": score.standing == "untested",
                         "in_mean_rank": any(column is other for other in self._common),
                         "runs": [entry.record.run for entry in row.entries],
                     }
@@ -194,8 +208,11 @@ def _columns(tables: Sequence[Sequence[Row]], selection: Selection) -> list[Summ
     }
     uses, columns = Counter(names.values()), []
     for fingerprint, own_tables in by_data.items():
-        name = names[fingerprint] + f" [{fingerprint[:6]}]" * (uses[names[fingerprint]] > 1)
-        name += f", {task}" * (task != TASKS[0])
+        name = names[fingerprint]
+        if uses[name] > 1:
+            name += f" [{fingerprint[:6]}]"
+        if task != TASKS[0]:
+            name += f", {task}"
         metrics = selection.metrics or [own_tables[0][0].record.headline]
         for metric in metrics:
             shown: set[_Method] = set()
@@ -211,7 +228,7 @@ def _columns(tables: Sequence[Sequence[Row]], selection: Selection) -> list[Summ
 def _sample_mark(row: Row, *, is_second: bool) -> str:
     if (sample := row.evaluation.sample) != "full":
         return f" (sample {sample})"
-    return f" [thesaurus {(row.record.thesaurus_fingerprint or 'none')[:6]}]" * is_second
+    return f" [thesaurus {(row.record.thesaurus_fingerprint or 'none')[:6]}]" if is_second else ""
 
 
 def _method(row: Row, selection: Selection) -> _Method:

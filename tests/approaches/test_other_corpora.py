@@ -10,7 +10,7 @@ import harness
 from harness import Document, HarnessError
 from harness.neural import Segment
 from harness.neural.segments import SegmentTokenizer
-from harness.reports.layout import leaderboard_tables
+from harness.reports.leaderboard import leaderboard_tables
 from harness.runs.settings import is_current
 from harness.text import TextAnalysis, Tfidf, TfidfBlock, word_ids
 from tests.corpora import LANGUAGES, describe, documents, write_table

@@ -11,7 +11,7 @@ import optuna
 import pytest
 
 import harness
-from harness.reports.leaderboard import read_runs
+from harness.reports.tables.grouping import read_runs
 from harness.system.files import remove
 
 if sys.platform == "win32":

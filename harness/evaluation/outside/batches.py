@@ -184,8 +184,8 @@ class SplitPredictions:
         if self._waiting:
             ids = self.split.ids
             is_sample = {ids[row] for row in sample_rows(ids, "z95")} == seen
+            hint = " The file covers just the z95 sample: pass --sample z95." if is_sample else ""
             log.warning(
                 "%d of %d documents have no prediction and count as missed.%s",
-                *(self.missing, len(ids)),
-                " The file covers just the z95 sample: pass --sample z95." * is_sample,
+                *(self.missing, len(ids), hint),
             )

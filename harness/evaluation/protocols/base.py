@@ -13,7 +13,7 @@ from scipy import sparse
 from harness.core.labels import LabelSpace
 from harness.evaluation.outputs import Output
 from harness.metrics.frequency import LabelFrequency
-from harness.metrics.names import CUTOFFS, ZERO_SHOT, Metrics, ProtocolName
+from harness.metrics.names import CUTOFFS, Metrics, ProtocolName
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,6 @@ class EvaluationProtocol(ABC):
     def applies_to(cls, labels: LabelSpace) -> bool:
         return True
 
-    @classmethod
-    def ranking_metric(cls, sample: str | int, dataset_headline: str) -> str:
-        """The metric that ranks the table of this sample."""
-        return f"zero/{cls.headline}" if sample == ZERO_SHOT else cls.headline
-
     def needed_scores(self, gold: sparse.csr_array) -> list[sparse.csr_array]:
         """The places whose scores `best_threshold` needs, however low they are."""
         return []
@@ -73,5 +68,5 @@ class EvaluationProtocol(ABC):
 
     @classmethod
     @abstractmethod
-    def table_columns(cls, task: str, sample: str | int) -> list[str]:
-        """The metrics that a table shows, with the ranking metric first."""
+    def table_columns(cls, dataset_headline: str, task: str, sample: str | int) -> list[str]:
+        """The metrics that a table shows, with the one that ranks it first."""

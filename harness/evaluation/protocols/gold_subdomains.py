@@ -90,7 +90,7 @@ class GoldSubdomainsProtocol(EvaluationProtocol):
         return ["relaxed/F1", "strict/F1"]
 
     @classmethod
-    def table_columns(cls, task: str, sample: str | int) -> list[str]:
+    def table_columns(cls, dataset_headline: str, task: str, sample: str | int) -> list[str]:
         if sample == ZERO_SHOT:
             return ["zero/relaxed/F1", "zero/relaxed/P", "zero/relaxed/R", "relaxed/F1"]
         return ["relaxed/F1", "relaxed/P", "relaxed/R", "strict/F1"]

@@ -11,7 +11,7 @@ from harness.evaluation.outputs import Output, ScoredSplit
 from harness.evaluation.protocols.base import EvaluationProtocol, ProtocolResult
 from harness.evaluation.thresholds import SELECT_NOTHING, best_threshold
 from harness.metrics.label_space import LabelSpaceMetrics
-from harness.metrics.names import ZERO_SHOT
+from harness.metrics.names import TRAIN_LABELS, ZERO_SHOT
 
 _FIRST_STAGE_METRICS = ("RP@5", "nDCG@5", "P@1", "zero/RP@5")
 
@@ -41,18 +41,16 @@ class OpenProtocol(EvaluationProtocol):
         return ProtocolResult(metrics, accumulator.per_document(), accumulator.depths())
 
     @classmethod
-    def ranking_metric(cls, sample: str | int, dataset_headline: str) -> str:
-        return f"zero/{cls.headline}" if sample == ZERO_SHOT else dataset_headline
-
-    @classmethod
     def tested_metrics(cls, dataset_headline: str) -> list[str]:
         return list(dict.fromkeys([dataset_headline, "RP@5", "nDCG@5", "P@1", "micro-F1"]))
 
     @classmethod
-    def table_columns(cls, task: str, sample: str | int) -> list[str]:
+    def table_columns(cls, dataset_headline: str, task: str, sample: str | int) -> list[str]:
         if sample == ZERO_SHOT:
-            return ["zero/RP@5", "RP@5"]
-        columns = ["RP@5", "nDCG@5", "P@1", "micro-F1"]
+            # A ranking of the training labels alone could find no unseen one.
+            plain = dataset_headline.removeprefix(f"{TRAIN_LABELS}/")
+            return [f"zero/{plain}", plain]
+        columns = cls.tested_metrics(dataset_headline)
         if task == "domains":
             return [*columns, "subset-accuracy", "pair-accuracy"]  # As in the multi-answer paper.
         columns += ["PSP@5", "macro-F1", "few/RP@5"]

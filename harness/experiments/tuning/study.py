@@ -29,6 +29,7 @@ from harness.experiments.tuning.trials import (
     stored_studies,
 )
 from harness.metrics.names import cutoff_of
+from harness.metrics.registry import metric_named
 from harness.plugins.recipes import apply_overrides
 from harness.plugins.registry import is_given_class
 from harness.runs.plan import Plan, make_plan
@@ -160,10 +161,10 @@ def tune(
         _search(plan, study, run_tasks, unchanged, mlflow)
     baseline, best, recipe = _baseline(study), study.best_trial, folder / f"{name}.yaml"
     assert baseline and baseline.value is not None and best.value is not None
-    ended = ended_trials(study)
+    ended, written = ended_trials(study), metric_named(metric).format
     summary = (
-        f"The best of {len(ended)} trials, with validation {metric} {100 * best.value:.2f} "
-        f"against {100 * baseline.value:.2f} for {unchanged.recipe}"
+        f"The best of {len(ended)} trials, with validation {metric} {written(best.value)} "
+        f"against {written(baseline.value)} for {unchanged.recipe}"
     )
     _write_recipe(recipe, unchanged, best.params, summary)
     final = None

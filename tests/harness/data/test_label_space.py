@@ -10,7 +10,7 @@ import harness
 from eurovoc import Term, Thesaurus
 from harness import HarnessError, load_dataset
 from harness.core import vocabulary
-from harness.reports.layout import leaderboard_tables
+from harness.reports.leaderboard import leaderboard_tables
 from tests.support import Names, run_demo, write_jsonl
 
 SKILLS = ["cook", "cook rice", "rice", "drive", "sing", "swim", "write"]

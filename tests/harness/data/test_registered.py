@@ -14,7 +14,7 @@ import harness
 from harness import HarnessError, load_dataset
 from harness.data.builtin import esco, pecos, tib_sid
 from harness.data.registry import dataset_names, load_plugin
-from harness.reports.layout import leaderboard_tables
+from harness.reports.leaderboard import leaderboard_tables
 from tests.harness.data.test_layouts import write_pecos
 from tests.support import REPOSITORY, run_demo, write_jsonl
 

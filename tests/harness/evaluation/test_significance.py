@@ -13,8 +13,8 @@ from harness.evaluation.significance import SeedSpread, holm, paired_p_values
 from harness.metrics.bootstrap import bootstrap, interval
 from harness.metrics.ratios import ratio
 from harness.metrics.registry import metric_named
-from harness.reports.entries import entries_of
-from harness.reports.layout import leaderboard_tables
+from harness.reports.leaderboard import leaderboard_tables
+from harness.reports.tables.entries import entries_of
 from tests.support import Names, run_demo
 
 pytestmark = pytest.mark.usefixtures("toys")
@@ -72,14 +72,6 @@ def test_holms_correction_worked_out_on_paper():
     assert holm(p_values, family=6) == pytest.approx([0.16, 0.06, 0.15])
 
 
-def test_the_statistics_add_up_to_the_recorded_figures():
-    entries = entries_of(run_demo())
-    assert [len(entry.fractions) for entry in entries] == [4, 4, 2, 2]
-    for entry in entries:
-        for name, tally in entry.fractions.items():
-            assert np.divide(*tally.sum(axis=0)) == pytest.approx(entry.evaluation.metrics[name])
-
-
 def test_runs_that_differ_on_one_document_are_not_separable(demo, monkeypatch, cli):
     best, weak = run_demo(), run_demo(overrides={"bonus": 0})
     score, spoiled = Names.score, demo.splits["test"].documents[0]
@@ -133,7 +125,8 @@ def test_seeds_share_a_row_with_their_mean_and_spread(monkeypatch):
     values = [100 * run_demo(seed=seed).metrics["RP@5"] for seed in range(3)]
     (row,) = leaderboard_tables(Path("results"))[0].rows
     assert row[2] == "default (3 seeds)"
-    assert row[3].startswith(f"{statistics.mean(values):.2f} ± {statistics.stdev(values):.2f} (")
+    assert row[3].text == f"{statistics.mean(values):.2f} ± {statistics.stdev(values):.2f}"
+    assert row[3].interval[0] < row[3].value < row[3].interval[1]
 
 
 def test_blends_of_each_seeds_runs_share_a_row():
@@ -166,7 +159,7 @@ def test_tail_metrics_are_compared_also_for_runs_of_an_earlier_release(cli):
     np.savez(path, **earlier)
     assert harness.compare(*runs, metrics=",".join(names)).differences == expected
     shutil.rmtree(runs[0].folder / "scores")
-    causes = {"PSP@5": "earlier release", "macro-F1": "no paired test", "PSP5": "Did you mean"}
+    causes = {"PSP@5": "kept too little", "macro-F1": "no paired test", "PSP5": "Did you mean"}
     for metric, cause in causes.items():
         assert cause in cli("compare", runs[0].folder, runs[1].folder, "--metrics", metric).err
 

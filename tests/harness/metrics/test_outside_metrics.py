@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import harness
+from harness.reports.leaderboard import leaderboard_tables
+from harness.reports.tables.selection import Selection
 from tests.services import python
 from tests.support import run_demo, write_jsonl
 from tests.test_docs import python_blocks
@@ -94,6 +96,31 @@ def test_tuning_lowers_a_metric_for_which_lower_is_better(metrics):
     tuned = harness.tune("gated", trials=5, metric="spurious", **options)
     values = [trial.value for trial in tuned.trials]
     assert tuned.best == min(values) < max(values)
+
+
+def test_a_metric_that_is_no_share_is_shown_as_it_is_and_the_lowest_first(metrics, cli):
+    metrics(Spurious)
+    none, every = (run_demo(overrides={"thresholds.open": threshold}) for threshold in (9, -1))
+    shown = f"{every.metrics['spurious']:.2f}"
+    (table,) = leaderboard_tables(Path("results"), Selection(metrics=("spurious",)))
+    assert [(row[3], row[4]) for row in table.texts] == [
+        ("0.00", "best"),
+        (shown, "worse (p < 0.05)"),
+    ]
+    page = cli("leaderboard", "--metrics=spurious", "--format=html").out
+    assert "in percent, except spurious: higher is better, except for spurious." in page
+    assert 'data-direction="-1">spurious' not in page
+    assert f"-{shown} (" in cli("compare", none.folder, every.folder, "--metrics=spurious").out
+    assert cli("plot", "quality-time", "--metrics=spurious", "--output=a.svg").code == 0
+    assert ">Test spurious<" in Path("a.svg").read_text("utf-8")
+
+
+def test_a_row_has_no_value_that_one_of_its_seeds_lacks(metrics):
+    run_demo(seed=0)
+    metrics(Spurious)
+    run_demo(seed=1)
+    (table,) = leaderboard_tables(Path("results"), Selection(metrics=("RP@5", "spurious")))
+    assert table.texts[0][4] == "n/a"
 
 
 def test_without_its_plugin_a_metric_is_kept_and_never_ranked(metrics, cli):

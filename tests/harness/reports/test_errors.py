@@ -7,7 +7,7 @@ import pytest
 
 import harness
 from eurovoc import Term
-from harness.reports.error_analysis import hierarchy_distance
+from harness.reports.errors.analysis import hierarchy_distance
 from tests.support import run_demo, write_jsonl
 
 pytestmark = pytest.mark.usefixtures("toys")

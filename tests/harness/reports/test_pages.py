@@ -148,7 +148,7 @@ def test_columns_can_be_chosen_and_sorted_and_markup_stays_text(page, cli):
     assert json.dumps(MARKUP) in table.inner_text()
     figures = view.locator("figure")
     expect(figures).to_have_count(3)
-    expect(figures.first).to_contain_text("b: 2 cores, zzz".replace("2", str(hardware["cores"])))
+    expect(figures.first).to_contain_text("[b] 2 cores, zzz".replace("2", str(hardware["cores"])))
     expect(figures.first.locator(".legend")).to_contain_text(json.dumps(MARKUP))
     markers = view.locator(".legend li", has_text="epochs (some-bert)").locator("use")
     assert markers.count() == 3

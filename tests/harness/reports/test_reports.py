@@ -14,10 +14,13 @@ from benchmarks.publish import texts
 from eurovoc import Thesaurus
 from harness.data.export import export_splits
 from harness.plugins.recipes import recipes_of
-from harness.reports.layout import leaderboard_markdown, leaderboard_tables
-from harness.reports.leaderboard_page import leaderboard_html
+from harness.reports.formats.csv import write_csv
+from harness.reports.formats.markdown import markdown
+from harness.reports.formats.terminal import print_table
+from harness.reports.leaderboard import leaderboard_markdown, leaderboard_tables
 from harness.reports.papers import report_tables
-from harness.reports.tables import Table, markdown, print_table, write_csv
+from harness.reports.site.page import leaderboard_html
+from harness.reports.tables.table import Table
 from harness.runs.settings import CorpusFacts, is_current, resolve_settings
 from tests.support import REPOSITORY, run_demo
 
@@ -110,12 +113,12 @@ def test_a_papers_table_has_each_epoch_and_no_number_for_what_was_not_run(cli):
     pose_as(runs[2], backbone="legal-bert-sc")
     pose_as(runs[3], backbone="casehold-legalbert", config={"epochs": 5})
     tables = report_tables("multi-answer-paper", Path("results"))
-    first, second, paper, *others = tables[4].rows
+    first, second, paper, *others = tables[4].texts
     f1 = f"{100 * runs[0].record.history[1]['validation/micro-F1']:.2f}"
     assert first[:3] == ["bert-base", "epoch 1", "50.00"]
     assert (second[1], second[2], second[4]) == ("epoch 2", "25.00", f1)
     assert (paper[1], paper[6]) == ("paper, last epoch", "42.41")
-    ours = [row for row in others + tables[0].rows if row[1] != "paper, last epoch"]
+    ours = [row for row in others + tables[0].texts if row[1] != "paper, last epoch"]
     assert {"".join(row[2:]) for row in ours} == {"not run"}
     assert "Table 10" in cli("report", "multi-answer-paper").out
     assert "aslcb-report" in cli("report", "aslcb").err
@@ -124,7 +127,7 @@ def test_a_papers_table_has_each_epoch_and_no_number_for_what_was_not_run(cli):
 def test_a_papers_table_admits_bfloat16_and_marks_it():
     run = run_demo("epochs", sample="z95")
     pose_as(run, {"mixed_precision": "always"}, backbone="bert-base", recipe="file:a copy.yaml")
-    first, *_ = report_tables("multi-answer-paper", Path("results"))[4].rows
+    first, *_ = report_tables("multi-answer-paper", Path("results"))[4].texts
     assert first[:3] == ["bert-base", "epoch 1 (bfloat16)", "50.00"]
 
 

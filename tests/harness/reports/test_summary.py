@@ -8,8 +8,8 @@ import pytest
 
 import harness
 from harness.data.export import export_splits
-from harness.reports.leaderboard import ranked_tables
-from harness.reports.series_styles import SeriesStyles
+from harness.reports.figures.styles import SeriesStyles
+from harness.reports.tables.grouping import ranked_tables
 from tests.services import compile_latex
 from tests.support import REPOSITORY, run_demo
 
@@ -82,13 +82,19 @@ def test_the_sample_has_a_table_only_where_a_run_needs_it(cli):
     }
 
 
-def test_the_zero_shot_table_has_every_full_run():
-    full, sampled = run_demo(), run_demo(sample=30, overrides={"measure.zero_shot": True})
+@pytest.mark.parametrize(
+    ("headline", "ranks_by"), [("RP@5", "zero/RP@5"), ("train-labels/P@3", "zero/P@3")]
+)
+def test_the_zero_shot_table_has_every_full_run(demo, headline, ranks_by):
+    data = harness.Dataset("mine", "concepts", demo.labels, demo.splits, headline=headline)
+    full = run_demo(dataset=data)
+    sampled = run_demo(dataset=data, sample=30, overrides={"measure.zero_shot": True})
     rows = [
         r for r in harness.leaderboard() if (r["sample"], r["protocol"]) == ("zero-shot", "open")
     ]
-    assert {row["run"]: row["metrics"]["zero/RP@5"] for row in rows} == pytest.approx(
-        {run.record.run: full.metrics["zero/RP@5"] for run in (full, sampled)}
+    assert {row["headline"] for row in rows} == {ranks_by}
+    assert {row["run"]: row["metrics"][ranks_by] for row in rows} == pytest.approx(
+        {run.record.run: full.metrics[ranks_by] for run in (full, sampled)}
     )
 
 
@@ -163,6 +169,6 @@ def test_a_value_that_could_not_be_tested_does_not_pass_for_a_tie():
     run_demo(), run_demo("epochs", overrides={"bonus": 0})
     assert "‡" not in harness.summary().to_markdown()
     summary = harness.summary(metrics="macro-F1")
-    assert summary.to_table().rows[1][2].endswith("‡")
+    assert summary.to_table().rows[1][2].mark == "‡"
     assert "could not be tested" in summary.note
     compile_latex(summary.to_latex())

@@ -12,7 +12,7 @@ import pytest
 import harness
 from approaches.label_tree import LabelTree
 from harness.plugins.registry import approach_names, built_in_version, load_approach
-from harness.reports.layout import leaderboard_tables
+from harness.reports.leaderboard import leaderboard_tables
 from harness.runs.settings import is_current
 from harness.system.files import digest_files
 from tests.support import TOY_PLUGINS, Names, NamesConfig, plan_of, run_demo

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from harness.evaluation.evaluations import Evaluation
-from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
+from harness.evaluation.protocols import PROTOCOLS
 from harness.store.records import Record
 
 # Pairs of a name that a message can use, and a value.
@@ -35,7 +35,7 @@ def table_key(
         *labels.items(),
         ("task", record.task),
         ("protocol", evaluation.protocol),
-        ("headline", "" if record.headline == OpenProtocol.headline else record.headline),
+        ("headline", record.headline),
         ("terms to pick from", "listed" if evaluation.choices == "listed" else ""),
         ("test documents", evaluation.documents_fingerprint),
     )
@@ -45,5 +45,6 @@ def key_differences(key: TableKey, other: TableKey) -> list[str]:
     """The names of what differs between two tables."""
     values, other_values = dict(key), dict(other)
     names = [name for name in values if values[name] != other_values.get(name, values[name])]
-    # An earlier record knows only the whole thesaurus, so no part of it can be named.
-    return names + ["thesaurus"] * (values.keys() != other_values.keys())
+    if values.keys() != other_values.keys():  # One knows only the whole thesaurus.
+        names.append("thesaurus")
+    return names

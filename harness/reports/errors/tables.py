@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas
 
-from harness.reports.tables import Table, percent
+from harness.reports.tables.table import AnyCell, Cell, Table, percent
 
 _HEADINGS = {"f1": "F1", "training_count": "Training documents"}
 _DISTANCE = (
@@ -24,14 +24,12 @@ def _heading(column: str) -> str:
     return _HEADINGS.get(name, name if "@" in name else name.capitalize()) + side
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any) -> AnyCell:
     if isinstance(value, list):
         return "; ".join(value)
     if pandas.isna(value):
-        return "n/a"
-    if isinstance(value, float):
-        return percent(value)
-    return f"{value:,}" if isinstance(value, int) else str(value)
+        return Cell(None, "n/a")
+    return Cell(value, percent(value)) if isinstance(value, float) else value
 
 
 def _table(frame: pandas.DataFrame, title: str, note: str = "") -> Table:
@@ -45,7 +43,7 @@ def stacked(table: Table) -> Table:
         return table
     lines = [
         line
-        for row in table.rows
+        for row in table.texts
         for line in [
             *([name, cell] for name, cell in zip(table.header, row, strict=True) if cell),
             ["", ""],

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from harness.evaluation.significance import SeedSpread, separable_from_best
 from harness.metrics.registry import metric_named
 from harness.plugins.registry import is_given_class, version_of
-from harness.reports.entries import Row
-
-BEST, NOT_SEPARABLE, LOWER = "best", "not separable", "lower"
+from harness.reports.tables.entries import Row
+from harness.reports.tables.table import Standing
 
 
 def oriented(row: Row, metric: str) -> float:
@@ -20,20 +19,24 @@ def oriented(row: Row, metric: str) -> float:
     return mean if metric_named(metric).higher_is_better else -mean
 
 
-def standings(rows: Sequence[Row], metric: str) -> list[str | None]:
+def in_order(rows: Sequence[Row], metric: str) -> list[Row]:
+    return sorted(rows, key=lambda row: -oriented(row, metric))
+
+
+def standings(rows: Sequence[Row], metric: str) -> list[Standing | None]:
     """None where a row lacks the metric, or the statistics for a paired test."""
-    results: list[str | None] = [None] * len(rows)
+    results: list[Standing | None] = [None] * len(rows)
     known = [number for number, row in enumerate(rows) if row.mean(metric) is not None]
     if not known:
         return results
     first = max(known, key=lambda number: oriented(rows[number], metric))
-    best, results[first] = rows[first], BEST
+    best, results[first] = rows[first], "best"
     others = {n: own for n in known if n != first and (own := rows[n].fraction(metric)) is not None}
     if others and (of_best := best.fraction(metric)) is not None:
         spreads = [SeedSpread.of(best.values(metric), rows[n].values(metric)) for n in others]
         are_separable = separable_from_best(of_best, list(others.values()), spreads)
         for number, is_separable in zip(others, are_separable, strict=True):
-            results[number] = LOWER if is_separable else NOT_SEPARABLE
+            results[number] = "lower" if is_separable else "not separable"
     return results
 
 

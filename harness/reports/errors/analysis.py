@@ -19,11 +19,12 @@ from harness.core.scores import scores_at
 from harness.data.loading import DataSource
 from harness.evaluation.protocols import OpenProtocol
 from harness.metrics.ratios import precision_recall_f1, ratio
-from harness.reports.comparison import shared_rows
-from harness.reports.decisions import Decisions
-from harness.reports.error_tables import error_tables
-from harness.reports.pages import Section, page
-from harness.reports.tables import Table, markdown, table_html
+from harness.reports.errors.decisions import Decisions
+from harness.reports.errors.tables import error_tables
+from harness.reports.formats.html import page, table_html
+from harness.reports.formats.markdown import markdown
+from harness.reports.tables.grouping import shared_rows
+from harness.reports.tables.table import Table
 from harness.store.folders import Run
 
 # The fewest training documents of each band.
@@ -73,22 +74,19 @@ class ErrorReport:
         """Which runs and documents the report is about."""
         names, record = [run.record.run for run in self.runs], self.runs[0].record
         runs = names[0] if len(names) == 1 else f"A is {names[0]}, and B is {names[1]}"
-        data = f"{record.dataset}{' (synthetic)' * record.synthetic}"
+        data = f"{record.dataset} (synthetic)" if record.synthetic else record.dataset
         return (
             f"{runs}, on {len(self.documents):,} test documents of {data}. {self.rule} These "
             "figures describe the test split: choose settings on validation, not from them."
         )
 
     def tables(self, top: int = 10) -> list[Table]:
-        """The report as tables of text, with the `top` rows of each long one."""
+        """The report as tables, with the `top` rows of each long one."""
         return error_tables(self._frames, top, is_pair=len(self.runs) == 2)
 
     def to_html(self, top: int = 50) -> str:
         """One self-contained page, with the `top` rows of each long table."""
-        sections = [
-            Section(t.title, [Table(t.header, t.rows, note=t.note)]) for t in self.tables(top)
-        ]
-        return page("Error analysis", self.introduction, sections)
+        return page("Error analysis", self.introduction, self.tables(top))
 
     def to_json(self) -> dict[str, Any]:
         """Every row of every table, as plain data."""

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from harness.reports.entries import Row
+from harness.reports.tables.entries import Row
 
 # These stand out on white and on black. With 13 colours and 14 markers, 182 approaches differ.
 _COLOURS = (

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
+from statistics import stdev
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,14 @@ from harness.data.names import MEMORY_PREFIX
 from harness.data.splitting.samples import Sample
 from harness.evaluation.evaluations import Evaluation
 from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
-from harness.metrics.names import ZERO_SHOT
+from harness.metrics.bootstrap import bootstrap, interval
+from harness.metrics.names import ZERO_SHOT, Metrics
 from harness.metrics.ratios import ratio
 from harness.plugins.parts import nested_versions
 from harness.plugins.recipes import recipes_of
 from harness.plugins.registry import built_in_version, is_outdated
-from harness.reports.per_document import PerDocument, statistics_of
-from harness.reports.table_keys import TableKey, known_label_fingerprints, table_key
+from harness.reports.tables.keys import TableKey, known_label_fingerprints, table_key
+from harness.reports.tables.per_document import PerDocument, statistics_of
 from harness.runs.request import Request
 from harness.store.folders import IMPORTED, Run
 from harness.store.records import Record, RunRecord
@@ -48,12 +50,6 @@ class Entry:
         """None where the metric is n/a, or the statistics do not give it."""
         is_known = self.evaluation.metrics.get(metric) is not None
         return self.statistics.fraction(metric) if is_known and self.statistics else None
-
-    @property
-    def fractions(self) -> dict[str, np.ndarray]:
-        """Of the metrics that a table gives intervals for."""
-        names = PROTOCOLS[self.evaluation.protocol].tested_metrics(self.record.headline)
-        return {name: own for name in names if (own := self.fraction(name)) is not None}
 
     @cached_property
     def command(self) -> str | None:
@@ -107,9 +103,8 @@ def on_zero_shot_documents(entry: Entry) -> Entry | None:
     if (evaluation.protocol, evaluation.sample) != ("open", "full") or not entry.statistics:
         return None
     statistics = entry.statistics.within(ZERO_SHOT)
-    fractions = {
-        name: statistics.fraction(name) for name in OpenProtocol.table_columns("", ZERO_SHOT)
-    }
+    names = OpenProtocol.table_columns(entry.record.headline, entry.record.task, ZERO_SHOT)
+    fractions = {name: statistics.fraction(name) for name in names}
     metrics = {
         name: float(ratio(*fraction.sum(axis=0)))
         for name, fraction in fractions.items()
@@ -123,14 +118,16 @@ def on_zero_shot_documents(entry: Entry) -> Entry | None:
     return Entry(entry.run, subset, key)
 
 
+def recorded_interval(metrics: Metrics, name: str) -> tuple[float, float] | None:
+    low, high = metrics.get(f"{name}/low"), metrics.get(f"{name}/high")
+    return None if low is None or high is None else (low, high)
+
+
 @dataclass
 class Row:
     """Entries that differ in their seed alone."""
 
     entries: list[Entry]
-    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
-    # "best", "not separable" or "lower". None where the per-document statistics are missing.
-    standing: str | None = None
     # True where another row of the table is the same approach with other code.
     shows_source_hash: bool = False
     # What tells it from another row whose recipe has the same name and gave other settings.
@@ -167,13 +164,22 @@ class Row:
 
     @property
     def ranking_metric(self) -> str:
-        return PROTOCOLS[self.evaluation.protocol].ranking_metric(
-            self.evaluation.sample, self.record.headline
-        )
+        record, evaluation = self.record, self.evaluation
+        protocol = PROTOCOLS[evaluation.protocol]
+        return protocol.table_columns(record.headline, record.task, evaluation.sample)[0]
+
+    @property
+    def metric_names(self) -> set[str]:
+        return {name for entry in self.entries for name in entry.evaluation.metrics}
 
     def values(self, metric: str) -> list[float]:
-        by_seed = (entry.evaluation.metrics.get(metric) for entry in self.entries)
-        return [value for value in by_seed if value is not None]
+        """Of each seed. There are none if one seed lacks it, since the row speaks for them all."""
+        by_seed = [entry.evaluation.metrics.get(metric) for entry in self.entries]
+        values = [value for value in by_seed if value is not None]
+        return values if len(values) == len(by_seed) else []
+
+    def deviation(self, metric: str) -> float | None:
+        return stdev(values) if len(values := self.values(metric)) > 1 else None
 
     def mean(self, metric: str) -> float | None:
         return float(np.mean(values)) if (values := self.values(metric)) else None
@@ -201,6 +207,18 @@ class Row:
         known = [own for entry in self.entries if (own := entry.fraction(metric)) is not None]
         return np.mean(known, axis=0) if len(known) == len(self.entries) else None
 
+    def interval(self, metric: str) -> tuple[float, float] | None:
+        """Over the test documents."""
+        fraction = self.fraction(metric)
+        return None if fraction is None else interval(bootstrap([fraction]))
+
+    def shown_interval(self, metric: str) -> tuple[float, float] | None:
+        """That of the ranking metric, or one that the record of a single run holds."""
+        if metric == self.ranking_metric:
+            return self.interval(metric)
+        is_single = len(self.entries) == 1
+        return recorded_interval(self.evaluation.metrics, metric) if is_single else None
+
     @property
     def changed_recipe(self) -> str:
         """The recipe with its changes, so that a changed one never passes for the shipped one."""
@@ -215,7 +233,7 @@ class Row:
         seeds = [f"seed={self.record.seed}"] if self.record.seed else []
         if len(self.entries) > 1:
             seeds = [f"({len(self.entries)} seeds)"]
-        return " ".join([self.changed_recipe, *seeds, *self._marks])
+        return " ".join([self.changed_recipe, *seeds, *(f"({mark})" for mark in self._marks)])
 
     @property
     def variant(self) -> str:
@@ -226,7 +244,7 @@ class Row:
             "" if recipe == "default" else recipe,
             self.backbone,
             f"{self.train_documents:,} training documents" if self.is_sampled else "",
-            *(mark[1:-1] for mark in self._marks),
+            *self._marks,
         ]
         return ", ".join(filter(None, parts))
 
@@ -238,15 +256,16 @@ class Row:
             shown = version if self.shows_source_hash else version.partition("+")[0]
             if shown != (built_in_version(name) or "1"):
                 owner = "" if name == record.approach else f"{name} "
-                marks.append(f"({owner}version {shown}{', outdated' * is_outdated(name, version)})")
+                state = ", outdated" if is_outdated(name, version) else ""
+                marks.append(f"{owner}version {shown}{state}")
         if self.trained and self.trained[0].embedding_style:
-            marks.append("(the backbone's pooling and prefixes)")
+            marks.append("the backbone's pooling and prefixes")
         if self.distinction:
-            marks.append(f"({self.distinction})")
+            marks.append(self.distinction)
         if missing := max(
             e.record.imported.missing_documents if e.record.imported else 0 for e in self.entries
         ):
-            marks.append(f"({missing:,} test documents lack a prediction)")
+            marks.append(f"{missing:,} test documents lack a prediction")
         return marks
 
     @property

@@ -10,9 +10,12 @@ from typing import Any, TypeAlias
 from harness.core.errors import HarnessError, unknown
 from harness.data.dataset import Dataset
 from harness.data.names import OWN_PREFIXES, TASKS
-from harness.data.registry import dataset_names
+from harness.data.registry import dataset_names, info_of
+from harness.evaluation.evaluations import Evaluation
+from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
+from harness.metrics.names import ZERO_SHOT
 from harness.plugins.registry import name_of
-from harness.reports.entries import Row
+from harness.reports.tables.entries import Row
 from harness.store.folders import Run
 from harness.store.records import Record
 
@@ -69,6 +72,23 @@ def row_keys(row: Row) -> list[str]:
     ]
 
 
+def usual_metrics(record: Record, evaluation: Evaluation) -> list[str]:
+    """The metrics worth showing for one evaluation."""
+    protocol = PROTOCOLS[evaluation.protocol]
+    first, *others = protocol.table_columns(record.headline, record.task, evaluation.sample)
+    if evaluation.sample == ZERO_SHOT:
+        return [first, *others]
+    # The metrics that others published for the data set stand beside its headline.
+    published = info.published if (info := info_of(record.dataset)) else ()
+    comparable = [name for result in published for name in result.metrics if "/" in name]
+    if protocol is not OpenProtocol:
+        comparable = []
+    if not record.split_sizes["train"]:  # Every label is in the zero group.
+        others = [name for name in others if not name.startswith(("PSP", "few/", "zero/"))]
+    names = dict.fromkeys([first, *comparable, *others, "first-stage/RP@5"])
+    return [name for name in names if name in evaluation.metrics]
+
+
 @dataclass(frozen=True)
 class Selection:
     """An empty filter keeps everything."""
@@ -102,7 +122,7 @@ class Selection:
         rows = [row for table in tables for row in table]
         datasets = {key for row in rows for key in dataset_keys(row.record)}
         approaches = {key for row in rows for key in row_keys(row)}
-        metrics = {name for row in rows for name in row.evaluation.metrics}
+        metrics = {name for row in rows for name in row.metric_names}
         for kind, wanted, known, offered in (
             ("data set", self.datasets, datasets, {short_dataset(r.record) for r in rows}),
             ("approach", self.approaches, approaches, {short_approach(r.record) for r in rows}),
@@ -120,7 +140,7 @@ class Selection:
         filters = (
             (self.datasets, dataset_keys(row.record)),
             (self.approaches, row_keys(row)),
-            (self.metrics, row.evaluation.metrics),
+            (self.metrics, row.metric_names),
             ((self.task,) if self.task else (), [row.record.task]),
         )
         return all(not wanted or not set(wanted).isdisjoint(own) for wanted, own in filters)
@@ -134,6 +154,16 @@ class Selection:
         given = (self.names[key] for key in row_keys(row) if key in self.names)
         return next(given, row.record.approach)
 
+    def method_name(self, row: Row) -> str:
+        """A row's whole name in one cell. A name that the user gave the row itself stands alone."""
+        name, key, record = self.approach_name(row), self.method_key(row), row.record
+        details = ["imported"] if record.imported else []
+        has_own_name = key in self.names and key not in (record.approach, short_approach(record))
+        if row.variant and not has_own_name:
+            details.append(row.variant)
+        name = short_approach(record) if name == record.approach else name
+        return f"{name} ({', '.join(details)})" if details else name
+
     def dataset_name(self, record: Record, *, short: bool = False) -> str:
         given = (self.names[key] for key in dataset_keys(record) if key in self.names)
         name = next(given, short_dataset(record) if short else record.dataset)
@@ -141,6 +171,14 @@ class Selection:
 
     def metric_name(self, metric: str) -> str:
         return self.names.get(metric, metric)
+
+    def metrics_of(self, rows: Sequence[Row], most: int | None = None) -> list[str]:
+        """The chosen metrics that these rows have, or else at `most` so many of the usual ones."""
+        if self.metrics:
+            held = {name for row in rows for name in row.metric_names}
+            return [name for name in self.metrics if name in held]
+        named = (name for row in rows for name in usual_metrics(row.record, row.evaluation))
+        return list(dict.fromkeys(named))[:most]
 
 
 EVERYTHING = Selection()

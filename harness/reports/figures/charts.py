@@ -6,25 +6,32 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from harness.metrics.metric import Metric
 from harness.metrics.names import GROUPS
-from harness.reports.cells import hardware_letters
-from harness.reports.entries import Row
+from harness.metrics.registry import metric_named
+from harness.reports.tables.entries import Row
+from harness.reports.tables.ranking import hardware_note, machine_letters
 
 
 class Series(NamedTuple):
     row: Row
     x: Sequence[float]
-    y: Sequence[float]  # Fractions.
+    y: Sequence[float]
     tag: str = ""  # Written beside its first point.
 
 
 class Chart(NamedTuple):
     series: list[Series]
     x_label: str
-    y_label: str
+    metric: Metric
+    y_name: str
     note: str = ""
     is_logarithmic: bool = False
     categories: Sequence[str] = ()  # The names of x = 0, 1 and so on.
+
+    @property
+    def y_label(self) -> str:
+        return f"{self.y_name} (%)" if self.metric.scale == 100 else self.y_name
 
     def x_ticks(self) -> dict[float, str]:
         """At most eight round values that span the points."""
@@ -46,16 +53,17 @@ class Chart(NamedTuple):
 def _quality_time(rows: Sequence[Row], metric: str | None) -> Chart:
     metric = metric or rows[0].ranking_metric
     timed = [row for row in rows if row.seconds is not None and row.mean(metric) is not None]
-    letters = hardware_letters(timed)
-    is_mixed, series = len(letters) > 1, []
+    letters, series = machine_letters(timed), []
     for row in timed:
-        tag = "".join(letters[name] for name in row.hardware) * is_mixed
+        tag = "".join(letters.get(name, "") for name in row.hardware)
         series.append(Series(row, [max(row.seconds or 0, 0.01) / 60], [row.mean(metric) or 0], tag))
-    notes = [f"{letter}: " * is_mixed + f"{name}." for name, letter in letters.items()]
-    notes += ["Times of different machines do not compare."] * is_mixed
-    notes += ["Imported rows have no time."] * any(row.record.imported for row in rows)
-    labels = "Minutes to fit and score", f"Test {metric} (%)"
-    return Chart(series, *labels, " ".join(notes), is_logarithmic=True)
+    note = hardware_note(timed)
+    if letters:
+        note += "Times of different machines do not compare. "
+    if any(row.record.imported for row in rows):
+        note += "Imported rows have no time."
+    labels = "Minutes to fit and score", metric_named(metric), f"Test {metric}"
+    return Chart(series, *labels, note.strip(), is_logarithmic=True)
 
 
 def _frequency(rows: Sequence[Row], metric: str | None) -> Chart:
@@ -64,7 +72,7 @@ def _frequency(rows: Sequence[Row], metric: str | None) -> Chart:
         means = enumerate(row.mean(f"{group}/{metric}") for group in GROUPS[::-1])
         if known := {place: mean for place, mean in means if mean is not None}:
             series.append(Series(row, list(known), list(known.values())))
-    labels = "Training documents of a label", f"Test {metric} (%)"
+    labels = "Training documents of a label", metric_named(metric), f"Test {metric}"
     return Chart(series, *labels, categories=("0", "1 to 49", "50 or more"))
 
 
@@ -80,7 +88,7 @@ def _curves(rows: Sequence[Row], metric: str | None) -> Chart:
                 means[number] = sum(values) / len(values)
         if means:
             series.append(Series(row, list(means), list(means.values())))
-    return Chart(series, "Epoch", f"Validation {metric} (%)")
+    return Chart(series, "Epoch", metric_named(metric), f"Validation {metric}")
 
 
 class _Kind(NamedTuple):

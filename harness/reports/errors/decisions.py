@@ -13,7 +13,7 @@ from harness.core.labels import LabelSpace
 from harness.core.scores import Scores, ranked_places, scores_from_entries, select, top_k
 from harness.data.loading import DataSource
 from harness.evaluation.score_store import ScoreStore
-from harness.reports.entries import Entry
+from harness.reports.tables.entries import Entry
 from harness.store.folders import SCORES, stored_labels
 from harness.store.gold import TestGold, gold_of
 

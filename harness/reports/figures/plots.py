@@ -16,12 +16,11 @@ from matplotlib.figure import Figure
 from harness.core.errors import HarnessError, unknown
 from harness.core.strings import one_line
 from harness.metrics.names import ZERO_SHOT
-from harness.reports.cells import method_name
-from harness.reports.charts import KINDS, Chart
-from harness.reports.entries import Row
-from harness.reports.leaderboard import grouped_tables
-from harness.reports.selection import EVERYTHING, Names, Selection
-from harness.reports.series_styles import SeriesStyles
+from harness.reports.figures.charts import KINDS, Chart
+from harness.reports.figures.styles import SeriesStyles
+from harness.reports.tables.entries import Row
+from harness.reports.tables.grouping import grouped_tables
+from harness.reports.tables.selection import EVERYTHING, Names, Selection
 from harness.system.files import atomic
 from harness.system.progress import log
 
@@ -85,7 +84,7 @@ def _charts(
 ) -> Iterator[Figure]:
     """One panel for each title, above each other, with its legend at its side."""
     labels = [
-        [_wrapped(method_name(s.row, selection), _LEGEND_CHARACTERS) for s in chart.series]
+        [_wrapped(selection.method_name(s.row), _LEGEND_CHARACTERS) for s in chart.series]
         for _, chart in charts
     ]
     heights = [
@@ -97,11 +96,11 @@ def _charts(
             _plain_axes(axes)
             lines = []
             for row, x, y, tag in chart.series:
-                percents = [100 * value for value in y]
+                shown = [chart.metric.scale * value for value in y]
                 lines += axes.plot(
-                    x, percents, markersize=7, **styles.of(row).for_matplotlib(len(x) > 1)
+                    x, shown, markersize=7, **styles.of(row).for_matplotlib(len(x) > 1)
                 )
-                axes.annotate(tag, (x[0], percents[0]), (5, 3), textcoords="offset points", size=8)
+                axes.annotate(tag, (x[0], shown[0]), (5, 3), textcoords="offset points", size=8)
             axes.set_title(_wrapped(title, 60), size=10)
             below = filter(None, [chart.x_label, _wrapped(chart.note, 70)])
             axes.set_xlabel("\n".join(below), size=9)
@@ -167,9 +166,10 @@ def plot(
     for rows in (tables := grouped_tables(Path(results), selection)):
         record, sample = rows[0].record, rows[0].evaluation.sample
         title = selection.dataset_name(record, short=True)
-        title += f", {record.task}" * (record.task != "concepts") + f" (sample {sample})" * (
-            sample != "full"
-        )
+        if record.task != "concepts":
+            title += f", {record.task}"
+        if sample != "full":
+            title += f" (sample {sample})"
         for metric in selection.metrics or [None]:
             if sample != ZERO_SHOT and (chart := KINDS[kind].chart(rows, metric)).series:
                 charts.setdefault((record.data_fingerprint, record.task, metric), (title, chart))

@@ -12,9 +12,9 @@ from harness.data.loading import DataSource, as_dataset
 from harness.data.names import TASKS
 from harness.metrics.names import ZERO_SHOT
 from harness.plugins.registry import name_of, version_of
-from harness.reports.leaderboard import grouped_tables, hash_without_seed, read_runs
-from harness.reports.selection import Selection, dataset_keys, row_keys
-from harness.reports.standings import best_on_validation
+from harness.reports.tables.grouping import grouped_tables, hash_without_seed, read_runs
+from harness.reports.tables.selection import Selection, dataset_keys, row_keys
+from harness.reports.tables.standings import best_on_validation
 from harness.store.folders import Run
 from harness.system.progress import log
 

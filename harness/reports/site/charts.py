@@ -11,11 +11,9 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
-from harness.reports.cells import method_name
-from harness.reports.charts import Chart
-from harness.reports.selection import Selection
-from harness.reports.series_styles import SeriesStyle, SeriesStyles
-from harness.reports.tables import percent
+from harness.reports.figures.charts import Chart
+from harness.reports.figures.styles import SeriesStyle, SeriesStyles
+from harness.reports.tables.selection import Selection
 
 _MARGIN = 6  # Percent of the box, on each side.
 _MARKER_PIXELS = 10
@@ -80,18 +78,20 @@ class ChartLayouts:
     def of(self, title: str, chart: Chart) -> ChartLayout:
         x_ticks = chart.x_ticks()
         xs = [*x_ticks, *(x for series in chart.series for x in series.x)]
-        ys = [100 * y for series in chart.series for y in series.y]
-        levels = MaxNLocator(5).tick_values(max(min(ys) - 0.5, 0), min(max(ys) + 0.5, 100))
+        scale = chart.metric.scale
+        ys = [scale * y for series in chart.series for y in series.y]
+        low, high = (scale * bound for bound in chart.metric.range)
+        levels = MaxNLocator(5).tick_values(max(min(ys) - 0.5, low), min(max(ys) + 0.5, high))
         place_x = _scale(xs, math.log if chart.is_logarithmic else float)
         place_y = _scale(list(levels), float)
         lines = []
         for row, x, y, tag in chart.series:
             style = self._styles.of(row)
             points = [
-                Point(place_x(a), round(100 - place_y(100 * b), 1), percent(b))
+                Point(place_x(a), round(100 - place_y(scale * b), 1), chart.metric.format(b))
                 for a, b in zip(x, y, strict=True)
             ]
-            name, marker = method_name(row, self._selection), self._marker(style)
+            name, marker = self._selection.method_name(row), self._marker(style)
             lines.append(Line(name, style.colour, marker, _DASHES[style.dashes], tag, points))
         return ChartLayout(
             title,

@@ -1,0 +1,104 @@
+"""A table is rows of typed cells, until a format writes it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from harness.metrics.metric import Metric
+
+# How a value stands to the best of its column, by a paired test.
+Standing = Literal["best", "not separable", "lower", "untested"]
+
+
+class Cell(NamedTuple):
+    """The `remark` may be set apart from the text, such as on a line below it."""
+
+    value: float | str | None  # To sort by. None is always last.
+    text: str
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Score:
+    """The value of a metric."""
+
+    metric: Metric
+    value: float | None
+    deviation: float | None = None  # Over seeds.
+    interval: tuple[float, float] | None = None
+    is_best: bool = False
+    standing: Standing | None = None  # None in a table without marks.
+
+    @property
+    def number(self) -> str:
+        return self.metric.format(self.value)
+
+    @property
+    def mark(self) -> str:
+        # Without a mark of its own, an untested value would pass for a tie with the best.
+        return {"lower": "†", "untested": "‡"}.get(self.standing or "", "")
+
+    @property
+    def spread(self) -> str:
+        return "" if self.deviation is None else f"± {self.metric.format(self.deviation)}"
+
+    @property
+    def text(self) -> str:
+        star = "*" if self.is_best and self.standing else ""
+        return f"{self.number}{star}{self.mark} {self.spread}".strip()
+
+    @property
+    def remark(self) -> str:
+        if self.interval is None:
+            return ""
+        # One decimal fewer than the value has, if that is in percent.
+        decimals = max(self.metric.decimals - 1, 0) if self.metric.scale > 1 else None
+        low, high = (self.metric.format(bound, decimals) for bound in self.interval)
+        return f"({low}-{high})"
+
+
+AnyCell = str | int | Cell | Score
+NOTHING = Cell(None, "-")
+
+
+def percent(fraction: float | None) -> str:
+    return "n/a" if fraction is None else f"{100 * fraction:.2f}"
+
+
+def number(value: float, decimals: int = 0) -> Cell:
+    return Cell(float(value), f"{value:,.{decimals}f}")
+
+
+def typed(cell: AnyCell) -> Cell | Score:
+    if isinstance(cell, Cell | Score):
+        return cell
+    return Cell(cell or None, cell) if isinstance(cell, str) else number(cell)
+
+
+def text_of(cell: AnyCell) -> str:
+    cell = typed(cell)
+    return f"{cell.text} {cell.remark}" if cell.remark else cell.text
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[AnyCell]]
+    title: str = ""
+    note: str = ""
+
+    @property
+    def texts(self) -> list[list[str]]:
+        """The rows as plain text."""
+        return [[text_of(cell) for cell in row] for row in self.rows]
+
+    @property
+    def columns(self) -> list[list[Cell | Score]]:
+        return [[typed(row[place]) for row in self.rows] for place in range(len(self.header))]
+
+
+def is_numeric(column: Sequence[Cell | Score]) -> bool:
+    return not any(isinstance(cell.value, str) for cell in column)
