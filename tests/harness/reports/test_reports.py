@@ -96,7 +96,7 @@ def pose_as(run, overrides=None, **changes):
     """Rewrite a toy run's record as one of sequence_classifier, since real runs take hours."""
     recipe = recipes_of("sequence_classifier")["paper"]
     corpus = CorpusFacts("domains", "eurlex57k", "en", harness.TEXT_FIELDS)
-    settings = resolve_settings("sequence_classifier", recipe, overrides, None, corpus)
+    settings = resolve_settings("sequence_classifier", recipe, overrides or {}, None, corpus)
     real = {"approach": "sequence_classifier", "approach_version": "1", "recipe": "paper"}
     real |= {"dataset": "eurlex57k", "task": "domains", "overrides": overrides or {}, "seed": 0}
     real |= settings.in_identity()
@@ -172,6 +172,6 @@ def test_a_table_depends_only_on_what_its_metrics_use(demo, change, rows_in_tabl
 def test_an_earlier_record_shares_the_table_of_a_new_one():
     earlier, _ = run_demo(sample=30), run_demo("epochs", sample=30)
     content = json.loads((path := earlier.folder / "result.json").read_text())
-    del content["label_fingerprints"]
+    content["label_fingerprints"] = {}
     path.write_text(json.dumps(content))
     assert [len(table.rows) for table in leaderboard_tables(Path("results"))] == [2, 2]
