@@ -23,7 +23,6 @@ from .core.scores import sparse_scores as sparse_scores
 from .core.scores import top_k as top_k
 from .core.search import Search as Search
 from .core.tagging import NO_CATEGORY as NO_CATEGORY
-from .core.tagging import GoldPair as GoldPair
 from .core.tagging import Question as Question
 from .core.tagging import TaggedList as TaggedList
 from .core.tagging import category_scores as category_scores

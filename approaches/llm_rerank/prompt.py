@@ -29,7 +29,7 @@ def messages(task: str, text: str, names: Sequence[str]) -> list[dict[str, str]]
 def chosen_places(reply: str, candidates: int) -> list[int] | None:
     """The places, from 0, of the candidates that the reply names. None if it is no answer."""
     answer = reply.rpartition("</think>")[2].strip()
-    lists = _LIST.findall(answer) or [answer] * bool(_BARE_LIST.fullmatch(answer))
+    lists = _LIST.findall(answer) or ([answer] if _BARE_LIST.fullmatch(answer) else [])
     numbered = {tuple(map(int, re.findall("[0-9]+", found))) for found in lists}
     # Of two different lists, either may be a remark, as in "[2, 5]. I left out [7]."
     if len(numbered) != 1 or "<think>" in answer:

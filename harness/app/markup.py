@@ -86,7 +86,7 @@ def term_html(term: Term, path: Sequence[Term], training: str) -> str:
     lines = [
         f"{term.level.title()} {term.id}. {training}",
         " > ".join(step.name for step in path) * (len(path) > 1),
-        f"Also called: {'; '.join(term.alternative_names)}" * bool(term.alternative_names),
+        f"Also called: {'; '.join(term.alternative_names)}" if term.alternative_names else "",
     ]
     paragraphs = "".join(f'<p style="margin:.2rem 0">{escape(line)}</p>' for line in lines if line)
     return f'<div style="overflow-wrap:anywhere"><h2>{escape(term.name)}</h2>{paragraphs}</div>'

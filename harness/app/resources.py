@@ -65,7 +65,7 @@ def trained_runs() -> dict[str, list[Run]]:
     runs.sort(key=lambda run: -run.record.split_sizes["train"])
     for run in sorted(runs, key=lambda run: (run.record.synthetic, TASKS.index(run.record.task))):
         record = run.record
-        data = f"{record.dataset}{' (synthetic)' * record.synthetic}, {record.task}"
+        data = f"{record.dataset}{' (synthetic)' if record.synthetic else ''}, {record.task}"
         version = digest([record.data_fingerprint, record.thesaurus_fingerprint])[:4]
         groups[f"{data} ({version})"].append(run)
     return groups

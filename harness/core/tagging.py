@@ -114,20 +114,11 @@ def category_scores(choices: CategoryList, tagged: TaggedList) -> np.ndarray:
 
 @dataclass(frozen=True)
 class GoldPair:
-    """A question whose list holds a gold label.
+    """A question whose list holds a gold label."""
 
-    Parameters
-    ----------
-    row : int
-        The document's position in its split.
-    question : Question
-    answers : numpy.ndarray
-        True at each of the list's gold categories.
-    """
-
-    row: int
+    row: int  # The document's position in its split.
     question: Question
-    answers: np.ndarray
+    answers: np.ndarray  # True at each of the list's gold categories.
 
 
 def gold_pairs(split: Split, labels: LabelSpace) -> list[GoldPair]:
@@ -140,7 +131,9 @@ def gold_pairs(split: Split, labels: LabelSpace) -> list[GoldPair]:
 
     Returns
     -------
-    list of GoldPair
+    list
+        Each pair has the document's `row`, its `question`, and `answers`: an array that is true at
+        each gold category of the list.
     """
     columns = [labels.list_columns(choices) for choices in labels.lists]
     return [

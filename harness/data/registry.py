@@ -5,28 +5,20 @@ from __future__ import annotations
 import inspect
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib.metadata import entry_points
 
-from harness.core.errors import HarnessError, unknown
+from harness.core.errors import HarnessError
 from harness.data.plugin import DatasetInfo, DatasetPlugin
+from harness.system.entry_points import entry_point, registered
 
 GROUP = "harness.datasets"
 
 
 def dataset_names() -> list[str]:
-    return sorted(entry_points(group=GROUP).names)
+    return sorted(registered(GROUP).names)
 
 
 def load_plugin(name: str) -> DatasetPlugin:
-    entries = {entry.value: entry for entry in entry_points(group=GROUP, name=name)}
-    if not entries:
-        raise unknown("data set", name, dataset_names())
-    if len(entries) > 1:
-        raise HarnessError(
-            f"The data set {name!r} is registered as {' and as '.join(sorted(entries))}. "
-            "Uninstall or rename one."
-        )
-    (entry,) = entries.values()
+    entry = entry_point(GROUP, name, "data set")
     try:
         loaded = entry.load()
     except Exception as error:  # Importing a plugin runs its code, which can raise anything.
@@ -46,6 +38,6 @@ def info_of(name: str) -> DatasetInfo | None:
 
 
 def built_in_infos() -> Iterator[DatasetInfo]:
-    for entry in entry_points(group=GROUP):
+    for entry in registered(GROUP):
         if entry.module.startswith("harness.") and (info := info_of(entry.name)):
             yield info

@@ -7,7 +7,7 @@ import inspect
 import sys
 import uuid
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import psutil
 
-from harness.core.errors import HarnessError, unknown
+from harness.core.errors import HarnessError
 from harness.plugins.source_files import OWN_PACKAGES, data_files, helper_modules, import_file
+from harness.system.entry_points import entry_point, registered
 from harness.system.files import digest, digest_files
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def name_of(approach: str | type) -> str:
     if not isinstance(approach, type):
         kind = type(approach).__name__
         raise HarnessError(f"An approach is a name or a class, and not an instance of {kind}.")
-    for entry in entry_points(group=GROUP):
+    for entry in registered(GROUP):
         # A package may hand on a class from one of its modules.
         if getattr(sys.modules.get(entry.module), entry.attr or "", None) is approach:
             return entry.name
@@ -63,19 +64,7 @@ def is_given_class(name: str) -> bool:
 
 
 def approach_names() -> list[str]:
-    return sorted(entry_points(group=GROUP).names)
-
-
-def _entry_point(name: str) -> EntryPoint:
-    entries = {entry.value: entry for entry in entry_points(group=GROUP, name=name)}
-    if not entries:
-        raise unknown("approach", name, approach_names())
-    if len(entries) > 1:
-        raise HarnessError(
-            f"The approach {name!r} is registered as {' and as '.join(sorted(entries))}. "
-            "Uninstall or rename one."
-        )
-    return next(iter(entries.values()))
+    return sorted(registered(GROUP).names)
 
 
 def file_approach(name: str) -> tuple[Path, str] | None:
@@ -101,7 +90,7 @@ def load_approach(name: str) -> type[Approach[Any]]:
 
 def load_code(name: str) -> Code:
     in_file = file_approach(name)
-    entry = None if in_file or is_given_class(name) else _entry_point(name)
+    entry = None if in_file or is_given_class(name) else entry_point(GROUP, name, "approach")
     source_hash: str | None
     try:
         if in_file:
@@ -172,7 +161,7 @@ def _import_installed(name: str, entry: EntryPoint) -> tuple[list[Path], str | N
 @cache
 def built_in_version(name: str) -> str | None:
     """Read from the source, since a table must not wait for torch. None for any other approach."""
-    entry = next(filter(_is_built_in, entry_points(group=GROUP, name=name)), None)
+    entry = next(filter(_is_built_in, registered(GROUP).select(name=name)), None)
     if entry is None:
         return None
     file = source_file(name)
@@ -197,7 +186,7 @@ def source_file(name: str) -> Path:
     if is_given_class(name):
         module_of_class = sys.modules.get(_given_classes[name].__module__)
         return Path(getattr(module_of_class, "__file__", None) or "notebook")
-    module = _entry_point(name).module
+    module = entry_point(GROUP, name, "approach").module
     try:
         spec = find_spec(module)
     except Exception as error:  # Its parent packages do get imported.

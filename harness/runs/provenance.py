@@ -9,12 +9,14 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
+from harness.system.entry_points import registered
+
 _DISTRIBUTION = "xmc-harness"
 
 
 def package_versions() -> dict[str, str]:
     required = [line for line in metadata.requires(_DISTRIBUTION) or () if "extra ==" not in line]
-    plugins = [e.dist.name for e in metadata.entry_points(group="harness.approaches") if e.dist]
+    plugins = [e.dist.name for e in registered("harness.approaches") if e.dist]
     versions = {"python": platform.python_version()}
     for name in sorted({*plugins, *(re.split(r"[^\w.-]", line)[0] for line in required)}):
         with suppress(metadata.PackageNotFoundError):
