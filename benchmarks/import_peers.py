@@ -1,6 +1,6 @@
 """Train a label-tree library, and import its predictions into the leaderboard.
 
-Usage: python benchmarks/import_peers.py PEER [--dataset D] [--results DIR]
+Usage: python benchmarks/import_peers.py PEER [--dataset D] [--recipe R] [--results DIR]
 
 PEER is a key of `tree_peers.PEERS`, such as "Omikuji, wide". It gets label_tree's features. Its
 scores are saved as PECOS saves them, and then read by `harness import`.
@@ -44,7 +44,8 @@ def main() -> None:
     library, _, setting = options.peer.partition(", ")
     note = (
         f"{library} {version(library)} with the setting '{setting}' and label_tree's features. "
-        f"Made by: python benchmarks/import_peers.py '{options.peer}' --dataset {options.dataset}"
+        f"Made by: python benchmarks/import_peers.py '{options.peer}' --dataset {options.dataset} "
+        f"--recipe {plan.recipe}"
     )
     with tempfile.TemporaryDirectory() as folder:
         files = {name: Path(folder, name) for name in ("validation.npz", "test.npz", "labels.txt")}

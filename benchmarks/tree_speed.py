@@ -1,6 +1,7 @@
 """label_tree beside three label-tree libraries, from raw text to test scores.
 
-Usage: python benchmarks/tree_speed.py [--dataset D] [--sample N] [--peers REGEX] [--profile]
+Usage: python benchmarks/tree_speed.py [--dataset D] [--recipe R] [--sample N] [--peers REGEX]
+    [--profile]
 
 Every library gets label_tree's features, whose time counts for it too, and all cores. Each runs in
 a process of its own. The settings are in `tree_peers.py`.

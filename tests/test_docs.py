@@ -37,6 +37,7 @@ def test_the_examples_of_the_python_api_run(capsys):
     assert "(100, 48)" in printed
 
 
+@pytest.mark.slow
 def test_the_neural_example_plugin_keeps_the_contract_and_learns(tiny_bert):
     Path("name_start.py").write_text(python_blocks("python-api.md")[-1])
     options = {"backbone": tiny_bert, "overrides": {"epochs": 1}}
@@ -47,6 +48,7 @@ def test_the_neural_example_plugin_keeps_the_contract_and_learns(tiny_bert):
     assert run.metrics["RP@5"] > 0.5  # The most frequent labels alone give a third.
 
 
+@pytest.mark.slow
 def test_the_page_from_a_notebook_to_a_paper_runs_and_compiles(demo, capsys):
     for name, split in zip(("news", "patents", "laws"), demo.splits.values(), strict=True):
         labels = (";".join(demo.labels.names_at(split.columns_of(n))) for n in range(len(split)))
@@ -96,8 +98,15 @@ def test_every_public_name_documents_its_parameters(module):
     assert missing == []
 
 
+@pytest.mark.parametrize("module", [harness, harness.text, harness.neural])
+def test_the_manual_shows_every_public_name(module):
+    manual = " ".join(page.read_text("utf-8") for page in REPOSITORY.glob("docs/*.md"))
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", manual, re.DOTALL))
+    assert [name for name in module.__all__ if not re.search(rf"\b{name}\b", code)] == []
+
+
 def test_links_between_pages_lead_somewhere():
-    for page in [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]:
+    for page in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]:
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text("utf-8")):
             linked = page.parent / (target or page.name)
             assert linked.exists(), f"{page.name} links to {target}"

@@ -85,7 +85,7 @@ def document_html(document: Document) -> str:
 def term_html(term: Term, path: Sequence[Term], training: str) -> str:
     lines = [
         f"{term.level.title()} {term.id}. {training}",
-        " > ".join(step.name for step in path) * (len(path) > 1),
+        " > ".join(step.name for step in path) if len(path) > 1 else "",
         f"Also called: {'; '.join(term.alternative_names)}" if term.alternative_names else "",
     ]
     paragraphs = "".join(f'<p style="margin:.2rem 0">{escape(line)}</p>' for line in lines if line)
