@@ -1,7 +1,7 @@
 #!/bin/sh
 # What each option of qa_multianswer does on validation, one at a time, to a small tagger.
 tree="candidates.approach: label_tree, candidates.config.features: ["
-tree+="{fields: [content], max_documents: 4000}, {fields: [title], weight: 0.8, min_documents: 2}]"
+tree="$tree{fields: [content], max_documents: 4000}, {fields: [title], weight: 0.8, min_documents: 2}]"
 exec python "$(dirname "$0")/vary.py" qa_multianswer --recipe demo \
   --metrics relaxed/F1,strict/F1,RP@5,first-stage/RP@5,flips/answers,flips/lists \
   --all "sample: {train: 4000, validation: 100}, tagger_documents: 300, epochs: 1, batch_size: 16,

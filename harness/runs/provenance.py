@@ -6,6 +6,7 @@ import platform
 import re
 import subprocess
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
@@ -15,8 +16,14 @@ _DISTRIBUTION = "xmc-harness"
 
 
 def package_versions() -> dict[str, str]:
+    plugins = (entry.dist.name for entry in registered("harness.approaches") if entry.dist)
+    return dict(_versions(frozenset(plugins)))
+
+
+@cache
+def _versions(plugins: frozenset[str]) -> dict[str, str]:
+    """Read once, since an upgrade does not change the code that this process has imported."""
     required = [line for line in metadata.requires(_DISTRIBUTION) or () if "extra ==" not in line]
-    plugins = [e.dist.name for e in registered("harness.approaches") if e.dist]
     versions = {"python": platform.python_version()}
     for name in sorted({*plugins, *(re.split(r"[^\w.-]", line)[0] for line in required)}):
         with suppress(metadata.PackageNotFoundError):

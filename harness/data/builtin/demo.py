@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from functools import cache
 
 from eurovoc import Term, Thesaurus
 from harness.core.documents import Document
@@ -73,6 +74,7 @@ def demo_thesaurus() -> Thesaurus:
     )
 
 
+@cache
 def demo_corpus(seed: int = SEED) -> Corpus:
     """Acts that name most of their labels, drawn with a long tail and some unseen in training."""
     rng = random.Random(seed)
