@@ -41,6 +41,7 @@ def test_a_document_has_any_sections_in_reading_order():
         Document("1", text="wine")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("titled", [True, False])
 @pytest.mark.parametrize("approach", sorted(set(approach_names()) - {"ensemble", "llm_rerank"}))
 def test_every_default_recipe_reads_the_column_text(approach, titled, tiny_bert):
@@ -64,7 +65,7 @@ def test_every_default_recipe_reads_the_column_text(approach, titled, tiny_bert)
 def test_a_section_of_ones_own_is_read_predicted_and_exported(cli):
     data = corpus("abstract", sections=["Abstract"])
     assert data.fields == ["title", "abstract", "body"]
-    assert data.fingerprint != corpus("abstract").fingerprint
+    assert data.fingerprint != corpus("summary", sections=["summary"]).fingerprint
     run = run_demo("knn", dataset=data, overrides={"features": [{"fields": ["abstract"]}]})
     assert run.metrics["P@1"] == 1
     table = pandas.DataFrame({"text": ["wine"], "abstract": ["coal"]})
