@@ -58,7 +58,7 @@ class DatasetSettings(Config):
     @field_validator("sections")
     @classmethod
     def _check_sections(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        sections = tuple(map(column_name, names))
+        sections = tuple(str(column_name(name)) for name in names)
         taken = {*COLUMNS, *IN_EVERY_CORPUS, "split"}.difference(ACT_SECTIONS)
         if reserved := [name for name in sections if name in taken]:
             raise ValueError(f"the column {reserved[0]!r} has a meaning of its own")
