@@ -2,17 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed-harness
 DEV_INSTALLED := .venv/.installed-dev
+# Each of two processes takes whole files, in the order that tests/conftest.py gives them.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test lint leaderboard
+.PHONY: demo test quick lint leaderboard
 
 demo: $(INSTALLED)
 	$(BIN)/harness run --approach label_tree --dataset demo --results results/demo
 	$(BIN)/harness run --approach qa_multianswer --recipe demo --dataset demo --results results/demo
 	$(BIN)/harness leaderboard --results results/demo
 
-# Two processes, whose idle threads must sleep so as not to slow each other.
 test: $(DEV_INSTALLED)
-	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST)
+
+quick: $(DEV_INSTALLED)
+	$(PYTEST) -m "not slow"
 
 lint: $(DEV_INSTALLED)
 	$(BIN)/ruff check .

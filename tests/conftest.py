@@ -1,12 +1,19 @@
 import functools
+import gc
 import logging
 import os
 import sys
 import threading
+from collections import Counter
 from contextlib import suppress
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
+
+# Libraries read these once, so they are set before any import. On tiny inputs more threads only
+# wait for each other, and a process that has started a pool of them cannot fork safely.
+os.environ.update(OMP_NUM_THREADS="1", OMP_WAIT_POLICY="passive", TOKENIZERS_PARALLELISM="false")
+os.environ["HF_HUB_OFFLINE"] = "1"
 
 import pytest
 
@@ -16,8 +23,22 @@ from tests.language_model import chat_endpoint
 from tests.support import REAL_DATA, TOY_PLUGINS, build_tiny_bert
 
 ADDRESSES = ("HARNESS_EURLEX57K_URL", "HARNESS_EUROVOC_URL", "HARNESS_ARCHIVE_URL")
-# Set before any Hugging Face library is imported, since they read it once.
-os.environ["HF_HUB_OFFLINE"] = "1"
+# A test that uses one of these is slow, whether or not it says so.
+SLOW_FIXTURES = {"real", "real_folder"}
+# With torch and transformers loaded, a full collection takes most of a second.
+gc.set_threshold(50_000, 20, 20)
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` reads the markers.
+def pytest_collection_modifyitems(items):
+    """The files with the most slow tests go first, so that the two processes end together."""
+    slow_tests = Counter()
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+        if item.get_closest_marker("slow"):
+            slow_tests[item.path] += 1
+    items.sort(key=lambda item: -slow_tests[item.path])
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -43,24 +64,31 @@ def demo():
 
 
 @pytest.fixture(scope="session")
-def real(tmp_path_factory):
+def real_cache(tmp_path_factory, request):
+    """One cache of parsed corpora for all processes of this test run."""
+    own = tmp_path_factory.getbasetemp()
+    return (own.parent if hasattr(request.config, "workerinput") else own) / "real-cache"
+
+
+@pytest.fixture(scope="session")
+def real(real_cache):
     if not (REAL_DATA / "eurlex57k").is_dir():
         pytest.skip("HARNESS_DATA does not hold EURLEX57K")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HARNESS_DATA", str(REAL_DATA))
-        patch.setenv("HARNESS_CACHE", str(tmp_path_factory.getbasetemp() / "real-cache"))
+        patch.setenv("HARNESS_CACHE", str(real_cache))
         return harness.load_dataset("eurlex57k")
 
 
 @pytest.fixture
-def real_folder(monkeypatch, tmp_path_factory):
-    """Point at the real data, or skip the test. All tests share one cache of parsed corpora."""
+def real_folder(monkeypatch, real_cache):
+    """Point at the real data, or skip the test."""
 
     def real_folder(name):
         if not (REAL_DATA / name).is_dir():
             pytest.skip(f"HARNESS_DATA does not hold {name}")
         monkeypatch.setenv("HARNESS_DATA", str(REAL_DATA))
-        monkeypatch.setenv("HARNESS_CACHE", str(tmp_path_factory.getbasetemp() / "real-cache"))
+        monkeypatch.setenv("HARNESS_CACHE", str(real_cache))
 
     return real_folder
 

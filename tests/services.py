@@ -66,22 +66,6 @@ def python(*arguments, **options):
 
 
 @contextmanager
-def dask_cluster():
-    """A scheduler's address and its two worker processes."""
-    from distributed import Client, LocalCluster
-
-    with LocalCluster(
-        n_workers=0, host="127.0.0.1", processes=True, dashboard_address=None
-    ) as head:
-        worker = ["-m", "dask", "worker", head.scheduler_address, "--host", "127.0.0.1"]
-        worker += ["--nthreads", 1, "--no-nanny", "--no-dashboard"]
-        with python(*worker) as one, python(*worker) as other:
-            with Client(head, set_as_default=False) as client:
-                client.wait_for_workers(2, timeout=120)
-            yield head.scheduler_address, [one, other]
-
-
-@contextmanager
 def postgres():
     programs, port = Path(needs("initdb")).resolve().parent, free_port()
     with tempfile.TemporaryDirectory() as folder:

@@ -10,7 +10,8 @@ import pytest
 import harness
 from approaches.llm_rerank.prompt import chosen_places, messages
 from harness.cli.cache_entries import cache_entries
-from tests.services import free_port, listens, python, wait_until
+from tests import forks
+from tests.services import free_port, listens, wait_until
 from tests.support import run_demo
 
 KEY = "sk-a-secret-of-the-test"
@@ -174,12 +175,13 @@ def real_server(monkeypatch):
         pytest.skip(f"{REAL_MODEL} cannot be downloaded")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     port, folder = free_port(), fetched.stdout.strip()
-    command = ["-m", "transformers.cli.transformers", "serve", "--host", "127.0.0.1"]
-    with python(*command, "--port", port, "--dtype", "float32") as server:
-        wait_until(lambda: listens(port) or server.poll() is not None)
+    command = ["transformers.cli.transformers", "serve", "--host", "127.0.0.1"]
+    with forks.module(*command, "--port", port, "--dtype", "float32") as server:
+        wait_until(lambda: listens(port) or not server.is_alive())
         yield {"endpoint": f"http://127.0.0.1:{port}/v1", "model": folder}
 
 
+@pytest.mark.slow
 def test_a_real_server_answers_and_its_tokens_are_recorded(real_server):
     changes = {"candidates.top": 5, "max_characters": 200, "max_reply_tokens": 12}
     changes |= {"sample.validation": 1, "sample.test": 2, "concurrency": 1, "max_unusable_share": 1}

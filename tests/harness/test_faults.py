@@ -35,12 +35,12 @@ def files_stop_at(size):
     "command",
     [
         "run --approach label_tree",
-        "run --approach bilstm_aslcb --set epochs=1 --set units=8 --backbone",
+        "run --approach bilstm_aslcb --set epochs=1 --set units=8 --backbone BERT",
         "tune --approach knn --trials 2",
     ],
 )
 def test_a_full_disk_is_named_and_the_same_command_then_completes(cli, tiny_bert, command, size):
-    arguments = [*command.split(), *[tiny_bert] * command.endswith("backbone"), *SMALL]
+    arguments = [*(tiny_bert if word == "BERT" else word for word in command.split()), *SMALL]
     with files_stop_at(size):
         failed = cli(*arguments)
     assert (failed.code, "space" in failed.err.splitlines()[-1]) == (1, True), failed.err

@@ -17,8 +17,10 @@ from harness.system.files import remove
 if sys.platform == "win32":
     pytest.skip("These need fork and signals", allow_module_level=True)
 
+from tests.forks import exit_code
 from tests.killing import count_steps, killed, start
 
+pytestmark = pytest.mark.slow
 SMALL = ["--dataset", "demo", "--sample", 12, "--no-mlflow"]
 TRAIN = ["run", "--approach", "bilstm_aslcb", "--set", "epochs=3", "--set", "units=4", *SMALL]
 
@@ -100,10 +102,9 @@ def test_a_killed_study_keeps_its_trials_and_reaches_its_size():
     next(points)
     for _ in points:
         before = finished_trials()
-        process, _ = start(arguments)
-        process.join()
+        assert exit_code(start(arguments)[0]) == 0
         after = finished_trials()
-        assert (process.exitcode, len(after)) == (0, 3)
+        assert len(after) == 3
         assert before.items() <= after.items()
         assert len(figures()) == 1
 
@@ -111,9 +112,7 @@ def test_a_killed_study_keeps_its_trials_and_reaches_its_size():
 def test_runs_at_once_share_cache_and_results(cli, tiny_bert):
     commands = [[*TRAIN, "--backbone", tiny_bert, "--seed", seed] for seed in (0, 0, 1)]
     processes = [start(arguments)[0] for arguments in commands]
-    for process in processes:
-        process.join()
-    assert [process.exitcode for process in processes] == [0, 0, 0]
+    assert [exit_code(process) for process in processes] == [0, 0, 0]
     together = figures()
     for folder in ("results", "cache"):
         remove(Path(folder))

@@ -13,9 +13,10 @@ import harness
 from eurovoc import Thesaurus
 from harness.app.label_search import LabelDirectory
 from harness.data.builtin.demo import demo_thesaurus
-from tests import services
+from tests import forks, services
 from tests.support import run_demo, write_jsonl, write_xml_export
 
+pytestmark = pytest.mark.slow
 MARKUP = "<img src=x onerror=alert(1)> **bold** :red[x] :smile: www.example.org -> $x$"
 READ_ONLY_THE_TITLE = "This run reads only the title, and this document has none."
 
@@ -30,9 +31,8 @@ def app(tmp_path_factory, tiny_bert):
     write_xml_export(folder / "data/eurovoc", Thesaurus.from_json(content))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HARNESS_DATA", str(folder / "data"))
-        server = services.python(
-            "-m", "harness", "app", "--port", port, "--results", results, cwd=folder
-        )
+        patch.chdir(folder)
+        server = forks.module("harness", "app", "--port", port, "--results", results)
         with server, services.browser_page() as page:
             services.wait_until(lambda: services.listens(port))
             url = f"http://127.0.0.1:{port}"

@@ -7,7 +7,8 @@ import harness
 from harness.experiments.suites import read_suite
 from harness.plugins.registry import approach_names
 from harness.system.locations import shipped_suites
-from tests.services import kill_family, python, wait_until
+from tests import forks
+from tests.services import kill_family, wait_until
 from tests.support import REPOSITORY, TOY_PLUGINS, diary_of
 
 pytestmark = pytest.mark.usefixtures("toys")
@@ -54,6 +55,7 @@ def test_a_dry_run_checks_a_shipped_suite_and_fetches_nothing(name):
         assert {outcome.request.approach for outcome in outcomes} == built_in
 
 
+@pytest.mark.slow
 def test_the_laptop_suite_is_the_committed_leaderboard():
     page = (REPOSITORY / "results/LEADERBOARD.md").read_text("utf-8")
     committed = [
@@ -66,6 +68,7 @@ def test_the_laptop_suite_is_the_committed_leaderboard():
     assert listed == {tuple(row[key] for key in keys) for row in committed}
 
 
+@pytest.mark.slow
 def test_a_failing_run_is_reported_and_the_rest_go_on(cli):
     path = suite(
         {"approach": "gated", "set": [{"fault": "crash"}, {"typo": 1}], "name": "bad"},
@@ -81,10 +84,11 @@ def test_a_failing_run_is_reported_and_the_rest_go_on(cli):
     assert statuses(found) == ["to do", "failed", "done", "done", "failed", "done"]
 
 
+@pytest.mark.slow
 def test_an_interrupted_suite_loses_and_repeats_no_finished_run():
     path = suite({"approach": "gated", "set": [{"diary": "first"}, {"diary": "second"}]})
     Path("second.hold").touch()
-    with python("-m", "harness", "bench", path, "--no-mlflow") as process:
+    with forks.module("harness", "bench", path, "--no-mlflow") as process:
         wait_until(lambda: diary_of("second"))
         kill_family(process)
     Path("second.hold").unlink()

@@ -6,7 +6,7 @@ import pytest
 import harness
 from harness.experiments.tuning.space import search_space
 from harness.plugins.registry import approach_names, load_approach
-from tests.services import python
+from tests import forks
 from tests.support import Gated, Names, diary_of, plan_of
 
 pytestmark = pytest.mark.usefixtures("toys")
@@ -113,12 +113,13 @@ def test_a_mistake_is_named_before_any_trial(options, cause, monkeypatch):
         tune(**{"trials": 2} | options)
 
 
+@pytest.mark.slow
 def test_four_tuners_start_on_one_new_study():
-    command = ["-m", "harness", "tune", "--approach=gated", "--dataset=demo", "--sample=20"]
+    command = ["harness", "tune", "--approach=gated", "--dataset=demo", "--sample=20"]
     command += ["--trials=16", "--set=diary=diary", "--no-run", "--no-mlflow"]
     with ExitStack() as stack:
-        tuners = [stack.enter_context(python(*command)) for _ in range(4)]
-        assert [tuner.wait(300) for tuner in tuners] == [0] * 4
+        tuners = [stack.enter_context(forks.module(*command)) for _ in range(4)]
+        assert [forks.exit_code(tuner) for tuner in tuners] == [0] * 4
     tuned = tune(trials=16, sample=20, overrides={"diary": "diary"})
     assert states(tuned) == ["COMPLETE"] * len(diary_of("diary"))
     assert 16 <= len(tuned.trials) < 16 + 4

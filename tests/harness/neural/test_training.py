@@ -1,6 +1,4 @@
 import logging
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +8,8 @@ import torch
 import harness
 from harness.neural import Phase, TrainingConfig, train_epochs
 from harness.plugins.checkpoint import Checkpoint
+from tests import forks
+from tests.killing import run_and_die_in_checkpoint
 from tests.support import run_demo
 
 INPUTS = torch.randn(22, 3, generator=torch.Generator().manual_seed(0))
@@ -123,20 +123,14 @@ def test_a_stopped_run_goes_on_to_the_same_result(epoch, unbroken, tiny_bert, mo
     assert not list(Path("results").glob(".checkpoint-*"))
 
 
+@pytest.mark.slow
 def test_a_process_killed_while_it_writes_a_checkpoint_loses_one_epoch(unbroken, tiny_bert, caplog):
-    script = f"""
-import os, harness
-from harness.neural.training import _Progress
-write = _Progress.write
-def write_half(progress, path):
-    write(progress, path)
-    if progress.epoch == 4:
-        os.truncate(path, 100)
-        os._exit(9)
-_Progress.write = write_half
-harness.run("trans_aslcb", dataset="demo", mlflow=False, **{options(tiny_bert)!r})
-"""
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    assert (
+        forks.exit_code(
+            forks.start(run_and_die_in_checkpoint, "trans_aslcb", 4, options(tiny_bert))
+        )
+        == 9
+    )
     with caplog.at_level(logging.INFO, "harness"):
         assert outcome(run_demo("trans_aslcb", **options(tiny_bert))) == unbroken
     assert "Resuming after epoch 3" in caplog.text

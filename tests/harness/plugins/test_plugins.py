@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import harness
-from tests.services import python
+from tests import forks
 from tests.support import Names, run_demo
 
 IN_A_FILE = """from __future__ import annotations
@@ -23,6 +23,7 @@ class Mine(Names, harness.Approach[MineConfig]):
 """
 
 
+@pytest.mark.slow
 def test_a_scaffolded_plugin_installs_and_gets_a_row(cli, monkeypatch):
     assert cli("plugin", "new", "my-method").code == 0
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-index", "--no-build-isolation"]
@@ -33,8 +34,8 @@ def test_a_scaffolded_plugin_installs_and_gets_a_row(cli, monkeypatch):
     for verb in (["run"], ["tune", "--trials=3", "--no-run"]):
         assert cli(*verb, "--approach=my-method", "--dataset=demo", "--no-mlflow").code == 0
     assert json.loads(cli("leaderboard", "--format=json").out)[0]["approach"] == "my-method"
-    with python("-m", "pytest", "-q", "my-method") as own_tests:
-        assert own_tests.wait(300) == 0
+    with forks.module("pytest", "-q", "my-method") as own_tests:
+        assert forks.exit_code(own_tests) == 0
 
 
 @pytest.mark.parametrize(

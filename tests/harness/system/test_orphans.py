@@ -35,6 +35,7 @@ def has_ended(process):
         return True
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere a worker ends between two calls")
 def test_killing_a_suite_ends_its_run_and_that_runs_workers():
     Path("busy.py").write_text(PLUGIN)
