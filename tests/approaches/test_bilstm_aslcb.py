@@ -28,7 +28,7 @@ def test_the_shortcut_for_one_vector_is_the_whole_network(network):
 def test_skipping_zeros_changes_no_gradient(density):
     torch.manual_seed(0)
     layer, inputs = OutputLayer(6, 200), torch.randn(9, 6, requires_grad=True)
-    slope = torch.randn(9, 200) * (torch.rand(9, 200) < density)
+    slope = torch.randn(9, 200).masked_fill(torch.rand(9, 200) >= density, 0)
     slope[[0, -1]] = 0
     found = [
         torch.autograd.grad(logits, [inputs, layer.weight, layer.bias], slope)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import harness
@@ -10,11 +11,22 @@ from harness.plugins.recipes import recipes_of
 from harness.plugins.registry import approach_names, load_approach
 from tests.support import run_demo
 
-RECIPES = [(name, recipe) for name in approach_names() for recipe in recipes_of(name)]
+# Twenty documents and two epochs are too few to judge these by their figures. Each has a test of
+# its own in which it learns.
+NETWORKS = {"bilstm_aslcb", "pair_similarity", "qa_multianswer", "sequence_classifier"}
+NETWORKS |= {"trans_aslcb"}
+EMBEDDERS = {"dual_encoder", "embedding_similarity"}
 
 
-@pytest.mark.parametrize(("approach", "recipe"), RECIPES)
-def test_the_saved_model_repeats_the_runs_figures(approach, recipe, demo, tiny_bert, chat):
+def recipes():
+    """`make quick` runs the default recipe of each approach."""
+    for approach in approach_names():
+        for recipe, values in recipes_of(approach).items():
+            marks = () if values.get("default") else pytest.mark.slow
+            yield pytest.param(approach, recipe, marks=marks)
+
+
+def small_run(approach, recipe, data, tiny_bert, chat):
     backbone = tiny_bert if "backbone" in recipes_of(approach)[recipe] else None
     changes = {"epochs": 2} if "epochs" in load_approach(approach).config_type.model_fields else {}
     if (approach, recipe) == ("trans_aslcb", "paper"):
@@ -23,13 +35,33 @@ def test_the_saved_model_repeats_the_runs_figures(approach, recipe, demo, tiny_b
         changes |= chat.settings
     if approach == "ensemble":
         changes["runs"] = [run_demo(name).record.run for name in ("knn", "label_match")]
-    run = run_demo(approach, recipe=recipe, backbone=backbone, sample=20, overrides=changes)
-    predictions = harness.load_model(run).predict(demo.split("test", 20).documents, top=None)
+    options = {"recipe": recipe, "backbone": backbone, "task": data.task, "overrides": changes}
+    return run_demo(approach, sample=20, **options)
+
+
+@pytest.mark.parametrize(("approach", "recipe"), list(recipes()))
+def test_a_recipe_learns_and_its_saved_model_repeats_the_figures(approach, recipe, tiny_bert, chat):
+    # One pass for each document and label is affordable only with a few labels.
+    data = harness.load_dataset("demo", "domains" if approach == "pair_similarity" else "concepts")
+    run = small_run(approach, recipe, data, tiny_bert, chat)
+    model = harness.load_model(run)
+    predictions = model.predict(data.split("test", 20).documents, top=None)
     Path("out.jsonl").write_text("\n".join(found.to_line() for found in predictions))
-    found = harness.evaluate("out.jsonl", demo, sample=20, k=CUTOFFS)
+    found = harness.evaluate("out.jsonl", data, sample=20, k=CUTOFFS)
     overall = {name: value for name, value in run.metrics.items() if "/" not in name}
     assert {name: found[name] for name in overall} == pytest.approx(overall)
-    assert run.metrics["RP@5"] > 0
+
+    if approach in NETWORKS:
+        first, second = (epoch["train_loss"] for epoch in run.record.history)
+        assert second < first
+    elif approach in EMBEDDERS:  # Even with a random backbone, a name is most like itself.
+        names = [harness.Document(name, name) for name in data.labels.names]
+        best = harness.score_densely(model.approach, names).argmax(axis=1)
+        assert np.mean(best == np.arange(len(names))) > 0.75
+    else:  # The commonest labels of these documents alone give less than a half.
+        train = data.split("train", 20)
+        scores = harness.score_densely(model.approach, train.documents)
+        assert harness.ranking_metrics(scores, train.gold, k=[5])["RP@5"] > 0.8
 
 
 @pytest.mark.parametrize("task", ["subdomains", "domains"])

@@ -44,7 +44,7 @@ def test_a_column_for_each_label(kind, caplog):
 
 
 def test_a_stray_value_in_a_label_column_is_named_and_the_columns_can_be_listed():
-    write_table([row | {"children": 2 * (n == 5)} for n, row in enumerate(label_columns())])
+    write_table([row | {"children": 2 if n == 5 else 0} for n, row in enumerate(label_columns())])
     with pytest.raises(HarnessError, match=r"line 7: 'children' must be 0 or 1.*label_columns"):
         load_dataset("c.csv")
     describe(f"label_columns: {NAMES}")

@@ -122,7 +122,8 @@ def test_labels_that_look_alike_are_one_also_in_predictions(caplog):
         ]
         return evaluate(write_jsonl(Path("p.jsonl"), rows), data)["P@1"]
 
-    assert p_at_1(spellings[1]) == p_at_1(spellings[0]) > 0
+    has_it = [int(id_) % 5 != 4 for id_ in data.splits["test"].ids]  # Each fifth has only tea.
+    assert p_at_1(spellings[1]) == p_at_1(spellings[0]) == pytest.approx(np.mean(has_it))
 
 
 @pytest.mark.parametrize("twin", ["tea.", "\uff54\uff45\uff41"])

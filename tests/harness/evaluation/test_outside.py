@@ -81,7 +81,10 @@ def test_with_both_thresholds_a_file_gets_a_runs_figures(demo):
 
 
 def test_short_rankings_get_a_warning_and_missing_documents_keep_group_figures(demo, caplog):
-    assert 0 < evaluate(perfect(demo)[:75], demo)["few/P@1"] < 1
+    counts = demo.splits["train"].label_counts
+    has_few = demo.splits["test"].gold.toarray()[:, (counts > 0) & (counts <= 50)].any(axis=1)
+    found = evaluate(perfect(demo)[:75], demo)["few/P@1"]
+    assert found == pytest.approx(has_few[:75].sum() / has_few.sum())
     assert "shortest ranking has 1 labels" in caplog.text
 
 

@@ -38,7 +38,8 @@ class Noisy(harness.Approach[NoisyConfig]):
             rng = np.random.default_rng([int(document.id), int(10 * self.config.noise)])
             rows.append(self.config.noise * rng.standard_normal(len(self.labels), np.float32))
             rows[-1][list(map(int, document.title.split()))] += 3
-            rows[-1] += 4 * (int(document.id) % 41 == 0)  # Most of its labels get selected.
+            if int(document.id) % 41 == 0:
+                rows[-1] += 4  # Most of its labels get selected.
         return np.round(rows, 1)
     def save(self, folder): pass
     def load(self, folder): pass
@@ -133,7 +134,8 @@ def test_a_run_records_deep_ranks_speed_and_model_size():
     assert {"R@20", "nDCG@100", "PSP@100", "few/R@100", "train-labels/nDCG@5"} <= run.metrics.keys()
     files = [path for path in (run.folder / "model").rglob("*") if path.is_file()]
     assert run.record.model_bytes == sum(path.stat().st_size for path in files)
-    assert run.record.test_documents_per_second > 0
+    # Scoring the 150 test documents is only a part of the run.
+    assert 150 / run.record.test_documents_per_second < run.record.seconds
     assert run_demo("knn", overrides={"measure.k": [5]}) == run
     with pytest.raises(harness.HarnessError, match="validation and test only"):
         run.scores("train")
@@ -162,7 +164,9 @@ def test_a_file_of_ten_labels_has_no_deeper_metrics_unless_they_are_asked_for(de
     )
     metrics = harness.evaluate(path, demo)
     assert metrics["R@20"] is None
-    assert harness.evaluate(path, demo, k=20)["R@20"] == metrics["R@10"] > 0
+    gold = demo.splits["test"].gold.toarray()
+    recall = np.mean(gold[:, :10].sum(axis=1) / gold.sum(axis=1))
+    assert harness.evaluate(path, demo, k=20)["R@20"] == metrics["R@10"] == pytest.approx(recall)
 
 
 def test_ranking_metrics_take_any_k():
@@ -173,7 +177,8 @@ def test_ranking_metrics_take_any_k():
 
 def test_a_study_can_aim_at_any_k():
     tuned = harness.tune("knn", dataset="demo", metric="R@7", trials=2, sample=40, mlflow=False)
-    assert tuned.run.metrics["R@7"] > 0
+    assert tuned.best == tuned.run.record.metrics("validation")["R@7"]
+    assert tuned.run.metrics["R@7"] > 0.55  # The commonest labels alone give about 0.4.
 
 
 @pytest.mark.parametrize("approach", ["bilstm_aslcb", "trans_aslcb", "sequence_classifier"])
@@ -223,7 +228,9 @@ def test_an_empty_ranking_does_not_hide_that_others_rank_too_few_training_labels
     rows = [{"id": ids[0], "labels": []}, *({"id": id_, "labels": ranked} for id_ in ids[1:])]
     metrics = harness.evaluate(write_jsonl(Path("p.jsonl"), rows), demo)
     assert metrics["train-labels/R@5"] is None
-    assert metrics["train-labels/R@3"] > 0
+    gold = demo.splits["test"].gold.toarray()
+    recalls = gold[1:, columns[1:4]].sum(axis=1) / gold[1:].sum(axis=1)
+    assert metrics["train-labels/R@3"] == pytest.approx(recalls.sum() / len(ids))
 
 
 def test_sparse_scores_in_any_format_give_what_dense_ones_do():

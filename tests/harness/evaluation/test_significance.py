@@ -27,7 +27,7 @@ def as_mean(values):
 def simulated_f1(rng, systems, documents=120, lift=0.0):
     """Systems of equal skill on documents of unequal difficulty. `lift` helps the first."""
     gold, ease = rng.integers(1, 8, documents), rng.uniform(0.3, 0.85, documents)
-    hits = [rng.binomial(gold, ease + lift * (system == 0)) for system in range(systems)]
+    hits = [rng.binomial(gold, ease + lift if n == 0 else ease) for n in range(systems)]
     return [np.column_stack([2 * h, h + rng.poisson(1, documents) + gold]) * 1.0 for h in hits]
 
 

@@ -86,7 +86,7 @@ def test_the_split_gives_the_whole_models_states(backbone, layers, demo, caplog)
         torch.testing.assert_close(row[: len(expected)], expected, atol=1e-3, rtol=1e-3)
     if layers:
         is_cached = backbone.folder.name != "albert"
-        assert len(list(Path("cache").rglob("*.safetensors"))) == 2 * is_cached
+        assert len(list(Path("cache").rglob("*.safetensors"))) == (2 if is_cached else 0)
         assert ("The whole model runs" in caplog.text) != is_cached
 
 

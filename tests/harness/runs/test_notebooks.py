@@ -18,7 +18,7 @@ import harness
 BONUS = {"title": 1.0}
 
 def named(name, document):
-    return BONUS["title"] * (name in document.text)
+    return BONUS["title"] if name in document.text else 0.0
 
 class Settings(harness.Config):
     scale: float = 1
