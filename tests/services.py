@@ -90,8 +90,12 @@ def browser_page():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=needs("chromium"))
-        yield browser.new_page(viewport={"width": 1500, "height": 1000})
+        browser = playwright.chromium.launch(
+            executable_path=needs("chromium"), args=["--disable-gpu"]
+        )
+        # Further pages of this context find the scripts in its cache.
+        context = browser.new_context(viewport={"width": 1500, "height": 1000})
+        yield context.new_page()
         browser.close()
 
 

@@ -1,5 +1,7 @@
 """sequence_classifier and pair_similarity."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -9,7 +11,7 @@ from transformers import BertForSequenceClassification
 import harness
 from harness.backbones import resolve_backbone
 from harness.neural import FineTuningConfig, SequenceNetwork, load_tokenizer
-from tests.support import run_demo
+from tests.support import run_demo, write_jsonl
 
 
 def test_the_network_is_transformers_own_classifier(demo, tiny_bert):
@@ -24,18 +26,33 @@ def test_the_network_is_transformers_own_classifier(demo, tiny_bert):
 
 
 @pytest.mark.parametrize("approach", ["sequence_classifier", "pair_similarity"])
-def test_it_learns_the_domains_and_gives_the_papers_metrics(approach, tiny_bert):
+def test_it_gives_the_papers_metrics(approach, tiny_bert):
     changes = {"epochs": 3, "learning_rate": 0.005, "batch_size": 32, "validate_every": 3}
-    changes |= {"sample.validation": 20, "sample.test": 30}
+    changes |= {"sample.train": 30, "sample.validation": 20, "sample.test": 30}
     run = run_demo(approach, backbone=tiny_bert, task="domains", overrides=changes)
     gold = harness.load_dataset("demo", "domains").split("test", 30).gold.toarray()
     scores, last = np.load(run.folder / "scores/test/000000.npy"), run.record.history[-1]
     picked = scores >= 0.5
-    assert last["train_loss"] < run.record.history[0]["train_loss"]
     assert last["test/loss"] == pytest.approx(log_loss(gold.ravel(), scores.ravel()), rel=1e-4)
     assert last["test/micro-F1"] == pytest.approx(f1_score(gold.ravel(), picked.ravel()))
     assert last["test/pair-accuracy"] == pytest.approx(accuracy_score(gold.ravel(), picked.ravel()))
     assert last["test/subset-accuracy"] == pytest.approx(accuracy_score(gold, picked))
+
+
+@pytest.mark.parametrize("approach", ["sequence_classifier", "pair_similarity"])
+def test_it_learns_labels_that_follow_from_one_word(approach, tiny_bert):
+    labels = {"coal": ["fuel"], "wine": ["fuel", "fruit"], "sugar": ["fuel", "fruit", "cereal"]}
+    for split, count in (("train", 12), ("dev", 1), ("test", 1)):
+        rows = [
+            {"id": f"{split}-{word}-{n}", "text": f"{word} {split} {n}", "labels": found}
+            for word, found in labels.items()
+            for n in range(count)
+        ]
+        write_jsonl(Path(f"words/{split}.jsonl"), rows)
+    changes = {"epochs": 20, "validate_every": 20, "learning_rate": 0.003, "batch_size": 18}
+    changes |= {"trainable_layers": None, "test_each_epoch": False}
+    run = run_demo(approach, backbone=tiny_bert, dataset="words", overrides=changes)
+    assert run.metrics["micro-F1"] == 1  # Ignoring the text gives 0.8 at best.
 
 
 def test_each_pair_is_trained_on_its_own_label(demo, tiny_bert, monkeypatch):

@@ -98,15 +98,22 @@ def test_the_loss_in_pieces_is_the_loss_of_one_padded_batch(demo, fitted):
     torch.testing.assert_close(sum(pieces), torch.nn.functional.cross_entropy(logits, targets))
 
 
-def test_it_learns_and_a_warm_cache_changes_no_figure(tiny_bert):
-    changes = {"epochs": 4, "learning_rate": 0.01, "sample.train": 120, "test_each_epoch": True}
+@pytest.mark.slow
+def test_it_learns(tiny_bert):
+    changes = {"epochs": 4, "learning_rate": 0.01, "sample.train": 120}
     changes |= {"sample.validation": 30, "sample.test": 30}
+    run = run_demo("qa_multianswer", backbone=tiny_bert, recipe="demo", overrides=changes)
+    assert run.record.history[-1]["train_loss"] < 0.85 * run.record.history[0]["train_loss"]
+    assert run.metrics["RP@5"] > 0.4  # Five of the router's 18 labels, by chance, give under 0.3.
+
+
+def test_a_warm_cache_changes_no_figure(tiny_bert):
+    changes = {"epochs": 2, "learning_rate": 0.01, "test_each_epoch": True}
     options = {"backbone": tiny_bert, "recipe": "demo", "overrides": changes, "force": True}
-    cold, warm = (run_demo("qa_multianswer", **options).record for _ in range(2))
+    cold, warm = (run_demo("qa_multianswer", sample=6, **options).record for _ in range(2))
     assert ["cached_states" in run.stage_seconds for run in (cold, warm)] == [False, True]
     assert (cold.evaluations, cold.history) == (warm.evaluations, warm.history)
-    assert cold.history[-1]["train_loss"] < 0.85 * cold.history[0]["train_loss"]
-    assert cold.history[-1]["test/relaxed/F1"] == cold.metrics()["relaxed/F1"] > 0.3
+    assert cold.history[-1]["test/relaxed/F1"] == cold.metrics()["relaxed/F1"]
 
 
 def test_a_loss_that_is_not_finite_stops_the_run(tiny_bert):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import harness
 from harness.metrics.names import CUTOFFS
@@ -29,6 +30,8 @@ def recipes():
 def small_run(approach, recipe, data, tiny_bert, chat):
     backbone = tiny_bert if "backbone" in recipes_of(approach)[recipe] else None
     changes = {"epochs": 2} if "epochs" in load_approach(approach).config_type.model_fields else {}
+    if approach == "sequence_classifier":
+        changes["learning_rate"] = 0.001  # Its own rate moves nothing in six steps.
     if (approach, recipe) == ("trans_aslcb", "paper"):
         changes["frozen_epochs"] = 1
     if approach == "llm_rerank":
@@ -51,7 +54,8 @@ def test_a_recipe_learns_and_its_saved_model_repeats_the_figures(approach, recip
     overall = {name: value for name, value in run.metrics.items() if "/" not in name}
     assert {name: found[name] for name in overall} == pytest.approx(overall)
 
-    if approach in NETWORKS:
+    # The tuned tagger only corrects a first stage, which knows the training documents.
+    if approach in NETWORKS and not recipe.startswith("tuned"):
         first, second = (epoch["train_loss"] for epoch in run.record.history)
         assert second < first
     elif approach in EMBEDDERS:  # Even with a random backbone, a name is most like itself.
@@ -64,7 +68,20 @@ def test_a_recipe_learns_and_its_saved_model_repeats_the_figures(approach, recip
         assert harness.ranking_metrics(scores, train.gold, k=[5])["RP@5"] > 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["subdomains", "domains"])
-def test_the_tagger_serves_the_coarser_tasks(task, tiny_bert):
-    run = run_demo("qa_multianswer", recipe="demo", backbone=tiny_bert, task=task, sample=20)
-    assert run.metrics["relaxed/F1"] > 0.3
+def test_the_tagger_learns_the_coarser_tasks(task, tiny_bert):
+    changes = {"epochs": 30, "validate_every": 30, "learning_rate": 0.01, "batch_size": 32}
+    options = {"recipe": "demo", "backbone": tiny_bert, "task": task, "sample": 6}
+    run = run_demo("qa_multianswer", overrides=changes | {"fields": ["title"]}, **options)
+    data = harness.load_dataset("demo", task)
+    pairs = harness.gold_pairs(data.split("train", 6), data.labels)
+    tagged = harness.load_model(run).approach.tag([pair.question for pair in pairs])
+    answers, probabilities = [], []
+    for pair, found in zip(pairs, tagged, strict=True):
+        choices = pair.question.choices
+        for category, is_answer in zip(choices.categories, pair.answers, strict=True):
+            start = choices.text.rindex(category.name)
+            answers.append(is_answer)
+            probabilities.append(found.probabilities[found.offsets[:, 0] >= start][0])
+    assert roc_auc_score(answers, probabilities) > 0.7  # Chance gives a half.

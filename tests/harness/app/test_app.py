@@ -23,7 +23,7 @@ READ_ONLY_THE_TITLE = "This run reads only the title, and this document has none
 
 @pytest.fixture(scope="module")
 def app(tmp_path_factory, tiny_bert):
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=60_000)
     folder, port = tmp_path_factory.mktemp("app"), services.free_port()
     results = folder / "my results"
     content = demo_thesaurus().to_json()
@@ -39,9 +39,9 @@ def app(tmp_path_factory, tiny_bert):
             page.goto(url)
             first_steps = page.get_by_test_id("stCode").inner_text(timeout=120_000)
             runs = make_runs(folder, results, tiny_bert)
-            browser = page.context.browser
+            page.close()
             yield SimpleNamespace(
-                url=url, browser=browser, first_steps=first_steps, results=results, **runs
+                url=url, browser=page.context, first_steps=first_steps, results=results, **runs
             )
 
 
@@ -53,7 +53,9 @@ def make_runs(folder, results, tiny_bert):
         "trans": run_demo(
             "trans_aslcb", recipe="cpu", overrides={"epochs": 1, "thresholds.open": 0}, **small
         ),
-        "tagger": run_demo("qa_multianswer", recipe="demo", overrides={"epochs": 1}, **small),
+        "tagger": run_demo(
+            "qa_multianswer", recipe="demo", overrides={"epochs": 1, "fields": ["title"]}, **small
+        ),
         "damaged": run_demo("label_match", sample=20, results=results),
     }
     (runs["damaged"].folder / "model/labels.json").write_text("{")
@@ -68,8 +70,9 @@ def make_runs(folder, results, tiny_bert):
 
 @pytest.fixture
 def page(app):
-    page, addresses = app.browser.new_page(viewport={"width": 1280, "height": 1000}), []
-    page.set_default_timeout(120_000)
+    page, addresses = app.browser.new_page(), []
+    page.set_viewport_size({"width": 1280, "height": 1000})
+    page.set_default_timeout(60_000)
     page.on("request", lambda request: addresses.append(request.url))
     page.on("dialog", lambda _: addresses.append("a script ran"))
     page.goto(app.url)
