@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +11,6 @@ import numpy as np
 from scipy import sparse
 
 from harness.core.documents import Split, fields_with_text
-from harness.core.errors import HarnessError
 from harness.core.features import has_features
 from harness.core.labels import LabelSpace
 from harness.core.vocabulary import Vocabulary
@@ -20,7 +18,7 @@ from harness.data.attributes import Attributes
 from harness.data.names import LabelSpaceName, SplitName
 from harness.data.splitting.samples import Size, take_sample
 from harness.metrics.frequency import LabelFrequency, Propensity
-from harness.metrics.names import HEADLINE_PATTERN
+from harness.metrics.ranking import checked_headline
 from harness.system.files import digest
 
 
@@ -129,8 +127,7 @@ class Dataset:
         object.__setattr__(self, "fingerprint", fingerprint)
         if not np.all(sum(split.label_counts for split in self.splits.values())):
             object.__setattr__(self, "label_space", "all")
-        if not re.fullmatch(HEADLINE_PATTERN, self.headline):
-            raise HarnessError(f"A headline is a metric such as RP@5, not {self.headline!r}.")
+        checked_headline(self.headline)
 
     @property
     def frequency(self) -> LabelFrequency:

@@ -7,9 +7,9 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from eurovoc import Thesaurus
 from harness.core.config import Config
@@ -19,7 +19,8 @@ from harness.data.corpus import Corpus
 from harness.data.corpus_cache import cached_corpus
 from harness.data.names import LabelSpaceName, SplitName
 from harness.metrics.frequency import Propensity
-from harness.metrics.names import HEADLINE_PATTERN, ProtocolName
+from harness.metrics.names import ProtocolName
+from harness.metrics.ranking import checked_headline
 from harness.system.locations import data_folder
 
 
@@ -78,7 +79,7 @@ class DatasetInfo(Config):
     labels: int = Field(ge=1)
     label_space: LabelSpaceName = "observed"
     tasks: tuple[Literal["concepts", "subdomains", "domains"], ...] = ("concepts",)
-    headline: str = Field(default="RP@5", pattern=HEADLINE_PATTERN)
+    headline: Annotated[str, AfterValidator(checked_headline)] = "RP@5"
     propensity: Propensity = Propensity()
     published: tuple[PublishedResult, ...] = ()
     download: Literal["none", "untried", "tried"] = "none"

@@ -18,8 +18,6 @@ LARGEST_CUTOFF = 10_000
 KEPT_RANKS = max(CUTOFFS)
 # Metrics whose ranking holds only the labels that have a training document.
 TRAIN_LABELS = "train-labels"
-# The metrics that can rank a data set's tables.
-HEADLINE_PATTERN = r"^(train-labels/)?(P|R|RP|nDCG)@(1|3|5|10|20|100)$"
 # The sample of all test documents that have a label of the zero group.
 ZERO_SHOT = "zero-shot"
 GROUPS = ("frequent", "few", "zero")

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
+from harness.core.errors import HarnessError
 from harness.core.scores import Scores
 from harness.metrics.bootstrap import mean_interval
 from harness.metrics.gold_ranks import GoldRanks, WeightedGold, discount, ideal_gain
@@ -149,6 +150,14 @@ class ZeroShotInterval(RPrecision):
 
 
 _PLAIN = (Precision, Recall, RPrecision, Ndcg)
+
+
+def checked_headline(name: str) -> str:
+    """Only a plain ranking metric that every run has can rank a data set's tables."""
+    members = (metric for family in _PLAIN for metric in family.members(CUTOFFS))
+    if name not in (metric.full_name for metric in members if metric.prefix in ("", TRAIN_LABELS)):
+        raise HarnessError(f"A headline is a metric such as RP@5, not {name!r}.")
+    return name
 
 
 def ranking_metrics(

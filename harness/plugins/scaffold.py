@@ -20,9 +20,9 @@ class _Kind(NamedTuple):
 
 
 _KINDS = {
-    "approach": _Kind("approach", "harness.approaches", "."),
-    "dataset": _Kind("data set", "harness.datasets", "dataset"),
-    "metric": _Kind("metric", "harness.metrics", "metric"),
+    "approach": _Kind("an approach", "harness.approaches", "."),
+    "dataset": _Kind("a data set", "harness.datasets", "dataset"),
+    "metric": _Kind("a metric", "harness.metrics", "metric"),
 }
 
 
@@ -45,7 +45,7 @@ def new_plugin(name: str, parent: Path = Path(), kind: str = "approach") -> Path
     if not re.fullmatch(r"[a-z][a-z0-9]*([_-][a-z0-9]+)*", name):
         raise HarnessError(f"Name it in a-z, 0-9, _ and -, such as my_method, not {name!r}.")
     if name in entry_points(group=group).names or (kind == "metric" and find_metric(name)):
-        raise HarnessError(f"The {noun} {name} exists already. Choose another name.")
+        raise HarnessError(f"There is {noun} called {name} already. Choose another name.")
     # A folder with the data set's own name would be taken for its files.
     if (folder := parent / (f"{name}-plugin" if kind == "dataset" else name)).exists():
         raise HarnessError(f"{folder} exists already. Choose another name, or move it away.")

@@ -141,10 +141,11 @@ class Summary:
     def to_latex(self) -> str:
         """A `table*` environment, for the packages booktabs and graphicx."""
         headings = [["Method", ""], *map(self.headings, self.columns)]
+        rows: list[list[AnyCell]] = [[self.name(m), *self._cells(m)] for m in self.methods]
         if self.ranks:
             headings.append(["Mean rank", ""])
+            rows = [[*row, self._rank(m)] for row, m in zip(rows, self.methods, strict=True)]
         header, subheader = zip(*headings, strict=True)
-        rows = [[name, *cells, rank][: len(header)] for name, rank, *cells in self.to_table().rows]
         return PREAMBLE + latex(Table(header, rows, note=self.note), subheader)
 
     def to_pandas(self) -> pandas.DataFrame:

@@ -25,12 +25,12 @@ from harness.evaluation.evaluator import protocols_for
 from harness.evaluation.outputs import ScoredSplit
 from harness.evaluation.outside.batches import SplitPredictions
 from harness.evaluation.outside.sources import Ids, PredictionsSource
-from harness.evaluation.outside.support import Support, reached_cutoffs
+from harness.evaluation.outside.support import Support, reached_cutoffs, without_threshold
 from harness.evaluation.protocols import OpenProtocol
 from harness.evaluation.score_store import ScoreStore
 from harness.evaluation.thresholds import SELECT_NOTHING
-from harness.metrics.label_space import LabelSpaceMetrics
-from harness.metrics.names import CUTOFFS, cutoff_of
+from harness.metrics.names import CUTOFFS
+from harness.metrics.tally import Tally
 from harness.runs.provenance import package_versions, source_commit
 from harness.store.folders import (
     IMPORTED,
@@ -56,7 +56,7 @@ class _SplitScores:
 
     def __init__(self, file: PredictionsSource, data: Dataset, name: SplitName, size: Size) -> None:
         self.given = given = SplitPredictions(file, data, name, size)
-        accumulator, batches = LabelSpaceMetrics(data.labels, data.frequency), []
+        accumulator, batches = Tally(data.labels, data.frequency), []
         for batch in given.given():
             accumulator.add(batch.scores, batch.selected, given.split.gold[batch.rows])
             batches.append(batch)
@@ -248,7 +248,7 @@ def _evaluate(
         metrics = evaluation.metrics
         metrics |= scores[evaluation.split].support.restrict(metrics)
         if not has_validation:
-            metrics |= {metric: None for metric in metrics if cutoff_of(metric) is None}
+            metrics |= without_threshold(metrics)
     return evaluated
 
 

@@ -35,6 +35,15 @@ class Found(harness.Metric):
         return np.column_stack([batch.hits[:, : self.k].sum(axis=1), batch.gold.sum(axis=1)])
 
 
+class FirstScore(harness.Metric):
+    name = "first-score"
+    description = "The score of the best label."
+    needs_threshold = False
+
+    def statistic(self, batch):
+        return batch.scores[:, 0]
+
+
 class Median(Spurious):
     name = "median-spurious"
 
@@ -72,7 +81,7 @@ def test_the_manuals_metric_reaches_a_latex_table_with_a_significance_mark(insta
 
 def test_values_worked_out_by_hand(metrics, demo):
     """Each document gets its gold labels and one unknown label. The first gets two, on top."""
-    metrics(Spurious, Found, Median)
+    metrics(Spurious, Found, FirstScore, Median)
     test, lines = demo.splits["test"], []
     for row, id_ in enumerate(test.ids):
         gold = dict.fromkeys(demo.labels.ids_at(test.columns_of(row)), 0.8)
@@ -88,6 +97,7 @@ def test_values_worked_out_by_hand(metrics, demo):
         harness.import_predictions(path, "theirs", demo).metrics,
     ):
         assert (unselected["spurious"], unselected["found@1"]) == (None, found["found@1"])
+        assert unselected["first-score"] == pytest.approx((0.9 + 149 * 0.8) / 150)
 
 
 def test_tuning_lowers_a_metric_for_which_lower_is_better(metrics):
@@ -172,8 +182,9 @@ def test_two_plugins_with_one_name_are_both_left_out(metrics, cli):
     assert listed.err.count("has that name too") == 2
 
 
+@pytest.mark.slow
 def test_a_scaffolded_metric_installs_and_passes_its_test(cli, monkeypatch):
-    assert "exists already" in cli("plugin", "new", "hamming", "--metric").err
+    assert "a metric called hamming already" in cli("plugin", "new", "hamming", "--metric").err
     assert cli("plugin", "new", "my-miss", "--metric").code == 0
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-index", "--no-build-isolation"]
     subprocess.run([*pip, "--target", "site", "./my-miss"], check=True)
