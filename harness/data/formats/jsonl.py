@@ -106,9 +106,26 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def opened_text(path: Path, encoding: str) -> Iterator[IO[str]]:
+def opened_text(path: Path, encoding: str | None) -> Iterator[IO[str]]:
     with opened(path) as stream, decoded(stream, str(path), encoding) as text:
         yield text
+
+
+def file_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    with opened_text(path, encoding) as text:
+        yield from bounded_lines(text, str(path))
+
+
+def filled_lines(path: Path, encoding: str | None = None) -> Iterator[tuple[str, str]]:
+    """Each line that is not blank, after its place."""
+    for number, line in enumerate(file_lines(path, encoding), 1):
+        if line.strip():
+            yield f"{path}, line {number}", line
+
+
+def first_line(path: Path, encoding: str) -> str:
+    """The first one that is not blank, or "" if there is none."""
+    return next(filter(str.strip, file_lines(path, encoding)), "")
 
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[Row]:

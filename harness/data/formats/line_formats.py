@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.core.limits import bounded_lines
 from harness.data.formats import jsonl, tables
 from harness.data.formats.cells import uri_list
 from harness.data.formats.delimited import known_columns
@@ -59,20 +58,15 @@ def corpus_rows(path: Path, wanted: Collection[str], encoding: str) -> list[Row]
 
 
 def _first_lines(path: Path, encoding: str) -> list[str]:
-    with jsonl.opened_text(path, encoding) as text:
-        filled = filter(str.strip, bounded_lines(text, str(path)))
-        return list(islice(filled, _LINES_TO_RECOGNISE))
+    return [line for _, line in islice(jsonl.filled_lines(path, encoding), _LINES_TO_RECOGNISE)]
 
 
 def _rows(path: Path, encoding: str, fields_of: Callable[[str, str], dict[str, Any]]) -> list[Row]:
-    def numbered() -> Iterator[tuple[str, str]]:
-        with jsonl.opened_text(path, encoding) as text:
-            for number, line in enumerate(bounded_lines(text, str(path)), 1):
-                if line.strip():
-                    # Files that were joined have a byte-order mark in front of each part.
-                    yield f"{path}, line {number}", line.rstrip("\n").removeprefix("\ufeff")
-
-    return [(place, fields_of(line, place)) for place, line in numbered()]
+    # Files that were joined have a byte-order mark in front of each part.
+    return [
+        (place, fields_of(line.rstrip("\n").removeprefix("\ufeff"), place))
+        for place, line in jsonl.filled_lines(path, encoding)
+    ]
 
 
 def _fasttext_fields(line: str, place: str) -> dict[str, Any]:

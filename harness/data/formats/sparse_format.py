@@ -16,7 +16,6 @@ import pyarrow.compute as pc
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.core.features import FeatureRow, has_features
-from harness.core.limits import bounded_lines
 from harness.data.formats import jsonl
 from harness.data.formats.rows import Example
 
@@ -29,8 +28,7 @@ _LINE = re.compile(rf"\s*+(\d++(?:,\s*+\d++)*+(?!:))?{FEATURES.pattern}")
 
 def header_of(path: Path, encoding: str) -> tuple[int, ...] | None:
     """The numbers of documents, features and labels, if the file starts with them."""
-    with jsonl.opened_text(path, encoding) as text:
-        header = _HEADER.fullmatch(next(filter(str.strip, bounded_lines(text, str(path))), ""))
+    header = _HEADER.fullmatch(jsonl.first_line(path, encoding))
     return tuple(map(int, header.groups())) if header else None
 
 
@@ -43,20 +41,19 @@ def is_sparse_line(line: str) -> bool:
 def read_sparse(path: Path, split: str, encoding: str) -> Iterator[Example]:
     """A line of `3,17 5:0.2 9:1.5` for each document, maybe under `documents features labels`."""
     expected, row_count = None, 0
-    with jsonl.opened_text(path, encoding) as text:
-        for number, line in enumerate(bounded_lines(text, str(path)), 1):
-            if expected is None and not row_count and (header := _HEADER.fullmatch(line)):
-                expected = int(header[1])
-                continue
-            # Only a header can say that a blank line is a document with no labels or features.
-            if line.startswith("#") or (expected in (None, row_count) and not line.strip()):
-                continue
-            if not (parts := _LINE.fullmatch(line.partition("#")[0])):
-                raise HarnessError(f"{path}, line {number} is not of the form '3,17 5:0.2 9:1.5'.")
-            row_count += 1
-            labels = {str(int(label)) for label in re.findall(r"\d+", parts[1] or "")}
-            document = Document(f"{split}-{row_count:08}", features=" ".join(parts[2].split()))
-            yield Example(document, tuple(sorted(labels)))
+    for number, line in enumerate(jsonl.file_lines(path, encoding), 1):
+        if expected is None and not row_count and (header := _HEADER.fullmatch(line)):
+            expected = int(header[1])
+            continue
+        # Only a header can say that a blank line is a document with no labels or features.
+        if line.startswith("#") or (expected in (None, row_count) and not line.strip()):
+            continue
+        if not (parts := _LINE.fullmatch(line.partition("#")[0])):
+            raise HarnessError(f"{path}, line {number} is not of the form '3,17 5:0.2 9:1.5'.")
+        row_count += 1
+        labels = {str(int(label)) for label in re.findall(r"\d+", parts[1] or "")}
+        document = Document(f"{split}-{row_count:08}", features=" ".join(parts[2].split()))
+        yield Example(document, tuple(sorted(labels)))
     if expected not in (None, row_count):
         raise HarnessError(f"{path} promises {expected:,} documents, and holds {row_count:,}.")
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from eurovoc import Term, Thesaurus
 from harness.core.config import read_yaml
 from harness.core.errors import HarnessError
-from harness.core.limits import bounded_lines
 from harness.core.vocabulary import Vocabulary
 from harness.data.formats import jsonl
 from harness.data.formats.delimited import known_columns
@@ -27,13 +26,8 @@ def eurovoc_uri_names() -> dict[str, str]:
     return read_yaml(CONFIGS / "eurovoc_uri_numbers.yaml")
 
 
-def _first_line(path: Path, encoding: str) -> str:
-    with jsonl.opened_text(path, encoding) as text:
-        return next(filter(str.strip, bounded_lines(text, str(path))), "")
-
-
 def is_annif_vocabulary(path: Path, encoding: str) -> bool:
-    line = _first_line(path, encoding)
+    line = jsonl.first_line(path, encoding)
     return bool(_ANNIF_LINE.match(line) or _ANNIF_HEADER.match(line))
 
 
@@ -58,7 +52,7 @@ def read_vocabulary(path: Path, language: str | None, encoding: str) -> Thesauru
 
 def _terms(path: Path, language: str | None, encoding: str) -> Iterator[tuple[str, Term]]:
     suffix, wanted = path.suffix.lower(), (*_ID_KEYS, *_NAME_KEYS)
-    line = _first_line(path, encoding) if suffix in (".txt", ".tsv") else ""
+    line = jsonl.first_line(path, encoding) if suffix in (".txt", ".tsv") else ""
     has_header = max(known_columns(line, wanted).values()) > 1
     if _ANNIF_LINE.match(line) or (suffix == ".txt" and not has_header):
         yield from _line_terms(path, encoding)
@@ -87,7 +81,6 @@ def _name_in(by_language: dict[str, str], language: str | None, place: str) -> s
 
 
 def _line_terms(path: Path, encoding: str) -> Iterator[tuple[str, Term]]:
-    with jsonl.opened_text(path, encoding) as text:
-        for number, line in enumerate(bounded_lines(text, str(path)), 1):
-            if cells := [cell for cell in map(normal_label, line.split("\t")) if cell]:
-                yield f"{path}, line {number}", Term("concept", cells[0], cells[:2][-1])
+    for place, line in jsonl.filled_lines(path, encoding):
+        if cells := [cell for cell in map(normal_label, line.split("\t")) if cell]:
+            yield place, Term("concept", cells[0], cells[:2][-1])

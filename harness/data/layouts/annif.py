@@ -50,10 +50,8 @@ def folder_rows(folder: Path, encoding: str) -> Iterator[Row]:
             continue
         with jsonl.opened_text(path, encoding) as text:
             body = text.read(limits.DOCUMENT_CHARACTERS + 1)
-        with jsonl.opened_text(subjects, encoding) as text:
-            # A line has a <URI>, or a name, or both.
-            lines = limits.bounded_lines(text, str(subjects))
-            labels = [line.strip().split("\t")[0] for line in lines if line.strip()]
+        # A line has a <URI>, or a name, or both.
+        labels = [line.strip().split("\t")[0] for _, line in jsonl.filled_lines(subjects, encoding)]
         yield str(subjects), {"id": path.stem, "text": body.strip(), "labels": labels}
     if unlabelled:
         log.warning(

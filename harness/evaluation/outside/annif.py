@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 
 from harness.core.errors import HarnessError
-from harness.core.limits import bounded_lines
 from harness.data.formats import jsonl
 from harness.evaluation.predictions import PredictedLabel, Prediction, finite_score
 
@@ -24,28 +23,23 @@ def _suggestion(line: str, place: str) -> PredictedLabel:
     return PredictedLabel(uri, None, finite_score(score, uri, place), None)
 
 
-def _numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
-    with jsonl.opened(path) as stream, jsonl.decoded(stream, str(path), None) as text:
-        for number, line in enumerate(bounded_lines(text, str(path)), 1):
-            if line.strip():
-                yield f"{path}, line {number}", line.strip()
-
-
 def read_folder(folder: Path) -> Iterable[tuple[str, Prediction]]:
     """`annif index` writes ID.annif beside each ID.txt."""
     if not (paths := sorted(folder.glob(f"[!.]*{SUFFIX}"))):
         raise HarnessError(f"{folder} has no files that end in {SUFFIX}, as `annif index` writes.")
     for path in paths:
-        labels = [_suggestion(line, place) for place, line in _numbered_lines(path)]
+        labels = [_suggestion(line, place) for place, line in jsonl.filled_lines(path)]
         yield str(path), Prediction(path.stem, labels)
 
 
 def read_listing(path: Path) -> Iterator[tuple[str, Prediction]]:
     """`annif suggest PROJECT FILE...` prints a heading for each file, and then its suggestions."""
     current: tuple[str, Prediction] | None = None
-    for place, line in _numbered_lines(path):
+    for place, written in jsonl.filled_lines(path):
+        line = written.strip()
         if line.startswith(HEADING):
-            yield from [current] if current else ()
+            if current:
+                yield current
             # A Windows path may be divided by either kind of slash.
             current = place, Prediction(PureWindowsPath(line.removeprefix(HEADING)).stem, [])
         elif current:
@@ -55,4 +49,5 @@ def read_listing(path: Path) -> Iterator[tuple[str, Prediction]]:
                 f"{place} does not say which document it is for. Give `annif suggest` the files "
                 f"ID.txt, so that it writes '{HEADING}ID.txt', or pass the folder of `annif index`."
             )
-    yield from [current] if current else ()
+    if current:
+        yield current

@@ -11,7 +11,6 @@ import numpy as np
 from scipy import sparse
 
 from harness.core.errors import HarnessError
-from harness.core.limits import bounded_lines
 from harness.core.scores import sparse_scores
 from harness.core.strings import one_line
 from harness.data.dataset import Dataset
@@ -27,8 +26,7 @@ def read_ids(source: str | Path | Sequence[str]) -> list[str]:
     if not isinstance(source, str | Path):
         return [str(id_) for id_ in source]
     path = Path(source)
-    with jsonl.opened(path) as stream, jsonl.decoded(stream, str(path), None) as text:
-        ids = [line.strip() for line in bounded_lines(text, str(path))]
+    ids = [line.strip() for line in jsonl.file_lines(path)]
     while ids and not ids[-1]:
         ids.pop()
     if "" in ids:
