@@ -45,10 +45,11 @@ def classify_page() -> None:
         answers = [answer_of(run, document) for run in chosen]
         if not (chosen and document.text.strip()):
             st.text("Choose runs, and enter a document or pick a test one.")
-            st.html(answers_html([(a.table(None), a.problem * (not a.shared)) for a in answers]))
+            # With no document yet, only a model that did not load has a problem to show.
+            st.html(answers_html([(a.table(None), "" if a.shared else a.problem) for a in answers]))
             return
         answered = [answer for answer in answers if not answer.problem]
-        shown = answers + [voted(answered)] * (len(answered) > 1)
+        shown = [*answers, voted(answered)] if len(answered) > 1 else answers
         if gold is not None:
             st.text(f"Gold labels: {'; '.join(gold.values()) or 'none'}")
         st.html(answers_html([(answer.table(gold), answer.problem) for answer in shown]))

@@ -53,10 +53,14 @@ def _answer_html(table: Table, problem: str) -> str:
 
     grid = row(table.header, "th") + "".join(row(cells, "td") for cells in table.texts)
     body = f'<table style="border-collapse:collapse;width:100%;font-size:.9rem">{grid}</table>'
+    if problem:
+        body = notice(problem)
+    elif not table.rows:
+        body = ""
     return (
         '<section><p style="margin:0 0 .3rem;overflow-wrap:anywhere">'
         f"<b>{escape(table.title)}</b><br><small>{escape(table.note)}</small></p>"
-        f"{notice(problem) if problem else body * bool(table.rows)}</section>"
+        f"{body}</section>"
     )
 
 
@@ -65,14 +69,14 @@ def answers_html(answers: Sequence[tuple[Table, str]]) -> str:
     return f'<div style="{_GRID}">{"".join(_answer_html(*answer) for answer in answers)}</div>'
 
 
-def _shortened(text: str) -> str:
-    return text if len(text) <= _CHARACTERS_OF_A_FIELD else f"{text[:_CHARACTERS_OF_A_FIELD]}…"
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
 
 
 def document_html(document: Document) -> str:
     fields = "".join(
         f'<p style="white-space:pre-line;overflow-wrap:anywhere"><b>{escape(name.title())}</b><br>'
-        f"{escape(_shortened(text))}</p>"
+        f"{escape(_shortened(text, _CHARACTERS_OF_A_FIELD))}</p>"
         for name, text in document.fields.items()
         if text
     )
@@ -101,10 +105,7 @@ def _marked(text: str, spans: Sequence[Span], strongest: float) -> Iterator[str]
             yield f'<mark title="{span.weight:.3f}" style="background:{colour};{_MARK}">'
             yield f"{escape(text[span.start : span.end])}</mark>"
             end = span.end
-    rest = text[end:]
-    yield escape(rest[:_CHARACTERS_AFTER_LAST_SPAN]) + "…" * (
-        len(rest) > _CHARACTERS_AFTER_LAST_SPAN
-    )
+    yield escape(_shortened(text[end:], _CHARACTERS_AFTER_LAST_SPAN))
 
 
 def heat_map_html(explanation: Explanation) -> str:

@@ -33,7 +33,7 @@ class Optimizer:
             {
                 "params": [p for p in parameters if p not in tables and (p.ndim > 1) == matrices],
                 "lr": rate,
-                "weight_decay": weight_decay * matrices,
+                "weight_decay": weight_decay if matrices else 0.0,
             }
             for parameters, rate in rates
             for matrices in (True, False)

@@ -28,10 +28,9 @@ def hub_rows(
         dataset = datasets.load_dataset(name, subset, **options)
     except Exception as error:  # The Hub and each file format fail in their own ways.
         reason = one_line(error)[:300]
-        hint = f" Its Parquet copy is hub:{name}:{subset or 'SUBSET'}@{_PARQUET_COPY}."
-        raise HarnessError(
-            f"Cannot load the data set {name} from the Hub: {reason}{hint * ('script' in reason)}"
-        ) from None
+        if "script" in reason:
+            reason += f" Its Parquet copy is hub:{name}:{subset or 'SUBSET'}@{_PARQUET_COPY}."
+        raise HarnessError(f"Cannot load the data set {name} from the Hub: {reason}") from None
     return {
         split: list(typed_rows(dataset_records(dataset[stem], named_columns), f"{name}, {stem}"))
         for split in SPLITS

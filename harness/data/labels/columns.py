@@ -37,7 +37,7 @@ def find_label_columns(train: Sequence[Row]) -> list[str]:
     log.warning(
         "These %d columns of 0s and 1s are read as labels: %s. If one is no label, name the others "
         "with 'label_columns: [...]' in a dataset.yaml.",
-        *(len(columns), ", ".join(columns[:30]) + ", ..." * (len(columns) > 30)),
+        *(len(columns), ", ".join(columns[:30]) + (", ..." if len(columns) > 30 else "")),
     )
     return columns
 
