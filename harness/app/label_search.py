@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from eurovoc import Term, Thesaurus
+from eurovoc import Term
 from harness.core.labels import LabelSpace
 
 
@@ -34,10 +34,6 @@ class LabelDirectory:
             known = (thesaurus.concepts,)  # type: ignore[assignment]
         terms = [*(term for level in known for term in level.values()), *labels.terms]
         self.terms = {term_key(term): term for term in terms}
-
-    @classmethod
-    def of_thesaurus(cls, thesaurus: Thesaurus) -> LabelDirectory:
-        return cls(LabelSpace([], thesaurus), None)
 
     def parents(self, term: Term) -> list[Term]:
         return self._thesaurus.parents(term) if self._thesaurus else []

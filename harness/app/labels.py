@@ -49,7 +49,7 @@ def _of_dataset(source: str) -> LabelDirectory:
 
 @_cached
 def _of_eurovoc() -> LabelDirectory:
-    return LabelDirectory.of_thesaurus(load_eurovoc())
+    return LabelDirectory(LabelSpace([], load_eurovoc()), None)
 
 
 def _sources() -> dict[str, Callable[[], LabelDirectory]]:

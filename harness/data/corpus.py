@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -53,7 +53,10 @@ class Corpus:
         if other := set(self.splits) - set(SPLITS):
             raise HarnessError(f"A split is train, validation or test, not {min(other)!r}.")
         # In id order, neither results nor the fingerprint depend on the files.
-        ordered = {name: _in_id_order(self.splits.get(name, ())) for name in SPLITS}
+        ordered = {
+            name: sorted(self.splits.get(name, ()), key=lambda example: example.document.id)
+            for name in SPLITS
+        }
         object.__setattr__(self, "splits", ordered)
         if self.dates:
             self._check_dates()
@@ -98,7 +101,3 @@ class Corpus:
                     f"{earliest[0]}, and {latest[1]!r} in {latest[2]} is from {latest[0]}."
                 )
             latest = max(dated, default=latest)
-
-
-def _in_id_order(examples: Iterable[Example]) -> list[Example]:
-    return sorted(examples, key=lambda example: example.document.id)

@@ -16,13 +16,7 @@ from harness.data.corpus import Corpus
 from harness.data.dataset import AsRead, Dataset
 from harness.data.formats.frames import is_frame
 from harness.data.labels.tasks import task_splits
-from harness.data.names import (
-    DEFAULT_DATASET,
-    HUB_PREFIX,
-    SPLITS,
-    TASKS,
-    LabelSpaceName,
-)
+from harness.data.names import DEFAULT_DATASET, HUB_PREFIX, SPLITS, TASKS, LabelSpaceName
 from harness.data.own import OwnData, load_own, load_tables
 from harness.data.plugin import DatasetPlugin
 from harness.system.files import digest
@@ -134,7 +128,6 @@ def _registered(plugin: DatasetPlugin, task: str) -> Dataset:
 def _own(own: OwnData, task: str) -> Dataset:
     # A whole copy of a built-in corpus is that corpus, and so shares its tables.
     originals = (i for i in registry.built_in_infos() if i.fingerprint == own.corpus.fingerprint)
-    copied = {"synthetic", "headline"}
     original = next(originals, None)
     data = _for_task(
         own.name,
@@ -145,7 +138,7 @@ def _own(own: OwnData, task: str) -> Dataset:
         language=own.language,
         propensity=own.propensity,
         attributes=own.corpus.attributes,
-        **original.model_dump(include=copied) if original else {},
+        **original.model_dump(include={"synthetic", "headline"}) if original else {},
     )
     if isinstance(thesaurus := data.labels.thesaurus, Vocabulary):
         declared = len(thesaurus.ids)

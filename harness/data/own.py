@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from eurovoc import Thesaurus
-from harness.core.config import validate
+from harness.core.config import read_yaml, validate
 from harness.core.errors import HarnessError
 from harness.core.vocabulary import Vocabulary
 from harness.data.corpus import Corpus
@@ -20,7 +20,7 @@ from harness.data.formats.hub import hub_rows
 from harness.data.formats.sparse_format import header_of, read_sparse
 from harness.data.labelled_rows import ReadExamples, read_examples
 from harness.data.labels.taxonomies import load_taxonomy
-from harness.data.labels.vocabularies import eurovoc_uri_names, read_vocabulary
+from harness.data.labels.vocabularies import read_vocabulary
 from harness.data.layouts import annif, pecos, repository
 from harness.data.layouts.official import OfficialSplits, official_corpus, propensity_of
 from harness.data.names import (
@@ -33,6 +33,7 @@ from harness.data.names import (
 )
 from harness.data.splitting.rules import SplitRule, fill_splits
 from harness.metrics.frequency import Propensity
+from harness.system.locations import CONFIGS
 from harness.system.progress import log
 
 
@@ -167,7 +168,7 @@ def _thesaurus(folder: Path, settings: DatasetSettings) -> Thesaurus | None:
 
 def _eurovoc_names(corpus: Corpus) -> Thesaurus | None:
     """LexGLUE and MultiEURLEX name their classes by the numbers in EuroVoc's URIs."""
-    names = eurovoc_uri_names()
+    names = read_yaml(CONFIGS / "eurovoc_uri_numbers.yaml")
     labels = {label for split in corpus.splits.values() for e in split for label in e.labels}
     if not labels <= names.keys():
         return None

@@ -69,7 +69,7 @@ class Evaluator:
                     output = self._score(split, folder, [protocol], thresholds, with_loss)
                 thresholds = thresholds or self._thresholds([protocol], output)
                 metrics[name] = protocol.evaluate(output, thresholds[protocol.name]).metrics
-                if (loss := output.cross_entropy()) is not None:
+                if (loss := output.loss) is not None:
                     metrics[name]["loss"] = loss
         return metrics
 

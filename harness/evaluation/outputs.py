@@ -46,9 +46,6 @@ class ScoredSplit:
         if end != len(self.split):
             raise ValueError(f"Got scores for {end} of {len(self.split)} documents.")
 
-    def cross_entropy(self) -> float | None:
-        return self.loss
-
 
 @dataclass(frozen=True)
 class TaggedSplit:
@@ -72,8 +69,9 @@ class TaggedSplit:
             )
         return TaggedSplit(self.split, answers)
 
-    def cross_entropy(self) -> float | None:
-        """The mean over the tokens of all lists."""
+    @property
+    def loss(self) -> float | None:
+        """The mean cross-entropy over the tokens of all lists."""
         losses = [token_losses(pair, tagged) for pair, tagged in self.answers]
         return float(np.concatenate(losses).mean()) if losses else None
 

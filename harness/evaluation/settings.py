@@ -27,12 +27,10 @@ class Measures(Config):
     @field_validator("k", mode="before")
     @classmethod
     def _further_cutoffs(cls, k: Any) -> tuple[int, ...]:
+        if k in ([], ()):
+            return ()
         try:
-            return (
-                tuple(n for n in checked_cutoffs(k) if n not in CUTOFFS)
-                if k not in ([], ())
-                else ()
-            )
+            return tuple(n for n in checked_cutoffs(k) if n not in CUTOFFS)
         except HarnessError as error:
             raise ValueError(str(error).removesuffix(".")) from None
 

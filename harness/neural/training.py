@@ -220,7 +220,8 @@ class _Loop:
 
     def start_phase(self, phase: Phase) -> None:
         config = self._config
-        steps = phase.epochs * _updates(self._examples, config)
+        updates = math.ceil(self._examples / (config.batch_size * config.accumulation_steps))
+        steps = phase.epochs * updates
         self.updater = Optimizer(
             phase.rates,
             tables_in(self._model),
@@ -285,10 +286,6 @@ def _set_random_state(states: Sequence[torch.Tensor], device: str) -> None:
     torch.set_rng_state(states[0])
     if device != "cpu":
         torch.get_device_module(device).set_rng_state(states[1], device)
-
-
-def _updates(examples: int, config: TrainingConfig) -> int:
-    return math.ceil(examples / (config.batch_size * config.accumulation_steps))
 
 
 def _train_only(parameters: Iterable[nn.Parameter], model: nn.Module) -> None:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from eurovoc import Term, Thesaurus
-from harness.core.config import read_yaml
 from harness.core.errors import HarnessError
 from harness.core.vocabulary import Vocabulary
 from harness.data.formats import jsonl
@@ -15,15 +14,10 @@ from harness.data.formats.delimited import known_columns
 from harness.data.formats.rows import identifier, normal_label, one_of
 from harness.data.formats.tables import delimited_rows, read_rows
 from harness.data.labels.taxonomies import listed_in_cell
-from harness.system.locations import CONFIGS
 
 _ID_KEYS, _NAME_KEYS = ("id", "uri"), ("name", "label")
 _ANNIF_LINE = re.compile(r"\s*<[^\s<>]+>\t(?!\s*<\w+://)")
 _ANNIF_HEADER = re.compile(r"\W*uri\W.*\blabel_", re.IGNORECASE)
-
-
-def eurovoc_uri_names() -> dict[str, str]:
-    return read_yaml(CONFIGS / "eurovoc_uri_numbers.yaml")
 
 
 def is_annif_vocabulary(path: Path, encoding: str) -> bool:

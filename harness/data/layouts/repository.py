@@ -33,7 +33,7 @@ def reader_for(folder: Path) -> Callable[[Path, str], OfficialSplits] | None:
         return _read_raw
     if (folder / "trn_X_Y.txt").is_file():
         return _read_matrices
-    return _read_named if any(folder.glob("[!.]*_train.txt")) and _prefixes(folder) else None
+    return _read_named if _prefixes(folder) else None
 
 
 def _prefixes(folder: Path) -> list[str]:

@@ -62,13 +62,7 @@ class _Lines:
 class SplitPredictions:
     """Reads a file batch by batch, and notes how much of the split and the labels it covers."""
 
-    def __init__(
-        self,
-        file: PredictionsSource,
-        data: Dataset,
-        name: SplitName,
-        size: Size,
-    ) -> None:
+    def __init__(self, file: PredictionsSource, data: Dataset, name: SplitName, size: Size) -> None:
         self._file, self._data, self._name = file, data, name
         self.split, self.columns = data.split(name, size), LabelColumns(data.labels)
         if not self.split.gold.nnz:
