@@ -75,9 +75,9 @@ def demo_thesaurus() -> Thesaurus:
 
 
 @cache
-def demo_corpus(seed: int = SEED) -> Corpus:
+def demo_corpus() -> Corpus:
     """Acts that name most of their labels, drawn with a long tail and some unseen in training."""
-    rng = random.Random(seed)
+    rng = random.Random(SEED)
     concepts = list(demo_thesaurus().concepts.values())
     rng.shuffle(concepts)
     seen = concepts[:-3]
