@@ -1,5 +1,5 @@
 description: The best of 20 trials on EURLEX57K, with validation RP@5 41.78 against 39.69
-written_for: {language: en}
+written_for: {sections: [recitals], language: en}
 text_analysis: {tokens: alphanumeric, stemmer: english-plurals}
 text_phrase: 0.6739209038870058
 title_words: 0.13126161575423115

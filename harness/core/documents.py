@@ -48,8 +48,9 @@ class Document:
     after_body: tuple[str, ...]
     features: str = cast(str, FeaturesField())
 
-    # Sections that read as empty attributes of a document that lacks them. Data sets add to it.
-    declared_sections: ClassVar[set[str]] = set()
+    # The fields that the data sets declare, in reading order. A document that lacks one of these
+    # sections still has it as an empty attribute.
+    declared_order: ClassVar[tuple[str, ...]] = ("title", "body")
 
     def __init__(
         self,
@@ -63,7 +64,11 @@ class Document:
         **named: str,
     ) -> None:
         if sections or named:
-            sections = _checked_sections({**sections, **named})
+            sections, order = {**sections, **named}, self.declared_order
+            if sections.keys() <= set(order):
+                sections = {name: sections[name] for name in order if name in sections}
+            sections = _checked_sections(sections)
+            after_body = dict.fromkeys([*order[order.index("body") :], *after_body])
         after = tuple(name for name in after_body if name in sections)
         vars(self).update(
             id=id, title=title, body=body, sections=sections, after_body=after, features=features
@@ -79,7 +84,7 @@ class Document:
 
     def __getattr__(self, name: str) -> str:
         sections = vars(self).get("sections", _NO_SECTIONS)  # It is unset while unpickling.
-        if name in sections or name in self.declared_sections:
+        if name in sections or name in self.declared_order:
             return sections.get(name, "")
         raise AttributeError(f"The document has no field or section {name!r}.")
 

@@ -56,10 +56,14 @@ def has_stemmer(language: str) -> bool:
     return True
 
 
+def language_code(language: str | None) -> str:
+    """Without its region, such as "de" for "de-AT". Empty if the language is unknown."""
+    return (language or "").lower().replace("_", "-").partition("-")[0]
+
+
 def stemmer_for(language: str | None) -> str | None:
     """None if the language is unknown, or has no stemmer."""
-    code = (language or "").lower().replace("_", "-").partition("-")[0]
-    return code if has_stemmer(code) else None
+    return code if has_stemmer(code := language_code(language)) else None
 
 
 UNICODE_WORDS = TextAnalysis()

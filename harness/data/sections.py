@@ -8,4 +8,4 @@ ACT_SECTIONS = ("header", "recitals", "attachments")
 TEXT_FIELDS = ("title", "header", "recitals", "body", "attachments")  # In reading order.
 
 # So that a plugin that reads `document.recitals` runs on every corpus.
-Document.declared_sections.update(ACT_SECTIONS)
+Document.declared_order = TEXT_FIELDS

@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import ChainMap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Generic, get_args
 
 from harness.core.config import Config, ConfigT, validate
 from harness.core.documents import Document, Split
+from harness.core.errors import HarnessError
 from harness.core.scores import Scores
 from harness.plugins.context import Context
 from harness.plugins.info import ApproachInfo
+
+# The facts of `ApproachInfo` that a class attribute of the same name can give.
+_SHORT_FORMS = (
+    *("version", "search_space", "documents_per_batch", "runs_setting"),
+    *("takes_features", "reads_label_names", "gives_probabilities"),
+)
 
 
 class Approach(ABC, Generic[ConfigT]):
@@ -21,8 +29,8 @@ class Approach(ABC, Generic[ConfigT]):
     a new instance from the same config and calls `load`. Ties, thresholds and metrics are not an
     approach's business.
 
-    The class attribute `info` is an `ApproachInfo`. A class attribute with the name of one of its
-    fields, such as `version = "2"`, changes that one fact.
+    The class attribute `info` is an `ApproachInfo`. A class attribute such as `version = "2"`
+    changes that one fact.
 
     Parameters
     ----------
@@ -42,8 +50,13 @@ class Approach(ABC, Generic[ConfigT]):
             for argument in get_args(base):
                 if isinstance(argument, type) and issubclass(argument, Config):
                     cls.config_type = argument
-        facts = {key: value for key, value in vars(cls).items() if key in ApproachInfo.model_fields}
-        cls.info = validate(ApproachInfo, dict(cls.info) | facts, f"the info of {cls.__name__}")
+        if not isinstance(cls.info, ApproachInfo):
+            raise HarnessError(f"{cls.__name__}.info must be an ApproachInfo. Rename yours.")
+        # Up to the class that holds the info, so that a mixin's attributes count too.
+        owner = next(place for place, base in enumerate(cls.__mro__) if "info" in vars(base))
+        members = ChainMap(*(dict(vars(base)) for base in cls.__mro__[: owner + 1]))
+        if facts := {key: members[key] for key in _SHORT_FORMS if key in members}:
+            cls.info = validate(ApproachInfo, dict(cls.info) | facts, f"the info of {cls.__name__}")
 
     def __init__(self, config: ConfigT, context: Context) -> None:
         self.config, self.context, self.labels = config, context, context.labels

@@ -24,9 +24,11 @@ class ApproachInfo(Config):
     implementation : str
         Whose code it is.
     files : tuple of str
-        Further files that decide its results, as patterns that count from its module's folder.
+        Further folders or file patterns that decide its results, from its module's folder.
     learns_from : {"labels", "texts", "nothing"}
         What it takes from the training split. Unless that is "labels", the split may be empty.
+    holds_documents : bool
+        Training documents can be rebuilt from its saved model, so `pack` asks for consent.
     takes_features : bool
         It can learn from ready features, as `Tfidf` does, in a corpus without text.
     reads_label_names : bool
@@ -41,12 +43,13 @@ class ApproachInfo(Config):
         If it builds on finished runs: the setting that names them.
     """
 
-    version: str = Field(default="1", pattern=r"^[^+]+$", coerce_numbers_to_str=True)
+    version: str = Field(default="1", coerce_numbers_to_str=True)
     paradigm: str = ""
     citation: str = ""
     implementation: str = ""
     files: tuple[str, ...] = ()
     learns_from: Literal["labels", "texts", "nothing"] = "labels"
+    holds_documents: bool = False
     takes_features: bool = False
     reads_label_names: bool = False
     gives_probabilities: bool = False

@@ -13,12 +13,16 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import psutil
-
 from harness.core.errors import HarnessError
-from harness.plugins.source_files import OWN_PACKAGES, data_files, helper_modules, import_file
+from harness.plugins.source_files import (
+    OWN_PACKAGES,
+    changed_while_running,
+    data_files,
+    helper_modules,
+    import_class,
+    plugin_hash,
+)
 from harness.system.entry_points import entry_point, registered
-from harness.system.files import digest, digest_files
 
 if TYPE_CHECKING:
     from harness.plugins.approach import Approach
@@ -29,7 +33,7 @@ _given_classes: dict[str, type] = {}
 # One for each class object, so that its seeds share a row and an edited cell's do not.
 _random_hashes: dict[type, str] = {}
 # The installed plugins that are imported: their source files, with the hash that these had then.
-_imported: dict[ModuleType, tuple[list[Path], str | None]] = {}
+_imported: dict[tuple[ModuleType | None, str], tuple[list[Path], str | None]] = {}
 
 
 class Code(NamedTuple):
@@ -94,15 +98,15 @@ def load_code(name: str) -> Code:
     source_hash: str | None
     try:
         if in_file:
-            module, files = import_file(in_file[0])
-            loaded, source_hash = getattr(module, in_file[1]), digest_files(files)
+            loaded, source_hash = import_class(*in_file)
         elif entry is None:
-            loaded, files, source_hash = _given_classes[name], [], None
+            loaded, source_hash = _given_classes[name], None
         elif _is_built_in(entry):
-            loaded, files, source_hash = entry.load(), [], ""
+            loaded, source_hash = entry.load(), None
         else:
-            files, source_hash = _import_installed(name, entry)
-            loaded = entry.load()
+            loaded, source_hash = _import_installed(name, entry)
+    except HarnessError:
+        raise
     except Exception as error:  # Importing a plugin runs its code, which can raise anything.
         raise HarnessError(f"Cannot import the approach {name!r}: {error!r}.") from error
     kind = _checked(loaded, name, entry.value if entry else name)
@@ -110,8 +114,6 @@ def load_code(name: str) -> Code:
         return Code(kind, kind.info.version)
     if source_hash is None:
         return _unknown_code(kind) if kind in _random_hashes else as_new_code(kind)
-    if data := data_files(files, kind.info.files):
-        source_hash = digest([source_hash, digest_files(data)])
     return Code(kind, f"{kind.info.version}+{source_hash[:6]}")
 
 
@@ -140,22 +142,20 @@ def _is_built_in(entry: EntryPoint) -> bool:
     return entry.module.partition(".")[0] in OWN_PACKAGES
 
 
-def _import_installed(name: str, entry: EntryPoint) -> tuple[list[Path], str | None]:
-    """The source files and their hash. A module is imported once, so it is hashed only then."""
-    if (module := sys.modules.get(entry.module)) not in _imported:
+def _import_installed(name: str, entry: EntryPoint) -> tuple[Any, str | None]:
+    """The class and its hash. It is imported once, so after an edit its code is unknown."""
+    was_imported = entry.module in sys.modules
+    kind, key = entry.load(), (sys.modules[entry.module], entry.value)
+    if key not in _imported:
         files = [file := source_file(name).resolve()]
         if file.suffix == ".py":
             installed = (entry.dist.files if entry.dist else None) or ()
-            packages = {Path(path.parts[0]).stem for path in installed}
-            files += helper_modules(
-                file, entry.module, {*packages, entry.module.split(".")[0]}
-            ).values()
-        # If the user imported it, a file that has changed since may not be the code that runs.
-        started = psutil.Process().create_time()
-        is_unsure = module and any(path.stat().st_mtime > started for path in files)
-        entry.load()
-        _imported[sys.modules[entry.module]] = files, None if is_unsure else digest_files(files)
-    return _imported[sys.modules[entry.module]]
+            packages = {entry.module.split(".")[0], *(Path(p.parts[0]).stem for p in installed)}
+            files += helper_modules(file, entry.module, packages).values()
+        is_unsure = was_imported and changed_while_running([*files, *data_files(kind, files)])
+        _imported[key] = files, None if is_unsure else plugin_hash(kind, files)
+    files, first_hash = _imported[key]
+    return kind, first_hash if first_hash == plugin_hash(kind, files) else None
 
 
 @cache

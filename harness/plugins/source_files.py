@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import ast
+import glob
 import importlib
+import inspect
 import os
 import sys
+import uuid
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -13,15 +16,18 @@ from importlib.machinery import PathFinder
 from importlib.util import cache_from_source, resolve_name
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import cloudpickle
+import psutil
 
 from harness.core.errors import HarnessError
-from harness.system.files import digest_files
+from harness.system.files import digest, digest_files
 
 # These are identified by the versions that they declare.
 OWN_PACKAGES = frozenset({"approaches", "eurovoc", "harness"})
-# The "module" and "folder" of the plugin file that was imported last.
+_imported: dict[tuple[Path, str], tuple[Any, str]] = {}  # Each class, with its hash.
+# The "file" and "folder" of the plugin file that was imported last.
 _latest: dict[str, str] = {}
 
 
@@ -77,56 +83,76 @@ def _source_of(name: str, search_path: list[str]) -> Path | None:
     return Path(origin).resolve() if origin.endswith(".py") else None
 
 
-def data_files(modules: list[Path], patterns: Iterable[str]) -> list[Path]:
-    """The files that the first module declares, and those beside a module that it names."""
+def data_files(kind: Any, modules: list[Path]) -> list[Path]:
+    """The files that a plugin's class declares, and those beside a module that it names."""
     files = {path for module in modules for path in _files_named_in(module)}
+    patterns = getattr(getattr(kind, "info", None), "files", ())
     for pattern in patterns:
-        folder = Path(Path(pattern).anchor or modules[0].parent)
-        matching = folder.glob(pattern.removeprefix(Path(pattern).anchor))
-        if not (found := {path for path in matching if path.is_file()}):
-            raise HarnessError(f"{modules[0]} declares the files {pattern!r}, and there are none.")
-        files |= found
+        # From the module of the class that declared it, which may be a parent in another folder.
+        *_, owner = (
+            c for c in kind.__mro__ if pattern in getattr(vars(c).get("info"), "files", ())
+        )
+        module = Path(inspect.getfile(owner))
+        matching = glob.glob(pattern, root_dir=module.parent, recursive=True)  # noqa: PTH207
+        places = (module.parent / name for name in matching)
+        found = [path for place in places for path in (place, *place.rglob("*")) if path.is_file()]
+        if not found:
+            raise HarnessError(f"{module} declares the files {pattern!r}, and there are none.")
+        files.update(path for path in found if "__pycache__" not in path.parts)
     return sorted(files - set(modules))
+
+
+def plugin_hash(kind: Any, modules: list[Path]) -> str:
+    data = data_files(kind, modules)
+    return digest([digest_files(modules), digest_files(data)]) if data else digest_files(modules)
+
+
+def changed_while_running(files: Iterable[Path]) -> bool:
+    """If so, what this process has imported from them may not be what they hold now."""
+    started = psutil.Process().create_time()
+    return any(path.stat().st_mtime > started for path in files)
 
 
 def _files_named_in(module: Path) -> Iterator[Path]:
     """Only a module that uses `__file__` can find files beside itself."""
-    nodes = _nodes(module.read_bytes(), module)
+    nodes = _nodes(module.read_bytes(), module) if module.suffix == ".py" else []
     if any(isinstance(node, ast.Name) and node.id == "__file__" for node in nodes):
         texts = (node.value for node in nodes if isinstance(node, ast.Constant))
         paths = (module.parent / text for text in texts if isinstance(text, str))
         yield from (path for path in paths if os.path.isfile(path))  # noqa: PTH113  # Never raises.
 
 
-def import_file(path: Path) -> tuple[ModuleType, list[Path]]:
-    """Import a file as it is now, with its helpers. Gives the module, and all their files."""
+def import_class(path: Path, name: str) -> tuple[Any, str]:
+    """Import a class from a file as that is now, with its helpers and data, and hash them all."""
     path = path.resolve()
     _make_importable(path.parent)
     helpers = helper_modules(path)
-    files = [path, *helpers.values()]
-    # The module may read its data files as it is imported.
-    name = f"_harness_plugin_{digest_files([*files, *data_files(files, ())])}"
-    if _latest.get("module") != name:
-        # A notebook must not run the old code of an edited helper under the new hash.
-        own = {key: file for key, file in helpers.items() if file.is_relative_to(path.parent)}
-        packages = {key.partition(".")[0] for key in own}
-        for key in [key for key in sys.modules if key.partition(".")[0] in packages]:
-            del sys.modules[key]
-        for file in own.values():
-            with suppress(OSError):  # Python overlooks an edit that is made within one second.
-                Path(cache_from_source(str(file))).unlink()
-        _latest["module"] = name
-    if name not in sys.modules:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        try:
-            exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-        # No other process can import this name, so workers are sent the code itself.
-        cloudpickle.register_pickle_by_value(module)
-    return sys.modules[name], files
+    modules = [path, *helpers.values()]
+    kind, known_hash = _imported.get((path, name), (None, None))
+    with suppress(HarnessError):  # A file that it declared may be gone, with its declaration.
+        if _latest.get("file") == str(path) and plugin_hash(kind, modules) == known_hash:
+            return kind, str(known_hash)
+    _forget(helpers, path.parent)
+    module = ModuleType(f"_harness_plugin_{uuid.uuid4().hex}")
+    module.__file__, sys.modules[module.__name__] = str(path), module
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    # No other process can import this name, so workers are sent the code itself.
+    cloudpickle.register_pickle_by_value(module)
+    kind = getattr(module, name)
+    _imported[path, name], _latest["file"] = (kind, plugin_hash(kind, modules)), str(path)
+    return _imported[path, name]
+
+
+def _forget(helpers: dict[str, Path], folder: Path) -> None:
+    """A notebook must not run the old code of an edited helper under the new hash."""
+    if not changed_while_running(helpers.values()):  # One elsewhere may be a large library.
+        helpers = {name: file for name, file in helpers.items() if file.is_relative_to(folder)}
+    packages = {name.partition(".")[0] for name in helpers}
+    for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
+        del sys.modules[name]
+    for file in helpers.values():
+        with suppress(OSError):  # Python overlooks an edit that is made within one second.
+            Path(cache_from_source(str(file))).unlink()
 
 
 def _make_importable(folder: Path) -> None:

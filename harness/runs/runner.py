@@ -105,6 +105,8 @@ def run(
         log.info(
             "The %s data is synthetic: its metrics say nothing about real text.", plan.data.name
         )
+    if plan.settings.falls_back:
+        log.info("The recipe is for another kind of corpus. On this one it reads all the text.")
     warn_of_misleading_data(plan.data, plan.approach, plan.code.kind.info.reads_label_names)
     plan.results.mkdir(parents=True, exist_ok=True)
     # By identity, since the same settings under another recipe's name are the same run.

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import filterfalse
 from typing import Any, NamedTuple, Self
 
 from harness.core.config import Config, validate
 from harness.core.errors import HarnessError
-from harness.core.fields import ALL, IN_EVERY_CORPUS
+from harness.core.fields import ALL, CONTENT
 from harness.core.search import Search
-from harness.core.text_analysis import AUTO, ENGLISH_PLURALS, TextAnalysis, stemmer_for
+from harness.core.text_analysis import (
+    AUTO,
+    ENGLISH_PLURALS,
+    TextAnalysis,
+    language_code,
+    stemmer_for,
+)
 from harness.data.dataset import Dataset
+from harness.data.registry import dataset_names
 from harness.data.sections import ACT_SECTIONS
 from harness.data.splitting.samples import Sample
 from harness.evaluation.settings import EvaluationSettings
@@ -21,10 +28,10 @@ from harness.store.records import RunRecord
 
 
 class WrittenFor(Config):
-    """What a recipe's way to read text presupposes. Other corpora get the usual way."""
+    """What a recipe's `fields` and `text_analysis` presuppose of a corpus."""
 
-    sections: tuple[str, ...] = ()  # For its `fields`.
-    language: str | None = None  # For its `text_analysis`.
+    sections: tuple[str, ...] = ()  # At least one of these.
+    language: str | None = None
 
 
 class RunSettings(EvaluationSettings):
@@ -58,6 +65,7 @@ class Settings(NamedTuple):
     overrides: dict[str, Any]  # Those that took effect.
     values: dict[str, Any]  # A recipe that gives the same on this corpus, with no changes.
     is_meant_for_corpus: bool  # The recipe chose its fields for sections that the corpus has.
+    falls_back: bool  # The recipe was written for another kind of corpus, and reads all the text.
 
     def in_identity(self) -> dict[str, Any]:
         """The fields of a run's identity that they decide, apart from sample and backbone."""
@@ -77,8 +85,14 @@ def resolve_settings(
     corpus: CorpusFacts,
 ) -> Settings:
     """Check every setting. It fetches nothing."""
-    meant = validate(WrittenFor, recipe.get("written_for") or {}, "written_for")
-    values = _recipe_for(corpus, recipe, meant)
+    values = _recipe_for(corpus, recipe)
+    if not (suits := _suits(values, corpus)):
+        if "written_for" in values:
+            values.pop("text_analysis", None)
+        for choice in filterfalse(_reads_body, _text_choices(values)):
+            choice["fields"] = [ALL]
+    is_meant = suits and bool(_written_for(values).sections)
+    values.pop("written_for", None)
     if not isinstance(size := values.get("sample", {}), dict):
         values["sample"] = dict.fromkeys(Sample.model_fields, size)  # For --set sample.train=N.
     if "backbone" in overrides:
@@ -103,53 +117,61 @@ def resolve_settings(
         other = TextAnalysis(tokens="alphanumeric", stemmer=ENGLISH_PLURALS)
         if config_with(other) == config_with(TextAnalysis()):
             raise HarnessError(f"text_analysis changes nothing in {approach}. Leave it out.")
-    is_meant = not set(meant.sections).isdisjoint(corpus.fields or ())
-    return Settings(run, config, changes, values, is_meant)
+    if _written_for(values).sections:  # So that these values, saved as a recipe, stay as they are.
+        values["written_for"] = {}
+    return Settings(run, config, changes, values, is_meant, falls_back=not suits)
 
 
-def _recipe_for(
-    corpus: CorpusFacts, recipe: Mapping[str, Any], meant: WrittenFor
-) -> dict[str, Any]:
-    """A recipe's values, with what it says of this task and corpus applied."""
-    values = {key: value for key, value in recipe.items() if key != "written_for"}
-    on_domains, by_name = (
-        values.pop("on_domains", None) or {},
-        values.pop("on_datasets", None) or {},
-    )
+def _recipe_for(corpus: CorpusFacts, recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """A recipe's values, with what it says of this task and this data set applied."""
+    values = dict(recipe)
+    on_domains = values.pop("on_domains", None) or {}
+    by_name = values.pop("on_datasets", None) or {}
     if not _is_changes(on_domains):
         raise HarnessError("on_domains must hold lines of the form 'key: value'.")
     if not (isinstance(by_name, dict) and all(map(_is_changes, by_name.values()))):
         raise HarnessError("on_datasets must hold lines of the form 'NAME: {key: value}'.")
     values = apply_overrides(values, on_domains if corpus.task == "domains" else {})
-    values = apply_overrides(values, by_name.get(corpus.name, {}))
-    if meant.language and stemmer_for(meant.language) != stemmer_for(corpus.language):
-        values.pop("text_analysis", None)
-    if corpus.fields is not None:
-        _fall_back_to_all_text(values, meant.sections, corpus.fields)
-    return values
+    return apply_overrides(values, by_name.get(corpus.name, {}))
 
 
 def _is_changes(section: Any) -> bool:
     return isinstance(section, dict) and all(isinstance(key, str) for key in section)
 
 
-def _fall_back_to_all_text(value: Any, presupposed: Sequence[str], present: Sequence[str]) -> None:
-    """Replace each `fields` that leaves the body out for sections which the corpus lacks."""
+def _text_choices(value: Any) -> Iterator[dict[str, Any]]:
+    """Each section of a recipe that has `fields`."""
     if isinstance(value, dict):
-        fields = value.get("fields")
-        if isinstance(fields, list) and all(isinstance(name, str) for name in fields):
-            sections = {*presupposed, *fields} - set(IN_EVERY_CORPUS)
-            reads_body = not set(fields).isdisjoint(IN_EVERY_CORPUS[1:])
-            # A misspelt name stays, so that it is refused.
-            known = [*IN_EVERY_CORPUS, *present]
-            is_misspelt = any(
-                difflib.get_close_matches(own, known, cutoff=0.75) for own in sections
-            )
-            if sections and sections.isdisjoint(present) and not (reads_body or is_misspelt):
-                value["fields"] = [ALL]
+        if isinstance(value.get("fields"), list):
+            yield value
         value = list(value.values())
     for inner in value if isinstance(value, list) else ():
-        _fall_back_to_all_text(inner, presupposed, present)
+        yield from _text_choices(inner)
+
+
+def _reads_body(choice: dict[str, Any]) -> bool:
+    return any(name in choice["fields"] for name in ("body", ALL, CONTENT))
+
+
+def _written_for(values: dict[str, Any]) -> WrittenFor:
+    """As the recipe says, or else the sections that it reads in place of the body."""
+    if "written_for" in values:
+        return validate(WrittenFor, values["written_for"] or {}, "written_for")
+    choices = list(_text_choices(values))
+    named = [name for name in ACT_SECTIONS if any(name in own["fields"] for own in choices)]
+    return WrittenFor(sections=() if any(map(_reads_body, choices)) else tuple(named))
+
+
+def _suits(values: dict[str, Any], corpus: CorpusFacts) -> bool:
+    """Whether the recipe's own way to read text applies to this corpus."""
+    meant = _written_for(values)
+    if corpus.fields is None or meant == WrittenFor():
+        return True
+    # A default must read a user's text, whatever further columns the corpus has.
+    if "written_for" in values and values.get("default") and corpus.name not in dataset_names():
+        return False
+    has_section = not meant.sections or not set(meant.sections).isdisjoint(corpus.fields)
+    return has_section and language_code(meant.language) in ("", language_code(corpus.language))
 
 
 def follows_recipe(record: RunRecord, recipe: str, overrides: Mapping[str, Any]) -> bool:

@@ -102,7 +102,8 @@ def test_a_changed_data_file_makes_another_run(opened, declared):
 
 def test_a_declared_file_must_exist():
     Path("lone.py").write_text(
-        PLUGIN.format(helper="os").replace("weight\n", "sep\n", 1) + '    files = ["x.txt"]'
+        PLUGIN.format(helper="os").replace("weight\n", "sep\n", 1)
+        + '    info = harness.ApproachInfo(files=["x.txt"])'
     )
     with pytest.raises(
         harness.HarnessError, match=r"declares the files 'x\.txt', and there are none"

@@ -182,9 +182,9 @@ def test_reports_take_the_present_code_of_a_class_and_not_its_luckiest(demo):
     with pytest.raises(harness.HarnessError, match="with its present code"):
         harness.compare(present, other)
     run = run_demo(present)
-    assert harness.compare(present, "knn", dataset=demo).first == run
+    assert harness.compare(present, "knn", dataset=demo).first_runs[0] == run
     summary = harness.summary(datasets=demo, approaches=[present, other], names={present: "Ours"})
     assert summary.to_pandas().iloc[1, 0] == run.metrics["RP@5"]
-    assert harness.compare(earlier, "knn").first != run
+    assert harness.compare(earlier, "knn").first_runs[0] != run
     with pytest.raises(harness.HarnessError, match="not on the chosen one"):
         harness.compare(present, "knn", dataset="eurlex57k")

@@ -1,7 +1,9 @@
 """Where a run's settings come from, and which text they make an approach read."""
 
 import dataclasses
+import json
 import pickle
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +13,19 @@ import pytest
 import harness
 from harness import Document, HarnessError
 from harness.plugins.recipes import recipes_of
-from harness.plugins.registry import approach_names
+from harness.plugins.registry import approach_names, load_code
 from tests.support import Names, plan_of, run_demo
 
 WORDS = ("wine", "sugar", "coal", "ferry")
+READS_ON_IMPORT = """
+import pathlib
+from approaches.knn import Knn
+import harness, my_weight
+
+class Mine(Knn):
+    info = harness.ApproachInfo(files=("data",))
+    total = my_weight.WEIGHT + int(next(pathlib.Path("work").rglob("*.txt")).read_text()[-1])
+"""
 
 
 def corpus(column="text", *, titled=True, **settings):
@@ -36,6 +47,9 @@ def test_a_document_has_any_sections_in_reading_order():
     assert {pickle.loads(pickle.dumps(document)), Document.of_fields("1", document.fields)} == {
         document
     }
+    assert (
+        Document("1", "T", "B", attachments="A", recitals="R", header="H").text == "T\nH\nR\nB\nA"
+    )
     assert not hasattr(document, "titel")
     with pytest.raises(HarnessError, match="cannot be called 'text'"):
         Document("1", text="wine")
@@ -91,15 +105,16 @@ def test_a_papers_recipe_reads_its_own_fields_only_where_they_exist(demo, tiny_b
 
     assert read(demo) == (("title",), ("title",), "alphanumeric")
     assert read(corpus()) == (("all",), ("all",), "words")
-    assert read(corpus("recitals", language="de")) == (("title",), ("title",), "words")
+    assert read(corpus("recitals", language="en")) == (("all",), ("all",), "words")
+    assert read(dataclasses.replace(demo, language="de")) == (("all",), ("all",), "words")
     assert read(corpus(), fields=["title"]) == (("title",), ("all",), "words")
 
 
 @pytest.mark.parametrize(
     ("fields", "read"),
     [
-        ("[title, claims]", ("all",)),
-        ("[claims, body]", None),
+        ("[title, header]", ("all",)),
+        ("[header, body]", ("header", "body")),
         ("[title]", ("title",)),
         ("[titel]", None),
     ],
@@ -111,6 +126,39 @@ def test_a_recipes_fields_fall_back_unless_they_are_misspelt_or_hold_the_body(fi
     else:
         with pytest.raises(HarnessError, match="Unknown field"):
             plan_of("knn", corpus(), config="r.yaml")
+
+
+def test_resolved_values_stay_as_they_are_when_saved_as_a_recipe():
+    chosen = {"features": [{"fields": ["title", "recitals"]}]}
+    first = plan_of("knn", corpus(), overrides=chosen).settings
+    Path("r.yaml").write_text(json.dumps(first.values))
+    assert plan_of("knn", corpus(), config="r.yaml").settings.config == first.config
+
+
+@pytest.mark.parametrize("edited", ["work/data/weight.txt", "elsewhere/my_weight.py"])
+def test_what_a_plugin_reads_as_it_is_imported_is_read_again_after_an_edit(edited, monkeypatch):
+    for folder in ("work/data", "elsewhere"):
+        Path(folder).mkdir(parents=True)
+    monkeypatch.syspath_prepend("elsewhere")
+    Path("work/p.py").write_text(READS_ON_IMPORT)
+    seen = []
+    for value in (1, 2):
+        Path("work/data/weight.txt").write_text("WEIGHT = 1")
+        Path("elsewhere/my_weight.py").write_text("WEIGHT = 1")
+        Path(edited).write_text(f"WEIGHT = {value}")
+        seen.append(load_code("work/p.py:Mine"))
+    assert [code.kind.total for code in seen] == [2, 3]
+    assert seen[0].version != seen[1].version
+
+
+def test_an_installed_plugin_that_is_edited_after_its_import_is_never_skipped(install, monkeypatch):
+    folder = install("edited", edited="edited_plugin:Mine")
+    source = "from tests.support import Names\nclass Mine(Names): pass\n"
+    (folder / "edited_plugin.py").write_text(source)
+    assert load_code("edited").is_known
+    (folder / "edited_plugin.py").write_text(source + "# An edit")
+    assert not load_code("edited").is_known
+    monkeypatch.delitem(sys.modules, "edited_plugin")
 
 
 def test_no_shipped_recipe_knows_a_data_set_by_name():
@@ -141,6 +189,8 @@ def test_a_class_attribute_changes_one_fact_of_the_info():
     class Child(Parent):
         version = "3"
 
+    mixed = type("Mixed", (type("Mixin", (), {"version": "7", "files": "its own"}), Child), {})
+    assert (mixed.info.version, mixed.info.files) == ("7", ())
     assert (Child.info.version, Child.info.learns_from, Parent.info.version) == ("3", "texts", "2")
     with pytest.raises(HarnessError, match="documents_per_batch"):
         type("Broken", (Names,), {"documents_per_batch": 0})
