@@ -12,7 +12,9 @@ demo: $(INSTALLED)
 	$(BIN)/harness run --approach qa_multianswer --recipe demo --dataset demo --results results/demo
 	$(BIN)/harness leaderboard --results results/demo
 
+# Compiled once, the packages load faster in the processes that tests start.
 test: $(DEV_INSTALLED)
+	$(BIN)/python -m compileall -q approaches eurovoc harness
 	$(PYTEST)
 
 quick: $(DEV_INSTALLED)

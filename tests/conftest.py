@@ -1,7 +1,10 @@
+import copy
 import functools
 import gc
+import hashlib
 import logging
 import os
+import pickle
 import sys
 import threading
 from collections import Counter
@@ -19,12 +22,15 @@ import pytest
 
 import harness
 from harness.cli.main import main
+from harness.reports.tables import entries, standings
 from tests.language_model import chat_endpoint
 from tests.support import REAL_DATA, TOY_PLUGINS, build_tiny_bert
 
 ADDRESSES = ("HARNESS_EURLEX57K_URL", "HARNESS_EUROVOC_URL", "HARNESS_ARCHIVE_URL")
 # A test that uses one of these is slow, whether or not it says so.
 SLOW_FIXTURES = {"real", "real_folder"}
+# These need a browser or pdflatex, or make tables of all the committed results.
+SLOW_FILES = {"test_pages.py", "test_reports.py", "test_summary.py"}
 # With torch and transformers loaded, a full collection takes most of a second.
 gc.set_threshold(50_000, 20, 20)
 
@@ -34,11 +40,15 @@ def pytest_collection_modifyitems(items):
     """The files with the most slow tests go first, so that the two processes end together."""
     slow_tests = Counter()
     for item in items:
-        if SLOW_FIXTURES.intersection(item.fixturenames):
+        if item.path.name in SLOW_FILES or SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
         if item.get_closest_marker("slow"):
             slow_tests[item.path] += 1
     items.sort(key=lambda item: -slow_tests[item.path])
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The imported libraries hold no garbage, so no collection need look at them.
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -48,6 +58,28 @@ def _session_folders(tmp_path_factory):
         for variable in ("HARNESS_DATA", "HARNESS_CACHE", "HF_MODULES_CACHE", "HF_METRICS_CACHE"):
             patch.setenv(variable, str(tmp_path_factory.mktemp("session")))
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _remembered_resampling():
+    """Each table of the committed results resamples the same documents with the same seed."""
+
+    def remembered(function):
+        results = {}
+
+        def call(*arguments):
+            if len(content := pickle.dumps(arguments)) < 50_000:  # A test's own small runs.
+                return function(*arguments)
+            if (key := hashlib.sha256(content).digest()) not in results:
+                results[key] = function(*arguments)
+            return copy.copy(results[key])
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(entries, "bootstrap", remembered(entries.bootstrap))
+        patch.setattr(standings, "separable_from_best", remembered(standings.separable_from_best))
         yield
 
 

@@ -52,6 +52,7 @@ def as_sparse(scores):
     return sparse.csr_array((values, (rows, columns)), shape=scores.shape)
 
 
+@pytest.mark.slow
 @seeded
 @given(scored(), st.integers(1, 12))
 def test_top_k_is_a_whole_sort_cut_short(case, k):
@@ -118,6 +119,7 @@ def tokenizer(tiny_bert):
 NAMES = st.text("ab ,-(É\u0130\u6f22", max_size=8).map(lambda rest: f"w{rest}".strip())
 
 
+@pytest.mark.slow
 @seeded
 @given(NAMES, st.lists(st.tuples(NAMES, st.booleans()), min_size=1), st.text(), st.integers(40, 90))
 def test_just_the_answers_tokens_are_tagged(tokenizer, heading, named, title, max_length):
@@ -138,6 +140,7 @@ TEXTS = st.text(
 TEXTS = TEXTS.map(lambda text: f"x{text}")
 
 
+@pytest.mark.slow
 @seeded
 @given(
     st.lists(st.tuples(TEXTS, TEXTS), min_size=1, max_size=4),
@@ -168,6 +171,7 @@ READERS = {
 SCRAPS = st.binary(max_size=3) | st.sampled_from([bytes([mark]) for mark in b'"[]{},:9\n!&*?'])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", READERS)
 @settings(seeded, max_examples=300)
 @given(st.lists(st.tuples(st.integers(0, 50), st.integers(0, 3), SCRAPS), min_size=1, max_size=3))

@@ -53,6 +53,7 @@ def test_an_ablation_differs_from_paper_in_its_loss_alone(ablation, tiny_bert):
     assert [key for key, value in paper if getattr(other, key) != value] == ["loss"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chunk_tokens", [None, 4])
 def test_it_learns(chunk_tokens, tiny_bert):
     changes = {"epochs": 25, "validate_every": 25, "learning_rate": 0.1, "batch_size": 64}
@@ -62,6 +63,7 @@ def test_it_learns(chunk_tokens, tiny_bert):
     assert run.metrics["RP@5"] > 0.5  # The commonest labels alone give a third.
 
 
+@pytest.mark.slow
 def test_the_recipes_share_one_encoding_and_each_counts_its_time(tiny_bert, monkeypatch):
     options = {"backbone": tiny_bert, "sample": 20}
     first = run_demo("bilstm_aslcb", overrides={"epochs": 1}, **options).record
@@ -85,6 +87,7 @@ def test_a_corpus_with_its_text_elsewhere_is_told_what_to_set(tiny_bert, tmp_pat
         run_demo("bilstm_aslcb", dataset=tmp_path / "mine", backbone=tiny_bert, overrides=chosen)
 
 
+@pytest.mark.slow
 def test_the_untrained_baseline_is_the_cosine_with_the_name(tiny_bert, demo):
     run = run_demo("embedding_similarity", backbone=tiny_bert, sample=20)
     name = demo.labels.names[3]

@@ -32,11 +32,13 @@ def trained(tiny_bert, tmp_path_factory):
     return run_demo("dual_encoder", backbone=tiny_bert, results=tmp_path_factory.mktemp("runs"))
 
 
+@pytest.mark.slow
 def test_it_learns_the_demo_and_ranks_unseen_labels_by_name(trained):
     assert trained.metrics["RP@5"] > 0.75
     assert trained.metrics["zero/RP@5"] > 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["default", "transformer", "zero-shot"])
 def test_each_recipe_keeps_the_contract(recipe, tiny_bert):
     changes = {"epochs": 2, "min_batches": 2, "sampled_negatives": 4}
@@ -46,6 +48,7 @@ def test_each_recipe_keeps_the_contract(recipe, tiny_bert):
     assert [check.fault for check in checks] == [None] * 6
 
 
+@pytest.mark.slow
 def test_the_transformer_learns(tiny_bert):
     changes = {"epochs": 3, "learning_rate": 3e-3, "min_batches": 12, "sample.train": 300}
     changes |= {"transformer.max_tokens": 32, "prior": 0}
@@ -146,6 +149,7 @@ def test_zero_shot_adds_the_best_span_and_the_names_coverage(demo, context):
     assert scores[column] == pytest.approx((whole @ name + 2 + 0.6) / 3.6, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_only_zero_shot_runs_without_a_training_split(tiny_bert, chat):
     for split in ("dev", "test"):
         rows = [{"id": f"{split}{n}", "text": f"on {n} wine", "labels": ["w"]} for n in range(3)]
@@ -162,6 +166,7 @@ def test_only_zero_shot_runs_without_a_training_split(tiny_bert, chat):
     assert on_demo.record.train_documents == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("saves", "place"), [(2, "Epoch 1 goes on"), (10, "Epoch 2 goes on")])
 def test_a_run_stopped_within_an_epoch_ends_the_same(saves, place, tiny_bert, monkeypatch, caplog):
     def outcome(**more):

@@ -11,6 +11,7 @@ def blend(*runs, **options):
     return run_demo("ensemble", overrides={"runs": [run.record.hash for run in runs]}, **options)
 
 
+@pytest.mark.slow
 def test_a_blend_beats_its_members_on_validation_and_outlives_them(demo):
     members = [run_demo(name) for name in ("knn", "label_match", "label_tree")]
     run = blend(*members)
@@ -23,6 +24,7 @@ def test_a_blend_beats_its_members_on_validation_and_outlives_them(demo):
     np.testing.assert_allclose(scores, harness.dense_scores(run.scores().matrix), rtol=1e-6)
 
 
+@pytest.mark.slow
 def test_size_and_time_are_those_of_the_members():
     members = [run_demo("knn", overrides={"sample.train": size}) for size in (50, 80)]
     record = blend(*members).record
@@ -31,6 +33,7 @@ def test_size_and_time_are_those_of_the_members():
     assert record.stage_seconds["reused_runs"] == pytest.approx(reused, abs=0.01)
 
 
+@pytest.mark.slow
 def test_runs_that_do_not_fit_are_refused():
     full, sampled = run_demo("knn"), run_demo("knn", sample="z95")
     with pytest.raises(harness.HarnessError, match=r"did not score.*z95"):

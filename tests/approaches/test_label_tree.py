@@ -52,6 +52,7 @@ def test_the_solver_reaches_liblinears_objective(cost, bias):
     assert np.mean(objectives(1)) > 1.05 * np.mean(best)
 
 
+@pytest.mark.slow
 def test_a_deep_tree_learns_and_holds_each_seen_label_once(demo):
     train, test = demo.splits["train"], demo.splits["test"]
     tree = fit(demo.labels, train, **DEEP)

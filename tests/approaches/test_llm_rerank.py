@@ -66,6 +66,7 @@ def test_chosen_labels_come_first_and_the_rest_keep_their_order(chat, demo):
     assert list(asked.values()) in [demo.labels.names_at(row[:20]) for row in first]
 
 
+@pytest.mark.slow
 def test_replies_are_cached_and_their_tokens_still_count(chat):
     cold = run(chat).record
     assert len(chat.requests) == 1 + 15
@@ -94,6 +95,7 @@ def test_a_busy_server_is_asked_again(chat, monkeypatch):
     assert len(chat.requests) == 16 + 3
 
 
+@pytest.mark.slow
 def test_failures_are_counted_and_too_many_stop_the_run(chat, demo):
     titles = [document.title for document in demo.split("test", 10).documents]
 
@@ -120,6 +122,7 @@ def test_unusable_replies_are_reported_and_too_many_stop_the_run(chat, caplog):
     assert "10 of 10 replies hold no usable list" in caplog.text
 
 
+@pytest.mark.slow
 def test_the_key_is_sent_and_never_stored(chat, monkeypatch, tmp_path):
     monkeypatch.setenv("HARNESS_LLM_API_KEY", KEY)
     chat.answer = lambda _: f"[1] for {KEY}"

@@ -28,6 +28,7 @@ def plan(approach, **options):
     return plan_of(approach, **{"dataset": "c.csv"} | options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("approach", ["knn", "label_tree", "label_match"])
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_the_cheap_approaches_read_any_script(approach, language):
@@ -50,6 +51,7 @@ def test_random_scores_fail_those_thresholds(toys, monkeypatch):
     assert max(metrics["P@1"], metrics["RP@5"]) < 0.6
 
 
+@pytest.mark.slow
 def test_rerank_reads_chinese_in_each_of_its_parts():
     write_table(documents("chinese", 300))
     finished = run("rerank", recipe="fast")
@@ -58,6 +60,7 @@ def test_rerank_reads_chinese_in_each_of_its_parts():
     assert is_current(finished.record)
 
 
+@pytest.mark.slow
 def test_frequent_terms_stay_in_a_large_corpus_of_two_classes(caplog):
     classes = [("spam", "buy cheap pills"), ("ham", "see you soon")]
     rows = [
@@ -142,6 +145,7 @@ def test_unicode_words(text, words):
     assert word_ids(text, TextAnalysis()).tolist() == [crc32(word.encode()) for word in words]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["hindi", "chinese"])
 def test_a_block_reads_any_script_in_a_config_and_outside_one(language, caplog):
     source = (REPOSITORY / "docs/plugins.md").read_text().split("```python\n")[1].split("```")[0]
@@ -155,6 +159,7 @@ def test_a_block_reads_any_script_in_a_config_and_outside_one(language, caplog):
     assert "cannot find the words" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_tuned_recipe_repeats_its_trial_on_another_corpus():
     write_table(documents("hindi"))
     Path("r.yaml").write_text(

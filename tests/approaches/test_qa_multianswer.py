@@ -85,6 +85,7 @@ def test_only_the_last_layer_learns(fitted):
     assert not torch.equal(*last)
 
 
+@pytest.mark.slow
 def test_the_loss_in_pieces_is_the_loss_of_one_padded_batch(demo, fitted):
     windows, labels = [], []
     for pair in harness.gold_pairs(demo.split("train", 6), demo.labels):
@@ -107,6 +108,7 @@ def test_it_learns(tiny_bert):
     assert run.metrics["RP@5"] > 0.4  # Five of the router's 18 labels, by chance, give under 0.3.
 
 
+@pytest.mark.slow
 def test_a_warm_cache_changes_no_figure(tiny_bert):
     changes = {"epochs": 2, "learning_rate": 0.01, "test_each_epoch": True}
     options = {"backbone": tiny_bert, "recipe": "demo", "overrides": changes, "force": True}

@@ -142,6 +142,7 @@ def test_only_the_candidates_are_asked_and_the_rest_keep_their_order(demo, lesso
     assert ours[:, 4:].tolist() == theirs[:, 4:].tolist()
 
 
+@pytest.mark.slow
 def test_a_run_with_every_option(tiny_bert, demo, cli):
     changes = {"epochs": 1, "tagger_documents": 30, "pooling": "category", "prior": True}
     changes |= {"training_orders": 2, "scoring_orders": 2, "hard_negatives": 1}

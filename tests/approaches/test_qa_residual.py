@@ -35,6 +35,7 @@ def test_calibration_gives_the_true_odds_and_keeps_the_order():
     assert (np.diff(logits) > 0).all()
 
 
+@pytest.mark.slow
 def test_an_untrained_tagger_is_level_with_its_first_stage(tiny_bert, monkeypatch):
     monkeypatch.setattr(ListTagger, "fit", lambda *_: None)
     monkeypatch.setattr(Residual, "choose_weight", lambda *_: 1.0)
@@ -42,6 +43,7 @@ def test_an_untrained_tagger_is_level_with_its_first_stage(tiny_bert, monkeypatc
     assert figures(run_tuned(tiny_bert)) == pytest.approx(figures(alone))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("direction", [1, -1])
 def test_validation_keeps_a_correction_that_helps_and_drops_one_that_harms(
     direction, demo, tiny_bert, monkeypatch
@@ -63,6 +65,7 @@ def test_validation_keeps_a_correction_that_helps_and_drops_one_that_harms(
     assert run_tuned(tiny_bert).record.approach_metrics["tagger_weight"] == max(direction, 0)
 
 
+@pytest.mark.slow
 def test_the_tagger_moves_only_unsure_labels_and_the_saved_model_repeats_it(
     demo, tiny_bert, monkeypatch
 ):

@@ -57,6 +57,7 @@ def fitted(demo, splits):
     return fit(demo, *splits[:2])
 
 
+@pytest.mark.slow
 def test_no_training_documents_own_labels_reach_its_features(demo, splits):
     train, validation, _ = splits
 
@@ -84,6 +85,7 @@ def test_no_training_documents_own_labels_reach_its_features(demo, splits):
         assert not np.array_equal(others[0].features, others[1].features, equal_nan=True)
 
 
+@pytest.mark.slow
 def test_scores_depend_on_neither_ids_nor_the_batch(fitted, splits):
     documents = splits[2].documents[:20]
     renamed = [replace(document, id="31999R0001") for document in reversed(documents)]
@@ -113,6 +115,7 @@ def test_other_labels_follow_the_candidates_in_the_leads_order(demo, splits):
     np.testing.assert_array_equal(ours[:, 3:], lead[:, 3:])
 
 
+@pytest.mark.slow
 def test_an_unseen_label_can_win_and_eu_families_turn_themselves_off(demo):
     train, families = demo.splits["train"], QUICK["families"] | {"hierarchy": False}
     approach = fit(demo, train, demo.splits["validation"], families=families)
@@ -122,6 +125,7 @@ def test_an_unseen_label_can_win_and_eu_families_turn_themselves_off(demo):
     assert score_densely(approach, documents).argmax(axis=1).tolist() == unseen.tolist()
 
 
+@pytest.mark.slow
 def test_cached_folds_are_reused_only_for_the_same_data(demo, splits):
     train, validation, test = splits
     options = {"cache": Path("cache"), "held_out_folds": 1}
@@ -160,10 +164,12 @@ def test_a_data_sets_section_can_bring_in_a_backbone(tiny_bert):
     )
 
 
+@pytest.mark.slow
 def test_a_candidates_config_is_checked_and_recorded(toys):
     with pytest.raises(harness.HarnessError, match="label_tree: unknown key 'epochs'"):
         harness.run("rerank", overrides={"candidates.tree.config.epochs": 1})
     changes = {"candidates.mine": {"approach": "epochs"}, "boosting.trees": 2}
+    changes |= {"candidates.encoder.config.epochs": 1, "candidates.encoder.config.min_batches": 1}
     record = run_demo("rerank", sample=40, overrides=changes).record
     assert record.config["candidates"]["mine"]["config"] == {"bonus": 1.0}
     assert record.history == []

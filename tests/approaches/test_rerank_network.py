@@ -43,6 +43,7 @@ def test_scaling_ignores_rounding_noise_and_flags_what_is_missing():
     np.testing.assert_allclose(scaled, expected, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_the_network_learns_what_only_the_other_candidates_tell(demo):
     """The higher of two values is right. Alone, a value says next to nothing."""
     rng = np.random.default_rng(0)
@@ -66,6 +67,7 @@ def test_without_patience_all_trees_are_grown(demo):
     assert [trees.num_trees() for trees in grown] == [1, 9]
 
 
+@pytest.mark.slow
 def test_a_run_mixes_the_network_into_the_shortlist_only(demo):
     run = run_demo("rerank", recipe="fast", sample=60, overrides=CHANGES)
     assert [epoch["epoch"] for epoch in run.record.history] == [1, 2]
@@ -83,6 +85,7 @@ def test_a_run_mixes_the_network_into_the_shortlist_only(demo):
     assert run_demo("rerank", recipe="fast", sample=60).record.warm_cache
 
 
+@pytest.mark.slow
 def test_a_stopped_run_resumes_in_the_networks_training(monkeypatch):
     options = {"recipe": "fast", "sample": 60, "overrides": CHANGES}
     whole, original, calls = run_demo("rerank", results="whole", **options), ListNetwork._logits, []

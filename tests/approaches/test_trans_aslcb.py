@@ -80,6 +80,7 @@ def fit(demo, tiny_bert, on_epoch=None, cache=None, **settings):
     return approach
 
 
+@pytest.mark.slow
 def test_the_backbone_changes_in_the_second_phase_only(demo, tiny_bert):
     original = load_encoder(resolve_backbone(str(tiny_bert))).state_dict()
     changed, heads = [], []
@@ -96,6 +97,7 @@ def test_the_backbone_changes_in_the_second_phase_only(demo, tiny_bert):
     assert not any(map(torch.equal, heads, heads[1:]))
 
 
+@pytest.mark.slow
 def test_a_trained_backbone_never_touches_the_cache(demo, tiny_bert):
     settings = {"epochs": 2, "frozen_epochs": 1, "backbone_learning_rate": 0.01}
     cached = fit(demo, tiny_bert, cache=Path("cache"), cache_states=True, **settings)
@@ -133,10 +135,12 @@ def learned(tmp_path_factory):
     return run_demo("trans_aslcb", recipe="cpu", backbone=bert, overrides=changes, results=results)
 
 
+@pytest.mark.slow
 def test_it_learns_from_sampled_labels(learned):
     assert learned.metrics["RP@5"] > 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["attention", "rollout", "saliency"])
 def test_explanations_point_at_the_users_own_word(learned, method):
     title = "<h1>Decision (1)  on the  market in\u00a0WINE</h1>"
@@ -164,6 +168,7 @@ def test_rollout_is_the_product_of_the_layers_attention(demo, tiny_bert):
     torch.testing.assert_close(explain.rollout(network, segments, [0, 4]), expected)
 
 
+@pytest.mark.slow
 def test_predict_explains_the_labels_that_it_gives(learned, cli):
     command = ["predict", learned.folder, "--title", "On [b]WINE[/b]", "--top-k", 1, "--explain"]
     best = json.loads(cli(*command, "--format", "jsonl").out)["labels"][0]

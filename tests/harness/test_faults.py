@@ -30,6 +30,7 @@ def files_stop_at(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [100, 9000])
 @pytest.mark.parametrize(
     "command",
@@ -127,6 +128,7 @@ def test_loading_a_run_executes_nothing_in_it():
     assert not Path("ran").exists()
 
 
+@pytest.mark.slow
 def test_the_cache_is_sized_and_cleared_and_other_files_stay(cli, tiny_bert):
     run_demo("embedding_similarity", backbone=tiny_bert, sample=20)
     context = harness.Context(harness.LabelSpace("a"), cache=Path("cache"))

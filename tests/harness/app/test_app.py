@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
+from tenacity import Retrying, stop_after_attempt
 
 import harness
 from eurovoc import Thesaurus
@@ -18,6 +19,12 @@ from tests.support import run_demo, write_jsonl, write_xml_export
 
 pytestmark = pytest.mark.slow
 MARKUP = "<img src=x onerror=alert(1)> **bold** :red[x] :smile: www.example.org -> $x$"
+# Without a GPU, drawing them takes processor time, and every click waits for them to end.
+NO_ANIMATIONS = """
+const sheet = new CSSStyleSheet();
+sheet.replaceSync("* { animation: none !important; transition: none !important }");
+document.adoptedStyleSheets = [sheet];
+"""
 READ_ONLY_THE_TITLE = "This run reads only the title, and this document has none."
 
 
@@ -40,6 +47,7 @@ def app(tmp_path_factory, tiny_bert):
             first_steps = page.get_by_test_id("stCode").inner_text(timeout=120_000)
             runs = make_runs(folder, results, tiny_bert)
             page.close()
+            page.context.add_init_script(NO_ANIMATIONS)
             yield SimpleNamespace(
                 url=url, browser=page.context, first_steps=first_steps, results=results, **runs
             )
@@ -96,11 +104,14 @@ def box(page, label):
 
 
 def choose(page, label, text):
-    settled(page)
     field = box(page, label).get_by_role("combobox")
-    field.click()
-    field.fill(text)
-    page.get_by_role("option").filter(has_text=text).first.click()
+    # On a busy machine, an earlier change can redraw the page late, which closes the list.
+    for attempt in Retrying(stop=stop_after_attempt(4), reraise=True):
+        with attempt:
+            settled(page)
+            field.click()
+            field.fill(text)
+            page.get_by_role("option").filter(has_text=text).first.click(timeout=15_000)
     page.keyboard.press("Escape")
     settled(page)
 
@@ -222,6 +233,7 @@ def test_two_tabs_that_roll_out_at_once_get_the_right_weights(app, page):
     other = app.browser.new_page()
     other.goto(app.url)
     for tab in (page, other):
+        tab.bring_to_front()
         choose_runs(tab, app.trans)
         enter(tab, title="wine")
         choose(tab, "Heat map", "rollout")

@@ -66,6 +66,7 @@ def test_legal_bert_fp_is_found_in_any_likely_layout(server, checkpoints, lay_ou
     assert not any("100k" in path for path in server.requests)
 
 
+@pytest.mark.slow
 def test_the_defining_command_end_to_end(server, checkpoints, cli, monkeypatch):
     an_archive_each(item_folder(server), checkpoints)
     publish(server)
@@ -158,6 +159,7 @@ def test_missing_weights_are_never_left_random(tiny_bert):
         resolve_backbone("copy")
 
 
+@pytest.mark.slow
 def test_a_saved_run_accepts_only_its_own_backbone(tiny_bert, checkpoints):
     shutil.copytree(tiny_bert, "first")
     run = run_demo("qa_multianswer", backbone="first", sample=4, overrides={"epochs": 1})

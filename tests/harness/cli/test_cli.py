@@ -11,6 +11,7 @@ from harness.data.builtin.demo import demo_thesaurus
 from tests.support import write_xml_export
 
 
+@pytest.mark.slow
 def test_from_a_run_through_predict_and_evaluate_to_the_leaderboard(cli):
     ran = cli("run", "--approach", "label_tree", "--dataset", "demo", "--no-mlflow")
     assert (ran.code, "synthetic" in ran.out) == (0, True)

@@ -63,6 +63,7 @@ def test_text_that_the_approach_does_not_read_gets_a_warning(caplog):
     assert "knn reads only 3% of this corpus's text, and not its body" in caplog.text
 
 
+@pytest.mark.slow
 def test_export_keeps_the_names_and_bare_ids_get_a_warning(cli, demo, caplog):
     cli("data", "export", "out", "--dataset=demo")
     assert harness.load_dataset("out").labels.terms == demo.labels.terms

@@ -101,6 +101,7 @@ def test_each_fold_learns_from_earlier_dates_only(dated):
         list(harness.round_robin_folds(replace(dated, days=np.zeros(200, int)), 3))
 
 
+@pytest.mark.slow
 def test_later_labels_reach_no_feature_of_the_reranker(demo, dated):
     def pairs(train, day):
         approach = Rerank(RerankConfig(**QUICK), harness.Context(demo.labels))
@@ -134,6 +135,7 @@ def test_later_labels_reach_no_prior_of_the_tagger(demo, dated):
     np.testing.assert_array_equal(priors(later), priors(dated))
 
 
+@pytest.mark.slow
 def test_a_run_hands_the_dates_to_the_folds(demo, dated, monkeypatch):
     from approaches.rerank import folds
 

@@ -87,6 +87,7 @@ def test_a_folder_with_a_vocabulary_needs_no_training_file(folder):
     assert run_demo("label_match", dataset=folder).metrics["R@3"] == 1
 
 
+@pytest.mark.slow
 def test_a_tagger_shares_a_ranking_only_where_it_picks_among_the_same_labels(
     demo, toys, monkeypatch
 ):

@@ -121,6 +121,7 @@ def test_each_set_gets_its_propensity_constants(name, constants):
     assert changed.fingerprint != data.fingerprint
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("approach", ["knn", "names"])
 def test_filtered_pairs_leave_the_scores_and_not_the_gold(approach, toys):
     write_raw(Path("set"))

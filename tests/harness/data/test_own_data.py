@@ -312,6 +312,7 @@ def test_eurovocs_own_skos_keeps_its_groups():
     assert with_taxonomy("t.ttl").labels.path("r") == ["FOODS", "beverages", "food", "rice"]
 
 
+@pytest.mark.slow
 def test_without_a_taxonomy_the_tagger_clusters_its_lists(cli, tiny_bert):
     cli("data", "export", "plain", "--dataset=demo", "--sample=60")
     changes = {"epochs": 1, "list_size": 8}
@@ -339,6 +340,7 @@ def test_the_real_corpus_has_its_known_figures(real):
     assert [found.duplicates("test", "train", titles) for titles in (False, True)] == [2, 0]
 
 
+@pytest.mark.slow
 def test_stats_find_communities_and_keep_markup_as_text(cli):
     rows = [
         {"text": f"same{n}", "labels": ["<b>$x^$", "y"] if n % 2 else ["u", "v"]} for n in range(20)

@@ -128,6 +128,7 @@ def small_esco(server, monkeypatch):
     expect(monkeypatch, esco.EscoTechwolf, (0, 2, 1), 4)
 
 
+@pytest.mark.slow
 def test_a_set_with_no_training_split_runs_zero_shot_only(small_esco, cli):
     data = load_dataset("esco-techwolf")
     assert data.labels.ids_at(data.splits["test"].columns_of(0)) == [

@@ -37,6 +37,7 @@ def measured(approach, **measure):
     return run_demo(approach, sample=40, overrides=changes).record
 
 
+@pytest.mark.slow
 def test_only_a_tagger_that_goes_by_place_flips():
     steady, biased = (
         measured(n, flips=True).metrics("validation") for n in ("by_name", "by_place")
@@ -48,6 +49,7 @@ def test_only_a_tagger_that_goes_by_place_flips():
     assert biased["flips/answers"] == pytest.approx(2 * share / (1 + share))
 
 
+@pytest.mark.slow
 def test_zero_shot_is_measured_on_all_such_documents_whatever_the_sample(demo):
     test, unseen = demo.splits["test"], np.flatnonzero(demo.splits["train"].label_counts == 0)
     rows, places = test.gold[:, unseen].nonzero()

@@ -70,6 +70,7 @@ def test_bad_lines_are_named(demo, change, message):
         evaluate([first, first | change], demo)
 
 
+@pytest.mark.slow
 def test_with_both_thresholds_a_file_gets_a_runs_figures(demo):
     run = run_demo("knn")
     predictions = harness.load_model(run).predict(demo.splits["test"].documents, None)

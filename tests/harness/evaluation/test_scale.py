@@ -63,6 +63,7 @@ def wide_data(width, has_lists=True, test=60):
     return harness.Dataset("wide", "concepts", harness.LabelSpace(ids, thesaurus), splits)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("overrides", [{}, {"thresholds.open": 1.0}, {"measure.k": [2, 150]}])
 def test_every_metric_equals_that_of_the_full_scores(monkeypatch, overrides):
     monkeypatch.setattr(pruning, "_HIGHEST_SCORES", 0)
@@ -85,6 +86,7 @@ def test_every_metric_equals_that_of_the_full_scores(monkeypatch, overrides):
                 assert recorded.metrics == protocol.evaluate(output, threshold).metrics
 
 
+@pytest.mark.slow
 def test_stored_test_scores_do_not_depend_on_the_test_labels():
     data = wide_data(1000)
     test = data.splits["test"]
@@ -94,6 +96,7 @@ def test_stored_test_scores_do_not_depend_on_the_test_labels():
     np.testing.assert_array_equal(first.indices, second.indices)
 
 
+@pytest.mark.slow
 def test_a_run_never_holds_documents_by_labels(monkeypatch):
     monkeypatch.setattr(pruning, "_HIGHEST_SCORES", 0)
     monkeypatch.setattr(scoring, "_CELLS_A_BATCH", 100_000)
@@ -109,6 +112,7 @@ def test_a_run_never_holds_documents_by_labels(monkeypatch):
     assert not {"terms", "names", "column"} & vars(data.labels).keys()
 
 
+@pytest.mark.slow
 def test_a_blend_of_pruned_or_of_old_dense_scores_predicts_what_it_stored():
     data = wide_data(1000)
     members = [run_demo("noisy", dataset=data, overrides={"noise": n}) for n in (1, 1.1)]
@@ -175,10 +179,11 @@ def test_ranking_metrics_take_any_k():
     assert [metrics[name] for name in ("R@299", "R@300", "P@1000")] == [0.5, 1, 0.002]
 
 
+@pytest.mark.slow
 def test_a_study_can_aim_at_any_k():
-    tuned = harness.tune("knn", dataset="demo", metric="R@7", trials=2, sample=40, mlflow=False)
+    tuned = harness.tune("knn", dataset="demo", metric="R@7", trials=2, mlflow=False)
     assert tuned.best == tuned.run.record.metrics("validation")["R@7"]
-    assert tuned.run.metrics["R@7"] > 0.55  # The commonest labels alone give about 0.4.
+    assert tuned.run.metrics["R@7"] > 0.7  # The commonest labels alone give under a half.
 
 
 @pytest.mark.parametrize("approach", ["bilstm_aslcb", "trans_aslcb", "sequence_classifier"])
@@ -199,6 +204,7 @@ def test_ready_features_lie_in_shared_arrays_and_still_read_as_text():
     assert documents[0] == harness.Document(documents[0].id, features="5:0.2 8:1")
 
 
+@pytest.mark.slow
 def test_a_blend_is_as_deep_as_its_largest_k_or_is_refused():
     data = wide_data(1000)
 

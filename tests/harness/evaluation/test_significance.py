@@ -31,6 +31,7 @@ def simulated_f1(rng, systems, documents=120, lift=0.0):
     return [np.column_stack([2 * h, h + rng.poisson(1, documents) + gold]) * 1.0 for h in hits]
 
 
+@pytest.mark.slow
 def test_equal_systems_are_told_apart_one_time_in_twenty_and_unequal_ones_mostly():
     rng = np.random.default_rng(0)
     equal, unequal = (
@@ -41,6 +42,7 @@ def test_equal_systems_are_told_apart_one_time_in_twenty_and_unequal_ones_mostly
     assert np.mean(unequal < 0.05) > 0.9
 
 
+@pytest.mark.slow
 def test_among_many_equal_systems_a_false_winner_stays_rare(monkeypatch):
     monkeypatch.setattr(significance, "_PERMUTATIONS", 0)
     rng, corrected, plain = np.random.default_rng(0), [], []
@@ -72,6 +74,7 @@ def test_holms_correction_worked_out_on_paper():
     assert holm(p_values, family=6) == pytest.approx([0.16, 0.06, 0.15])
 
 
+@pytest.mark.slow
 def test_runs_that_differ_on_one_document_are_not_separable(demo, monkeypatch, cli):
     best, weak = run_demo(), run_demo(overrides={"bonus": 0})
     score, spoiled = Names.score, demo.splits["test"].documents[0]
@@ -96,6 +99,7 @@ def test_runs_that_differ_on_one_document_are_not_separable(demo, monkeypatch, c
     assert len(found["domains"]) == 3
 
 
+@pytest.mark.slow
 def test_a_run_wins_on_a_label_by_its_f1_and_not_by_fewer_mistakes(cli, monkeypatch):
     """Selecting every label makes far more mistakes than selecting none, and has the higher F1."""
     every, none = (run_demo(overrides={"thresholds.open": threshold}) for threshold in (-1, 9))
@@ -106,6 +110,7 @@ def test_a_run_wins_on_a_label_by_its_f1_and_not_by_fewer_mistakes(cli, monkeypa
     assert ("Labels where A wins" in shown, "Labels where B wins" in shown) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_full_run_is_compared_with_a_sampled_one_on_the_sample():
     full, sampled = run_demo(), run_demo(overrides={"sample.test": "z95"})
     found = harness.compare(full, sampled)
@@ -117,6 +122,7 @@ def test_a_full_run_is_compared_with_a_sampled_one_on_the_sample():
         harness.compare(full, run_demo(sample=30))
 
 
+@pytest.mark.slow
 def test_seeds_share_a_row_with_their_mean_and_spread(monkeypatch):
     def noisy(self, documents):
         return np.random.default_rng(self.context.seed).random((len(documents), len(self.labels)))
@@ -129,6 +135,7 @@ def test_seeds_share_a_row_with_their_mean_and_spread(monkeypatch):
     assert row[3].interval[0] < row[3].value < row[3].interval[1]
 
 
+@pytest.mark.slow
 def test_blends_of_each_seeds_runs_share_a_row():
     for seed in (0, 1):
         runs = [run_demo(name, seed=seed, sample=20).record.run for name in ("names", "epochs")]
@@ -146,6 +153,7 @@ def test_every_testable_metric_adds_up_to_its_recorded_value():
     assert {"PSP@5", "PSnDCG@3", "PS-F1", "few/RP@5", "zero/micro-F1", "relaxed/P"} <= tested
 
 
+@pytest.mark.slow
 def test_tail_metrics_are_compared_also_for_runs_of_an_earlier_release(cli):
     runs = run_demo(), run_demo(overrides={"bonus": 0})
     names = ["PSP@5", "few/RP@5", "few/micro-F1"]
@@ -164,6 +172,7 @@ def test_tail_metrics_are_compared_also_for_runs_of_an_earlier_release(cli):
         assert cause in cli("compare", runs[0].folder, runs[1].folder, "--metrics", metric).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("seed_effect", "seeds"), [(0, 3), (0.02, 3), (0.1, 3), (0.04, 2), (0.1, 5)]
 )
@@ -186,6 +195,7 @@ def test_with_seeds_equal_systems_are_still_told_apart_rarely(seed_effect, seeds
     assert (np.mean(np.array(alone) < 0.05) > 0.15) == (seed_effect >= 0.04)
 
 
+@pytest.mark.slow
 def test_rows_of_seeds_are_compared_by_their_means_and_say_what_is_covered(monkeypatch, cli):
     score = Names.score
 

@@ -30,6 +30,7 @@ def test_every_trainable_built_in_has_a_space_that_it_accepts(approach, tiny_ber
     assert len(search_space(plan_of(approach, backbone=str(tiny_bert) if neural else None))) > 1
 
 
+@pytest.mark.slow
 def test_the_best_trial_becomes_a_recipe_and_only_its_run_sees_the_test_split(
     demo, monkeypatch, cli
 ):
@@ -50,6 +51,7 @@ def test_the_best_trial_becomes_a_recipe_and_only_its_run_sees_the_test_split(
     assert (record.config["bonus"], record.train_documents) == (tuned.settings["bonus"], 80)
 
 
+@pytest.mark.slow
 def test_a_stopped_study_goes_on_and_repeats_no_trial(monkeypatch):
     fit, options = Gated.fit, {"overrides": {"diary": "diary"}, "sample": 20}
 
@@ -66,6 +68,7 @@ def test_a_stopped_study_goes_on_and_repeats_no_trial(monkeypatch):
     assert len(diary_of("diary")) == len({str(trial.params) for trial in tuned.trials}) == 5
 
 
+@pytest.mark.slow
 def test_a_failed_trial_is_kept_and_equal_settings_are_tried_once():
     search = {"search.bonus": None, "search.fault": {"choices": ["none", "raise"]}}
     tuned = tune(trials=9, sample=20, overrides=search | {"diary": "diary"})
@@ -74,6 +77,7 @@ def test_a_failed_trial_is_kept_and_equal_settings_are_tried_once():
     assert len(diary_of("diary")) == 3
 
 
+@pytest.mark.slow
 def test_a_trial_that_lags_is_pruned_before_its_last_epoch(monkeypatch):
     epochs = []
 
@@ -90,6 +94,7 @@ def test_a_trial_that_lags_is_pruned_before_its_last_epoch(monkeypatch):
     assert epochs == [2 if state == "PRUNED" else 4 for state in states(tuned)]
 
 
+@pytest.mark.slow
 def test_a_time_budget_and_a_metric_to_lower():
     assert len(tune(minutes=1e-9, sample=20).trials) == 1
     tuned = tune(trials=5, metric="hamming", sample=40)

@@ -37,7 +37,10 @@ APPROACHES = {
 }
 
 
-@pytest.fixture(scope="module", params=FAMILIES)
+OTHER_FAMILIES = [pytest.param(name, marks=pytest.mark.slow) for name in FAMILIES if name != "bert"]
+
+
+@pytest.fixture(scope="module", params=["bert", *OTHER_FAMILIES])
 def backbone(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("families") / request.param
     return resolve_backbone(str(build_tiny_encoder(folder, request.param)))
@@ -97,6 +100,7 @@ def test_the_length_limit_is_the_true_one(backbone):
         encoder.require_positions(513, "max_length")
 
 
+@pytest.mark.slow
 def test_an_inexact_split_falls_back_and_trains_the_same_layers(tiny_bert, monkeypatch, caplog):
     options = {"backbone": tiny_bert, "sample": 6, "overrides": TRAINING}
     split, documents = run_demo("sequence_classifier", **options), [Document("1", "On wine")]
@@ -153,6 +157,7 @@ def test_an_embedder_gets_its_own_pooling_and_prefixes(
     assert list(filter(None, places)) == [("title", 0, 5), ("title", 6, 11)]
 
 
+@pytest.mark.slow
 def test_pooling_and_prefixes_belong_to_the_run_and_its_model(tiny_bert):
     embedder_copy(tiny_bert, "e5-small-v2")
     embedder_copy(tiny_bert, "plain", {"pooling_mode_mean_tokens": True})

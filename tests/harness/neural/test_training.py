@@ -110,6 +110,7 @@ def unbroken(tiny_bert, tmp_path_factory):
     return outcome(run_demo("trans_aslcb", results=results, **options(tiny_bert)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("epoch", [1, 2, 4])
 def test_a_stopped_run_goes_on_to_the_same_result(epoch, unbroken, tiny_bert, monkeypatch, caplog):
     stop_after(epoch, tiny_bert, monkeypatch)
@@ -136,6 +137,7 @@ def test_a_process_killed_while_it_writes_a_checkpoint_loses_one_epoch(unbroken,
     assert "Resuming after epoch 3" in caplog.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("force", [False, True])
 def test_a_damaged_or_refused_checkpoint_is_not_used(
     force, unbroken, tiny_bert, monkeypatch, caplog

@@ -47,6 +47,7 @@ def test_a_bad_name_writes_nothing(cli, name, cause):
     assert [path.name for path in Path().rglob("*")] == ["taken"]
 
 
+@pytest.mark.slow
 def test_an_approach_in_a_file_runs_anew_after_an_edit_and_is_never_loaded_unasked(cli):
     path, runs = Path("work/mine.py"), []
     path.parent.mkdir()
@@ -98,13 +99,17 @@ def test_each_breach_of_the_contract_is_named(toys, monkeypatch, method, broken,
     assert cause in failed.fault
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "approach",
     [*SPARSE, "qa_multianswer", "bilstm_aslcb", "trans_aslcb", "sequence_classifier"],
 )
 def test_the_built_in_approaches_keep_the_contract(approach, tiny_bert):
-    neural = {"backbone": tiny_bert, "overrides": {"epochs": 1}} if approach not in SPARSE else {}
-    assert [found for found in harness.check_approach(approach, **neural) if found.fault] == []
+    options = {"backbone": tiny_bert, "overrides": {"epochs": 1}} if approach not in SPARSE else {}
+    if approach == "rerank":
+        short = {f"candidates.encoder.config.{key}": 2 for key in ("epochs", "min_batches")}
+        options = {"overrides": short | {"boosting.trees": 20}}
+    assert [found for found in harness.check_approach(approach, **options) if found.fault] == []
 
 
 def test_a_check_gives_epochs_their_validation_figures(toys, monkeypatch):

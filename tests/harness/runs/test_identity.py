@@ -111,6 +111,7 @@ def test_a_declared_file_must_exist():
         run_demo("lone.py:Mine")
 
 
+@pytest.mark.slow
 def test_a_blend_is_made_anew_when_a_member_gives_other_results(monkeypatch):
     members = [run_demo(overrides={"bonus": bonus}, sample=30).record.run for bonus in (0, 1e-3)]
     blend = {"overrides": {"runs": members}, "sample": 30}
@@ -140,6 +141,7 @@ def test_a_run_that_opens_another_which_its_settings_do_not_name_is_never_skippe
     assert run_demo(sample=9).record.finished < run_demo(sample=9).record.finished
 
 
+@pytest.mark.slow
 def test_a_nested_approachs_version_counts(demo, monkeypatch, caplog):
     run = run_demo("rerank", recipe="fast", sample=40)
     assert is_current(run.record)
@@ -260,6 +262,7 @@ class Outer(harness.Approach[harness.Part]):
         raise NotImplementedError
 
 
+@pytest.mark.slow
 def test_a_nested_approach_keeps_its_best_epoch(install, tiny_bert, monkeypatch):
     install("outer", outer=f"{__name__}:Outer")
     falling = itertools.count(0, -1)  # Each validated epoch counts as worse than the one before.
@@ -284,6 +287,7 @@ def test_any_nested_approach_is_told_its_validation_metrics(install):
     assert nested.record.approach_metrics["told"] == nested.record.metrics("validation")["RP@5"]
 
 
+@pytest.mark.slow
 def test_a_copy_of_a_backbone_does_not_take_over_the_originals_record(tiny_bert):
     shutil.copytree(tiny_bert, "copy")
     runs = [run_demo("embedding_similarity", backbone=b, sample=4) for b in (tiny_bert, "copy")]

@@ -38,6 +38,7 @@ def imported(file="test.jsonl", name="Peer", **options):
     return harness.import_predictions(file, name, "demo", **options)
 
 
+@pytest.mark.slow
 def test_a_runs_own_scores_give_its_metrics_and_a_row_without_time_or_hardware(tree, cli):
     options = ("--name", "Peer", "--dataset", "demo", "--validation", "validation.jsonl")
     assert "Imported. Saved in" in cli("import", "test.jsonl", *options, "--note", "v1").out
@@ -55,6 +56,7 @@ def test_a_runs_own_scores_give_its_metrics_and_a_row_without_time_or_hardware(t
     assert "no model" in cli("pack", row["run"], "peer.zip").err
 
 
+@pytest.mark.slow
 def test_without_validation_there_is_no_threshold_even_if_the_file_selects(tree):
     rows = lines_of(tree.scores())
     for label in (label for row in rows for label in row["labels"]):
@@ -75,6 +77,7 @@ def annif_lines(labels):
     return "".join(template.format(**label) for label in labels)
 
 
+@pytest.mark.slow
 def test_every_format_gives_the_same_run(tree):
     expected, (matrix, documents, labels) = imported().record.hash, tree.scores()
     rows = lines_of(tree.scores())[::-1]
@@ -125,6 +128,7 @@ def test_a_matrix_of_another_shape_or_order_is_named(tree, caplog):
     assert "hardly better" in caplog.text
 
 
+@pytest.mark.slow
 def test_outside_labels_and_missing_documents_cost_the_row_and_are_shown(tree, cli):
     rows = lines_of(tree.scores())[10:]
     for row in rows:
@@ -141,6 +145,7 @@ def test_outside_labels_and_missing_documents_cost_the_row_and_are_shown(tree, c
         imported(write_jsonl(Path("names.jsonl"), names), name="Names")
 
 
+@pytest.mark.slow
 def test_other_predictions_need_another_seed_or_force_and_seeds_share_a_row(tree):
     first = imported()
     shutil.rmtree(first.folder / "scores")  # As on a fresh clone.
@@ -154,6 +159,7 @@ def test_other_predictions_need_another_seed_or_force_and_seeds_share_a_row(tree
     assert not first.folder.exists()
 
 
+@pytest.mark.slow
 def test_a_name_stays_text_and_never_passes_for_our_own_run(tree, cli):
     for name in ("label_tree", "../x.py"):
         assert imported(name=name).folder.parent == Path("results")
@@ -167,6 +173,7 @@ def test_a_name_stays_text_and_never_passes_for_our_own_run(tree, cli):
         harness.compare("label_tree", "../x.py")
 
 
+@pytest.mark.slow
 def test_seeds_with_and_without_thresholds_are_refused_and_ties_get_a_warning(tree, caplog):
     imported(validation="validation.jsonl")
     with pytest.raises(harness.HarnessError, match="must all have --validation"):

@@ -54,6 +54,7 @@ def notebook(cells=CELLS):
     return names
 
 
+@pytest.mark.slow
 def test_tables_in_memory_are_the_same_data_as_their_file(demo):
     frame = frame_of(demo, "train")
     frame.to_json("acts.jsonl", orient="records", lines=True)
@@ -74,6 +75,7 @@ def test_tables_in_memory_are_the_same_data_as_their_file(demo):
     assert (data.name, data.fingerprint) == ("memory:acts", expected)
 
 
+@pytest.mark.slow
 def test_a_dataset_dict_keeps_its_splits_and_its_class_names(demo):
     kinds = datasets.List(datasets.ClassLabel(names=list(demo.labels.names)))
     splits = {
@@ -113,6 +115,7 @@ def test_other_objects_get_a_message(source, message):
         run_demo("knn", dataset=source)
 
 
+@pytest.mark.slow
 def test_a_class_is_never_skipped_and_an_edit_loses_no_run(caplog):
     kind = (names := notebook())["Mentions"]
     first, second, again = (run_demo(kind, sample=30, seed=seed) for seed in (0, 1, 0))
@@ -133,6 +136,7 @@ def test_a_class_is_never_skipped_and_an_edit_loses_no_run(caplog):
         run_demo(object())
 
 
+@pytest.mark.slow
 def test_a_class_is_checked_tuned_and_opened_again(demo, cli, monkeypatch):
     kind = notebook()["Mentions"]
     assert [check.fault for check in harness.check_approach(kind)] == [None] * 6
@@ -151,6 +155,7 @@ def test_an_installed_class_is_its_approach():
     assert run_demo(Knn, sample=30).folder == run_demo("knn", sample=30).folder
 
 
+@pytest.mark.slow
 def test_data_that_was_changed_in_place_is_never_answered_by_an_earlier_run():
     data = harness.load_dataset("demo")
     runs = [run_demo("knn", dataset=data, sample=30)]
@@ -164,6 +169,7 @@ def test_data_that_was_changed_in_place_is_never_answered_by_an_earlier_run():
     assert run_demo("knn", dataset=other, sample=30).record.headline == "P@1"
 
 
+@pytest.mark.slow
 def test_results_become_dataframes_and_show_as_tables():
     one, other = run_demo("knn"), run_demo("label_match")
     rows, summary, gaps = harness.leaderboard(), harness.summary(), harness.compare(one, other)
@@ -175,6 +181,7 @@ def test_results_become_dataframes_and_show_as_tables():
         assert "<table" in shown._repr_html_()
 
 
+@pytest.mark.slow
 def test_reports_take_the_present_code_of_a_class_and_not_its_luckiest(demo):
     earlier, other = notebook()["Mentions"], run_demo("knn")
     run_demo(earlier)

@@ -3,12 +3,15 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import pytest
+
 import harness
 from tests.support import run_demo
 
 TEXT = "Decision on wine\n\nWhereas white sugar is concerned."
 
 
+@pytest.mark.slow
 def test_a_blend_with_a_backbone_predicts_from_its_pack_alone(tiny_bert, cli, monkeypatch):
     backbone = shutil.copytree(tiny_bert, Path("bert"))
     small = {"sample": 30, "overrides": {"epochs": 1}}

@@ -31,6 +31,7 @@ def test_a_full_run_is_scored_on_the_same_z95_documents_as_a_sampled_one():
     assert common == [e for e in sampled.record.evaluations if e.split == "test"]
 
 
+@pytest.mark.slow
 def test_thresholds_come_from_validation_alone(demo):
     test = demo.splits["test"]
     scrambled = harness.Split(test.documents, test.gold[::-1])
@@ -42,6 +43,7 @@ def test_thresholds_come_from_validation_alone(demo):
     assert run_demo(overrides={"thresholds.open": 9}).metrics["micro-F1"] == 0
 
 
+@pytest.mark.slow
 def test_an_approach_is_told_validation_figures_only():
     record = run_demo("epochs", overrides={"test_each_epoch": True}).record
     last = record.history[-1]
@@ -50,6 +52,7 @@ def test_an_approach_is_told_validation_figures_only():
     assert "test/RP@5" not in run_demo("epochs").record.history[-1]
 
 
+@pytest.mark.slow
 def test_only_a_complete_run_is_skipped(caplog):
     first = run_demo()
     assert run_demo().record == first.record
@@ -79,6 +82,7 @@ def test_a_failed_repeat_loses_nothing(monkeypatch):
     assert not list(Path("results").glob(".partial*"))
 
 
+@pytest.mark.slow
 def test_whatever_affects_results_makes_another_run(monkeypatch):
     changes = [{}, {"seed": 1}, {"sample": 50}, {"task": "domains"}, {"overrides": {"bonus": 2}}]
     hashes = {run_demo(**change).record.hash for change in changes}

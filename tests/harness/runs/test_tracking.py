@@ -9,6 +9,7 @@ from harness.runs.tracking import Mirror, mirror_to_mlflow
 from tests.support import REPOSITORY, Names, run_demo
 
 
+@pytest.mark.slow
 def test_a_server_that_is_down_costs_a_warning_and_the_run_is_logged_later(
     toys, monkeypatch, caplog, tmp_path
 ):
@@ -79,6 +80,7 @@ def test_any_name_becomes_a_valid_and_distinct_one():
     assert (chosen["a_b"], chosen["x _mean_"]) == ("a_b", "x _mean_")
 
 
+@pytest.mark.slow
 def test_neither_a_failure_nor_a_deleted_experiment_blocks_logging(toys, file_store, monkeypatch):
     fit, title = Names.fit, "demo (synthetic) concepts"
 

@@ -47,6 +47,7 @@ def test_the_inverted_index_finds_the_neighbours_of_the_dense_matrix(demo, count
     assert (found[0] == positions).mean() > 0.999
 
 
+@pytest.mark.slow
 def test_coverage_is_the_best_share_of_any_name(demo):
     matcher, documents = NameMatcher(demo.labels), demo.splits["test"].documents[:40]
     mentions = matcher.find(documents, TEXT_FIELDS)
