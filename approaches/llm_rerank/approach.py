@@ -37,7 +37,7 @@ _COUNTS = (
 
 class LlmRerank(Approach[LlmRerankConfig]):
     info = ApproachInfo(
-        version="2",
+        version="3",
         paradigm="language model",
         implementation="xmc-harness",
         reads_label_names=True,
@@ -124,7 +124,8 @@ class LlmRerank(Approach[LlmRerankConfig]):
                 )
             self.context.log(f"{reply} That document keeps its candidates' order.")
             return []
-        places = chosen_places(reply.text, candidates)
+        # A list in an unfinished reply may be a remark, as in "I can rule out [7, 8], so".
+        places = None if reply.is_cut_off else chosen_places(reply.text, candidates)
         self.context.notes.warm_cache |= reply.is_cached
         counts.update(
             cached_replies=reply.is_cached,
@@ -133,12 +134,18 @@ class LlmRerank(Approach[LlmRerankConfig]):
             completion_tokens=reply.completion_tokens or 0,
             replies_without_token_counts=reply.prompt_tokens is None,
         )
+        counts.update(f"requests_without/{parameter}" for parameter in reply.refused)
+        if reply.is_cut_off:
+            counts["cut_off_replies"] += 1
         # Otherwise the candidates' own metrics would be reported as the language model's.
         if counts["unusable_replies"] > config.max_unusable_share * requests:
+            remedy = "Try a stronger model, or raise max_reply_tokens."
+            if cut_off := counts["cut_off_replies"]:
+                remedy = f"{cut_off} were cut off. Lift the limit: --set max_reply_tokens=null."
             raise HarnessError(
                 f"{counts['unusable_replies']} of the first {requests} replies hold no usable "
                 f"list, which is past max_unusable_share. The last one ends {reply.text[-80:]!r}. "
-                "If it is cut off, raise max_reply_tokens. Otherwise try a stronger model."
+                f"{remedy}"
             )
         return places or []
 

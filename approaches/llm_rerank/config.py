@@ -41,8 +41,9 @@ class LlmRerankConfig(Config):
     task: str = "Choose the labels that a professional indexer would assign to the document."
     fields: tuple[TextField, ...] = Field(default=("all",), min_length=1)
     max_characters: int = Field(default=3000, ge=1)
-    max_reply_tokens: int = Field(default=100, ge=1)
-    temperature: float = Field(default=0, ge=0)
+    # None leaves either to the server.
+    max_reply_tokens: int | None = Field(default=100, ge=1)
+    temperature: float | None = Field(default=0, ge=0)
     concurrency: int = Field(default=4, ge=1, le=256)
     timeout_seconds: float = Field(default=120, gt=0)
     retries: int = Field(default=4, ge=0, le=10)
