@@ -131,4 +131,8 @@ class Ensemble(Approach[EnsembleConfig]):
             self.weights, self.scales = stored["weights"], stored["scales"]
             self.depth, self.label_groups = int(stored["depth"]), stored["label_groups"]
         self.runs = []
-        self.models = [load_model(folder / f"run-{place}") for place in range(len(self.weights))]
+        # A blend has no backbone, so "auto" gives it the CPU. Its members choose for themselves.
+        device = self.context.requested_device or self.context.device
+        self.models = [
+            load_model(folder / f"run-{place}", device=device) for place in range(len(self.weights))
+        ]

@@ -47,6 +47,8 @@ class Context:
         Read it through `backbone`.
     headline : str
         The data set's headline metric, for choices on validation.
+    requested_device : str, optional
+        What the user asked `load_model` for, such as "auto". Pass it on to load a further model.
     on_epoch, open_run, refresh, notes, checkpoint, validate_nested, is_nested, approach_version
         Set by the harness, for the methods of this class.
     """
@@ -71,6 +73,7 @@ class Context:
     # With the hash of an outside plugin's source, so that edited code finds no old cache entry.
     approach_version: str = ""
     headline: str = "RP@5"
+    requested_device: str | None = None
 
     @property
     def backbone(self) -> Backbone:
@@ -136,7 +139,8 @@ class Context:
             **options,
         )
 
-    def track(self, items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
+    @staticmethod
+    def track(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
         """Iterate over `items` with a progress bar that shows `description` and the `total`."""
         return progress.track(items, description, total)
 

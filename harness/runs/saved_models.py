@@ -82,6 +82,7 @@ def load_model(
             saved.seed,
             resolve_device(device, has_backbone=chosen_backbone is not None),
             chosen_backbone=chosen_backbone,
+            requested_device=device,
         )
         loaded = approach_type(config, context)
         loaded.load(files)
