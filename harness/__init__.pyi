@@ -69,3 +69,4 @@ from .runs.runner import run as run
 from .runs.saved_models import load_model as load_model
 from .store.folders import Run as Run
 from .store.folders import StoredScores as StoredScores
+from .system.isolation import isolated as isolated

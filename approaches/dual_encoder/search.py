@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from approaches.dual_encoder.config import IndexConfig
-from harness import NO_LABEL, Context, top_k
+from harness import NO_LABEL, Context, isolated, top_k
 
 _CELLS_AT_ONCE = 16_000_000
 # Faiss ranks by compressed vectors, and then rescores this many times the wanted labels exactly.
@@ -57,25 +57,29 @@ class LabelIndex:
 
     @cached_property
     def _faiss_index(self) -> Any:
-        import faiss
-
         vectors = _with_column(self._all_vectors[self._columns], self._biases)
-        clusters, width = int(2 * math.sqrt(len(self))), vectors.shape[1]
+        clusters = int(2 * math.sqrt(len(self)))
         self._context.log(f"Indexing {len(self):,} labels in {clusters:,} clusters.")
-        layout = f"IVF{clusters},PQ{width // 2}x4fs,RFlat"
-        index: Any = faiss.index_factory(width, layout, faiss.METRIC_INNER_PRODUCT)
-        index.k_factor = _SHORTLIST_FACTOR
-        inverted = faiss.extract_index_ivf(index)
-        inverted.nprobe, inverted.cp.min_points_per_centroid = self._config.probes, 1
-        rng = np.random.default_rng(self._context.seed)
-        index.train(vectors[rng.permutation(len(vectors))[: 40 * clusters]])
-        index.add(vectors)
-        return index
+        return isolated(_build_index, vectors, clusters, self._config.probes, self._context.seed)
 
     def _search_faiss(self, queries: np.ndarray, count: int) -> np.ndarray:
         extended = _with_column(queries, np.ones(len(queries), np.float32))
         _, positions = self._faiss_index.search(extended, count)
         return positions
+
+
+def _build_index(vectors: np.ndarray, clusters: int, probes: int, seed: int) -> Any:
+    import faiss
+
+    width = vectors.shape[1]
+    layout = f"IVF{clusters},PQ{width // 2}x4fs,RFlat"
+    index: Any = faiss.index_factory(width, layout, faiss.METRIC_INNER_PRODUCT)
+    index.k_factor = _SHORTLIST_FACTOR
+    inverted = faiss.extract_index_ivf(index)
+    inverted.nprobe, inverted.cp.min_points_per_centroid = probes, 1
+    index.train(vectors[np.random.default_rng(seed).permutation(len(vectors))[: 40 * clusters]])
+    index.add(vectors)
+    return index
 
 
 def _with_column(vectors: np.ndarray, column: np.ndarray) -> np.ndarray:

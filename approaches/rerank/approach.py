@@ -8,13 +8,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import lightgbm
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
 from approaches.rerank import folds
-from approaches.rerank.boosting import Examples, document_weights, train_trees
+from approaches.rerank.boosting import (
+    Examples,
+    document_weights,
+    load_trees,
+    require_lightgbm,
+    train_trees,
+)
 from approaches.rerank.config import Network, RerankConfig
 from approaches.rerank.families import FAMILIES
 from approaches.rerank.first_stage import FirstStage, without_ids
@@ -94,6 +99,7 @@ class Rerank(Approach[RerankConfig]):
 
     def fit(self, train: Split, validation: Split) -> None:
         config, context = self.config, self.context
+        require_lightgbm()
         # Scoring drops the ids anyway. Doing it once lets all folds share each text's parse.
         train, validation = (
             replace(s, documents=without_ids(s.documents)) for s in (train, validation)
@@ -188,7 +194,7 @@ class Rerank(Approach[RerankConfig]):
         families = json.loads((folder / "families.json").read_text())
         self.stage = FirstStage(self.config, self.context, families)
         self.stage.load(folder)
-        self.trees = lightgbm.Booster(model_str=(folder / "trees.txt").read_text("utf-8"))
+        self.trees = load_trees(folder / "trees.txt")
         if self.config.network:
             self.network = self._new_network(self.config.network)
             self.network.load(folder)

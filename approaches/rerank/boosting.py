@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-import lightgbm
 import numpy as np
 
 from approaches.rerank.config import Boosting, RerankConfig
 from approaches.rerank.pairs import Pairs, remove_rounding_noise
-from harness import Context, HarnessError, Split
+from harness import Context, HarnessError, Split, isolated
+
+if TYPE_CHECKING:  # Only functions that `isolated` calls may import it.
+    from lightgbm import Booster
 
 _HARD_RANKS = 12
 _WORTH_THREADS = 50_000  # On fewer pairs, threads mostly wait for each other.
@@ -55,7 +60,7 @@ class Examples:
 
 def train_trees(
     train: Examples, validation: Examples, settings: Boosting, context: Context
-) -> lightgbm.Booster:
+) -> Booster:
     if not train.targets.any():
         raise HarnessError("No candidate of a training document is right. Train on more documents.")
     remove_rounding_noise(train.pairs.features)
@@ -75,16 +80,61 @@ def train_trees(
         "verbosity": -1,
     }
     fitted, held_out = (
-        lightgbm.Dataset(e.pairs.features, e.targets, weight=e.weights, feature_name=e.pairs.names)
+        {
+            "data": e.pairs.features,
+            "label": e.targets,
+            "weight": e.weights,
+            "feature_name": e.pairs.names,
+        }
         for e in (train, validation)
     )
-    rounds = iter(context.track(range(settings.trees), "Trees"))
     patience = settings.patience if len(validation.targets) else None
+    return isolated(_grow, parameters, fitted, held_out, settings.trees, patience, context.track)
+
+
+def _grow(
+    parameters: dict[str, Any],
+    fitted: dict[str, Any],
+    held_out: dict[str, Any],
+    trees: int,
+    patience: int | None,
+    track: Callable[[range, str], Iterable[int]],
+) -> Booster:
+    import lightgbm
+
+    rounds = iter(track(range(trees), "Trees"))
     stopping = [lightgbm.early_stopping(patience, verbose=False)] if patience else []
     return lightgbm.train(
         parameters,
-        fitted,
-        settings.trees,
-        valid_sets=[held_out] if stopping else [],
+        lightgbm.Dataset(**fitted),
+        trees,
+        valid_sets=[lightgbm.Dataset(**held_out)] if stopping else [],
         callbacks=[lambda _: next(rounds), *stopping],
     )
+
+
+def load_trees(path: Path) -> Booster:
+    require_lightgbm()
+    return isolated(_parse, path.read_text("utf-8"))
+
+
+def _parse(text: str) -> Booster:
+    import lightgbm
+
+    return lightgbm.Booster(model_str=text)
+
+
+@cache
+def require_lightgbm() -> None:
+    """Its wheel needs an OpenMP runtime from the system, which must show before any training."""
+    try:
+        isolated(_import_lightgbm)
+    except OSError as error:
+        raise HarnessError(
+            f"LightGBM cannot be loaded ({str(error).splitlines()[0]}). Install OpenMP: "
+            "`brew install libomp` on macOS, or `apt install libgomp1` on Debian."
+        ) from None
+
+
+def _import_lightgbm() -> None:
+    import lightgbm  # noqa: F401
