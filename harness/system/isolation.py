@@ -111,7 +111,8 @@ def _serve() -> None:
     os.dup2(2, 1)  # What a library prints must not get among the answers.
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         method, arguments, options = pickle.load(sys.stdin.buffer)
-        result = error = None
+        result = None
+        error: Exception | None = None
         try:
             if method:
                 result = getattr(built, method)(*arguments, **options)
