@@ -183,6 +183,7 @@ def _record(training: _Training, name: str, commit: str | None, model_bytes: int
     return RunRecord(
         **plan.identity.model_dump(),
         **data_fields(plan.data),
+        **plan.origin._asdict(),
         run=name,
         recipe=plan.recipe,
         overrides=plan.settings.overrides,

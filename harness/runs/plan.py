@@ -18,6 +18,7 @@ from harness.evaluation.settings import EvaluationSettings
 from harness.plugins import protocols
 from harness.plugins.recipes import read_recipe
 from harness.plugins.registry import Code, load_code, recorded_name
+from harness.runs.origin import Origin
 from harness.runs.request import Request
 from harness.runs.settings import CorpusFacts, Settings, resolve_settings
 from harness.store.folders import Run, folder_name, readable_runs
@@ -37,6 +38,7 @@ class Plan:
     data: Dataset
     seed: int
     results: Path
+    origin: Origin
 
     @property
     def learns_from(self) -> str:
@@ -150,7 +152,10 @@ def make_plan(
     if backbone and not protocols.uses_embedding_style(code.kind, settings.config):
         backbone = replace(backbone, embedding_style=EmbeddingStyle())
     device = processes.join(resolve_device(request.device, has_backbone=backbone is not None))
-    plan = Plan(approach, code, recipe, settings, backbone, device, data, request.seed, results)
+    origin = Origin.of(request, results)
+    plan = Plan(
+        approach, code, recipe, settings, backbone, device, data, request.seed, results, origin
+    )
     if not (data.has_text or code.kind.info.takes_features):
         raise HarnessError(
             f"{approach} reads text, and {data.name} has ready features only. Use label_tree or "

@@ -126,6 +126,9 @@ class RunRecord(_Results, Identity):
     recipe: str
     overrides: dict[str, Any]
     backbone: str | None
+    # By option, the user's own files that a command must name, from the folder where it ran.
+    paths: dict[str, str] = {}
+    recipe_digest: str | None = None  # Of the file that --config named, which may change later.
     # True where the approach was a class in memory, which no command can name.
     approach_in_memory: bool
     # False where the run used code or other runs that its identity does not cover.
