@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import stdev
@@ -12,20 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from harness.core.errors import HarnessError
-from harness.data.names import MEMORY_PREFIX
-from harness.data.splitting.samples import Sample
 from harness.evaluation.evaluations import Evaluation
 from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
 from harness.metrics.bootstrap import bootstrap, interval
 from harness.metrics.names import ZERO_SHOT, Metrics
 from harness.metrics.ratios import ratio
 from harness.plugins.parts import nested_versions
-from harness.plugins.recipes import recipes_of
 from harness.plugins.registry import built_in_version, is_outdated
+from harness.reports.tables.commands import command_of
 from harness.reports.tables.keys import TableKey, known_label_fingerprints, table_key
 from harness.reports.tables.per_document import PerDocument, statistics_of
-from harness.runs.request import Request
 from harness.store.folders import IMPORTED, Run
 from harness.store.records import Record, RunRecord
 
@@ -53,38 +48,7 @@ class Entry:
 
     @cached_property
     def command(self) -> str | None:
-        """The command that repeats the run. A user's own folder or file is given by name only.
-
-        None for an import, and where Python code gave the data or the approach.
-        """
-        record = self.record
-        if not isinstance(record, RunRecord):
-            return None
-        if record.approach_in_memory or record.dataset.startswith(MEMORY_PREFIX):
-            return None
-        kind, _, recipe = record.recipe.rpartition(":")
-        sizes, shipped = set(record.sample.values()), None
-        with suppress(HarnessError, KeyError):
-            shipped = Sample.model_validate(
-                recipes_of(record.approach)[record.recipe].get("sample", {})
-            )
-        overrides, sample = dict(record.overrides), None
-        if shipped is None or shipped.model_dump() != record.sample:
-            overrides = {k: v for k, v in overrides.items() if k.split(".")[0] != "sample"}
-            if len(sizes) == 1:
-                sample = sizes.pop()
-            else:
-                overrides["sample"] = record.sample
-        return Request.of(
-            record.approach,
-            backbone=record.backbone and record.backbone.removeprefix("folder:"),
-            dataset=record.dataset.removeprefix("folder:").removeprefix("file:"),
-            task=record.task,
-            overrides=overrides,
-            sample=sample,
-            seed=record.seed,
-            **{"config" if kind else "recipe": recipe},
-        ).command
+        return command_of(self.record)
 
 
 def entries_of(*runs: Run) -> list[Entry]:

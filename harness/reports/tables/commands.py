@@ -1,0 +1,91 @@
+"""The command that repeats a run."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from harness.backbones import known_backbones
+from harness.core.errors import HarnessError
+from harness.data.names import MEMORY_PREFIX, OWN_PREFIXES
+from harness.data.registry import dataset_names
+from harness.data.splitting.samples import Sample
+from harness.plugins.recipes import recipes_of
+from harness.plugins.registry import file_approach
+from harness.runs.request import Request
+from harness.store.records import Record, RunRecord
+from harness.system.files import digest_files
+
+
+def command_of(record: Record) -> str | None:
+    """None for an import, and where Python code gave the data or the approach."""
+    if not isinstance(record, RunRecord):
+        return None
+    if record.approach_in_memory or record.dataset.startswith(MEMORY_PREFIX):
+        return None
+    approach = record.approach
+    if (own := file_approach(approach)) and "approach" in record.paths:
+        approach = f"{record.paths['approach']}:{own[1]}"
+    command = Request.of(
+        approach,
+        backbone=record.backbone and _source(record, "backbone", known_backbones()),
+        dataset=_source(record, "dataset", dataset_names()),
+        task=record.task,
+        seed=record.seed,
+        **_settings(record),
+    ).command
+    # A blend looks for its members there.
+    if record.members and (results := record.paths.get("results", "results")) != "results":
+        command += f" --results {shlex.quote(results)}"
+    return command
+
+
+def _source(record: RunRecord, option: str, known: Collection[str]) -> str:
+    """A registered name, or a path that cannot be taken for one."""
+    name: str = getattr(record, option)
+    if not name.startswith(OWN_PREFIXES):
+        return name
+    path = record.paths.get(option, name.partition(":")[2])
+    return f"./{path}" if path in known else path
+
+
+def _settings(record: RunRecord) -> dict[str, Any]:
+    options: dict[str, Any] = {"overrides": record.overrides}
+    if not record.recipe.startswith("file:"):
+        options["recipe"] = record.recipe
+        # To look up the recipes of a user's file would run its code.
+        with suppress(HarnessError, KeyError):
+            recipes = {} if file_approach(record.approach) else recipes_of(record.approach)
+            shipped = Sample.model_validate(recipes[record.recipe].get("sample", {}))
+            if shipped.model_dump() == record.sample:
+                return options
+    elif (file := _unchanged_recipe(record)) is not None:
+        options["config"] = file
+    else:
+        options["overrides"] = _every_setting(record)
+    overrides = {k: v for k, v in options["overrides"].items() if k.split(".")[0] != "sample"}
+    if len(sizes := set(record.sample.values())) > 1:
+        return options | {"overrides": overrides | {"sample": record.sample}}
+    return options | {"overrides": overrides, "sample": sizes.pop()}
+
+
+def _unchanged_recipe(record: RunRecord) -> Path | None:
+    """A user edits a recipe's file between runs, and a longer study writes it anew."""
+    with suppress(KeyError, OSError):
+        file = Path(record.paths["config"])
+        if file.is_file() and digest_files([file]) == record.recipe_digest:
+            return file
+    return None
+
+
+def _every_setting(record: RunRecord) -> dict[str, Any]:
+    """These leave nothing of the default recipe."""
+    return record.config | {
+        "thresholds": record.fixed_thresholds,
+        "measure": record.measure,
+        "test_each_epoch": record.test_each_epoch,
+        "text_analysis": None,
+    }
