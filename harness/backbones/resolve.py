@@ -6,25 +6,13 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.backbones.checkpoint import (
-    SETTINGS,
-    VOCABULARY,
-    WEIGHTS,
-    checkpoint_files,
-    weight_files,
-)
-from harness.backbones.embedding_style import (
-    POOLING_FILE,
-    PROMPTS_FILE,
-    EmbeddingStyle,
-    read_embedding_style,
-)
+from harness.backbones.checkpoint import checkpoint_files
+from harness.backbones.embedding_style import EmbeddingStyle, embedding_fault, read_embedding_style
+from harness.backbones.hub import fetch_from_hub
 from harness.core.config import read_yaml
 from harness.core.errors import HarnessError, unknown
-from harness.core.strings import one_line
 from harness.system.files import digest_files
 from harness.system.locations import CONFIGS
-from harness.system.progress import log
 
 
 @dataclass(frozen=True)
@@ -34,6 +22,13 @@ class Backbone:
     folder: Path
     revision: str  # A hash of weights, config and vocabulary.
     embedding_style: EmbeddingStyle = field(default_factory=EmbeddingStyle)
+    # Its token states are right even so, and a saved model has the style that it was trained with.
+    embedding_fault: str | None = None
+
+    def require_whole_embedder(self) -> None:
+        """For a new run that turns texts into vectors."""
+        if self.embedding_fault:
+            raise HarnessError(f"{self.name} cannot embed texts: {self.embedding_fault}")
 
 
 def known_backbones() -> dict[str, dict[str, str]]:
@@ -42,23 +37,24 @@ def known_backbones() -> dict[str, dict[str, str]]:
 
 def resolve_backbone(source: str) -> Backbone:
     """A known name, NAME:FILE for a file of its archive item, a folder or a Hub id."""
-    known, name = known_backbones(), source
+    known, name, fault = known_backbones(), source, None
     known_name, _, chosen_file = source.partition(":")
     if source in known or "archive_item" in known.get(known_name, ()):
-        folder = _fetch(known_name, known[known_name], chosen_file or None)
+        folder, fault = _fetch(known_name, known[known_name], chosen_file or None)
     elif (path := Path(source).expanduser()).is_dir():
         folder = path.resolve()
         name, source = f"folder:{folder.name}", str(folder)
     elif re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source):
         name = next((key for key, entry in known.items() if entry.get("hub") == source), source)
-        folder = _fetch(source, {"hub": source})
+        folder, fault = _fetch(source, {"hub": source})
     elif path.name != source:
         raise HarnessError(f"The backbone folder {source} does not exist.")
     else:
         error = unknown("backbone", source, known)
         raise HarnessError(f"{error} A folder, or a Hub id with its owner (owner/name), works too.")
     revision = digest_files(checkpoint_files(folder))
-    return Backbone(name, source, folder, revision, read_embedding_style(name, folder))
+    style = read_embedding_style(name, folder)
+    return Backbone(name, source, folder, revision, style, fault or embedding_fault(folder, style))
 
 
 def same_backbone(source: str, revision: str | None) -> Backbone:
@@ -71,15 +67,18 @@ def same_backbone(source: str, revision: str | None) -> Backbone:
     return backbone
 
 
-def _fetch(name: str, entry: dict[str, str], chosen_file: str | None = None) -> Path:
+def _fetch(
+    name: str, entry: dict[str, str], chosen_file: str | None = None
+) -> tuple[Path, str | None]:
+    """The folder, and the `embedding_fault` if only the download shows it."""
     from harness.backbones.internet_archive import CheckpointNotFoundError, fetch_checkpoint
 
     try:
         if "hub" in entry:
             where = f"it from https://huggingface.co/{entry['hub']}"
-            return _from_hub(entry["hub"])
+            return fetch_from_hub(entry["hub"])
         where = f"{entry['checkpoint']} from https://archive.org/details/{entry['archive_item']}"
-        return fetch_checkpoint(entry["archive_item"], entry["checkpoint"], chosen_file)
+        return fetch_checkpoint(entry["archive_item"], entry["checkpoint"], chosen_file), None
     except HarnessError as error:
         remedy = "Download"
         if isinstance(error, CheckpointNotFoundError):
@@ -88,34 +87,3 @@ def _fetch(name: str, entry: dict[str, str], chosen_file: str | None = None) -> 
             f"Cannot get the weights of {name}. {error} {remedy} {where} and pass the unpacked "
             "folder: --backbone FOLDER. `harness list backbones` shows the others."
         ) from None
-
-
-def _from_hub(repository: str) -> Path:
-    for weights in WEIGHTS:
-        try:
-            folder = _snapshot(repository, [*SETTINGS, *VOCABULARY, weights])
-        except Exception as error:  # The Hub's errors share no base across its HTTP clients.
-            reason = one_line(error)[:200].rstrip(".")
-            raise HarnessError(f"The Hub did not give it ({reason}).") from None
-        if weight_files(folder):
-            return folder
-    raise HarnessError("The Hub has no PyTorch weights for it.")
-
-
-def _snapshot(repository: str, patterns: list[str]) -> Path:
-    from huggingface_hub import snapshot_download
-
-    try:
-        all_patterns = [*patterns, POOLING_FILE, PROMPTS_FILE]
-        return Path(snapshot_download(repository, allow_patterns=all_patterns))
-    except FileNotFoundError as error:
-        if not hasattr(error, "snapshot_path"):  # Nothing is cached.
-            raise
-        # Offline, a copy that an earlier version cached must still serve its saved models.
-        folder = snapshot_download(repository, allow_patterns=patterns, local_files_only=True)
-        log.warning(
-            "The cached copy of %s lacks its pooling settings. A new run uses mean pooling, until "
-            "the Hub can be reached.",
-            repository,
-        )
-        return Path(folder)

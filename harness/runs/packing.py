@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from harness.backbones.checkpoint import checkpoint_files
-from harness.backbones.embedding_style import POOLING_FILE, PROMPTS_FILE
+from harness.backbones.embedding_style import STYLE_FILES
 from harness.backbones.resolve import same_backbone
 from harness.core.errors import HarnessError
 from harness.core.strings import one_line
@@ -67,7 +67,7 @@ def pack(
     for revision, source in needed.items() if with_backbone else ():
         moved = backbone if len(needed) == 1 or revision == record.backbone_revision else None
         folder = same_backbone(str(moved or source), revision).folder
-        extras = (folder / name for name in (POOLING_FILE, PROMPTS_FILE))
+        extras = (folder / name for name in STYLE_FILES)
         for path in [*checkpoint_files(folder), *filter(Path.is_file, extras)]:
             backbone_files[f"{revision}/{path.relative_to(folder).as_posix()}"] = path
     if needed and not with_backbone:

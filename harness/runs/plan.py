@@ -151,6 +151,8 @@ def make_plan(
         backbone = resolve_backbone(for_data) if for_data else None
     if backbone and not protocols.uses_embedding_style(code.kind, settings.config):
         backbone = replace(backbone, embedding_style=EmbeddingStyle())
+    elif backbone:
+        backbone.require_whole_embedder()
     device = processes.join(resolve_device(request.device, has_backbone=backbone is not None))
     origin = Origin.of(request, results)
     plan = Plan(

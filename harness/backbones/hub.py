@@ -1,0 +1,67 @@
+"""Fetch a checkpoint from the Hugging Face Hub, and mend its copy in the Hub's cache."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from pathlib import Path
+
+from harness.backbones.checkpoint import SETTINGS, VOCABULARY, WEIGHTS, weight_files
+from harness.backbones.embedding_style import STYLE_FILES
+from harness.core.errors import HarnessError
+from harness.core.strings import one_line
+from harness.system.progress import log
+
+_STYLE_UNKNOWN = (
+    "its cached copy lacks files that say how, and the Hub cannot be reached. Repeat the command "
+    "with a network, and without HF_HUB_OFFLINE."
+)
+
+
+def fetch_from_hub(repository: str) -> tuple[Path, str | None]:
+    """The folder, and an `embedding_fault` if it has only the encoder's own files."""
+    for weights in WEIGHTS:
+        try:
+            folder, fault = _snapshot(repository, [*SETTINGS, *VOCABULARY, weights])
+        except Exception as error:  # The Hub's errors share no base across its HTTP clients.
+            reason = one_line(error)[:200].rstrip(".")
+            raise HarnessError(f"The Hub did not give it ({reason}).") from None
+        if weight_files(folder):
+            return folder, fault
+    raise HarnessError("The Hub has no PyTorch weights for it.")
+
+
+def _snapshot(repository: str, patterns: list[str]) -> tuple[Path, str | None]:
+    from huggingface_hub import hf_hub_download, snapshot_download
+
+    try:
+        found, fault = snapshot_download(repository, allow_patterns=[*patterns, *STYLE_FILES]), None
+    except FileNotFoundError as error:
+        if not hasattr(error, "snapshot_path"):  # Nothing is cached.
+            raise
+        found = snapshot_download(repository, allow_patterns=patterns, local_files_only=True)
+        fault = _STYLE_UNKNOWN
+    folder = Path(found)
+    used = {path for pattern in (*patterns, *STYLE_FILES) for path in folder.glob(pattern)}
+    for path in filter(_is_damaged, sorted(used)):
+        name = path.relative_to(folder).as_posix()
+        log.info("The cached %s of %s is damaged. It is fetched again.", name, repository)
+        try:
+            hf_hub_download(repository, name, revision=folder.name, force_download=True)
+        except Exception as error:
+            raise HarnessError(f"the cached {name} is damaged: {error}") from None
+    return folder, fault
+
+
+def _is_damaged(path: Path) -> bool:
+    """The Hub's client trusts any file that exists. Each is a link to a blob named by its hash."""
+    if not path.exists():
+        return True
+    expected = path.readlink().name if path.is_symlink() else ""
+    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", expected):
+        return False
+    # Large files have their SHA-256, and the others their id in git.
+    git_header = b"blob %d\0" % path.stat().st_size
+    hashed = hashlib.sha256() if len(expected) == 64 else hashlib.sha1(git_header)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashed).hexdigest() != expected
