@@ -17,6 +17,8 @@ from harness.data.checks.misleading import require_labels, warn_of_unread_text
 from harness.data.names import SplitName
 from harness.evaluation.evaluator import Evaluator, validation_metrics
 from harness.evaluation.protocols import PROTOCOLS
+from harness.evaluation.score_store import ScoreStore
+from harness.evaluation.selection_limits import SelectionLimits
 from harness.metrics.names import Metrics
 from harness.plugins.checkpoint import Checkpoint
 from harness.plugins.context import Context
@@ -148,12 +150,21 @@ def execute_run(plan: Plan, name: str, draft: Path, checkpoint: Path, force: boo
                 **plan.identity.model_dump(include=set(ModelDescription.model_fields)),
                 backbone=plan.backbone.source if plan.backbone else None,
                 thresholds=thresholds,
+                selection_limits=_selection_limits(training, draft / SCORES, thresholds["open"]),
                 corpus_fields=tuple(data.fields),
             )
             write_model(draft / MODEL, description, data.labels, training.approach.save)
             TestGold.of(data, plan.split("test")).save(draft / SCORES)
             np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluator.statistics)
     return _record(training, name, commit, _bytes_in(draft / MODEL))
+
+
+def _selection_limits(training: _Training, scores: Path, threshold: float) -> SelectionLimits:
+    validation = training.plan.split("validation"), ScoreStore(scores / "validation")
+    test = training.plan.split("test"), ScoreStore(scores / "test")
+    # What a blend reads shows only when its members are loaded.
+    fields = None if training.notes.reused_runs else fields_read(training.approach)
+    return SelectionLimits.of(validation, test, threshold, fields)
 
 
 def _bytes_in(folder: Path) -> int:

@@ -12,10 +12,10 @@ import numpy as np
 from harness.core.documents import Document, spelt_out
 from harness.core.errors import HarnessError, unknown
 from harness.core.explaining import Explainer, Explanation
-from harness.core.features import has_features
-from harness.core.scores import NO_LABEL, Scores, ranking, select
+from harness.core.scores import NO_LABEL, Scores, ranking
 from harness.data.inputs import as_documents
 from harness.evaluation.predictions import PredictedLabel, Prediction
+from harness.evaluation.selection_limits import SelectionLimits, are_unread, passing_counts
 from harness.plugins.approach import Approach
 from harness.plugins.protocols import TakesNewLabels, fields_read
 from harness.plugins.scoring import batch_size, score_batch
@@ -39,12 +39,16 @@ class Model:
         The approach's name.
     corpus_fields : tuple of str
         The text fields that its training corpus has.
+    limits : SelectionLimits, optional
+        Where more labels reach the threshold than for any of the run's own documents, the text is
+        unlike those, and only its strong labels are selected.
     """
 
     approach: Approach[Any]
     threshold: float
     name: str = ""
     corpus_fields: tuple[str, ...] = ("title", "body")
+    limits: SelectionLimits | None = None
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, {len(self.approach.labels):,} labels)"
@@ -68,12 +72,17 @@ class Model:
         """
         labels, waiting = self.approach.labels, as_documents(documents, self.corpus_fields)
         while batch := list(islice(waiting, batch_size(self.approach))):
-            self._check_readable(batch)
+            unread = self._find_unread(batch)
             scores = score_batch(self.approach, batch)
-            chosen = np.diff(select(scores, self.threshold).indptr)
+            if self.limits:
+                chosen = self.limits.selected_counts(scores, self.threshold, unread)
+            else:
+                chosen = passing_counts(scores, self.threshold)
             depths = np.maximum(chosen, min(top or len(labels), len(labels)))
             if not isinstance(scores, np.ndarray):
                 depths = np.minimum(depths, np.diff(scores.indptr))
+            if not self._labels_unread_documents:
+                depths[unread] = 0
             rankings = _rankings(scores, int(depths.max()))
             for row, (document, best) in enumerate(zip(batch, rankings, strict=True)):
                 count = int(chosen[row])
@@ -92,19 +101,25 @@ class Model:
         rows = [(id_, *label) for id_, labels in self.predict(documents, top) for label in labels]
         return pandas.DataFrame(rows, columns=["document", "label", "name", "score", "selected"])
 
-    def _check_readable(self, documents: Sequence[Document]) -> None:
+    @property
+    def _labels_unread_documents(self) -> bool:
+        """Only where the run's own figures may rest on that."""
+        return self.limits is None or self.limits.most_if_unread is not None
+
+    def _find_unread(self, documents: Sequence[Document]) -> np.ndarray:
         fields = list(dict.fromkeys(fields_read(self.approach)))
-        unread = [d.id for d in documents if not (d.join(fields).strip() or has_features(d))]
-        if unread and not fields:
+        unread = are_unread(documents, fields)
+        if unread.any() and not fields:
             raise HarnessError("This run was trained on ready features, and cannot read text.")
-        if unread:
+        if unread.any():
             log.warning(
-                "This run reads only the %s. %d documents have none, such as %r, so their labels "
-                "are guesses.",
+                "This run reads only the %s. %d documents have none, such as %r, so they get %s.",
                 " and ".join(dict.fromkeys(spelt_out(fields, self.corpus_fields))),
-                len(unread),
-                unread[0],
+                unread.sum(),
+                documents[int(unread.argmax())].id,
+                "the labels of an empty text" if self._labels_unread_documents else "no labels",
             )
+        return unread
 
     def with_labels(self, names: Mapping[str, str]) -> Model:
         """Add labels that are known by name only. It trains nothing, and changes no model.

@@ -87,7 +87,7 @@ def load_model(
         loaded = approach_type(config, context)
         loaded.load(files)
         threshold = saved.thresholds[OpenProtocol.name]
-        return Model(loaded, threshold, saved.approach, saved.corpus_fields)
+        return Model(loaded, threshold, saved.approach, saved.corpus_fields, saved.selection_limits)
     except (*DAMAGED_ARRAYS, SafetensorError) as error:
         raise HarnessError(
             f"The model in {folder} is damaged ({one_line(error)}). Repeat its run with --force."

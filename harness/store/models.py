@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from harness.core.labels import LabelSpace
 from harness.core.text_analysis import TextAnalysis
+from harness.evaluation.selection_limits import SelectionLimits
 from harness.metrics.names import ProtocolName
 from harness.store.folders import LABELS
 from harness.store.format_1.models import migrate_description, migrate_files
@@ -29,6 +30,7 @@ class ModelDescription(BaseModel):
     backbone_revision: str | None
     embedding_style: dict[str, str]
     thresholds: dict[ProtocolName, float]
+    selection_limits: SelectionLimits | None = None  # Earlier models have the threshold alone.
     corpus_fields: tuple[str, ...]
     files: dict[str, str] = {}  # A hash of each file that the approach wrote.
     # For a text analysis that the config does not state. Only a migration sets it.

@@ -1,0 +1,93 @@
+"""Which labels `predict` selects for texts that are unlike the run's own."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import harness
+from harness import Document
+from harness.evaluation.selection_limits import SelectionLimits
+from tests.support import write_jsonl
+
+LABELS = 30
+
+
+class NamedOrFlat(harness.Approach[harness.Config]):
+    """The labels that a text names share the probability, or else all do, as in a softmax."""
+
+    def fit(self, train, validation):
+        pass
+
+    def score(self, documents):
+        stems = [{word[:-1] for word in document.text.split()} for document in documents]
+        named = [[id_ in own for id_ in self.labels.ids] for own in stems]
+        weights = np.array(named) + 1e-6
+        return (weights / weights.sum(axis=1, keepdims=True)) ** 0.1
+
+    def save(self, folder):
+        pass
+
+    def load(self, folder):
+        pass
+
+
+def corpus(empty_test_documents=0):
+    """Each document has three labels, and two of the four words of each."""
+    rng = random.Random(0)
+    for split, size in (("train", 200), ("validation", 30), ("test", 30)):
+        rows = []
+        for number in range(size):
+            labels = [f"topic{n}" for n in rng.sample(range(LABELS), 3)]
+            text = " ".join(label + end for label in labels for end in rng.sample("abcd", 2))
+            is_empty = split == "test" and number < empty_test_documents
+            rows.append(
+                {"id": f"{split}{number}", "text": "" if is_empty else text, "labels": labels}
+            )
+        write_jsonl(Path(f"corpus/{split}.jsonl"), rows)
+    return harness.load_dataset("./corpus")
+
+
+def selected(model, documents):
+    return [{label.id for label in p.labels if label.selected} for p in model.predict(documents)]
+
+
+def test_past_the_limit_only_strong_labels_are_selected():
+    limits = SelectionLimits(most_labels=2, most_if_unread=None, strict_threshold=0.7)
+    scores = np.array([[0.3, 0.3, 0, 0], [0.3] * 4, [0.9, 0.3, 0.3, 0], [0.9] * 4, [0.9, 0, 0, 0]])
+    unread = np.arange(5) == 4
+    assert limits.selected_counts(scores, 0.2, unread).tolist() == [2, 0, 1, 2, 0]
+
+
+@pytest.mark.parametrize("empty", [0, 1])
+@pytest.mark.parametrize("approach", ["label_tree", NamedOrFlat])
+def test_an_unrelated_text_selects_nothing_and_the_figures_are_repeated(approach, empty):
+    data = corpus(empty)
+    run = harness.run(
+        approach,
+        dataset=data,
+        mlflow=False,
+        overrides={"thresholds.open": 0.1 if approach == "label_tree" else 0.5},
+    )
+    model = harness.load_model(run)
+    (hello,) = model.predict("hello", top=None)
+    assert sum(label.score >= model.threshold for label in hello.labels) > LABELS / 2
+    assert not any(label.selected for label in hello.labels)
+
+    test = data.splits["test"]
+    gold = [set(data.labels.ids_at(test.columns_of(row))) for row in range(len(test))]
+    chosen = selected(model, test.documents)
+    right = sum(len(own & wanted) for own, wanted in zip(chosen, gold, strict=True))
+    assert 2 * right / sum(map(len, chosen + gold)) == pytest.approx(run.metrics["micro-F1"])
+    (blank,) = model.predict([Document("1")])
+    assert bool(blank.labels) == bool(empty)
+
+
+def test_text_that_the_run_does_not_read_gets_no_labels_also_from_a_pack(cli):
+    changes = {"features": [{"fields": ["title"]}]}
+    run = harness.run("label_tree", dataset="demo", sample=60, overrides=changes, mlflow=False)
+    harness.pack(run, "model.zip")
+    answer = cli("predict", "model.zip", "--body", "wine", "--format", "csv")
+    assert "so they get no labels" in answer.err
+    assert len(answer.out.splitlines()) == 1
