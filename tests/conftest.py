@@ -29,8 +29,6 @@ from tests.support import REAL_DATA, TOY_PLUGINS, build_tiny_bert
 ADDRESSES = ("HARNESS_EURLEX57K_URL", "HARNESS_EUROVOC_URL", "HARNESS_ARCHIVE_URL")
 # A test that uses one of these is slow, whether or not it says so.
 SLOW_FIXTURES = {"real", "real_folder"}
-# These need a browser or pdflatex, or make tables of all the committed results.
-SLOW_FILES = {"test_pages.py", "test_reports.py", "test_summary.py"}
 # With torch and transformers loaded, a full collection takes most of a second.
 gc.set_threshold(50_000, 20, 20)
 
@@ -40,7 +38,7 @@ def pytest_collection_modifyitems(items):
     """The files with the most slow tests go first, so that the two processes end together."""
     slow_tests = Counter()
     for item in items:
-        if item.path.name in SLOW_FILES or SLOW_FIXTURES.intersection(item.fixturenames):
+        if SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
         if item.get_closest_marker("slow"):
             slow_tests[item.path] += 1

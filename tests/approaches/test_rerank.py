@@ -94,6 +94,7 @@ def test_scores_depend_on_neither_ids_nor_the_batch(fitted, splits):
     np.testing.assert_allclose(score_densely(fitted, documents[:1]), expected[:1], rtol=1e-5)
 
 
+@pytest.mark.slow
 def test_every_family_is_saved_and_loaded(fitted, splits, demo, tmp_path):
     documents = [*splits[2].documents[:20], Document("empty")]
     fitted.save(tmp_path)

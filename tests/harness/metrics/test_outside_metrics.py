@@ -10,7 +10,7 @@ import pytest
 import harness
 from harness.reports.leaderboard import leaderboard_tables
 from harness.reports.tables.selection import Selection
-from tests.services import python
+from tests import forks
 from tests.support import run_demo, write_jsonl
 from tests.test_docs import python_blocks
 
@@ -100,6 +100,7 @@ def test_values_worked_out_by_hand(metrics, demo):
         assert unselected["first-score"] == pytest.approx((0.9 + 149 * 0.8) / 150)
 
 
+@pytest.mark.slow
 def test_tuning_lowers_a_metric_for_which_lower_is_better(metrics):
     metrics(Spurious)
     options = {"dataset": "demo", "sample": 40, "mlflow": False, "final_run": False}
@@ -108,6 +109,7 @@ def test_tuning_lowers_a_metric_for_which_lower_is_better(metrics):
     assert tuned.best == min(values) < max(values)
 
 
+@pytest.mark.slow
 def test_a_metric_that_is_no_share_is_shown_as_it_is_and_the_lowest_first(metrics, cli):
     metrics(Spurious)
     none, every = (run_demo(overrides={"thresholds.open": threshold}) for threshold in (9, -1))
@@ -133,6 +135,7 @@ def test_a_row_has_no_value_that_one_of_its_seeds_lacks(metrics):
     assert table.texts[0][4] == "n/a"
 
 
+@pytest.mark.slow
 def test_without_its_plugin_a_metric_is_kept_and_never_ranked(metrics, cli):
     site = metrics(Spurious, Median)
     runs = run_demo(), run_demo(overrides={"bonus": 0})
@@ -190,5 +193,5 @@ def test_a_scaffolded_metric_installs_and_passes_its_test(cli, monkeypatch):
     subprocess.run([*pip, "--target", "site", "./my-miss"], check=True)
     monkeypatch.syspath_prepend(Path("site").resolve())
     assert "my-miss@K" in cli("list", "metrics").out
-    with python("-m", "pytest", "-q", "my-miss") as own_tests:
-        assert own_tests.wait(300) == 0
+    with forks.module("pytest", "-q", "my-miss") as own_tests:
+        assert forks.exit_code(own_tests) == 0

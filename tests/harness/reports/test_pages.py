@@ -14,7 +14,7 @@ from harness.reports.corpus import corpus_html
 from tests.services import browser_page
 from tests.support import REPOSITORY, run_demo
 
-pytestmark = pytest.mark.usefixtures("toys")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("toys")]
 MARKUP = "<img src=x onerror=alert(1)> \"'$x^$"
 COMMITTED = (REPOSITORY / "results/leaderboard.html").as_uri()
 

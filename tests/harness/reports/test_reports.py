@@ -27,6 +27,7 @@ from tests.support import REPOSITORY, run_demo
 pytestmark = pytest.mark.usefixtures("toys")
 
 
+@pytest.mark.slow
 def test_samples_and_demo_runs_are_marked_and_kept_from_the_full_table():
     weak, strong = run_demo(overrides={"bonus": 0}), run_demo()
     sampled = run_demo(sample="z95")
@@ -41,6 +42,7 @@ def test_samples_and_demo_runs_are_marked_and_kept_from_the_full_table():
     assert "Published" not in page
 
 
+@pytest.mark.slow
 def test_another_label_space_is_never_ranked_together(demo):
     for name in ("one", "two"):
         export_splits(demo, "full", Path(name))
@@ -69,6 +71,7 @@ def test_markup_and_formulas_stay_text(capsys):
     assert next(csv.reader([output.getvalue()])) == ["'=1+1", "'@x", "-0.5", "a,b"]
 
 
+@pytest.mark.slow
 def test_the_committed_pages_follow_from_the_records():
     # Runs of the reader's own would change them, so take those that git has.
     listed = subprocess.run(["git", "ls-files", "results/*/*"], cwd=REPOSITORY, capture_output=True)
@@ -104,6 +107,7 @@ def pose_as(run, overrides=None, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | real | changes))
 
 
+@pytest.mark.slow
 def test_a_papers_table_has_each_epoch_and_no_number_for_what_was_not_run(cli):
     runs = [
         run_demo("epochs", sample=size, seed=n) for n, size in enumerate(["z95", "z95", 50, "z95"])

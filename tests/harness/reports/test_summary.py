@@ -28,6 +28,7 @@ def pose(run, **metrics):
     return run
 
 
+@pytest.mark.slow
 def test_the_mean_rank_covers_the_data_sets_that_all_shown_rows_have(demo, cli):
     scores = {
         "one": {"names": 0.9, "epochs": 0.8, "gated": 0.8},
@@ -69,6 +70,7 @@ def test_an_approach_is_shown_by_its_best_run_on_validation_and_not_on_test():
     assert list(both.to_pandas().index) == ["names (default)", "names (bonus=2)"]
 
 
+@pytest.mark.slow
 def test_the_sample_has_a_table_only_where_a_run_needs_it(cli):
     run_demo()
     assert "z95" not in cli("leaderboard").out
@@ -98,6 +100,7 @@ def test_the_zero_shot_table_has_every_full_run(demo, headline, ranks_by):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -118,6 +121,7 @@ def test_the_committed_tables_fit_a_terminal_and_keep_their_numbers(options, cli
     assert all(number in shown for number in first_cells)
 
 
+@pytest.mark.slow
 def test_latex_compiles_with_bold_daggers_spread_and_any_name(cli, monkeypatch):
     best = [pose(run_demo(seed=seed), test=0.97 + seed / 1000) for seed in range(3)]
     weak = run_demo("epochs", overrides={"bonus": 0})
@@ -134,6 +138,7 @@ def test_latex_compiles_with_bold_daggers_spread_and_any_name(cli, monkeypatch):
     assert "Overfull \\hbox" not in compile_latex("\\clearpage\n".join(tables + committed))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "file", "start"),
     [
@@ -158,6 +163,7 @@ def test_a_figure_with_nothing_to_draw_is_refused(cli):
     assert not list(Path().glob("a.*"))
 
 
+@pytest.mark.slow
 def test_an_approach_has_one_colour_and_marker_everywhere():
     tables = ranked_tables(REPOSITORY / "results")
     styles = SeriesStyles(tables)
@@ -165,6 +171,7 @@ def test_an_approach_has_one_colour_and_marker_everywhere():
     assert len(pairs) == len(dict(pairs)) == len(set(dict(pairs).values()))
 
 
+@pytest.mark.slow
 def test_a_value_that_could_not_be_tested_does_not_pass_for_a_tie():
     run_demo(), run_demo("epochs", overrides={"bonus": 0})
     assert "‡" not in harness.summary().to_markdown()
