@@ -22,6 +22,7 @@ from harness.reports.papers import report_tables
 from harness.reports.site.page import leaderboard_html
 from harness.reports.tables.table import Table
 from harness.runs.settings import CorpusFacts, is_current, resolve_settings
+from harness.store.records import RunRecord
 from tests.support import REPOSITORY, run_demo
 
 pytestmark = pytest.mark.usefixtures("toys")
@@ -87,7 +88,8 @@ def test_the_committed_pages_follow_from_the_records():
     for record in (harness.Run.open(folder).record for folder in Path("results").iterdir()):
         # The last cell has a hash for each seed.
         line = next(line for line in lines if re.search(rf" {record.hash}[ 0-9a-f]* \|$", line))
-        assert is_current(record) == (", outdated)" not in line)
+        is_outdated = isinstance(record, RunRecord) and not is_current(record)
+        assert is_outdated == (", outdated)" in line)
     pictureless = partial(re.sub, r'base64,[^"]*', "")  # Their bytes change with matplotlib.
     html = (REPOSITORY / "results/leaderboard.html").read_text("utf-8")
     assert pictureless(leaderboard_html(Path("results"))) == pictureless(html)
