@@ -30,6 +30,7 @@ class Knn(Approach[KnnConfig]):
         version="1",
         paradigm="nearest neighbours",
         implementation="xmc-harness",
+        holds_documents=True,
         takes_features=True,
         search_space=SEARCH_SPACE,
     )

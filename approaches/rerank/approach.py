@@ -86,6 +86,7 @@ class Rerank(Approach[RerankConfig]):
         version="1",
         paradigm="learning to rank",
         implementation="xmc-harness",
+        holds_documents=True,
         reads_label_names=True,
         search_space=SEARCH_SPACE,
     )

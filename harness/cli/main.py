@@ -30,6 +30,7 @@ from harness.cli import (
 )
 from harness.cli.app import app as start_app
 from harness.core.errors import HarnessError
+from harness.core.strings import without_passwords
 from harness.system.orphans import PARENT_VARIABLE, exit_with_parent
 
 app = typer.Typer(
@@ -85,7 +86,7 @@ def main() -> None:
         place = f" ({error.filename})" if error.filename else ""
         # numpy reports a full disk with no number.
         remedy = _NO_ROOM if "requested and" in str(error) else _REMEDIES.get(error.errno, "")
-        sys.exit(f"Error: {error.strerror or error}{place}.{remedy}")
+        sys.exit(without_passwords(f"Error: {error.strerror or error}{place}.{remedy}"))
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:  # What typer makes of Ctrl-C.
             log.warning("Interrupted. Finished work is kept, and the same command resumes from it.")

@@ -16,12 +16,22 @@ def pack(
     with_backbone: Annotated[
         bool, typer.Option("--with-backbone", help="Include the pretrained backbone.")
     ] = False,
+    with_training_data: Annotated[
+        bool,
+        typer.Option("--with-training-data", help="Pack a model that holds training documents."),
+    ] = False,
     backbone: Annotated[str | None, typer.Option(help="The run's backbone, if it moved.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the file.")] = False,
     results: ResultsOption = RESULTS,
 ) -> None:
     """Write a run's model as one file, which `predict` opens on any machine."""
     harness.pack(
-        run, file, with_backbone=with_backbone, backbone=backbone, results=results, force=force
+        run,
+        file,
+        with_backbone=with_backbone,
+        with_training_data=with_training_data,
+        backbone=backbone,
+        results=results,
+        force=force,
     )
     log.info("Saved in %s (%.1f MB)", file, file.stat().st_size / 1e6)

@@ -3,9 +3,14 @@
 import difflib
 from collections.abc import Iterable
 
+from harness.core.strings import without_passwords
+
 
 class HarnessError(Exception):
     """A mistake in the input or the set-up. The message gives the cause and the remedy."""
+
+    def __init__(self, message: object = "") -> None:
+        super().__init__(without_passwords(str(message)))
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> HarnessError:

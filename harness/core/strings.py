@@ -5,6 +5,12 @@ from __future__ import annotations
 import re
 
 _BREAKS = re.compile(r" *[\r\n]\s*|[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
+_PASSWORD = re.compile(r"(://[^\s/:@]*:)\S*(?=@)|([?&](?:password|token|api_?key)=)[^\s&]+", re.I)
+
+
+def without_passwords(text: str) -> str:
+    """The text, with the password in each URL hidden."""
+    return _PASSWORD.sub(r"\1\2***", text)
 
 
 def one_line(value: object) -> str:

@@ -206,6 +206,7 @@ def _fraction(entry: Entry, metric: str, dataset: DataSource | None) -> np.ndarr
         raise HarnessError(
             f"{run.record.run} kept too little to test {metric}, and has no scores. Repeat its run."
         )
+    run.require_scores()
     # The stored scores give what the statistics lack.
     data = data_of(run.record, dataset)
     test = data.split("test", run.record.sample["test"])

@@ -66,6 +66,7 @@ class _Training:
             partial(
                 ReusedRun.open,
                 results=plan.results,
+                members=plan.members,
                 user=plan.identity,
                 train=plan.data.splits["train"],
             ),
@@ -190,7 +191,7 @@ def _record(training: _Training, name: str, commit: str | None, model_bytes: int
         stages["reused_runs"] = sum(other.seconds for other in reused)
     # Samples nest, so the largest one holds every document that any part saw.
     own = 0 if plan.learns_from == "nothing" else len(training.train)
-    named = {member.run for member in plan.members}
+    named = {member.record.run for member in plan.members}
     return RunRecord(
         **plan.identity.model_dump(),
         **data_fields(plan.data),

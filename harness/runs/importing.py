@@ -35,16 +35,17 @@ from harness.runs.provenance import package_versions, source_commit
 from harness.store.folders import (
     IMPORTED,
     LABELS,
-    RECORD,
     SCORES,
     STATISTICS,
     Run,
+    finish_draft,
     folder_name,
     readable_runs,
 )
 from harness.store.gold import TestGold
-from harness.store.records import Imported, ImportRecord, data_fields, write_record
-from harness.system.files import atomic, digest, remove, write_json
+from harness.store.publishing import drafting, make_results_folder, publish, withdraw
+from harness.store.records import Imported, ImportRecord, data_fields
+from harness.system.files import digest, write_json
 from harness.system.progress import log
 
 _ROWS_AT_ONCE = 2000
@@ -172,7 +173,7 @@ def import_predictions(
         "predictions": {split: own.fingerprint for split, own in scores.items()},
     }
     results = Path(results)
-    results.mkdir(parents=True, exist_ok=True)
+    make_results_folder(results)
     with FileLock(results / ".import.lock"):
         replaced = _imports_to_replace(subject, results, force)
         run = folder_name(name, IMPORTED, data.name, data.task, digest(subject)[:10])
@@ -192,13 +193,14 @@ def import_predictions(
             commit=source_commit(),
             finished=datetime.now(UTC).isoformat(timespec="milliseconds"),
         )
-        with atomic(results / run) as draft:
+        with drafting(results) as draft:
             _write_scores(draft / SCORES, data, scores)
             np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluated.statistics)
-            write_record(draft / RECORD, record)
-            for folder in replaced:
-                remove(folder)
-    return Run(results / run, record)
+            finished = Run(results / run, finish_draft(draft, record))
+            publish(draft, finished.folder)
+        for folder in set(replaced) - {finished.folder}:
+            withdraw(folder)
+    return finished
 
 
 def _imports_to_replace(subject: dict[str, Any], results: Path, force: bool) -> list[Path]:

@@ -9,10 +9,14 @@ from harness.backbones.embedding_style import STYLE_FILES
 from harness.backbones.resolve import same_backbone
 from harness.core.errors import HarnessError
 from harness.core.strings import one_line
-from harness.store.folders import Run
-from harness.store.packs import needed_backbones, write_pack
+from harness.plugins.parts import nested_versions
+from harness.plugins.registry import approach_names, is_given_class, load_approach
+from harness.store.folders import MODEL, Run
+from harness.store.models import ModelDescription
+from harness.store.packs import models_of, write_pack
 from harness.system.files import DAMAGED_ARRAYS
 from harness.system.progress import log
+from harness.text.neighbours import POSTINGS
 
 
 def pack(
@@ -20,6 +24,7 @@ def pack(
     file: str | Path,
     *,
     with_backbone: bool = False,
+    with_training_data: bool = False,
     backbone: str | Path | None = None,
     results: str | Path = "results",
     force: bool = False,
@@ -34,6 +39,8 @@ def pack(
         Its name ends in .zip.
     with_backbone : bool
         Include the pretrained backbone, so that prediction downloads nothing.
+    with_training_data : bool
+        Pack a model from which training documents can be rebuilt, such as `knn`'s.
     backbone : str or Path, optional
         Where the run's backbone is now, if it has moved.
     results : str or Path
@@ -48,7 +55,8 @@ def pack(
     Raises
     ------
     HarnessError
-        If the run has no model, the model is damaged, or the file exists.
+        If the run has no model, the model is damaged or holds training documents, or the file
+        exists.
     """
     opened, file = run if isinstance(run, Run) else Run.open(run, results), Path(file)
     record = opened.require_model()
@@ -57,12 +65,19 @@ def pack(
     if file.exists() and not (force and file.is_file()):
         raise HarnessError(f"{file} exists already. Choose another name, or pass --force.")
     try:
-        needed = needed_backbones(opened)
+        models = models_of(opened)
     except DAMAGED_ARRAYS as error:
         raise HarnessError(
             f"The model in {opened.folder} is damaged ({one_line(error)}). Repeat its run with "
             "--force."
         ) from error
+    if not with_training_data and _holds_documents(opened.folder / MODEL, models):
+        raise HarnessError(
+            "This model keeps the words and labels of each training document, so whoever gets the "
+            "pack can rebuild their texts. To pack it all the same, pass --with-training-data. "
+            "label_tree and dual_encoder keep no documents."
+        )
+    needed = {own.backbone_revision: own.backbone for own in models if own.backbone}
     backbone_files = {}
     for revision, source in needed.items() if with_backbone else ():
         moved = backbone if len(needed) == 1 or revision == record.backbone_revision else None
@@ -77,3 +92,11 @@ def pack(
         log.info("A pack holds no code. Prediction also needs the plugin %s.", record.approach)
     write_pack(file, opened, backbone_files)
     return file
+
+
+def _holds_documents(folder: Path, models: list[ModelDescription]) -> bool:
+    """An approach says so, or has saved a `DocumentIndex`. No file that a run names is imported."""
+    names = {own.approach for own in models}
+    names |= {name for own in models for name, _ in nested_versions(own.config)}
+    known = (name for name in names if name in approach_names() or is_given_class(name))
+    return any(folder.rglob(POSTINGS)) or any(load_approach(n).info.holds_documents for n in known)

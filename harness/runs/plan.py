@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness.backbones import Backbone, resolve_backbone
 from harness.backbones.embedding_style import EmbeddingStyle
+from harness.core.config import validate
 from harness.core.documents import Split
 from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
@@ -21,7 +22,7 @@ from harness.plugins.registry import Code, load_code, recorded_name
 from harness.runs.origin import Origin
 from harness.runs.request import Request
 from harness.runs.settings import CorpusFacts, Settings, resolve_settings
-from harness.store.folders import Run, folder_name, readable_runs
+from harness.store.folders import STATISTICS, Run, folder_name, readable_runs
 from harness.store.records import Identity, RunRecord
 from harness.system import processes
 from harness.system.hardware import resolve_device
@@ -39,6 +40,7 @@ class Plan:
     seed: int
     results: Path
     origin: Origin
+    members: list[Run]  # The finished runs that its settings name.
 
     @property
     def learns_from(self) -> str:
@@ -50,15 +52,6 @@ class Plan:
         return self.backbone is not None
 
     @cached_property
-    def members(self) -> list[RunRecord]:
-        """The finished runs that its settings name."""
-        named = getattr(self.settings.config, self.code.kind.info.runs_setting, ())
-        names = named if isinstance(named, list | tuple) else [named]
-        found = (Run.find(name, self.results) for name in names if isinstance(name, str))
-        records = (Run.open(folder).record for folder in found if folder)
-        return [record for record in records if isinstance(record, RunRecord)]
-
-    @cached_property
     def identity(self) -> Identity:
         data, backbone, device = self.data, self.backbone, self.device.partition(":")[0]
         sizes = {name: getattr(self.settings.run.sample, name) for name in data.splits}
@@ -68,7 +61,7 @@ class Plan:
         return Identity(
             approach=self.approach,
             approach_version=self.code.version,
-            members=[member.results_digest for member in self.members],
+            members=[run.record.results_digest for run in self.members],
             backbone_revision=backbone.revision if backbone else None,
             embedding_style=backbone.embedding_style.model_dump(exclude_defaults=True)
             if backbone
@@ -116,7 +109,11 @@ class Plan:
         return max(same, key=lambda run: run.complete, default=None)
 
     def is_done_by(self, run: Run) -> bool:
-        record = run.require_model() if run.complete else None
+        try:
+            record = Run.open(run.folder).require_model() if run.complete else None
+            run.check(STATISTICS)
+        except HarnessError:
+            return False
         # The mark changes no metric, but it does change the tables.
         return bool(
             record and record.identity_is_complete and record.synthetic == self.data.synthetic
@@ -154,9 +151,10 @@ def make_plan(
     elif backbone:
         backbone.require_whole_embedder()
     device = processes.join(resolve_device(request.device, has_backbone=backbone is not None))
-    origin = Origin.of(request, results)
+    members, settings = _members(settings, code.kind.info.runs_setting, results)
+    seed, origin = request.seed, Origin.of(request, results)
     plan = Plan(
-        approach, code, recipe, settings, backbone, device, data, request.seed, results, origin
+        approach, code, recipe, settings, backbone, device, data, seed, results, origin, members
     )
     if not (data.has_text or code.kind.info.takes_features):
         raise HarnessError(
@@ -170,6 +168,21 @@ def make_plan(
             "plugin that needs none says so in ApproachInfo.learns_from."
         )
     return plan
+
+
+def _members(settings: Settings, key: str, results: Path) -> tuple[list[Run], Settings]:
+    """The runs that a setting names, and the settings with each path replaced by its run's name."""
+    given = getattr(settings.config, key, ())
+    is_several = isinstance(given, list | tuple)
+    names = list(given) if is_several else [given]
+    runs = {n: Run.open(n, results) for n in names if isinstance(n, str) and Run.find(n, results)}
+    if paths := [name for name in runs if Path(name).name != name]:
+        named = [runs[name].record.run if name in paths else name for name in names]
+        value = {key: named if is_several else named[0]}
+        config = validate(type(settings.config), settings.config.model_dump() | value, key)
+        overrides = settings.overrides | value if key in settings.overrides else settings.overrides
+        settings = settings._replace(config=config, overrides=overrides)
+    return list(runs.values()), settings
 
 
 def _backbone_source(request: Request, code: Code, settings: Settings) -> str | None:

@@ -32,8 +32,11 @@ class ReusedRun:
     depth: int
 
     @classmethod
-    def open(cls, name: str, results: Path, user: Identity, train: Split) -> ReusedRun:
-        run = Run.open(name, results)
+    def open(
+        cls, name: str, results: Path, members: list[Run], user: Identity, train: Split
+    ) -> ReusedRun:
+        # A member may lie outside the results folder.
+        run = next((m for m in members if m.record.run == name), None) or Run.open(name, results)
         for key in ("data_fingerprint", "thesaurus_fingerprint", "task"):
             if getattr(run.record, key) != getattr(user, key):
                 raise HarnessError(f"{name} has another {key.replace('_', ' ')} than this run.")
@@ -41,6 +44,7 @@ class ReusedRun:
             raise HarnessError(f"{name} is imported, and has no model to build on.")
         if not run.complete:
             raise HarnessError(f"{name} has no scores, as on a fresh clone. Repeat its run first.")
+        run.require_scores()
         if _depth(run.record) < min(_depth(user), run.record.label_count or 0):
             raise HarnessError(
                 f"{name} keeps only the best {_depth(run.record)} labels of each group. Run it "

@@ -21,8 +21,9 @@ from harness.runs.provenance import source_commit
 from harness.runs.request import Request, split_source
 from harness.runs.settings import is_current
 from harness.runs.tracking import mirror_to_mlflow
-from harness.store.folders import MODEL, RECORD, SCORES, STATISTICS, Run
-from harness.store.records import Record, RunRecord, write_record
+from harness.store.folders import RECORD, Run, finish_draft
+from harness.store.publishing import drafting, make_results_folder, publish
+from harness.store.records import Record, RunRecord
 from harness.system import processes
 from harness.system.files import remove
 from harness.system.progress import log
@@ -108,7 +109,7 @@ def run(
     if plan.settings.falls_back:
         log.info("The recipe is for another kind of corpus. On this one it reads all the text.")
     warn_of_misleading_data(plan.data, plan.approach, plan.code.kind.info.reads_label_names)
-    plan.results.mkdir(parents=True, exist_ok=True)
+    make_results_folder(plan.results)
     # By identity, since the same settings under another recipe's name are the same run.
     with FileLock(plan.results / f".{plan.identity.identity_digest}.lock"):
         earlier = plan.earlier_run()
@@ -118,8 +119,7 @@ def run(
             remove(_checkpoint_folder(folder))
         processes.broadcast_from_main(finished is None)
         if finished:
-            made_by = _origin(finished.record)
-            log.info("%s is already done, by %s. --force runs it again.", folder.name, made_by)
+            log.info("%s", _already_done(finished))
         else:
             finished = _make(plan, folder, earlier, force)
         processes.wait_for_all()
@@ -130,14 +130,15 @@ def run(
 
 
 def _origin(record: Record) -> str:
-    """The code that made a run, and the code that is here now if that differs."""
     release = f"release {record.packages.get('xmc-harness', 'unknown')}"
-    if not record.commit:
-        return release
-    made_by, present = f"commit {_short(record.commit)} of {release}", source_commit()
-    if present in (None, record.commit):
-        return made_by
-    return f"{made_by}. This is commit {_short(present or '')}, so the run may be out of date"
+    return f"commit {_short(record.commit)} of {release}" if record.commit else release
+
+
+def _already_done(run: Run) -> str:
+    message = f"{run.folder.name} is already done, by {_origin(run.record)}."
+    if (present := source_commit()) and present != run.record.commit:
+        message += f" This is commit {_short(present)}, so the run may be out of date."
+    return f"{message} --force runs it again."
 
 
 def _short(commit: str) -> str:
@@ -161,22 +162,17 @@ def _make(plan: Plan, folder: Path, earlier: Run | None, force: bool) -> Run:
         settings = plan.settings._replace(overrides=record.overrides)
         plan = replace(plan, recipe=record.recipe, settings=settings)
     name = earlier.record.run if earlier else folder.name
-    draft = folder.with_name(f".partial-{folder.name}")
-    remove(draft)
-    try:
+    with drafting(plan.results) as draft:
         made = execute_run(plan, name, draft, _checkpoint_folder(folder), force)
         if earlier and not plan.code.is_known and made.evaluations != earlier.record.evaluations:
             # Something that the class uses has changed, such as a global value. Both runs stay.
             plan, earlier = replace(plan, code=as_new_code(plan.code.kind)), None
             folder = plan.results / plan.name
             made = made.model_copy(update={"run": plan.name, "approach_version": plan.code.version})
-        write_record(draft / RECORD, made)
-        finished = Run(folder, made)
+        finished = Run(folder, finish_draft(draft, made))
         if earlier:
             log.warning("%s", _comparison(earlier, finished))
-        _publish(draft, folder)
-    finally:
-        remove(draft)
+        publish(draft, folder)
     return finished
 
 
@@ -200,26 +196,12 @@ def _comparison(earlier: Run, again: Run) -> str:
         for name, new in again.metrics.items()
         if new is not None and (old := earlier.metrics.get(name)) is not None and new != old
     }
+    replacing = f"Replacing the earlier record of this run, made by {_origin(earlier.record)}."
     if not changes:
-        return "Replacing the earlier record of this run. Every test metric is the same."
+        return f"{replacing} Every test metric is the same."
     largest = max(changes, key=lambda name: abs(changes[name][0] - changes[name][1]))
     others = (own.headline for own in PROTOCOLS.values() if own is not OpenProtocol)
     headlines = [again.record.headline, *others]
     shown = [name for name in dict.fromkeys([*headlines, largest]) if name in changes]
     moves = ", ".join(f"{n} {100 * changes[n][0]:.3f} -> {100 * changes[n][1]:.3f}" for n in shown)
-    return (
-        f"Replacing the earlier record of this run. {len(changes)} test metrics differ, "
-        f"{largest} the most: {moves}."
-    )
-
-
-def _publish(draft: Path, folder: Path) -> None:
-    """The folder always has one whole record, and counts as complete only when all is new."""
-    if not folder.exists():
-        draft.rename(folder)
-        return
-    for part in (MODEL, SCORES):
-        if (folder / part).exists():
-            (folder / part).rename(draft / f"old-{part}")
-    for part in (SCORES, STATISTICS, RECORD, MODEL):
-        (draft / part).replace(folder / part)
+    return f"{replacing} {len(changes)} test metrics differ, {largest} the most: {moves}."

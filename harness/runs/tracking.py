@@ -14,7 +14,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from harness.core.strings import one_line
+from harness.core.strings import one_line, without_passwords
 from harness.runs.mlflow_names import mlflow_names
 from harness.store.folders import RECORD, Run
 from harness.store.records import RunRecord
@@ -118,7 +118,7 @@ def mirror(
         log.warning(
             "MLflow did not take the run (%s). The result is kept in %s. Once that cause is gone, "
             "the same command logs it without training again.",
-            one_line(error)[:200],
+            without_passwords(one_line(error))[:200],
             results,
         )
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -15,11 +15,20 @@ from scipy import sparse
 
 from harness.core.errors import HarnessError, unknown
 from harness.core.scores import sparse_scores
+from harness.core.strings import one_line
 from harness.data.names import SPLITS, split_named
 from harness.evaluation.score_store import ScoreStore
 from harness.metrics.names import Metrics
-from harness.store.records import ImportRecord, Record, RunRecord, read_record
-from harness.system.files import read_json
+from harness.store.publishing import recover
+from harness.store.records import (
+    ChangedRecordError,
+    ImportRecord,
+    Record,
+    RunRecord,
+    read_record,
+    write_record,
+)
+from harness.system.files import DAMAGED_ARRAYS, check_digests, digest_files, read_json
 
 if TYPE_CHECKING:
     import pandas
@@ -97,10 +106,25 @@ class Run:
         label_ids = labels["ids"] + labels.get("outside", {}).get(name, [])
         return StoredScores(sparse.vstack(batches, format="csr"), store.ids, label_ids)
 
+    def check(self, part: str) -> None:
+        """Raise a HarnessError if a file of this `part` of its folder is not as it was written."""
+        files = {name: own for name, own in self.record.files.items() if name.startswith(part)}
+        try:
+            check_digests(self.folder, files)
+            if part == STATISTICS and not files:  # Its record has no hashes, but zip has its own.
+                with zipfile.ZipFile(self.folder / part) as archive:
+                    if archive.testzip():
+                        raise ValueError(f"{part} has changed")
+        except DAMAGED_ARRAYS as error:
+            raise HarnessError(
+                f"The {'statistics' if part == STATISTICS else 'scores'} in {self.folder} are "
+                f"damaged ({one_line(error)}). Repeat the run with --force."
+            ) from None
+
     def require_scores(self, split: str = "test") -> None:
         """Raise a HarnessError unless the scores of this `split` are there."""
         if self.complete or (self.record.imported and (self.folder / SCORES / split).is_dir()):
-            return
+            return self.check(SCORES)
         if isinstance(self.record, ImportRecord) and split not in self.record.predictions:
             raise HarnessError(f"{self.folder} was imported without {split} predictions.")
         raise HarnessError(
@@ -143,6 +167,7 @@ class Run:
         """The folder that `open` would read for this `run` and `results`, if there is one."""
         if not isinstance(run, str | os.PathLike):
             raise HarnessError(f"A run is a Run, or its folder, name or hash, and not {run!r:.60}.")
+        recover(Path(run).parent)
         places = (Path(run), Path(results, run), *folders_with_hash(Path(results), str(run)))
         return next((place for place in places if (place / RECORD).is_file()), None)
 
@@ -156,21 +181,36 @@ class Run:
 
 def stored_labels(run: Run) -> dict[str, Any]:
     """The run's `LabelSpace.to_json`. An imported run adds the ids "outside" it, by split."""
+    run.check(name := f"{SCORES if run.record.imported else MODEL}/{LABELS}")
     try:
-        labels = read_json(run.folder / (SCORES if run.record.imported else MODEL) / LABELS)
+        labels = read_json(run.folder / name)
         return labels | {"ids": list(labels["ids"])}
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise HarnessError(f"The labels in {run.folder} are damaged: {error}.") from None
 
 
+def finish_draft(draft: Path, record: Record) -> Record:
+    """Write the record, with a hash of each file. The model's own description has the others."""
+    paths = [draft / STATISTICS, draft / MODEL / LABELS, *sorted((draft / SCORES).rglob("*"))]
+    files = {p.relative_to(draft).as_posix(): digest_files([p]) for p in paths if p.is_file()}
+    write_record(draft / RECORD, record := record.model_copy(update={"files": files}))
+    return record
+
+
 def run_folders(results: Path) -> list[Path]:
+    recover(results)
     return sorted(path.parent for path in results.glob(f"[!.]*/{RECORD}"))
 
 
 def readable_runs(results: Path) -> Iterator[Run]:
+    """For finding an earlier run. Their figures are not to be shown: `Run.open` checks those."""
     for folder in run_folders(results):
-        with suppress(HarnessError):
+        try:
             yield Run(folder, read_record(folder / RECORD))
+        except ChangedRecordError as error:  # It is found, so that its run can replace it.
+            yield Run(folder, error.record)
+        except HarnessError:
+            continue
 
 
 def folders_with_hash(results: Path, run_hash: str) -> list[Path]:

@@ -14,8 +14,8 @@ from harness.evaluation.selection_limits import SelectionLimits
 from harness.metrics.names import ProtocolName
 from harness.store.folders import LABELS
 from harness.store.format_1.models import migrate_description, migrate_files
-from harness.store.versions import FORMAT_VERSION, format_of
-from harness.system.files import check_digests, folder_digests, read_json, write_json
+from harness.store.versions import FORMAT_VERSION, format_of, is_intact, sealed
+from harness.system.files import check_digests, digest, folder_digests, read_json, write_json
 
 DESCRIPTION, APPROACH = "model.json", "approach"
 
@@ -33,6 +33,7 @@ class ModelDescription(BaseModel):
     selection_limits: SelectionLimits | None = None  # Earlier models have the threshold alone.
     corpus_fields: tuple[str, ...]
     files: dict[str, str] = {}  # A hash of each file that the approach wrote.
+    labels: str | None = None  # That of the labels' file.
     # For a text analysis that the config does not state. Only a migration sets it.
     unnamed_analysis: TextAnalysis | None = Field(default=None, exclude=True)
 
@@ -43,28 +44,46 @@ class SavedModel(NamedTuple):
     files: Path  # For the approach's `load`.
 
 
+def _labels_digest(folder: Path) -> str:
+    """The order of the ids does not count, since a label space sorts them."""
+    stored = read_json(folder / LABELS)
+    try:
+        return digest(stored | {"ids": sorted(stored["ids"])})
+    except TypeError:
+        raise ValueError(f"{LABELS} has changed") from None
+
+
 def write_model(
     folder: Path, description: ModelDescription, labels: LabelSpace, save: Callable[[Path], None]
 ) -> None:
     (folder / APPROACH).mkdir(parents=True)
     save(folder / APPROACH)
     write_json(folder / LABELS, labels.to_json())
-    files = {"files": folder_digests(folder / APPROACH)}
-    write_json(folder / DESCRIPTION, description.model_dump(mode="json") | files, indent=1)
+    hashes = {"files": folder_digests(folder / APPROACH), "labels": _labels_digest(folder)}
+    write_json(folder / DESCRIPTION, sealed(description.model_dump(mode="json") | hashes), indent=1)
 
 
 def read_description(folder: Path) -> ModelDescription:
     stored = read_json(folder / DESCRIPTION)
     is_first_format = format_of(stored, folder) == 1
+    if not is_intact(stored):
+        raise ValueError(f"{DESCRIPTION} has changed")
     return ModelDescription.model_validate(
         migrate_description(stored) if is_first_format else stored
     )
 
 
+def checked_description(folder: Path) -> ModelDescription:
+    """Changed weights or labels would load, and give other predictions with no sign of it."""
+    description = read_description(folder)
+    check_digests(folder / APPROACH, description.files)
+    if description.labels not in (None, _labels_digest(folder)):
+        raise ValueError(f"{LABELS} has changed")
+    return description
+
+
 def read_model(folder: Path) -> SavedModel:
-    description, files = read_description(folder), folder / APPROACH
-    # Changed weights would load, and give other labels with no sign of it.
-    check_digests(files, description.files)
+    description, files = checked_description(folder), folder / APPROACH
     labels = LabelSpace.from_json(read_json(folder / LABELS))
     if description.format_version == 1:
         files = migrate_files(files, description.model_dump(), len(labels))

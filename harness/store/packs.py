@@ -12,9 +12,9 @@ from harness.core.errors import HarnessError
 from harness.core.limits import check_zip
 from harness.core.strings import one_line
 from harness.store.folders import MODEL, RECORD, Run
-from harness.store.models import APPROACH, DESCRIPTION, read_description
-from harness.store.versions import FORMAT_VERSION, format_of
-from harness.system.files import DAMAGED_ARRAYS, atomic, check_digests, read_json, temporary_folder
+from harness.store.models import APPROACH, DESCRIPTION, ModelDescription, checked_description
+from harness.store.versions import FORMAT_VERSION, format_of, sealed
+from harness.system.files import DAMAGED_ARRAYS, atomic, flush, read_json, temporary_folder
 
 ABOUT, BACKBONES = "pack.json", "backbones"
 # The folders of the packs that this process has opened.
@@ -29,12 +29,14 @@ def write_pack(file: Path, run: Run, backbone_files: Mapping[str, Path]) -> None
     members[ABOUT] = json.dumps(about | {"format_version": FORMAT_VERSION}, indent=1)
     # Weights hardly shrink, so the fastest level will do.
     options = {"compression": zipfile.ZIP_DEFLATED, "compresslevel": 1, "strict_timestamps": False}
-    with atomic(file) as draft, zipfile.ZipFile(draft, "w", **options) as archive:  # type: ignore[call-overload]
-        for name, content in members.items():
-            if isinstance(content, Path):
-                archive.write(content, name)
-            else:
-                archive.writestr(name, content)
+    with atomic(file) as draft:
+        with zipfile.ZipFile(draft, "w", **options) as archive:  # type: ignore[call-overload]
+            for name, content in members.items():
+                if isinstance(content, Path):
+                    archive.write(content, name)
+                else:
+                    archive.writestr(name, content)
+        flush(draft)
 
 
 def _model_folders(model: Path) -> list[Path]:
@@ -43,12 +45,9 @@ def _model_folders(model: Path) -> list[Path]:
     return [model, *sorted(folder for folder in inner if (folder / DESCRIPTION).is_file())]
 
 
-def needed_backbones(run: Run) -> dict[str, str]:
-    """Where each can be fetched from, by its revision. Raises if the model is damaged."""
-    model = run.folder / MODEL
-    check_digests(model / APPROACH, read_description(model).files)
-    saved = map(read_description, _model_folders(model))
-    return {own.backbone_revision or "": own.backbone for own in saved if own.backbone}
+def models_of(run: Run) -> list[ModelDescription]:
+    """The run's own model, and those inside it. Raises if one is damaged."""
+    return list(map(checked_description, _model_folders(run.folder / MODEL)))
 
 
 def _model_members(folder: Path) -> dict[str, Path | str]:
@@ -65,7 +64,9 @@ def _model_members(folder: Path) -> dict[str, Path | str]:
             for name, content in saved.get("files", {}).items()
             if inside / name not in {*records, *descriptions}
         }
-        members[path] = json.dumps(saved, indent=1)
+        if saved["backbone"] and Path(saved["backbone"]).is_absolute():  # Its owner's folders.
+            saved["backbone"] = f"./{Path(saved['backbone']).name}"
+        members[path] = json.dumps(sealed(saved), indent=1)
     return {path.relative_to(folder).as_posix(): content for path, content in members.items()}
 
 

@@ -14,7 +14,7 @@ from harness.data.splitting.samples import Size
 from harness.evaluation.evaluations import Evaluation
 from harness.metrics.names import Metrics, ProtocolName
 from harness.store.format_1.records import migrate_record
-from harness.store.versions import FORMAT_VERSION, format_of
+from harness.store.versions import FORMAT_VERSION, format_of, is_intact, sealed
 from harness.system.files import digest, read_json, write_json
 
 
@@ -92,6 +92,7 @@ class _Results(_Subject):
     packages: dict[str, str]
     commit: str | None
     finished: str
+    files: dict[str, str] = {}  # A hash of its statistics, its labels and each file of its scores.
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
@@ -106,6 +107,11 @@ class _Results(_Subject):
     def hash(self) -> str:
         """The end of its name, by which a user can call it."""
         return self.run.rpartition("-")[2]
+
+    @property
+    def results_digest(self) -> str:
+        """It changes when a repeat of the run gives other figures."""
+        return digest([self.hash, [result.model_dump(mode="json") for result in self.evaluations]])
 
     def own_evaluations(self, split: SplitName = "test") -> list[Evaluation]:
         """Each protocol's metrics on the run's own sample, which is stored before any other."""
@@ -146,11 +152,6 @@ class RunRecord(_Results, Identity):
     hardware: Hardware
     imported: None = None
 
-    @property
-    def results_digest(self) -> str:
-        """It changes when a repeat of the run gives other figures."""
-        return digest([self.hash, [result.model_dump(mode="json") for result in self.evaluations]])
-
 
 class ImportRecord(_Results):
     """Of another system's predictions. `approach` is that system's name."""
@@ -175,15 +176,22 @@ def data_fields(data: Dataset) -> dict[str, Any]:
 
 def write_record(path: Path, record: Record) -> None:
     first = {"format_version": FORMAT_VERSION, "run": record.run}
-    write_json(path, first | record.model_dump(mode="json"), indent=1)
+    write_json(path, sealed(first | record.model_dump(mode="json")), indent=1)
+
+
+class ChangedRecordError(HarnessError):
+    """The record can be read, and is not what its run wrote."""
+
+    def __init__(self, message: str, record: Record) -> None:
+        super().__init__(message)
+        self.record = record
 
 
 def read_record(path: Path) -> Record:
     try:
-        content = read_json(path)
-        if format_of(content, path) == 1:
-            content = migrate_record(content)
-        return (ImportRecord if content.get("imported") else RunRecord).model_validate(content)
+        stored = read_json(path)
+        content = migrate_record(stored) if format_of(stored, path) == 1 else stored
+        record = (ImportRecord if content.get("imported") else RunRecord).model_validate(content)
     except ValidationError as error:
         problem = error.errors()[0]
         cause = [".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")]
@@ -192,3 +200,7 @@ def read_record(path: Path) -> Record:
         raise HarnessError(f"{path} is damaged: it lacks {error}.") from None
     except (OSError, ValueError, TypeError, AttributeError) as error:
         raise HarnessError(f"{path} is damaged: {error}.") from None
+    if not is_intact(stored):
+        message = f"{path} has changed since its run wrote it. Repeat that run."
+        raise ChangedRecordError(message, record)
+    return record

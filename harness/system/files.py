@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import hashlib
 import json
+import os
 import shutil
 import tempfile
 import uuid
@@ -36,6 +37,21 @@ def temporary_folder() -> Path:
     folder = Path(tempfile.mkdtemp(prefix="harness-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
+
+
+def flush(path: Path) -> None:
+    """Wait until a file, or a folder's list of names, is on the disk."""
+    if os.name == "posix":  # Windows cannot flush a folder, or a file that is only read.
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def flush_tree(folder: Path) -> None:
+    for path in (*folder.rglob("*"), folder):
+        flush(path)
 
 
 @contextmanager
@@ -84,6 +100,6 @@ def folder_digests(folder: Path) -> dict[str, str]:
 
 def check_digests(folder: Path, saved: Mapping[str, str]) -> None:
     """Raise a ValueError unless each of these files still has its saved hash."""
-    actual = folder_digests(folder)
-    if changed := [name for name, content in saved.items() if actual.get(name) != content]:
-        raise ValueError(f"{changed[0]} is missing or has changed")
+    for name, content in saved.items():
+        if not (folder / name).is_file() or digest_files([folder / name]) != content:
+            raise ValueError(f"{name} is missing or has changed")

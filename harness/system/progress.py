@@ -9,8 +9,18 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
+from harness.core.strings import without_passwords
+
 T = TypeVar("T")
 log = logging.getLogger("harness")
+
+
+def _hide_passwords(record: logging.LogRecord) -> bool:
+    record.msg, record.args = without_passwords(record.getMessage()), ()
+    return True
+
+
+log.addFilter(_hide_passwords)
 
 
 def bar_options(description: str) -> dict[str, Any]:

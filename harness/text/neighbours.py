@@ -15,6 +15,8 @@ from harness.system.threads import map_in_threads
 from harness.text.search import nearest_documents
 from harness.text.tfidf import Tfidf, TfidfBlock
 
+POSTINGS = "postings.npz"  # The terms of each document.
+
 _QUERIES_A_TASK = 100
 
 
@@ -66,13 +68,13 @@ class DocumentIndex:
         """Write the index into `folder`."""
         folder.mkdir(exist_ok=True)
         self.tfidf.save(folder / "terms.npz")
-        sparse.save_npz(folder / "postings.npz", self.postings, compressed=False)
+        sparse.save_npz(folder / POSTINGS, self.postings, compressed=False)
 
     @classmethod
     def load(cls, blocks: Sequence[TfidfBlock], folder: Path) -> DocumentIndex:
         """Read an index from `folder`. `blocks` are those that it was fitted with."""
         tfidf = Tfidf.load(blocks, folder / "terms.npz")
-        postings = sparse.load_npz(folder / "postings.npz")
+        postings = sparse.load_npz(folder / POSTINGS)
         postings.check_format()  # Compiled code trusts every index.
         if postings.shape[0] != sum(map(len, tfidf.terms)):
             raise ValueError("the index does not fit its terms")

@@ -12,7 +12,7 @@ import harness
 from harness.plugins.recipes import read_recipe
 from harness.plugins.registry import approach_names, load_approach
 from harness.store.folders import MODEL, RECORD
-from harness.store.versions import FORMAT_VERSION
+from harness.store.versions import FORMAT_VERSION, sealed
 from harness.system.files import read_json, write_json
 from tests.language_model import chat_endpoint
 
@@ -45,7 +45,7 @@ def keep_model(approach, target, **changes):
     run = harness.run(approach, backbone=backbone, overrides=changes, mlflow=False, **OPTIONS)
     if neural:  # Its path would be this computer's.
         saved = run.folder / MODEL / "model.json"
-        write_json(saved, read_json(saved) | {"backbone": "backbone"}, indent=1)
+        write_json(saved, sealed(read_json(saved) | {"backbone": "backbone"}), indent=1)
     shutil.copytree(run.folder / MODEL, target / approach / MODEL)
     write_json(target / approach / "expected.json", scores_of(harness.load_model(run)))
     return run

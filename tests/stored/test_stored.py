@@ -40,7 +40,7 @@ def test_every_record_opens_whole():
             same -= MIGRATED
         assert {key: opened[key] for key in same} == {key: stored[key] for key in same}
         if isinstance(record, RunRecord):
-            assert stored.keys() - opened.keys() <= {"evaluations", "general_defaults"}
+            assert stored.keys() - opened.keys() <= {"evaluations", "checksum", "general_defaults"}
 
 
 def test_a_migration_loses_no_setting():

@@ -36,6 +36,7 @@ from harness.runs.plan import Plan, make_plan
 from harness.runs.request import Request, split_source
 from harness.runs.runner import run
 from harness.store.folders import Run
+from harness.store.publishing import make_results_folder
 from harness.store.studies import study_name
 from harness.system import processes
 from harness.system.databases import sqlite_url
@@ -134,7 +135,8 @@ def tune(
     space = search_space(unchanged)
     searched = {key: distribution_to_json(distribution) for key, distribution in space.items()}
     title, folder = unchanged.name.rpartition("-")[0], results / "studies"
-    folder.mkdir(parents=True, exist_ok=True)
+    make_results_folder(results)
+    folder.mkdir(exist_ok=True)
     with FileLock(folder / ".storage.lock"):  # Two that make its tables at once would clash.
         url = storage or sqlite_url(folder / "studies.db", optuna.storages.RDBStorage)
         name = study_name(title, unchanged.identity, metric, searched, stored_studies(url))

@@ -16,7 +16,7 @@ from harness.reports.tables.entries import Entry, Row, entries_of, on_zero_shot_
 from harness.reports.tables.keys import key_differences
 from harness.reports.tables.selection import EVERYTHING, Selection
 from harness.reports.tables.standings import oriented
-from harness.store.folders import Run, run_folders
+from harness.store.folders import STATISTICS, Run, run_folders
 from harness.store.records import Record, RunRecord
 from harness.system.files import digest
 from harness.system.progress import log
@@ -31,7 +31,10 @@ def read_runs(results: Path) -> list[Run]:
     runs = []
     for folder in run_folders(results):
         try:
-            runs.append(Run.open(folder))
+            run = Run.open(folder)
+            if (folder / STATISTICS).exists():
+                run.check(STATISTICS)
+            runs.append(run)
         except HarnessError as error:
             log.warning("Left out: %s", error)
     return runs

@@ -25,6 +25,8 @@ class PerDocument:
 
     @classmethod
     def read(cls, run: Run, prefix: str) -> PerDocument | None:
+        if (run.folder / STATISTICS).exists():
+            run.check(STATISTICS)
         try:
             with np.load(run.folder / STATISTICS) as stored:
                 own = {k.removeprefix(prefix): stored[k] for k in stored if k.startswith(prefix)}
