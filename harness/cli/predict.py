@@ -75,14 +75,11 @@ def predict(
     if add_labels:
         vocabulary = read_vocabulary(add_labels, about.get("language"), "utf-8")
         names = {id_: term.name for id_, term in vocabulary.concepts.items()}
-        if bare := [
-            id_ for id_, name in names.items() if name == id_ and not any(map(str.isalpha, name))
-        ]:
-            log.warning(
-                "%d labels of %s have no name to score them by, such as %r.",
-                len(bare),
-                add_labels,
-                bare[0],
+        new = (id_ for id_ in names if id_ not in model.approach.labels.column)
+        if bare := [id_ for id_ in new if names[id_] == id_ and not any(map(str.isalpha, id_))]:
+            raise harness.HarnessError(
+                f"{len(bare)} labels of {add_labels} have no name to score them by, such as "
+                f"{bare[0]!r}. Give each a name in the column 'name'."
             )
         known = model.approach.labels
         columns = known.columns_of(list(names))

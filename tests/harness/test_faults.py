@@ -12,6 +12,7 @@ import pytest
 
 import harness
 from harness.evaluation.score_store import ScoreStore
+from harness.store.versions import sealed
 from tests.support import Names, run_demo
 
 pytestmark = pytest.mark.usefixtures("toys")
@@ -122,7 +123,7 @@ def test_loading_a_run_executes_nothing_in_it():
     saved = json.loads(path.read_text()) | {"files": {}}
     Path("trap.py").write_text("open('ran', 'w')")
     for approach, cause in (("names", "pickle"), ("trap.py:Trap", "Pass --approach")):
-        path.write_text(json.dumps(saved | {"approach": approach}))
+        path.write_text(json.dumps(sealed(saved | {"approach": approach})))
         with pytest.raises(harness.HarnessError, match=cause):
             harness.load_model(run)
     assert not Path("ran").exists()

@@ -54,7 +54,7 @@ def test_a_pack_labels_a_folder_of_texts(cli):
 
 
 def test_a_pack_replaces_nothing_and_a_damaged_one_is_named(cli):
-    run = run_demo("knn", sample=30)
+    run = run_demo("label_tree", sample=30)
     content = harness.pack(run, "model.zip").read_bytes()
     assert "exists already" in cli("pack", run.folder, "model.zip").err
     assert "must end in .zip" in cli("pack", run.folder, "model.tar").err
