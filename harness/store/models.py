@@ -45,10 +45,12 @@ class SavedModel(NamedTuple):
 
 
 def _labels_digest(folder: Path) -> str:
-    """The order of the ids does not count, since a label space sorts them."""
+    """The order of ids and terms does not count, since a label space sorts them."""
     stored = read_json(folder / LABELS)
     try:
-        return digest(stored | {"ids": sorted(stored["ids"])})
+        thesaurus = stored["thesaurus"] or {"terms": []}
+        in_order = thesaurus | {"terms": sorted(thesaurus["terms"])}
+        return digest(stored | {"ids": sorted(stored["ids"]), "thesaurus": in_order})
     except TypeError:
         raise ValueError(f"{LABELS} has changed") from None
 
