@@ -88,6 +88,8 @@ class Dataset:
     propensity : Propensity
     attributes : mapping of str to mapping of str to str
         As for `Corpus`.
+    copies_left_out : int
+        How many documents were not read into a split, since they repeat one of a later split.
 
     Attributes
     ----------
@@ -112,6 +114,7 @@ class Dataset:
     headline: str = field(default="RP@5", kw_only=True)
     propensity: Propensity = field(default_factory=Propensity, kw_only=True)
     attributes: Attributes = field(default_factory=dict, kw_only=True, repr=False)
+    copies_left_out: int = field(default=0, kw_only=True)
 
     def __post_init__(self) -> None:
         cleaned = {name: _with_clean_gold(split) for name, split in self.splits.items()}

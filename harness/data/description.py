@@ -12,6 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from harness.core.config import Config, read_yaml, validate
 from harness.core.errors import HarnessError
 from harness.core.fields import IN_EVERY_CORPUS
+from harness.data.formats.delimited import Quotes
 from harness.data.formats.jsonl import Row, column_name
 from harness.data.formats.rows import COLUMNS
 from harness.data.formats.tables import as_text
@@ -34,9 +35,14 @@ class DatasetSettings(Config):
     # Our name for a column, and the file's.
     columns: dict[_Column, str] = {}  # noqa: RUF012  # pydantic copies it
     sections: tuple[str, ...] = ()  # Further columns of text, in reading order.
+    ignore_columns: tuple[str, ...] = ()  # They hold text that no approach is to read.
+    quotes: Quotes | None = None
     label_separator: str | None = Field(default=None, min_length=1)
     label_columns: list[str] | None = Field(default=None, min_length=1)  # Each holds 0s and 1s.
     empty_cells: list[str] | None = None  # Label cells that mean "no labels", such as NA.
+    label_spelling: Literal["exact", "loose"] | None = None  # Whether Tea and tea. are one label.
+    unlabelled: Literal["keep", "drop"] | None = None  # Documents without labels.
+    keep_copies: bool = False  # For published splits, which must stay as they are.
     encoding: str = "utf-8"
     split: SplitRule | None = None
     # Their documents are left out, and others are taken out of train in their place.
@@ -96,9 +102,11 @@ class DatasetSettings(Config):
         values = read_yaml(existing[0]) if existing else {}
         return validate(cls, values | changes, str(existing[0] if existing else source))
 
-    @property
-    def ranked_labels(self) -> LabelSpaceName:
-        return self.label_space or ("all" if self.labels else "observed")
+    def ranked_labels(self, has_names: bool = False) -> LabelSpaceName:
+        """Ranking only the labels that occur would tell an approach which unseen ones will."""
+        return self.label_space or (
+            "all" if self.labels or self.taxonomy or has_names else "observed"
+        )
 
     @property
     def column_names(self) -> list[str]:
@@ -107,14 +115,15 @@ class DatasetSettings(Config):
         return [*map(column_name, named), *COLUMNS]
 
     def renamed(self, row: Row, *, all_needed: bool = True) -> Row:
-        if not self.columns:
+        if not (self.columns or self.ignore_columns):
             return row
         place, fields = row
         theirs = {ours: column_name(name) for ours, name in self.columns.items()}
         fields = _with_nested(fields, theirs.values())
         if all_needed and (absent := [name for name in theirs.values() if name not in fields]):
             raise HarnessError(f"{place} has no {absent[0]!r}. Its keys: {', '.join(fields)}.")
-        kept = {key: value for key, value in fields.items() if key not in theirs.values()}
+        gone = {*theirs.values(), *map(column_name, self.ignore_columns)}
+        kept = {key: value for key, value in fields.items() if key not in gone}
         return place, kept | {str(ours): fields[n] for ours, n in theirs.items() if n in fields}
 
 

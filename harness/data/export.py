@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 from harness.core.config import validate
 from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
+from harness.data.formats.rows import EXCLUDED_KEY
 from harness.data.names import SPLITS
 from harness.data.sections import TEXT_FIELDS
 from harness.data.splitting.samples import Sample
@@ -28,7 +29,8 @@ def export_splits(data: Dataset, sample: str | int, folder: Path) -> list[Path]:
         raise HarnessError(f"{data.name} has ready features, and no text to export.")
     names = [name for name in SPLITS if len(data.splits[name])]
     paths = [folder / f"{name}.jsonl" for name in names]
-    if taken := [path for path in paths if path.exists()]:
+    others = [folder / name for name in (_NAMES_FILE, "dataset.yaml", "dataset.yml")]
+    if taken := [path for path in (*paths, *others) if path.exists()]:
         raise HarnessError(f"{taken[0]} exists already. Choose another folder.")
     for name, path in zip(names, paths, strict=True):
         split = data.split(name, size)
@@ -39,18 +41,18 @@ def export_splits(data: Dataset, sample: str | int, folder: Path) -> list[Path]:
                 fields["labels"] = data.labels.ids_at(split.columns_of(row))
                 if split.days is not None:
                     fields["date"] = date.fromordinal(split.days[row]).isoformat()
+                if split.excluded is not None:
+                    start, end = split.excluded.indptr[row : row + 2]
+                    fields[EXCLUDED_KEY] = data.labels.ids_at(split.excluded.indices[start:end])
                 print(json.dumps(fields), file=file)
-    if data.splits["test"].excluded is not None:
-        log.warning("The pairs that %s excludes from scores are not exported.", data.name)
     _export_description(data, folder)
     return paths
 
 
 def _export_description(data: Dataset, folder: Path) -> None:
     """With these files, `--dataset FOLDER` has the label names, label space and dates again."""
-    description: dict[str, Any] = {}
-    if data.labels.names != data.labels.ids or data.label_space == "all":
-        description["labels" if data.label_space == "all" else "taxonomy"] = _NAMES_FILE
+    description: dict[str, Any] = {"labels": _NAMES_FILE, "label_space": data.label_space}
+    description |= {"keep_copies": True, "unlabelled": "keep"}  # The splits are settled.
     if data.splits["test"].days is not None:
         description["split"] = {"by": "date"}
     if data.propensity != Propensity():
@@ -59,11 +61,6 @@ def _export_description(data: Dataset, folder: Path) -> None:
         description["sections"] = sections
     if data.language:
         description["language"] = data.language
-    if not description:
-        return
-    if any((folder / name).exists() for name in (_NAMES_FILE, "dataset.yaml", "dataset.yml")):
-        log.warning("The label names are not written: %s has its own description of them.", folder)
-        return
     with atomic(folder / _NAMES_FILE) as draft, draft.open("w", encoding="utf-8") as file:
         for term in data.labels.terms:
             row = {"id": term.id, "name": term.name, "alternative_names": term.alternative_names}

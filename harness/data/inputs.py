@@ -46,7 +46,9 @@ def read_documents(
             yield from _from_stream(file, str(path), form or "text", fields)
     else:
         settings = DatasetSettings.read(path.parent)
-        rows = tables.read_rows(path, [*settings.column_names, *fields], settings.encoding)
+        rows = tables.read_rows(
+            path, [*settings.column_names, *fields], settings.encoding, settings.quotes
+        )
         yield from documents_from((settings.renamed(row, all_needed=False) for row in rows), fields)
 
 

@@ -12,10 +12,18 @@ from typing import NamedTuple
 from eurovoc import Thesaurus
 from harness.core.errors import HarnessError
 from harness.data.attributes import Attributes, attributes_in
-from harness.data.checks.unread_columns import report_unread_columns
+from harness.data.checks.unread_columns import check_unread_columns
 from harness.data.description import DatasetSettings
+from harness.data.formats.cells import split_labels
 from harness.data.formats.jsonl import Row, column_name
-from harness.data.formats.rows import Example, example_from, has_id, label_cell
+from harness.data.formats.rows import (
+    EXCLUDED_KEY,
+    Example,
+    checked_labels,
+    example_from,
+    has_id,
+    label_cell,
+)
 from harness.data.labels.columns import find_label_columns, with_label_list
 from harness.data.labels.lists import read_label_lists
 from harness.data.labels.taxonomies import LabelResolver
@@ -30,6 +38,7 @@ class ReadExamples(NamedTuple):
     splits: Splits
     dates: Mapping[str, date]  # By id, if the split rule names a column of them.
     attributes: Attributes
+    excluded: Mapping[str, list[str]]  # By id, the labels that are removed from its scores.
 
 
 def _labelled_rows(
@@ -64,7 +73,7 @@ def read_examples(
     splits: Splits = {name: [] for name in SPLITS}
     places: dict[str, str] = {}
     date_key = column_name(settings.split.by) if settings.split and settings.split.by else None
-    dates = {}
+    dates, excluded = {}, {}
     attributes: dict[str, dict[str, str]] = defaultdict(dict)
     for (split, (place, fields)), labels in zip(named, label_lists, strict=True):
         if date_key and date_key not in fields:
@@ -87,13 +96,18 @@ def read_examples(
         splits[split].append(Example(document, label_ids))
         if day:
             dates[document.id] = day
+        if cell := fields.get(EXCLUDED_KEY):
+            listed = split_labels(cell, settings.label_separator or ";", place)
+            excluded[document.id] = [
+                resolver.resolve(label, place) for label in checked_labels(listed, place)
+            ]
         for key, value in attributes_in(fields).items():
             attributes[key][document.id] = value
     examples = [example for split_examples in splits.values() for example in split_examples]
     if needs_ids:
         _check_repeats(examples, places, has_lists=all(isinstance(c, list) for _, c in written))
-    report_unread_columns([row for _, row in named], examples, settings.sections)
-    return ReadExamples(splits, comparable_dates(dates), dict(attributes))
+    check_unread_columns([row for _, row in named], examples, settings.sections)
+    return ReadExamples(splits, comparable_dates(dates), dict(attributes), excluded)
 
 
 def _check_repeats(examples: list[Example], places: Mapping[str, str], *, has_lists: bool) -> None:
@@ -107,7 +121,7 @@ def _check_repeats(examples: list[Example], places: Mapping[str, str], *, has_li
                     f"{both} have one text and two labels. Put a document's labels in one cell, "
                     "or add an 'id' column if they are two documents."
                 )
-            log.warning("%s have one text and unlike labels. They count as two documents.", both)
+            log.info("%s have one text and unlike labels. They count as two documents.", both)
             return
 
 

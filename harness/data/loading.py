@@ -12,6 +12,7 @@ from eurovoc import Thesaurus
 from harness.core.errors import HarnessError, unknown
 from harness.core.vocabulary import Vocabulary
 from harness.data import registry
+from harness.data.checks.leaks import without_copies
 from harness.data.corpus import Corpus
 from harness.data.dataset import AsRead, Dataset
 from harness.data.formats.frames import is_frame
@@ -20,7 +21,6 @@ from harness.data.names import DEFAULT_DATASET, HUB_PREFIX, SPLITS, TASKS, Label
 from harness.data.own import OwnData, load_own, load_tables
 from harness.data.plugin import DatasetPlugin
 from harness.system.files import digest
-from harness.system.progress import log
 
 # Also a pandas DataFrame, a datasets.Dataset, or a mapping of split names to those.
 DataSource: TypeAlias = str | Path | Dataset | Any
@@ -129,29 +129,21 @@ def _own(own: OwnData, task: str) -> Dataset:
     # A whole copy of a built-in corpus is that corpus, and so shares its tables.
     originals = (i for i in registry.built_in_infos() if i.fingerprint == own.corpus.fingerprint)
     original = next(originals, None)
-    data = _for_task(
+    corpus, left_out = (
+        (own.corpus, 0) if own.keeps_splits or original else without_copies(own.corpus)
+    )
+    return _for_task(
         own.name,
         task,
-        own.corpus,
+        corpus,
         own.thesaurus,
         own.label_space,
         language=own.language,
         propensity=own.propensity,
-        attributes=own.corpus.attributes,
+        attributes=corpus.attributes,
+        copies_left_out=left_out,
         **original.model_dump(include={"synthetic", "headline"}) if original else {},
     )
-    if isinstance(thesaurus := data.labels.thesaurus, Vocabulary):
-        declared = len(thesaurus.ids)
-    else:
-        declared = len(thesaurus.terms(data.labels.level)) if thesaurus else 0
-    if own.label_space == "observed" and len(data.labels) < declared / 2:
-        log.warning(
-            "Only %d of the %d declared labels occur in the splits, and only those are ranked. "
-            "That tells an approach which labels are answers, so the metrics are too high for the "
-            "whole vocabulary. To rank all, put 'label_space: all' in a dataset.yaml.",
-            *(len(data.labels), declared),
-        )
-    return data
 
 
 def _for_task(

@@ -11,6 +11,7 @@ from eurovoc import Thesaurus
 from harness.core.config import read_yaml, validate
 from harness.core.errors import HarnessError
 from harness.core.vocabulary import Vocabulary
+from harness.data.checks.unlabelled import refuse_half_labelled
 from harness.data.corpus import Corpus
 from harness.data.description import SUFFIXES, DatasetSettings
 from harness.data.formats import line_formats, tables
@@ -45,6 +46,7 @@ class OwnData:
     label_space: LabelSpaceName
     language: str | None
     propensity: Propensity
+    keeps_splits: bool  # They are published, or were made here with all copies together.
 
 
 def load_tables(source: Any, name: str | None, values: Mapping[str, Any]) -> OwnData:
@@ -55,13 +57,14 @@ def load_tables(source: Any, name: str | None, values: Mapping[str, Any]) -> Own
     thesaurus, rows = _thesaurus(Path(), settings), split_rows(source, settings.column_names)
     if not any(rows.values()):
         raise HarnessError("The table has no rows.")
-    corpus = _corpus(read_examples(rows, settings, thesaurus), settings.split or SplitRule())
+    read = read_examples(rows, settings, thesaurus)
+    corpus, keeps_splits = _corpus(read, settings.split or SplitRule(), settings)
     for split, examples in corpus.splits.items():
         if not examples and not (split == "train" and thesaurus):
             raise HarnessError(f"The data has no {split} documents.")
     name = f"{MEMORY_PREFIX}{name or corpus.fingerprint[:6]}"
-    propensity = settings.propensity or Propensity()
-    return OwnData(name, corpus, thesaurus, settings.ranked_labels, settings.language, propensity)
+    space, propensity = settings.ranked_labels(), settings.propensity or Propensity()
+    return OwnData(name, corpus, thesaurus, space, settings.language, propensity, keeps_splits)
 
 
 def load_own(source: str | Path) -> OwnData:
@@ -85,9 +88,11 @@ def _load(
     name: str, folder: Path, files: Mapping[SplitName, Path], settings: DatasetSettings
 ) -> OwnData:
     thesaurus, propensity = _thesaurus(folder, settings), Propensity()
+    keeps_splits = True
     if settings.hub:
         rows = hub_rows(settings.hub, settings.subset, settings.revision, settings.column_names)
-        corpus = _corpus(read_examples(rows, settings, thesaurus), settings.split or SplitRule())
+        read = read_examples(rows, settings, thesaurus)
+        corpus, _ = _corpus(read, settings.split or SplitRule(), settings)
         if not thesaurus and settings.label_space != "all":
             thesaurus = _eurovoc_names(corpus)
     elif official := _official_splits(folder, files, settings):
@@ -101,7 +106,7 @@ def _load(
         has_validation = "validation" in official.splits
         propensity = propensity.model_copy(update={"counts_validation": not has_validation})
     else:
-        corpus = _from_files(folder, files, settings, thesaurus)
+        corpus, keeps_splits = _from_files(folder, files, settings, thesaurus)
     if settings.propensity:
         propensity = propensity.model_copy(
             update=settings.propensity.model_dump(exclude_unset=True)
@@ -116,7 +121,8 @@ def _load(
                 f"{FILE_STEMS[split][0]}.csv, or have them taken from train with 'split: {{}}' in "
                 "dataset.yaml."
             )
-    return OwnData(name, corpus, thesaurus, settings.ranked_labels, settings.language, propensity)
+    space = settings.ranked_labels(has_names=bool(corpus.label_names))
+    return OwnData(name, corpus, thesaurus, space, settings.language, propensity, keeps_splits)
 
 
 def _describe(source: str | Path) -> tuple[str, Path, DatasetSettings]:
@@ -197,7 +203,7 @@ def _from_files(
     files: Mapping[SplitName, Path],
     settings: DatasetSettings,
     thesaurus: Thesaurus | None,
-) -> Corpus:
+) -> tuple[Corpus, bool]:
     # Labels that are known by name can be scored with no training at all.
     if "train" not in files and not (thesaurus and "test" in files):
         raise HarnessError(
@@ -211,26 +217,38 @@ def _from_files(
     rule = settings.split or (SplitRule() if fills_splits else None)
     if first.is_file() and line_formats.has_ready_features(first, encoding):
         splits = {name: list(read_sparse(path, name, encoding)) for name, path in files.items()}
-        return _corpus(ReadExamples(splits, {}, {}), rule)
+        return _corpus(ReadExamples(splits, {}, {}, {}), rule, settings)
     rows = {
         name: list(annif.folder_rows(path, encoding))
         if path.is_dir()
-        else line_formats.corpus_rows(path, settings.column_names, encoding)
+        else line_formats.corpus_rows(path, settings.column_names, encoding, settings.quotes)
         for name, path in files.items()
     }
     if first.is_dir():
         annif.separate_repeated_ids(rows)
     examples = read_examples(rows, settings, thesaurus)
     del rows
-    return _corpus(examples, rule)
+    return _corpus(examples, rule, settings)
 
 
-def _corpus(examples: ReadExamples, rule: SplitRule | None) -> Corpus:
-    splits = {name: examples.splits.get(name, []) for name in SPLITS}
+def _corpus(
+    read: ReadExamples, rule: SplitRule | None, settings: DatasetSettings
+) -> tuple[Corpus, bool]:
+    """With its missing splits, and with `OwnData.keeps_splits`."""
+    splits, is_dealt = {name: read.splits.get(name, []) for name in SPLITS}, False
+    if settings.unlabelled == "drop":
+        splits = {name: [e for e in examples if e.labels] for name, examples in splits.items()}
     if rule and splits["train"] and (missing := [name for name in SPLITS[1:] if not splits[name]]):
         order = f"by {rule.by}" if rule.by else f"with seed {rule.seed}"
         log.info("Taking %s out of the training documents, %s.", " and ".join(missing), order)
-        splits = fill_splits(splits, rule, examples.dates)
+        splits = fill_splits(splits, rule, read.dates)
+        is_dealt = len(missing) == 2 and not rule.by
         if not all(splits.values()):
-            raise HarnessError("There are too few different documents to make three splits of.")
-    return Corpus(splits, dates=examples.dates, attributes=examples.attributes)
+            raise HarnessError(
+                "There are too few different documents to make three splits of. Copies and "
+                "near-copies count as one."
+            )
+    if not (settings.unlabelled or is_dealt):
+        refuse_half_labelled(splits)
+    corpus = Corpus(splits, dates=read.dates, excluded=read.excluded, attributes=read.attributes)
+    return corpus, is_dealt or settings.keep_copies

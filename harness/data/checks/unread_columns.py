@@ -1,41 +1,37 @@
-"""Tell the user which columns of a corpus no approach will see."""
+"""Stop at a column of text that no approach would see."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
 
+from harness.core.errors import HarnessError
 from harness.data.attributes import ATTRIBUTE_KEYS
 from harness.data.formats.jsonl import Row
-from harness.data.formats.rows import KNOWN_KEYS, Example
+from harness.data.formats.rows import Example, unread_prose
 from harness.system.progress import log
 
-# Dates, codes and addresses are shorter than this on average, and a small part of the text.
+# Names of authors and places are shorter than this on average, and a small part of the text.
 _LONG_CELL, _LARGE_SHARE = 100, 0.5
 
 
-def report_unread_columns(
+def check_unread_columns(
     rows: Sequence[Row], examples: Sequence[Example], sections: Sequence[str]
 ) -> None:
-    lengths, read = Counter[str](), {*KNOWN_KEYS, *sections}
+    """Such a column is not simply read, since it may give the labels away."""
+    lengths = Counter[str]()
     for _, fields in rows:
-        lengths.update({key: len(str(fields[key] or "")) for key in fields.keys() - read})
-    read_length = sum(len(example.document.text) for example in examples)
-    has_body = any(example.document.body for example in examples)
-    minor = []
-    for key, length in sorted(lengths.items()):
-        share = length / max(read_length + lengths.total(), 1)
-        if length > _LONG_CELL * len(rows) or share > _LARGE_SHARE:
-            log.warning(
-                "The column %r holds %.0f%% of the text, and is not read, so the metrics will be "
-                "too low. To read it, put '%s' in a dataset.yaml.",
-                *(
-                    key,
-                    100 * share,
-                    f"sections: [{key}]" if has_body else f"columns: {{text: {key}}}",
-                ),
+        lengths.update(unread_prose(fields, sections))
+    unread = [key for key, _ in lengths.most_common() if key not in ATTRIBUTE_KEYS]
+    total = lengths.total() + sum(len(example.document.text) for example in examples)
+    for key in unread:
+        if lengths[key] > min(_LONG_CELL * len(rows), _LARGE_SHARE * total):
+            has_body = any(example.document.body for example in examples)
+            line = f"sections: [{key}]" if has_body else f"columns: {{text: {key}}}"
+            raise HarnessError(
+                f"The column {key!r} holds {lengths[key] / total:.0%} of the text, and would not "
+                f"be read. In a dataset.yaml, put '{line}' to read it, or "
+                f"'ignore_columns: [{key}]' to leave it out."
             )
-        elif key not in ATTRIBUTE_KEYS:
-            minor.append(repr(key))
-    if minor:
-        log.warning("Columns that are not read: %s.", ", ".join(minor))
+    if unread:
+        log.info("Columns that are not read: %s.", ", ".join(map(repr, unread)))

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice, pairwise
-from typing import IO, NamedTuple
+from typing import IO, Literal, NamedTuple
 
 from harness.core import limits
 from harness.core.errors import HarnessError
 from harness.data.formats.header import LINES_ABOVE_HEADER, Line, under_header
 from harness.data.formats.jsonl import Row, column_name
-from harness.system.progress import log
+
+# A quotation mark is text like any other, or it encloses a cell whatever that holds.
+Quotes = Literal["text", "enclose"]
 
 
 class _Dialect(NamedTuple):
@@ -23,11 +26,20 @@ class _Dialect(NamedTuple):
     def is_whole_row(self, line: str) -> bool:
         return line.count(self.delimiter) == self.delimiters_in_header > 0
 
+    def looks_like_row(self, line: str) -> bool:
+        """A space follows the commas of prose, and none those that a program puts between cells."""
+        if self.is_spaced or self.delimiter == "\t":
+            return self.is_whole_row(line)
+        tight = re.findall(rf"{re.escape(self.delimiter)}(?!\s)", line)
+        return len(tight) >= self.delimiters_in_header > 0
 
-def csv_rows(text: IO[str], name: str, wanted: Collection[str]) -> Iterator[Row]:
+
+def csv_rows(
+    text: IO[str], name: str, wanted: Collection[str], quotes: Quotes | None = None
+) -> Iterator[Row]:
     lines = limits.bounded_lines(text, name)
     head = list(islice(lines, LINES_ABOVE_HEADER))
-    records = _records(chain(head, lines), _dialect(head, wanted), name)
+    records = _records(chain(head, lines), _dialect(head, wanted), name, quotes)
     return under_header(records, wanted, name)
 
 
@@ -48,7 +60,9 @@ def _dialect(head: list[str], wanted: Collection[str]) -> _Dialect:
     return _Dialect()
 
 
-def _records(lines: Iterable[str], dialect: _Dialect, name: str) -> Iterator[Line]:
+def _records(
+    lines: Iterable[str], dialect: _Dialect, name: str, quotes: Quotes | None
+) -> Iterator[Line]:
     csv.field_size_limit(limits.LINE_CHARACTERS)
     record_lines: list[str] = []  # Those of the record that is being read.
 
@@ -57,7 +71,7 @@ def _records(lines: Iterable[str], dialect: _Dialect, name: str) -> Iterator[Lin
             # Many programs write TSV with no quoting: one row a line, and `"` as plain text.
             is_plain_tsv = (
                 dialect.delimiter == "\t"
-                and not record_lines
+                and not (quotes or record_lines)
                 and dialect.is_whole_row(line or "")
                 and (next_line is None or dialect.is_whole_row(next_line))
             )
@@ -67,6 +81,7 @@ def _records(lines: Iterable[str], dialect: _Dialect, name: str) -> Iterator[Lin
     reader = csv.reader(
         lines_to_parse(),
         delimiter=dialect.delimiter,
+        quoting=csv.QUOTE_NONE if quotes == "text" else csv.QUOTE_MINIMAL,
         strict=True,
         skipinitialspace=dialect.is_spaced,
     )
@@ -74,14 +89,16 @@ def _records(lines: Iterable[str], dialect: _Dialect, name: str) -> Iterator[Lin
     try:
         for cells in reader:
             place = f"{name}, line {start}"
-            _check_swallowed_rows(record_lines, dialect, place)
+            if not quotes:
+                _check_swallowed_rows(record_lines, dialect, place)
             record_lines.clear()
             yield place, cells
             start = reader.line_num + 1
     except csv.Error as error:
         raise HarnessError(
             f"{name}, line {start}: {error}. A cell that starts with a quotation mark must end "
-            "with one, and double those inside it."
+            "with one, and double those inside it. If no cell is quoted, put 'quotes: text' in a "
+            "dataset.yaml."
         ) from None
 
 
@@ -99,12 +116,10 @@ def _with_valid_quotes(line: str) -> str:
 def _check_swallowed_rows(lines: list[str], dialect: _Dialect, place: str) -> None:
     """A stray quotation mark makes one cell of all the rows up to the next one."""
     rows = [line for line in lines if line.strip()]
-    if len(rows) < 2 or not all(map(dialect.is_whole_row, rows)):
-        return
-    message = (
-        f"{place}: a quoted cell spans {len(rows)} lines that each look like a whole row. If they "
-        "are rows, put that cell in quotation marks and double the one inside it."
-    )
-    if dialect.delimiter == "\t":
-        raise HarnessError(message)
-    log.warning("%s", message)  # Prose can have that many commas by chance.
+    if len(rows) > 1 and sum(map(dialect.looks_like_row, rows)) > 2 / 3 * len(rows):
+        raise HarnessError(
+            f"{place}: a quoted cell spans {len(rows)} lines that look like rows. If they are, "
+            "put that cell in quotation marks and double the one inside it. Or put a line in a "
+            "dataset.yaml: 'quotes: text' if no cell is quoted, and 'quotes: enclose' if these "
+            "lines are one cell."
+        )

@@ -10,7 +10,7 @@ from typing import Any
 from harness.core.errors import HarnessError
 from harness.data.formats import jsonl, tables
 from harness.data.formats.cells import uri_list
-from harness.data.formats.delimited import known_columns
+from harness.data.formats.delimited import Quotes, known_columns
 from harness.data.formats.jsonl import Row
 from harness.data.formats.sparse_format import is_sparse_line
 
@@ -34,18 +34,20 @@ def is_annif(path: Path, encoding: str) -> bool:
     return is_text and any(map(_is_annif_line, _first_lines(path, encoding)[:1]))
 
 
-def corpus_rows(path: Path, wanted: Collection[str], encoding: str) -> list[Row]:
+def corpus_rows(
+    path: Path, wanted: Collection[str], encoding: str, quotes: Quotes | None
+) -> list[Row]:
     """The rows of any corpus file with text. A .txt file is recognised by its first lines."""
     name = path.name.lower()
     if not name.endswith((*SUFFIXES, ".tsv", ".tsv.gz")):
-        return list(tables.read_rows(path, wanted, encoding))
+        return list(tables.read_rows(path, wanted, encoding, quotes))
     lines = _first_lines(path, encoding)
     if not lines:
         raise HarnessError(f"{path} is empty.")
     if _is_annif_line(lines[0]):
         return _rows(path, encoding, _annif_fields)
     if not name.endswith(SUFFIXES) or max(known_columns(lines[0], wanted).values()) > 1:
-        return list(tables.delimited_rows(path, wanted, encoding))
+        return list(tables.delimited_rows(path, wanted, encoding, quotes))
     if any(_FASTTEXT_PREFIX in line for line in lines):
         return _rows(path, encoding, _fasttext_fields)
     if (tab_count := lines[0].count("\t")) in (1, 2):

@@ -17,6 +17,7 @@ from harness.system.progress import log
 
 _ID_KEYS = ("id", "celex_id")
 LABEL_KEYS = ("labels", "eurovoc_concepts", "concepts", "label")
+EXCLUDED_KEY = "excluded_labels"
 _TEXT_KEYS: dict[str, tuple[str, ...]] = {name: (name,) for name in TEXT_FIELDS} | {
     "body": ("body", "main_body", "text")
 }
@@ -32,7 +33,11 @@ COLUMNS = (
     "main_body",
 )
 # With those of the EU's legal corpora, which no approach reads.
-KNOWN_KEYS = {*COLUMNS, "split", "uri", "type", "document_type"}
+_KNOWN_KEYS = {*COLUMNS, EXCLUDED_KEY, "split", "uri", "type", "document_type"}
+_CONTENT_KEYS = {key for keys in _TEXT_KEYS.values() for key in keys} - {"title"}
+# Where a row has nothing but a title besides, one of these is plainly its text.
+_OTHER_BODY_KEYS = ("abstract", "content", "description", "summary", "full_text")
+_PROSE = re.compile(r"[^\W\d] [^\W\d]|[^\x00-\x7f]")
 # A soft hyphen, a zero-width space, direction marks, a word joiner and a byte-order mark.
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _BRACKETED_URI = re.compile(r"\A<(\w+://[^\s<>]+)>\Z")
@@ -47,8 +52,8 @@ def _text_keys(sections: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
 
 
 @cache
-def _warn_of_unread(key: str) -> None:
-    log.warning("The column %r is not read. Text belongs under 'title' and 'text'.", key)
+def _say_unread(key: str) -> None:
+    log.info("The column %r is not read. Text belongs under 'title' and 'text'.", key)
 
 
 class Example(NamedTuple):
@@ -97,9 +102,25 @@ def document_id(row: Row) -> str:
     return identifier(one_of(fields, _ID_KEYS, place), "the document's 'id'", place)
 
 
+def _other_body(fields: Mapping[str, Any], sections: Collection[str]) -> tuple[str, ...]:
+    if not _CONTENT_KEYS.isdisjoint(fields):
+        return ()
+    keys = tuple(key for key in _OTHER_BODY_KEYS if key in fields and key not in sections)
+    return keys if len(keys) == 1 else ()
+
+
+def unread_prose(fields: Mapping[str, Any], sections: Collection[str]) -> dict[str, int]:
+    """The length of each cell that is not read. A code, a date or an address counts as 0."""
+    keys = fields.keys() - _KNOWN_KEYS - {*sections, *_other_body(fields, sections)}
+    cells = {key: str(fields[key] or "") for key in sorted(keys)}
+    return {key: len(cell) if _PROSE.search(cell) else 0 for key, cell in cells.items()}
+
+
 def _document(row: Row, id_: str, sections: Collection[str]) -> Document:
     place, fields = row
     columns = _text_keys(tuple(sections))
+    if other_body := _other_body(fields, sections):
+        columns = columns | {"body": other_body}
     values = {name: one_of(fields, keys, place) for name, keys in columns.items()}
     if all(fields.keys().isdisjoint(keys) for keys in columns.values()):
         raise HarnessError(
@@ -114,9 +135,16 @@ def _document(row: Row, id_: str, sections: Collection[str]) -> Document:
 def documents_from(rows: Iterable[Row], sections: Collection[str] = ()) -> Iterator[Document]:
     """Documents to label. One without an id gets its position, counted from 1."""
     for number, row in enumerate(rows, 1):
-        for key in row[1].keys() - KNOWN_KEYS - set(sections):
-            _warn_of_unread(key)
-        yield _document(row, document_id(row) if has_id(row) else str(number), sections)
+        document = _document(row, document_id(row) if has_id(row) else str(number), sections)
+        lacks_text = "body" in sections and _CONTENT_KEYS.isdisjoint(row[1]) and not document.body
+        for key, length in unread_prose(row[1], sections).items():
+            if lacks_text and length > len(document.title):
+                raise HarnessError(
+                    f"{row[0]} has no 'text', and its column {key!r} is not read. In a "
+                    f"dataset.yaml, put 'columns: {{text: {key}}}' or 'ignore_columns: [{key}]'."
+                )
+            _say_unread(key)
+        yield document
 
 
 def label_cell(row: Row) -> Any:

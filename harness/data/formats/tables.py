@@ -12,7 +12,7 @@ from typing import Any
 from harness.core import limits
 from harness.core.errors import HarnessError
 from harness.data.formats import jsonl
-from harness.data.formats.delimited import csv_rows
+from harness.data.formats.delimited import Quotes, csv_rows
 from harness.data.formats.header import LINES_ABOVE_HEADER, Line, under_header
 from harness.data.formats.json_array import json_rows
 from harness.data.formats.jsonl import Row, column_name
@@ -22,7 +22,9 @@ SUFFIXES = (*jsonl.SUFFIXES, ".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", "
 _LONGEST_EXCEL_CELL = 32_767
 
 
-def read_rows(path: Path, wanted: Collection[str], encoding: str = "utf-8") -> Iterator[Row]:
+def read_rows(
+    path: Path, wanted: Collection[str], encoding: str = "utf-8", quotes: Quotes | None = None
+) -> Iterator[Row]:
     """A table's header is the first row that holds one of the `wanted` column names."""
     name = path.name.lower()
     if name.endswith(".xlsx"):
@@ -30,7 +32,7 @@ def read_rows(path: Path, wanted: Collection[str], encoding: str = "utf-8") -> I
     if name.endswith(".parquet"):
         return _parquet_rows(path)
     if re.search(r"\.[ct]sv(\.gz)?$", name):
-        return delimited_rows(path, wanted, encoding)
+        return delimited_rows(path, wanted, encoding, quotes)
     if re.search(r"\.(jsonl|ndjson)(\.\w+)?$", name):
         return jsonl.read_lines(path, encoding)
     if re.search(r"\.json(\.\w+)?$", name):
@@ -69,9 +71,11 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
         raise HarnessError(f"Cannot read {path} as Parquet: {error}") from None
 
 
-def delimited_rows(path: Path, wanted: Collection[str], encoding: str) -> Iterator[Row]:
+def delimited_rows(
+    path: Path, wanted: Collection[str], encoding: str, quotes: Quotes | None = None
+) -> Iterator[Row]:
     with jsonl.opened_text(path, encoding) as text:
-        yield from csv_rows(text, str(path), wanted)
+        yield from csv_rows(text, str(path), wanted, quotes)
 
 
 def _sheet_lines(path: Path, wanted: Collection[str]) -> Iterator[Line]:

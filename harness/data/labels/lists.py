@@ -11,13 +11,16 @@ from typing import Any
 
 import numpy as np
 
+from harness.core.errors import HarnessError
 from harness.data.description import DatasetSettings
 from harness.data.formats import cells
 from harness.data.formats.rows import checked_labels, multi_hot_error
+from harness.data.labels.separators import dividing_mark
 from harness.system.progress import log
 
 # What R, pandas, Python, Excel and databases write for a missing value.
 _MISSING_MARKERS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
+_NEVER_A_NAME = {"#n/a", "<na>", "\\n"}
 # The Hub hides test labels as -1. Where training documents have it, it is a class.
 _HIDDEN_LABEL = "-1"
 _SCORE = re.compile(r"0?\.\d+|[01]\.?0*|\d(?:\.\d+)?e-\d+")
@@ -34,10 +37,19 @@ def read_label_lists(
 ) -> list[list[str]]:
     """The labels in each of the cells, which are given with their places."""
     separator = settings.label_separator or cells.label_separator(written)
-    rows = [
-        (place, checked_labels(cells.split_labels(cell, separator, place), place))
-        for place, cell in written
-    ]
+    rows = _divided(written, separator)
+    if settings.label_separator != cells.NO_SEPARATOR and all(len(ids) <= 1 for _, ids in rows):
+        plain = compress(rows, (_is_plain(cell) for _, cell in written))
+        single = [(p, ids[0]) for p, ids in plain if ids and not _may_be_missing(ids[0])]
+        _refuse_multi_hot([(place, [cell]) for place, cell in single])
+        if mark := dividing_mark(single, is_concept):
+            if settings.label_separator:
+                raise HarnessError(
+                    f"No cell holds the label_separator {separator!r}, and {mark!r} divides the "
+                    f"labels. Put \"label_separator: '{mark}'\" in its place."
+                )
+            log.info("The labels are divided at %r.", mark)
+            rows = _divided(written, mark, whole=lambda c: _may_be_missing(c) or is_concept(c))
     markers = settings.empty_cells
     if markers is None:
         markers = _missing_markers(rows, is_concept)
@@ -45,11 +57,35 @@ def read_label_lists(
             markers.append(_HIDDEN_LABEL)
     rows = [(place, [] if len(ids) == 1 and ids[0] in markers else ids) for place, ids in rows]
     _refuse_multi_hot(rows)
-    if settings.label_separator != cells.NO_SEPARATOR and all(len(ids) <= 1 for _, ids in rows):
-        from_text = [row for row, (_, cell) in zip(rows, written, strict=True) if _is_plain(cell)]
-        _warn_of_undivided_cells([row for row in from_text if row[1] and not is_concept(row[1][0])])
-    _warn_of_near_twins([id_ for _, ids in rows for id_ in ids if not is_concept(id_)])
-    return [ids for _, ids in rows]
+    lists = [ids for _, ids in rows]
+    if settings.label_spelling == "exact":
+        return lists
+    usual = _usual_spellings([id_ for ids in lists for id_ in ids if not is_concept(id_)])
+    if usual and not settings.label_spelling:
+        raise HarnessError(
+            f"The labels {min(usual)!r} and {usual[min(usual)]!r} differ only in spelling. In a "
+            "dataset.yaml, put 'label_spelling: loose' if such labels are one, or "
+            "'label_spelling: exact' if they are two."
+        )
+    return [[usual.get(id_, id_) for id_ in ids] for ids in lists] if usual else lists
+
+
+def _divided(
+    written: Sequence[tuple[str, Any]],
+    separator: str,
+    whole: Callable[[str], bool] = lambda _: False,
+) -> list[_Labelled]:
+    """`whole` tells the cells that are one label although they may hold the separator."""
+    rows = []
+    for place, cell in written:
+        own = cells.NO_SEPARATOR if isinstance(cell, str) and whole(cell.strip()) else separator
+        rows.append((place, checked_labels(cells.split_labels(cell, own, place), place)))
+    return rows
+
+
+def _may_be_missing(label: str) -> bool:
+    # Unlike Python's None, a lower-case "none" is a common name of a class.
+    return label.lower() in _MISSING_MARKERS or label == "None"
 
 
 def _is_plain(cell: Any) -> bool:
@@ -60,20 +96,20 @@ def _missing_markers(rows: Sequence[_Labelled], is_concept: Callable[[str], bool
     """One that also stands beside other labels, or in the taxonomy, is a real label."""
     alone = Counter(ids[0] for _, ids in rows if len(ids) == 1)
     in_company = {id_ for _, ids in rows if len(ids) > 1 for id_ in ids if id_ in alone}
-    markers = [
-        label
-        for label in alone
-        # Unlike Python's None, a lower-case "none" is a common name of a class.
-        if (label.lower() in _MISSING_MARKERS or label == "None")
-        and label not in in_company
-        and not is_concept(label)
-    ]
+    markers = [m for m in alone if _may_be_missing(m) and not (m in in_company or is_concept(m))]
+    sizes = [len(ids) for _, ids in rows if ids and ids[0] not in markers]
+    several = sum(size > 1 for size in sizes) / max(len(sizes), 1)
     for marker in markers:
-        log.warning(
-            "%d documents have only %r as their labels, which is read as an empty cell. If it is "
-            "a real label, put 'empty_cells: []' in a dataset.yaml.",
-            *(alone[marker], marker),
-        )
+        # Only where labels often come together does it tell that this one never does.
+        is_telling = several >= 0.5 or several * alone[marker] >= 5
+        if not (is_telling or marker.lower() in _NEVER_A_NAME):
+            place = next(place for place, ids in rows if ids == [marker])
+            raise HarnessError(
+                f"{place}: {marker!r} may be a label, or mean that there is none. In a "
+                "dataset.yaml, put 'empty_cells: []' if it is a label, or "
+                f'"empty_cells: {markers}" if it is none.'
+            )
+        log.info("%d documents have only %r, which is read as no label.", alone[marker], marker)
     return markers
 
 
@@ -88,39 +124,20 @@ def _refuse_multi_hot(rows: Sequence[_Labelled]) -> None:
         raise multi_hot_error(filled[0][0])
 
 
-def _warn_of_undivided_cells(rows: Sequence[_Labelled]) -> None:
-    """Given that no document has two labels, a cell may hold several under an unknown mark."""
-    for place, (label,) in rows:
-        if mark := re.search(r"[;|,]", label) or re.search(r"[ /+#]", label):
-            log.warning(
-                "No document has more than one label, so %r in %s is read as one. If %r divides "
-                "labels, put \"label_separator: '%s'\" in a dataset.yaml. If not, "
-                "'label_separator: none' ends this warning.",
-                *(label[:60], place, mark[0], mark[0]),
-            )
-            return
-    if rows and all(re.fullmatch(r"[01]{3,}", label) for _, (label,) in rows):
-        log.warning(
-            "Labels such as %r look like rows of 0s and 1s, and each is read as one label. If they "
-            "are such rows, list the names or ids of each document's own labels instead.",
-            rows[0][1][0][:60],
-        )
-
-
 def _loose_spelling(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().removesuffix(".0").strip("'\".")
 
 
-def _warn_of_near_twins(labels: list[str]) -> None:
+def _usual_spellings(labels: list[str]) -> dict[str, str]:
+    """For each label that is more often spelt in a slightly different way, that spelling."""
     # Hashes find the few suspects, without a table of millions of strings.
-    _, firsts = np.unique(np.fromiter(map(hash, labels), np.int64), return_index=True)
+    hashes = np.fromiter(map(hash, labels), np.int64)
+    _, firsts, counts = np.unique(hashes, return_index=True, return_counts=True)
     keys = np.fromiter((hash(_loose_spelling(labels[first])) for first in firsts), np.int64)
     _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-    first_spelling: dict[str, str] = {}
-    for label in sorted(labels[first] for first in firsts[sizes[groups] > 1]):
-        key = _loose_spelling(label)
-        if (other := first_spelling.setdefault(key, label)) != label:
-            log.warning(
-                "%r and %r count as two labels. If they are one, spell it alike.", other, label
-            )
-            return
+    suspects = [(-counts[n], labels[firsts[n]]) for n in np.flatnonzero(sizes[groups] > 1)]
+    first: dict[str, str] = {}
+    usual = {
+        label: first.setdefault(_loose_spelling(label), label) for _, label in sorted(suspects)
+    }
+    return {label: spelling for label, spelling in usual.items() if label != spelling}

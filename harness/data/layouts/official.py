@@ -33,6 +33,7 @@ _OWN_CONSTANTS = (
 )
 # A larger validation split would only take training documents from the rare labels.
 _LARGEST_VALIDATION = 5000
+_BAD_BYTE = re.compile("[\udc80-\udcff]")  # As the handler surrogateescape reads one.
 
 
 @dataclass(frozen=True)
@@ -67,18 +68,24 @@ def propensity_of(name: str, label_count: int | None) -> Propensity:
 
 def text_lines(path: Path, encoding: str) -> Iterator[str]:
     """Only a line feed ends a line, since the line number is all that ties a text to its labels."""
-    is_damaged = False
+    lines = damaged = sound = 0
     with jsonl.opened(path) as stream:
         codec = "utf-8-sig" if encoding == "utf-8" else encoding
-        for line in bounded_lines(io.TextIOWrapper(stream, codec, "replace", "\n"), str(path)):
-            is_damaged |= "\ufffd" in line
+        text = io.TextIOWrapper(stream, codec, "surrogateescape", "\n")
+        for line in bounded_lines(text, str(path)):
+            lines += 1
+            if not line.isascii():
+                line, bad_bytes = _BAD_BYTE.subn("\ufffd", line)
+                damaged += bad_bytes > 0
+                sound += bad_bytes == 0
             yield line.rstrip("\r\n")
-    if is_damaged:
-        log.warning(
-            "Some characters of %s are not %s, and are read as unknown ones. If it has another "
-            "encoding, put one such as 'encoding: latin-1' in a dataset.yaml.",
-            *(path, encoding),
+    if damaged > max(sound, lines / 100):
+        raise HarnessError(
+            f"{damaged:,} of the {lines:,} lines of {path} are not {encoding}. Put its encoding in "
+            "a dataset.yaml, such as 'encoding: latin-1'."
         )
+    if damaged:
+        log.warning("%d lines of %s have a damaged character, which is unknown.", damaged, path)
 
 
 def without_blank_end(lines: Sequence[str], expected: int | None) -> Sequence[str]:

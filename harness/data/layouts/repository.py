@@ -16,7 +16,6 @@ from harness.data.names import SplitName
 
 _CODES: dict[SplitName, str] = {"train": "trn", "test": "tst"}
 _JSON_SUFFIXES = (".json.gz", ".json", ".raw.json.gz", ".raw.json")
-_NAME_FILES = ("Yf.txt", "Y.txt")
 
 
 def _first_file(folder: Path, names: Sequence[str]) -> Path | None:
@@ -49,8 +48,8 @@ def set_name(folder: Path) -> str:
 def _label_names(folder: Path, encoding: str, count: int | None) -> Sequence[str]:
     if path := _json_file(folder, "lbl"):
         return [str(row.get("title") or "") for _, row in jsonl.read_lines(path, encoding)]
-    path = _first_file(folder, _NAME_FILES)
-    return without_blank_end(list(text_lines(path, encoding)), count) if path else ()
+    path = folder / "Y.txt"  # Yf.txt lists the labels' features, and not their names.
+    return without_blank_end(list(text_lines(path, encoding)), count) if path.is_file() else ()
 
 
 def _read_raw(folder: Path, encoding: str) -> OfficialSplits:

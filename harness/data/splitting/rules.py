@@ -14,6 +14,7 @@ from harness.core.config import Config
 from harness.core.errors import HarnessError
 from harness.data.formats.rows import Example
 from harness.data.names import SPLITS, SplitName
+from harness.data.splitting.copies import copy_groups
 from harness.data.splitting.dates import date_parts, first_dates, first_day, split_by_date
 
 
@@ -68,8 +69,9 @@ def _deal(
     """Line documents up by their rarest label, and give each to the split furthest behind."""
     counts = Counter(label for example in examples for label in example.labels)
     copies = defaultdict(list)  # They stay together, or a test document could be trained on.
-    for example in sorted(examples, key=lambda example: example.document.id):
-        copies[example.document.text, example.document.features].append(example)
+    ordered = sorted(examples, key=lambda example: example.document.id)
+    for example, group in zip(ordered, copy_groups([e.document for e in ordered]), strict=True):
+        copies[group].append(example)
 
     def drawn(text: str) -> bytes:
         return hashlib.sha256(ascii((seed, text)).encode()).digest()
@@ -79,6 +81,9 @@ def _deal(
         return rarest, drawn(example.document.id)
 
     dealt: dict[SplitName, list[Example]] = {name: [] for name in shares}
-    for same in sorted(copies.values(), key=lambda same: place(same[0])):
-        dealt[min(shares, key=lambda name: len(dealt[name]) / shares[name])] += same
+    # One text must not make up most of a split that is scored.
+    largest = max(10, min(shares.values()) * len(examples) / 2)
+    for same in sorted(copies.values(), key=lambda same: (len(same) <= largest, place(same[0]))):
+        behind = min(shares, key=lambda name: len(dealt[name]) / shares[name])
+        dealt[behind if len(same) <= largest else "train"] += same
     return dealt

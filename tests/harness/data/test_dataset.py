@@ -12,7 +12,7 @@ PLAIN = {"id": "a", "title": "t", "text": "x", "labels": ["1"]}
 
 def own_folder(*train):
     for split in ("dev", "test"):
-        write_jsonl(Path(f"own/{split}.jsonl"), [PLAIN | {"id": split}])
+        write_jsonl(Path(f"own/{split}.jsonl"), [PLAIN | {"id": split, "text": split}])
     write_jsonl(Path("own/train.jsonl"), train)
     return load_dataset("own")
 
@@ -65,6 +65,7 @@ def test_another_label_or_text_is_another_fingerprint():
 
 
 def test_spelling_of_keys_and_labels_does_not_matter(caplog):
+    caplog.set_level("INFO")
     typed = {"ID": "a", "Title ": "t", "body": "x", "labels": [1, " 1"], "content": "unread"}
     assert own_folder(typed).fingerprint == own_folder(PLAIN).fingerprint
     assert "not read: 'content'" in caplog.text
@@ -78,7 +79,7 @@ def test_spelling_of_keys_and_labels_does_not_matter(caplog):
         ([PLAIN | {"labels": {"a": 1}}], "line 1 needs 'labels' as text or a list"),
         ([PLAIN | {"labels": [1.5]}], "a label must be text"),
         ([PLAIN | {"body": "other"}], "both 'body' and 'text'"),
-        ([{"id": "a", "content": "x", "labels": []}], "no 'title' or 'text'"),
+        ([{"id": "a", "words": "x", "labels": []}], "no 'title' or 'text'"),
         ([PLAIN, [1]], "line 2 is not a JSON object"),
         ([PLAIN | {"text": "\ud800"}], "surrogate"),
         ([], "no train documents"),

@@ -1,7 +1,6 @@
 """The layouts and encodings in which other tools write corpora and vocabularies."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -39,6 +38,7 @@ def label_columns(kind=int):
     "kind", [int, float, bool, "{:.18e}".format, lambda is_set: "1" if is_set else ""]
 )
 def test_a_column_for_each_label(kind, caplog):
+    caplog.set_level("INFO")
     assert load_dataset(write_table(label_columns(kind))).fingerprint == clean()
     assert "These 12 columns of 0s and 1s are read as labels: Fel, Fels" in caplog.text
 
@@ -116,24 +116,10 @@ def test_a_quotation_mark_in_a_plain_tsv_is_text(texts):
     assert load_lines(lines, "c.tsv").fingerprint == clean(rows)
 
 
-def test_rows_that_a_quotation_mark_swallows_are_named(caplog):
+def test_rows_that_a_quotation_mark_swallows_are_named():
     texts = {5: '"An open quotation', 25: 'a pipe of 12"'}
     with pytest.raises(HarnessError, match="line 13: a quoted cell spans 21 lines"):
         load_lines([f"{line}\n" for line in unquoted(texts, "\t")[1]], "c.tsv")
-    load_lines(unquoted(texts, ",")[1], "c.csv")
-    assert "line 7: a quoted cell spans 21 lines" in caplog.text
-
-
-def test_a_long_unread_column_gets_a_warning_whose_remedy_works(caplog):
-    rows = [
-        {"id": r["id"], "title": r["id"], "abstract": r["text"], "shelf": "de", "labels": "a"}
-        for r in ROWS
-    ]
-    load_dataset(write_table(rows))
-    assert re.search(r"The column 'abstract' holds [89]\d% of the text", caplog.text)
-    assert "Columns that are not read: 'shelf'." in caplog.text
-    describe("columns: {text: abstract}")
-    assert "caf\u00e9" in load_dataset("c.csv").splits["train"].documents[0].body
 
 
 TURTLE = """@prefix skos: <http://www.w3.org/2004/02/skos/core#> . @prefix : <http://x.org/> .
@@ -153,7 +139,7 @@ TURTLE = """@prefix skos: <http://www.w3.org/2004/02/skos/core#> . @prefix : <ht
 )
 def test_skos_with_a_byte_order_mark_subclasses_uris_and_deprecated_concepts(label, concept):
     Path("v.ttl").write_text(TURTLE, "utf-8-sig")
-    describe("taxonomy: v.ttl")
+    describe("taxonomy: v.ttl\nlabel_space: observed")
     data = load_dataset(write_table([row | {"labels": label} for row in ROWS]))
     assert (data.labels.ids, list(data.labels.thesaurus.concepts)) == ([concept], ["1", "2", "3"])
 

@@ -72,20 +72,6 @@ def test_a_separator_never_cuts_through_brackets():
         load(labels=lambda labels: f"{{{','.join(labels)}}}")
 
 
-@pytest.mark.parametrize("mark", [" ", "/"])
-def test_an_unknown_separator_gets_a_warning_whose_remedy_works(mark, caplog):
-    expected = load().fingerprint
-    assert "No document has more" not in caplog.text
-    load(labels=mark.join)
-    assert f"label_separator: '{mark}'" in caplog.text
-    caplog.clear()
-    describe(f"label_separator: '{mark}'")
-    assert load(labels=mark.join).fingerprint == expected
-    describe("label_separator: none")
-    load(labels=mark.join)
-    assert "No document has more" not in caplog.text
-
-
 @pytest.mark.parametrize("form", ["<http://x.org/{}>", "http://x.org/{}"])
 def test_uris_need_no_separator(form):
     data = load(labels=lambda labels: " ".join(map(form.format, labels)))
@@ -93,9 +79,8 @@ def test_uris_need_no_separator(form):
 
 
 @pytest.mark.parametrize("cell", ["NA", "nan", "NULL", "#N/A", "None", "['nan']"])
-def test_a_missing_value_is_no_label(cell, caplog):
+def test_a_missing_value_is_no_label(cell):
     assert load(with_cells("a;b", cell)).fingerprint == load(with_cells("a;b", "")).fingerprint
-    assert "20 documents have only" in caplog.text
 
 
 def test_a_real_label_na_is_kept():
@@ -105,7 +90,8 @@ def test_a_real_label_na_is_kept():
     assert load(with_cells("EU", "NA")).labels.ids == ["EU", "NA"]
 
 
-def test_labels_that_look_alike_are_one_also_in_predictions(caplog):
+def test_labels_that_look_alike_are_one_also_in_predictions():
+    describe("label_spelling: exact")
     spellings = [
         "caf\u00e9 noir",
         "cafe\u0301 noir",
@@ -114,7 +100,6 @@ def test_labels_that_look_alike_are_one_also_in_predictions(caplog):
     ]
     data = load(with_cells(*(f"{spelling};Tea" for spelling in spellings), "tea"))
     assert data.labels.ids == ["Tea", "caf\u00e9 noir", "tea"]
-    assert "'Tea' and 'tea' count as two labels" in caplog.text
 
     def p_at_1(spelling):
         rows = [
@@ -124,9 +109,3 @@ def test_labels_that_look_alike_are_one_also_in_predictions(caplog):
 
     has_it = [int(id_) % 5 != 4 for id_ in data.splits["test"].ids]  # Each fifth has only tea.
     assert p_at_1(spellings[1]) == p_at_1(spellings[0]) == pytest.approx(np.mean(has_it))
-
-
-@pytest.mark.parametrize("twin", ["tea.", "\uff54\uff45\uff41"])
-def test_labels_that_nearly_match_get_a_warning(twin, caplog):
-    load(with_cells("tea;wine", f"{twin};wine"))
-    assert f"'tea' and {twin!r} count as two labels" in caplog.text

@@ -25,21 +25,18 @@ def folder():
     return Path("d")
 
 
-def test_a_vocabulary_is_ranked_whole_and_every_table_says_so(folder, caplog):
-    (folder / "dataset.yaml").write_text("taxonomy: skills.csv")
+def test_a_vocabulary_is_ranked_whole_and_every_table_says_so(folder):
+    (folder / "dataset.yaml").write_text("taxonomy: skills.csv\nlabel_space: observed")
     observed = run_demo("label_match", dataset=folder)
-    assert "Only 1 of the 7 declared labels" in caplog.text
-    caplog.clear()
     (folder / "dataset.yaml").write_text("labels: skills.csv")
     whole = run_demo("label_match", dataset=folder)
-    assert "declared labels" not in caplog.text
     assert (observed.metrics["P@1"], whole.metrics["P@1"]) == (1, 0)
     titles = sorted(
         table.title.rpartition(", ")[2] for table in leaderboard_tables(Path("results"))
     )
     assert titles == ["all labels", "observed labels"]
     for settings, size in (
-        ("taxonomy: skills.csv\nlabel_space: all", 7),
+        ("taxonomy: skills.csv", 7),
         ("labels: skills.csv\nlabel_space: observed", 1),
     ):
         (folder / "dataset.yaml").write_text(settings)

@@ -56,7 +56,7 @@ def features(split):
 
 
 def write_matrices(folder):
-    write_lines(folder / "Yf.txt", NAMES)
+    write_lines(folder / "Y.txt", NAMES)
     for split, code in CODES.items():
         write_lines(folder / f"{code}_X_Xf.txt", [f"{len(GOLD[split])} 99", *features(split)])
         gold = [" ".join(f"{label}:1.0" for label in labels) for labels in GOLD[split]]
@@ -64,7 +64,7 @@ def write_matrices(folder):
 
 
 def write_named(folder, prefix="my_set_"):
-    write_lines(folder / "Yf.txt", NAMES)
+    write_lines(folder / "Y.txt", NAMES)
     for split in CODES:
         rows = zip(GOLD[split], features(split), strict=True)
         lines = [f"{','.join(map(str, labels))} {values}" for labels, values in rows]
@@ -83,13 +83,13 @@ def test_a_published_layout_keeps_its_test_split_and_counts_all_training_documen
     write(Path("set"))
     data = load_dataset("set")
     assert [len(split) for split in data.splits.values()] == [36, 4, 6]
-    assert data.labels.names == NAMES[:4]
+    assert data.labels.names == NAMES
     assert [data.splits["test"].columns_of(row).tolist() for row in range(6)] == GOLD["test"]
     expected = [1 + (math.log(40) - 1) * 2.5**0.55 * (n + 1.5) ** -0.55 for n in (14, 13, 13, 1)]
-    np.testing.assert_allclose(data.frequency.inverse_propensity, expected)
+    np.testing.assert_allclose(data.frequency.inverse_propensity[:4], expected)
     assert run_demo("label_tree", dataset="set").metrics["P@1"] == 1
-    Path("set/dataset.yaml").write_text("label_space: all")
-    assert load_dataset("set").labels.names == NAMES
+    Path("set/dataset.yaml").write_text("label_space: observed")
+    assert load_dataset("set").labels.names == NAMES[:4]
 
 
 def test_the_text_layouts_agree_and_so_do_the_feature_layouts():
@@ -145,9 +145,14 @@ def test_only_a_line_feed_ends_a_pecos_text(caplog):
     Path("set/X.tst.txt").write_bytes(
         b"\xef\xbb\xbfa\rb\r\nc\x0cd\r\ncaf\xe9\r\n\r\ne\r\nf\r\n\r\n"
     )
+    with pytest.raises(HarnessError, match="encoding: latin-1"):
+        load_dataset("set")
+    # Beside sound UTF-8, a bad byte is damage and not another encoding.
+    path = Path("set/X.tst.txt")
+    path.write_bytes(path.read_bytes().replace(b"\ne", "\n\u00e9".encode()))
     documents = load_dataset("set").splits["test"].documents
-    assert [d.body for d in documents] == ["a\rb", "c\x0cd", "caf\ufffd", "", "e", "f"]
-    assert "encoding: latin-1" in caplog.text
+    assert [d.body for d in documents] == ["a\rb", "c\x0cd", "caf\ufffd", "", "\u00e9", "f"]
+    assert "1 lines of set/X.tst.txt have a damaged character" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -188,7 +193,7 @@ def test_annifs_corpora_are_read_with_their_vocabulary(form, vocabulary):
             lines = [f"{text} {folder}\t{' '.join(map(uri, labels))}" for text, labels in rows]
             write_lines(Path(f"a/{folder}.tsv"), lines)
         for row, (text, labels) in enumerate(rows if form != "short" else ()):
-            write_lines(path := Path(f"a/docs/{folder}/{folder}{row}.txt"), [text])
+            write_lines(path := Path(f"a/docs/{folder}/{folder}{row}.txt"), [f"{text} {folder}"])
             if form == "keys":
                 write_lines(path.with_suffix(".key"), [NAMES[n] for n in labels])
             else:
@@ -257,7 +262,7 @@ def test_a_nested_key_of_a_json_file_can_be_a_column():
 def test_a_renamed_raw_set_is_known_by_its_number_of_labels():
     write_raw(Path("set"))
     Path("set/lbl.json.gz").unlink()
-    write_lines(Path("set/Yf.txt"), ["name"] * 131_073)
+    write_lines(Path("set/Y.txt"), ["name"] * 131_073)
     assert load_dataset("set").propensity.b == 2.6
 
 

@@ -284,8 +284,9 @@ def test_a_table_and_skos_give_the_same_taxonomy():
         "drink,drink,wine",
         "food,food,rice",
     ]
-    # Rice and food; wine, drink and food. The groups that repeat them do not count again.
-    assert data.labels.with_ancestors.sum(axis=1).tolist() == [2, 3]
+    # Each concept and those above it. The groups that repeat them do not count again.
+    assert data.labels.ids == ["d", "f", "l", "r", "w"]
+    assert data.labels.with_ancestors.sum(axis=1).tolist() == [2, 1, 1, 2, 3]
 
 
 @pytest.mark.parametrize(

@@ -190,7 +190,7 @@ def test_the_scaffolded_data_set_runs_and_a_broken_one_stops_no_other(cli, insta
 @pytest.mark.parametrize("name", ["tib-sid", "demo"])
 def test_a_name_that_is_also_a_path_is_refused(name):
     for split in ("train", "dev", "test"):
-        write_jsonl(Path(name, f"{split}.jsonl"), [{"id": split, "text": "a", "labels": ["x"]}])
+        write_jsonl(Path(name, f"{split}.jsonl"), [{"id": split, "text": split, "labels": ["x"]}])
     with pytest.raises(harness.HarnessError, match=f"Write ./{name} for the path"):
         load_dataset(name)
     assert load_dataset(f"./{name}").name == load_dataset(Path(name)).name == f"folder:{name}"
