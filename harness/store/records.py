@@ -74,6 +74,13 @@ class Imported(_Stored):
     outside_labels: int
 
 
+class CopiesInTest(_Stored):
+    """The test documents whose text is also in the training split."""
+
+    share: float
+    headline_without: float | None  # On the other test documents, if there are any.
+
+
 class _Results(_Subject):
     """What a run and an import both record."""
 
@@ -88,6 +95,9 @@ class _Results(_Subject):
     label_fingerprints: dict[str, str]  # See `Dataset.label_fingerprints`.
     corpus_fields: list[str] | None
     language: str | None
+    # Earlier records lack these two.
+    copies_left_out: int | None = None  # See `Dataset`.
+    copies_in_test: CopiesInTest | None = None
     evaluations: list[Evaluation]
     packages: dict[str, str]
     commit: str | None
@@ -165,7 +175,7 @@ Record = RunRecord | ImportRecord
 
 def data_fields(data: Dataset) -> dict[str, Any]:
     """What a record says of its data set, beyond its identity."""
-    same = ("synthetic", "label_fingerprints", "language", "label_space")
+    same = ("synthetic", "label_fingerprints", "language", "label_space", "copies_left_out")
     return {name: getattr(data, name) for name in same} | {
         "dataset": data.name,
         "split_sizes": {split: len(documents) for split, documents in data.splits.items()},
