@@ -32,7 +32,7 @@ class ApproachInfo(Config):
     takes_features : bool
         It can learn from ready features, as `Tfidf` does, in a corpus without text.
     reads_label_names : bool
-        It relies on `labels.names`. A run then warns if the labels are bare ids.
+        It relies on `labels.names`. It can then predict labels that have no training document.
     gives_probabilities : bool
         Every label gets a probability. Each epoch then records their cross-entropy.
     documents_per_batch : int

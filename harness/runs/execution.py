@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.core.documents import protected
+from harness.core.documents import protected, require_text
 from harness.core.errors import HarnessError
-from harness.data.checks.misleading import require_labels, warn_of_unread_text
+from harness.data.checks.misleading import require_label_names, require_labels, require_seen_labels
 from harness.data.names import SplitName
 from harness.evaluation.evaluator import Evaluator, validation_metrics
 from harness.evaluation.protocols import PROTOCOLS
@@ -25,6 +25,7 @@ from harness.plugins.context import Context
 from harness.plugins.notes import Notes
 from harness.plugins.protocols import fields_read
 from harness.plugins.registry import is_given_class
+from harness.runs.copies import copies_in_test
 from harness.runs.plan import Plan
 from harness.runs.provenance import package_versions, source_commit
 from harness.runs.reuse import ReusedRun
@@ -114,6 +115,15 @@ class _Training:
         return by_split.get("validation", {})
 
 
+def require_learnable_labels(plan: Plan, split: SplitName) -> None:
+    """Refuse a run in which the approach has no way to know the labels of this `split`."""
+    reads_names, learns = plan.code.kind.info.reads_label_names, plan.learns_from == "labels"
+    if learns and not reads_names:
+        require_seen_labels(plan.data, split, plan.approach)
+    elif reads_names and not learns:
+        require_label_names(plan.data, plan.approach)
+
+
 def train_as_worker(plan: Plan, checkpoint: Path, force: bool) -> None:
     """Take a share of another process's training batches."""
     if plan.shares_training:
@@ -123,6 +133,7 @@ def train_as_worker(plan: Plan, checkpoint: Path, force: bool) -> None:
 def validate_settings(plan: Plan, on_validation: Callable[[int, Metrics], None]) -> Metrics:
     """The validation metrics. Nothing is kept, and the test split is never looked at."""
     require_labels(plan.data, "validation", plan.identity.sample["validation"])
+    require_learnable_labels(plan, "validation")
     training = _Training(plan, ("validation",), on_validation=on_validation)
     training.fit()
     with tempfile.TemporaryDirectory() as scratch:
@@ -142,8 +153,9 @@ def execute_run(plan: Plan, name: str, draft: Path, checkpoint: Path, force: boo
     meter, evaluator = training.meter, training.evaluator
     with meter.watching_memory():
         training.fit()
-        if not plan.settings.is_meant_for_corpus:
-            warn_of_unread_text(data, plan.approach, fields_read(training.approach))
+        # Which fields to read is the user's or the plugin's choice, if they hold any text at all.
+        if data.has_text and (fields := fields_read(training.approach)):
+            require_text(data.splits["test"].documents, fields)
         evaluator.finish(draft / SCORES)
         with meter.stage("save"):
             thresholds = {r.protocol: r.threshold for r in reversed(evaluator.evaluations)}
@@ -202,6 +214,9 @@ def _record(training: _Training, name: str, commit: str | None, model_bytes: int
         backbone=plan.backbone_name,
         train_documents=max([own, *(other.train_documents for other in reused)]),
         evaluations=training.evaluator.evaluations,
+        copies_in_test=copies_in_test(
+            plan.data, plan.identity.sample["test"], training.evaluator.statistics
+        ),
         history=training.history,
         approach_metrics=notes.metrics,
         seconds=round(sum(stages.values()), 2),

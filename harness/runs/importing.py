@@ -31,6 +31,7 @@ from harness.evaluation.score_store import ScoreStore
 from harness.evaluation.thresholds import SELECT_NOTHING
 from harness.metrics.names import CUTOFFS
 from harness.metrics.tally import Tally
+from harness.runs.copies import copies_in_test
 from harness.runs.provenance import package_versions, source_commit
 from harness.store.folders import (
     IMPORTED,
@@ -189,6 +190,7 @@ def import_predictions(
                 outside_labels=test.outside,
             ),
             evaluations=evaluated.evaluations,
+            copies_in_test=copies_in_test(data, sizes["test"], evaluated.statistics),
             packages=package_versions(),
             commit=source_commit(),
             finished=datetime.now(UTC).isoformat(timespec="milliseconds"),

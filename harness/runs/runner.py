@@ -10,12 +10,12 @@ from typing import Any
 from filelock import FileLock
 
 from harness.core.errors import HarnessError
-from harness.data.checks.misleading import require_labels, warn_of_misleading_data
+from harness.data.checks.misleading import require_labels
 from harness.data.loading import DataSource
 from harness.data.names import DEFAULT_DATASET, SPLITS
 from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
 from harness.plugins.registry import as_new_code
-from harness.runs.execution import execute_run, train_as_worker
+from harness.runs.execution import execute_run, require_learnable_labels, train_as_worker
 from harness.runs.plan import Plan, make_plan
 from harness.runs.provenance import source_commit
 from harness.runs.request import Request, split_source
@@ -100,6 +100,7 @@ def run(
     plan = make_plan(request, data, Path(results))
     for split in SPLITS[1:]:  # Also where such a run is already done.
         require_labels(plan.data, split, plan.identity.sample[split])
+    require_learnable_labels(plan, "test")
     if processes.is_worker():
         return _run_as_worker(plan, force)
     if plan.data.synthetic:
@@ -108,7 +109,6 @@ def run(
         )
     if plan.settings.falls_back:
         log.info("The recipe is for another kind of corpus. On this one it reads all the text.")
-    warn_of_misleading_data(plan.data, plan.approach, plan.code.kind.info.reads_label_names)
     make_results_folder(plan.results)
     # By identity, since the same settings under another recipe's name are the same run.
     with FileLock(plan.results / f".{plan.identity.identity_digest}.lock"):

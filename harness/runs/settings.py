@@ -64,7 +64,6 @@ class Settings(NamedTuple):
     config: Config
     overrides: dict[str, Any]  # Those that took effect.
     values: dict[str, Any]  # A recipe that gives the same on this corpus, with no changes.
-    is_meant_for_corpus: bool  # The recipe chose its fields for sections that the corpus has.
     falls_back: bool  # The recipe was written for another kind of corpus, and reads all the text.
 
     def in_identity(self) -> dict[str, Any]:
@@ -91,7 +90,6 @@ def resolve_settings(
             values.pop("text_analysis", None)
         for choice in filterfalse(_reads_body, _text_choices(values)):
             choice["fields"] = [ALL]
-    is_meant = suits and bool(_written_for(values).sections)
     values.pop("written_for", None)
     if not isinstance(size := values.get("sample", {}), dict):
         values["sample"] = dict.fromkeys(Sample.model_fields, size)  # For --set sample.train=N.
@@ -119,7 +117,7 @@ def resolve_settings(
             raise HarnessError(f"text_analysis changes nothing in {approach}. Leave it out.")
     if _written_for(values).sections:  # So that these values, saved as a recipe, stay as they are.
         values["written_for"] = {}
-    return Settings(run, config, changes, values, is_meant, falls_back=not suits)
+    return Settings(run, config, changes, values, falls_back=not suits)
 
 
 def _recipe_for(corpus: CorpusFacts, recipe: Mapping[str, Any]) -> dict[str, Any]:

@@ -45,34 +45,15 @@ def test_a_sound_corpus_gets_no_warning(caplog):
     assert [record for record in caplog.records if record.levelname == "WARNING"] == []
 
 
-def test_a_split_that_is_half_labelled_gets_a_warning(caplog):
-    test = [row | {"labels": ""} for row in ROWS[120:130]] + ROWS[130:]
-    run_demo(dataset=write_folder(test=test))
-    assert "50% of the test documents have no label, against 0% in train" in caplog.text
-
-
-def test_test_texts_in_train_get_a_warning(caplog):
-    copies = [row | {"id": f"t{row['id']}", "text": row["text"].upper() + " "} for row in ROWS[:5]]
-    run_demo(dataset=write_folder(test=copies + ROWS[120:]))
-    assert "5 of the 25 test texts are also in train" in caplog.text
-
-
-def test_text_that_the_approach_does_not_read_gets_a_warning(caplog):
-    write_table([row | {"title": "t"} for row in ROWS])
-    run_demo("knn", dataset="c.csv", overrides={"features": [{"fields": ["title"]}]})
-    assert "knn reads only 3% of this corpus's text, and not its body" in caplog.text
-
-
 @pytest.mark.slow
-def test_export_keeps_the_names_and_bare_ids_get_a_warning(cli, demo, caplog):
+def test_export_keeps_the_names_and_bare_ids_are_refused(cli, demo):
     cli("data", "export", "out", "--dataset=demo")
     assert harness.load_dataset("out").labels.terms == demo.labels.terms
     expected = run_demo("label_match").metrics["RP@5"]
     assert run_demo("label_match", dataset="out").metrics["RP@5"] == expected
-    assert "bare ids" not in caplog.text
     Path("out/dataset.yaml").unlink()
-    run_demo("label_match", dataset="out")
-    assert "label_match reads label names, but" in caplog.text
+    with pytest.raises(HarnessError, match="48 of the 48 labels are bare ids"):
+        run_demo("label_match", dataset="out")
 
 
 @pytest.mark.parametrize(
