@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from statistics import fmean
 
 from harness.metrics.names import ZERO_SHOT
+from harness.metrics.registry import find_metric
 from harness.reports.tables.entries import Row
 from harness.reports.tables.keys import key_differences
 from harness.reports.tables.selection import EVERYTHING, Selection
+
+_SHARE_THAT_MATTERS, _GAIN_THAT_MATTERS = 0.01, 0.005
 
 
 def documents_of(row: Row) -> str:
@@ -43,4 +47,26 @@ def data_note(rows: Sequence[Row], ranked: Sequence[Sequence[Row]]) -> str:
     )
     if differences:
         note += f" Another table has this title, and differs in: {', '.join(differences)}."
-    return note
+    return note + _copies_note(rows)
+
+
+def _copies_note(rows: Sequence[Row]) -> str:
+    """Where test documents repeat training texts, the headline that each row has without them."""
+    share, gain, figures = 0.0, 0.0, []
+    headline = rows[0].record.headline
+    metric = find_metric(headline)
+    for row in rows:
+        # The figures are those of a run's own test documents, under the open protocol.
+        is_own = all(e.evaluation.sample == e.record.sample["test"] for e in row.entries)
+        found = [entry.record.copies_in_test for entry in row.entries]
+        if not (metric and is_own and all(found)) or (shown := row.mean(headline)) is None:
+            continue
+        share = max(share, *(copies.share for copies in found if copies))
+        if values := [c.headline_without for c in found if c and c.headline_without is not None]:
+            gain = max(gain, abs(shown - fmean(values)))
+            name = f"{row.record.approach} ({row.record.hash})"
+            figures.append(f"{metric.format(fmean(values))} for {name}")
+    if share < _SHARE_THAT_MATTERS and gain < _GAIN_THAT_MATTERS:
+        return ""
+    without = f" Without them, {headline} is {', '.join(figures)}." if figures else ""
+    return f" {share:.1%} of the test documents repeat a training text.{without}"
