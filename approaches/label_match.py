@@ -56,6 +56,7 @@ class LabelMatch(Approach[LabelMatchConfig]):
 
     def fit(self, train: Split, validation: Split) -> None:
         self._build()
+        self.matcher.require_readable_names()
         # With no training text, a word is rare if few label names have it.
         texts = train.documents or [Document("", name) for name in self.labels.names]
         mentions = self.matcher.find(texts, ["all"])

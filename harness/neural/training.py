@@ -196,7 +196,7 @@ def train_epochs(
         if not context.is_nested:
             context.log_metrics(best_epoch=progress.best_epoch)
     elif config.keep == "best" and not processes.is_worker():
-        log.warning("keep is best, but no epoch had a validation metric. The last epoch is kept.")
+        log.warning("Nothing validates the epochs outside a run, so the last one is kept.")
 
 
 class _Loop:
@@ -305,4 +305,9 @@ def _selection_metric(validation: Metrics, config: TrainingConfig, headline: str
     name = config.best_by or ("relaxed/F1" if "relaxed/F1" in validation else headline)
     if name not in validation:
         raise HarnessError(f"This approach's epochs have no {name}. Set best_by to null.")
+    if validation[name] is None:
+        raise HarnessError(
+            f"{name} is n/a on these validation documents, so it cannot pick the best epoch. Name "
+            "another metric with --set best_by=METRIC, or use --set keep=last."
+        )
     return validation[name]

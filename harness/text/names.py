@@ -17,7 +17,7 @@ from harness.core.text_analysis import UNICODE_WORDS, TextAnalysis
 from harness.system.threads import map_in_threads
 from harness.text.corpus_words import words_of_each
 from harness.text.lookup import Lookup
-from harness.text.words import warn_if_unsuitable, word_ids
+from harness.text.words import require_suitable, word_ids
 
 # "import licence (EU)" is in running text without its qualifier.
 _QUALIFIER = re.compile(r"\s\([^()]*\)")
@@ -58,7 +58,7 @@ class NameMatcher:
 
     def __init__(self, labels: LabelSpace, analysis: TextAnalysis = UNICODE_WORDS) -> None:
         self._analysis = analysis
-        warn_if_unsuitable(analysis, labels.names[:: max(1, len(labels) // 200)])
+        self._some_names = labels.names[:: max(1, len(labels) // 200)]
         names = [
             [
                 tuple(word_ids(_QUALIFIER.sub("", name), analysis).tolist())
@@ -75,6 +75,10 @@ class NameMatcher:
         self._any_name = indicator_matrix([map(number.__getitem__, n) for n in names], len(phrases))
         self._preferred = indicator_matrix([[number[n[0]]] for n in names], len(phrases))
         self._build_trie(spelled)
+
+    def require_readable_names(self) -> None:
+        """Raise a HarnessError if the analysis cannot find the names' words. Call it in `fit`."""
+        require_suitable(self._analysis, self._some_names)
 
     def _numbered(self, words: np.ndarray) -> np.ndarray:
         return self._vocabulary.positions(words).clip(_OTHER_WORD)

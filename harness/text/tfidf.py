@@ -16,15 +16,15 @@ from scipy import sparse
 
 from harness.core.config import Config
 from harness.core.documents import Document
+from harness.core.errors import HarnessError
 from harness.core.features import feature_arrays, has_features
 from harness.core.fields import ALL, CONTENT, TextField
 from harness.core.text_analysis import TextAnalysis
-from harness.system.progress import log
 from harness.system.threads import map_in_threads
 from harness.text.corpus_words import words_of_each
 from harness.text.counting import distinct_terms, term_counts
 from harness.text.lookup import Lookup
-from harness.text.words import warn_if_unsuitable
+from harness.text.words import require_suitable
 
 _DOCUMENTS_AT_ONCE = 500
 
@@ -103,14 +103,15 @@ def _most_frequent(counts: np.ndarray, limit: int) -> np.ndarray:
     return np.union1d(above, np.flatnonzero(counts == lowest)[: limit - len(above)])
 
 
-def _warn_if_mostly_dropped(block: TfidfBlock, document_counts: np.ndarray) -> None:
+def _refuse_if_mostly_dropped(block: TfidfBlock, document_counts: np.ndarray) -> None:
     if block.max_documents is None:
         return
     dropped = document_counts[document_counts > block.max_documents].sum()
     if dropped > 0.9 * document_counts.sum():
-        log.warning(
-            "max_documents=%d drops %.0f%% of the term occurrences in the %s. Set it to null.",
-            *(block.max_documents, 100 * dropped / document_counts.sum(), ", ".join(block.fields)),
+        raise HarnessError(
+            f"max_documents={block.max_documents} drops {dropped / document_counts.sum():.0%} of "
+            f"the term occurrences in the {', '.join(block.fields)}. Use the default recipe, or "
+            "set `max_documents: null` in that block."
         )
 
 
@@ -139,20 +140,23 @@ class Tfidf:
 
     @classmethod
     def fit(cls, blocks: Sequence[TfidfBlock], documents: Sequence[Document]) -> Tfidf:
-        """Learn the vocabulary and the weights of these `blocks` from the `documents`."""
+        """Learn the vocabulary and the weights of these `blocks` from the `documents`.
+
+        Raises a HarnessError if a block's analysis or `max_documents` would lose most of the text.
+        """
         if any(map(has_features, documents)):
             numbers = np.concatenate([feature_arrays(document)[0] for document in documents])
             return cls((), [np.unique(numbers).astype(np.uint64)], [])
         vocabularies, weights = [], []
         for block in blocks:
             sample = documents[:: max(1, len(documents) // 200)]
-            warn_if_unsuitable(block.analysis, [document.join(block.fields) for document in sample])
+            require_suitable(block.analysis, [document.join(block.fields) for document in sample])
             terms, document_counts = _document_counts(documents, block)
             most = block.max_documents or len(documents)
             allowed = np.flatnonzero(
                 (document_counts >= block.min_documents) & (document_counts <= most)
             )
-            _warn_if_mostly_dropped(block, document_counts)
+            _refuse_if_mostly_dropped(block, document_counts)
             kept = allowed[_most_frequent(document_counts[allowed], block.max_terms)]
             vocabularies.append(terms[kept])
             weights.append(

@@ -16,8 +16,8 @@ import numpy as np
 import regex
 import Stemmer
 
+from harness.core.errors import HarnessError
 from harness.core.text_analysis import AUTO, ENGLISH_PLURALS, UNICODE_WORDS, TextAnalysis
-from harness.system.progress import log
 
 _ALPHANUMERIC = re.compile(r"\w\w+|\n")
 # Scripts with no spaces between words. Korean has spaces, but joins its particles to the word.
@@ -106,13 +106,13 @@ def word_ids_by_line(text: str, analysis: TextAnalysis) -> tuple[np.ndarray, np.
     return np.fromiter(ids, np.uint32), np.concatenate([[0], counts.cumsum()[is_end]])
 
 
-def warn_if_unsuitable(analysis: TextAnalysis, texts: Sequence[str]) -> None:
-    """Say so if the analysis cannot find the words of these sample texts."""
+def require_suitable(analysis: TextAnalysis, texts: Sequence[str]) -> None:
+    """Stop if the analysis cannot find the words of these sample texts."""
     if analysis.tokens != "alphanumeric":
         return
     sample = unicodedata.normalize("NFC", "".join(text[:200] for text in texts))
     if len(_NEEDS_UNICODE_WORDS.findall(sample)) > 0.05 * len(sample):
-        log.warning(
-            "The text analysis 'alphanumeric' cannot find the words of this script. Choose the "
-            "tokens 'words'."
+        raise HarnessError(
+            "The text analysis 'alphanumeric' cannot find the words of this script. Use the "
+            "default recipe, or --set text_analysis.tokens=words."
         )

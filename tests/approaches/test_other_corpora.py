@@ -61,7 +61,7 @@ def test_rerank_reads_chinese_in_each_of_its_parts():
 
 
 @pytest.mark.slow
-def test_frequent_terms_stay_in_a_large_corpus_of_two_classes(caplog):
+def test_frequent_terms_stay_in_a_large_corpus_of_two_classes():
     classes = [("spam", "buy cheap pills"), ("ham", "see you soon")]
     rows = [
         {
@@ -76,10 +76,9 @@ def test_frequent_terms_stay_in_a_large_corpus_of_two_classes(caplog):
     for approach, recipe in [("knn", "default"), ("rerank", "default"), ("rerank", "fast")]:
         config = str(plan(approach, recipe=recipe).identity.config)
         assert config.count("'max_documents': None") == config.count("max_documents") > 0
-    Tfidf.fit(
-        [TfidfBlock(max_documents=4000)], harness.load_dataset("c.csv").splits["train"].documents
-    )
-    assert "max_documents=4000 drops 100%" in caplog.text
+    train = harness.load_dataset("c.csv").splits["train"]
+    with pytest.raises(HarnessError, match="max_documents=4000 drops 100%"):
+        Tfidf.fit([TfidfBlock(max_documents=4000)], train.documents)
 
 
 def test_a_setting_that_the_user_gives_is_kept():
@@ -147,16 +146,16 @@ def test_unicode_words(text, words):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("language", ["hindi", "chinese"])
-def test_a_block_reads_any_script_in_a_config_and_outside_one(language, caplog):
+def test_a_block_reads_any_script_in_a_config_and_outside_one(language):
     source = (REPOSITORY / "docs/plugins.md").read_text().split("```python\n")[1].split("```")[0]
     Path("in_config.py").write_text(source)
     Path("bare.py").write_text(source.replace("self.config.terms", "TfidfBlock()"))
     write_table(documents(language, 400))
     for file in ("in_config.py", "bare.py"):
         assert run(f"{file}:Centroid").metrics["P@1"] >= GOOD_P_AT_1
-    assert "cannot find the words" not in caplog.text
-    run("in_config.py:Centroid", overrides={"text_analysis.tokens": "alphanumeric"})
-    assert "cannot find the words" in caplog.text
+    for approach in ("in_config.py:Centroid", "label_match"):
+        with pytest.raises(HarnessError, match="cannot find the words"):
+            run(approach, overrides={"text_analysis.tokens": "alphanumeric"})
 
 
 @pytest.mark.slow

@@ -26,6 +26,7 @@ class Names(Family):
     @classmethod
     def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
         matcher, state = NameMatcher(labels, config.name_analysis), {}
+        matcher.require_readable_names()
         for place, fields in _PLACES.items():
             mentions = matcher.find(train.documents, fields)
             named = mentions.any_name.sign()

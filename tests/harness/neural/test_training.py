@@ -53,6 +53,11 @@ def test_the_recipe_says_which_epoch_counts(demo, settings, kept):
     assert context.notes.metrics == ({"best_epoch": kept} if settings else {})
 
 
+def test_a_metric_without_a_value_cannot_pick_the_best_epoch(demo):
+    with pytest.raises(harness.HarnessError, match="macro-F1 is n/a"):
+        train_line(demo, lambda *_: {"macro-F1": None}, keep="best", best_by="macro-F1")
+
+
 def test_some_epochs_can_go_unvalidated_but_never_the_last(demo):
     asked = []
     train_line(demo, lambda _, __, due: asked.append(due) or {}, epochs=5, validate_every=2)
