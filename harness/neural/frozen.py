@@ -153,7 +153,7 @@ class FrozenStates:
         try:
             entry = safetensors.numpy.load(self._path(name).read_bytes())
             states, seconds, made_on = entry["states"], entry["seconds"].item(), entry["machine"]
-            whole = "checksum" not in entry or entry["checksum"] == _checksum(entry)
+            whole = entry["checksum"] == _checksum(entry)
         except FileNotFoundError:
             return None
         except (OSError, KeyError, safetensors.SafetensorError):

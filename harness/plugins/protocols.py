@@ -37,7 +37,7 @@ class SometimesUntrained(Protocol):
 @runtime_checkable
 class ReadsSomeFields(Protocol):
     def fields_read(self) -> Sequence[TextField]:
-        """The text that can change a score. Prediction warns of a document that has none."""
+        """The text that can change a score. A document that has none gets no labels."""
 
 
 @runtime_checkable
