@@ -152,7 +152,9 @@ def test_zero_shot_adds_the_best_span_and_the_names_coverage(demo, context):
 @pytest.mark.slow
 def test_only_zero_shot_runs_without_a_training_split(tiny_bert, chat):
     for split in ("dev", "test"):
-        rows = [{"id": f"{split}{n}", "text": f"on {n} wine", "labels": ["w"]} for n in range(3)]
+        rows = [
+            {"id": f"{split}{n}", "text": f"{split} {n} wine", "labels": ["w"]} for n in range(3)
+        ]
         write_jsonl(Path("own", f"{split}.jsonl"), rows)
     Path("own/labels.csv").write_text("id,name\ns,white sugar\nw,wine\n")
     Path("own/dataset.yaml").write_text("labels: labels.csv")

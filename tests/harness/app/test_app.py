@@ -263,7 +263,7 @@ def test_labels_are_searched_followed_counted_and_kept_over_a_reload(app, page, 
     heading, search = main(page).locator("h2"), page.get_by_label("Part of a name")
     expect(main(page).get_by_role("button", name="bold")).to_be_visible()
     shown = main(page).get_by_role("button", name="bold").inner_text().replace("\u2060", "")
-    assert (shown, main(page).locator("img, a[href*=example]").count()) == (f"{MARKUP} (16)", 0)
+    assert (shown, main(page).locator("img, a[href*=example]").count()) == (f"{MARKUP} (20)", 0)
     choose(page, "Data set", "demo (synthetic)")
     search.fill("SUGAR")
     page.keyboard.press("Enter")
