@@ -70,18 +70,16 @@ def load_tables(source: Any, name: str | None, values: Mapping[str, Any]) -> Own
 def load_own(source: str | Path) -> OwnData:
     name, folder, settings = _describe(source)
     files = {} if settings.hub else _split_files(folder, settings)
+    if (vocabulary := _annif_vocabulary(folder, files, settings)) is None:
+        return _load(name, folder, files, settings)
+    log.info("The labels are those of %s.", vocabulary)
     try:
-        if (vocabulary := _annif_vocabulary(folder, files, settings)) is not None:
-            log.info("The labels are those of %s.", vocabulary)
-            return _load(
-                name, folder, files, settings.model_copy(update={"labels": vocabulary.name})
-            )
+        return _load(name, folder, files, settings.model_copy(update={"labels": vocabulary.name}))
     except HarnessError as error:
-        # Nobody asked for this vocabulary, and files of URIs can be read without one.
-        if any(path.is_dir() for path in files.values()):
-            raise
-        log.warning("The vocabulary in %s is not used, so labels have no names. %s", folder, error)
-    return _load(name, folder, files, settings)
+        raise HarnessError(
+            f"{error} To read the corpus without {vocabulary.name}, put 'labels: null' in a "
+            "dataset.yaml."
+        ) from None
 
 
 def _load(
@@ -153,7 +151,7 @@ def _split_files(folder: Path, settings: DatasetSettings) -> dict[SplitName, Pat
 def _annif_vocabulary(
     folder: Path, files: Mapping[SplitName, Path], settings: DatasetSettings
 ) -> Path | None:
-    if not files or settings.file or settings.labels or settings.taxonomy:
+    if not files or settings.file or settings.taxonomy or "labels" in settings.model_fields_set:
         return None
     is_annif = all(
         p.is_dir() or line_formats.is_annif(p, settings.encoding) for p in files.values()

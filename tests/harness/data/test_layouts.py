@@ -273,12 +273,14 @@ def test_the_classes_that_occur_do_not_pass_for_a_whole_vocabulary(local_hub):
         load_dataset("all.yaml")
 
 
-def test_annif_files_load_beside_a_vocabulary_that_does_not_fit(caplog):
+def test_a_vocabulary_that_does_not_fit_annif_files_is_refused_and_the_remedy_works():
     write_lines(Path("a/subjects.tsv"), [f"{uri(0)}\twine"])
     for split in ("train", "dev", "test"):
         write_lines(Path(f"a/{split}.tsv"), [f"{split}\t{uri(1)}"])
+    with pytest.raises(HarnessError, match=r"is not in the vocabulary.*labels: null"):
+        load_dataset("a")
+    Path("a/dataset.yaml").write_text("labels: null")
     assert load_dataset("a").labels.ids == [uri(1)[1:-1]]
-    assert "is not used" in caplog.text
 
 
 def test_annif_folders_may_each_number_their_files_from_one():
