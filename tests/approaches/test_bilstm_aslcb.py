@@ -80,7 +80,7 @@ def test_the_recipes_share_one_encoding_and_each_counts_its_time(tiny_bert, monk
 
 def test_a_corpus_with_its_text_elsewhere_is_told_what_to_set(tiny_bert, tmp_path):
     for split in ("train", "dev", "test"):
-        row = {"id": split, "text": "wine", "labels": ["a"]}
+        row = {"id": split, "text": split, "labels": ["a"]}
         write_jsonl(tmp_path / f"mine/{split}.jsonl", [row])
     with pytest.raises(harness.HarnessError, match="No document has a title or recitals"):
         chosen = {"segment.fields": ["title", "recitals"]}
