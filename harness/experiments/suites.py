@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field
 
 from harness.core.config import Config, read_yaml, validate
 from harness.core.errors import HarnessError, unknown
+from harness.data.names import SPLITS
 from harness.runs.request import Request
 from harness.system.locations import shipped_suites
 
@@ -58,7 +59,7 @@ def read_suite(suite: str | Path, device: str = "auto") -> list[Planned]:
     planned: list[Planned] = []
     named: dict[str | None, list[int]] = {}
     for number, entry in enumerate(content.runs, 1):
-        matrix = validate(_Matrix, content.defaults | entry, place := f"run {number} of {suite}")
+        matrix = _with_defaults(entry, content.defaults, place := f"run {number} of {suite}")
         if unknown_names := [name for name in matrix.blend if name not in named]:
             raise HarnessError(f"No entry before {place} has the name {unknown_names[0]!r}.")
         axes = matrix.model_dump(exclude={"name", "blend"})
@@ -69,12 +70,49 @@ def read_suite(suite: str | Path, device: str = "auto") -> list[Planned]:
         blendable = [position for name in matrix.blend for position in named[name]]
         for values in product(*axes.values()):
             request = Request(**dict(zip(axes, values, strict=True)), device=device)
+            if "sample" not in entry:
+                request = _with_sample_changed(request)
             request = request.anchored(path.parent)
             members = tuple(n for n in blendable if _alike(planned[n].request, request))
             if (planned_run := Planned(request, members)) not in planned:
                 planned.append(planned_run)
             named.setdefault(matrix.name, []).append(planned.index(planned_run))
     return planned
+
+
+def _with_defaults(entry: dict[str, Any], defaults: dict[str, Any], place: str) -> _Matrix:
+    """An entry's key replaces the default, except that its `set` adds to it."""
+    matrix = validate(_Matrix, defaults | entry, place)
+    if not (matrix.set and "set" in entry and defaults.get("set")):
+        return matrix
+    shared = validate(_Matrix, entry | defaults, place).set or []
+    merged = [_merged(first, own) for first, own in product(shared, matrix.set)]
+    return matrix.model_copy(update={"set": merged})
+
+
+def _merged(shared: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """Changes apply in their order, so the entry's come last."""
+    merged = dict(shared)
+    for key, value in own.items():
+        is_shared = any(
+            f"{name}.".startswith(f"{key}.") or key.startswith(f"{name}.") for name in merged
+        )
+        if is_shared and value and isinstance(value, dict):
+            # As a whole, this section would replace what the defaults set in it.
+            merged = _merged(merged, {f"{key}.{name}": inner for name, inner in value.items()})
+        else:
+            merged = {k: v for k, v in merged.items() if not f"{k}.".startswith(f"{key}.")}
+            merged[key] = value
+    return merged
+
+
+def _with_sample_changed(request: Request) -> Request:
+    """The defaults' `sample` would silence a `set` of one split's size."""
+    if request.sample is None or all(key.split(".")[0] != "sample" for key in request.overrides):
+        return request
+    sizes = {"sample": dict.fromkeys(SPLITS, request.sample)}
+    overrides = _merged(sizes, request.overrides)
+    return request.model_copy(update={"sample": None, "overrides": overrides})
 
 
 def _alike(one: Request, other: Request) -> bool:
