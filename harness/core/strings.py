@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
-_BREAKS = re.compile(r" *[\r\n]\s*|[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
+# With the marks that reverse the text after them, and the halves that UTF-8 cannot write.
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
+_BREAKS = re.compile(rf" *[\r\n]\s*|{CONTROLS.pattern}")
 _PASSWORD = re.compile(r"(://[^\s/:@]*:)\S*(?=@)|([?&](?:password|token|api_?key)=)[^\s&]+", re.I)
 
 

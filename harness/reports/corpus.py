@@ -116,7 +116,10 @@ def _pictures(analysis: Analysis) -> dict[str, str]:
         for field, words in analysis.section_words.items():
             sizes, counts = np.unique(words, return_counts=True)
             axes.step(
-                np.maximum(sizes, 1), 100 * counts.cumsum() / len(words), where="post", label=field
+                np.maximum(sizes, 1),
+                100 * counts.cumsum() / len(words),
+                where="post",
+                label=one_line(field),
             )
         axes.set(xscale="log", xlabel="Words", ylabel="Documents with no more (%)")
 

@@ -7,12 +7,17 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+from harness.core.strings import CONTROLS
+
+
+def _as_text(cell: str) -> str:
+    """Controls are spelled out and not dropped, so that ids which differ in one stay apart."""
+    cell = CONTROLS.sub(lambda found: ascii(found[0])[1:-1], cell)
+    return f"'{cell}" if re.match(r"\s*[=+\-@]", cell) else cell
+
 
 def write_csv(rows: Iterable[Sequence[object]], output: TextIO) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Each row is one line. What a spreadsheet would run as a formula gets a leading apostrophe."""
     writer = csv.writer(output, lineterminator="\n")
     for row in rows:
-        writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
-            for cell in row
-        )
+        writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in row)

@@ -9,12 +9,21 @@ from typing import Any
 
 import jinja2
 
+from harness.core.strings import one_line
 from harness.reports.tables.table import Score, Table, is_numeric, text_of, typed
+
+
+def _without_controls(value: Any) -> Any:
+    """Escaping leaves them in. What a macro gives is markup, and has been through here."""
+    is_text = isinstance(value, str) and not hasattr(value, "__html__")
+    return one_line(value) if is_text else value
 
 
 def render(template: str, **values: Any) -> str:
     loader = jinja2.PackageLoader("harness.reports")
-    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, finalize=_without_controls
+    )
     # As an image, a picture can run no script and shares no ids with another.
     environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
     # Unlike Jinja's tojson, this result is escaped, so it is safe inside an attribute.
