@@ -58,6 +58,8 @@ def main() -> None:
             data,
             validation=files["validation.npz"],
             labels=files["labels.txt"],
+            documents=test.ids,
+            validation_documents=validation.ids,
             note=note,
             results=options.results,
             force=True,

@@ -14,7 +14,7 @@ from harness.cli.options import (
     SampleOption,
     TaskOption,
 )
-from harness.data.names import DEFAULT_DATASET
+from harness.data.names import DEFAULT_DATASET, split_named
 from harness.metrics.names import checked_cutoffs
 from harness.reports.formats.terminal import print_table
 from harness.reports.tables.table import Table
@@ -50,29 +50,26 @@ def evaluate(
     form: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
 ) -> None:
     """Score the predictions of any system."""
+    from harness.core.config import validate
+    from harness.data.splitting.samples import Sample
+    from harness.evaluation.outside.batches import SplitPredictions
+    from harness.evaluation.outside.evaluation import metrics_of_predictions
+    from harness.evaluation.outside.sources import PredictionsSource
+    from harness.metrics.registry import metric_named, units_of
+
     if str(predictions) != "-" and not predictions.exists():
         raise harness.HarnessError(f"There is no file {predictions}.")
     cutoffs = None if k is None else _cutoffs(k)
     data = harness.load_dataset(dataset, task)
     if data.synthetic:
         log.info("The %s data is synthetic.", data.name)
-    metrics = harness.evaluate(
-        predictions,
-        data,
-        split=split,
-        sample=sample,
-        threshold=threshold,
-        list_threshold=list_threshold,
-        k=cutoffs,
-        labels=labels,
-        documents=documents,
-    )
+    name, size = split_named(split), validate(Sample, {"test": sample}, "--sample").test
+    given = SplitPredictions(PredictionsSource(predictions, documents, labels), data, name, size)
+    metrics = metrics_of_predictions(given, data, threshold, list_threshold, cutoffs)
     if form == "json":
         print(json.dumps(metrics, indent=1))
         return
-    from harness.metrics.registry import metric_named, units_of
-
     rows = [[name, metric_named(name).format(value)] for name, value in metrics.items()]
-    title = f"{data.name}{' (synthetic)' if data.synthetic else ''}, {task}, {split} ({sample})"
+    title = f"{data.name}{' (synthetic)' if data.synthetic else ''}, {task}, {split} ({given.size})"
     title += f", {data.label_space} labels"
     print_table(Table(["Metric", "Value"], rows, title, f"Values {units_of(metrics)}."))

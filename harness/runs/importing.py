@@ -62,11 +62,6 @@ class _SplitScores:
         for batch in given.given():
             accumulator.add(batch.scores, batch.selected, given.split.gold[batch.rows])
             batches.append(batch)
-        if given.predicted == given.outside:
-            raise HarnessError(
-                f"{file.name} predicts no label of {data.name} for these documents. Check "
-                "--dataset and --task, and that the file has the labels' ids and not their names."
-            )
         cutoffs = reached_cutoffs(given, len(data.labels))
         self.support = Support(given, accumulator.depths(), data.frequency, cutoffs)
         batches += given.not_given()
@@ -126,9 +121,11 @@ def import_predictions(
         Its predictions for the validation split, which set the thresholds. Without them, the run
         has ranking metrics only.
     sample : str or int
-        "full", "z95" or a number of documents, for both files.
+        "full", "z95" or a number of documents, for both files. Predictions for just a smaller one
+        of these samples go to its table.
     labels, documents, validation_documents : str, Path or list of str, optional
-        For a matrix: the id of each column, and of each row. A file has one on each line.
+        For a matrix: the id of each column, and of each row. A file has one on each line. Without
+        them, the gold labels must confirm the order of `gold` or of the data set's own files.
     seed : int
         Imports that differ in it alone share a row.
     note : str
@@ -145,7 +142,8 @@ def import_predictions(
     Raises
     ------
     HarnessError
-        If a file is malformed, or is not for these documents and labels.
+        If a file is malformed, is not for these documents and labels, or is a matrix whose order
+        cannot be verified.
     """
     name = " ".join(one_line(name).split())
     if not 0 < len(name) <= _LONGEST_NAME or "," in name:
@@ -156,11 +154,12 @@ def import_predictions(
     files = {"test": PredictionsSource(predictions, documents, labels)}
     if validation is not None:
         files["validation"] = PredictionsSource(validation, validation_documents, labels)
-    sizes: dict[SplitName, Size] = {
-        split: size if split != "train" and len(data.split(split, size)) < len(whole) else "full"
-        for split, whole in data.splits.items()
-    }
-    scores = {s: _SplitScores(files[s], data, s, sizes[s]) for s in SPLITS if s in files}
+    scores = {s: _SplitScores(files[s], data, s, size) for s in SPLITS if s in files}
+    sizes: dict[SplitName, Size] = {}
+    for split, whole in data.splits.items():
+        covered = scores.get(split, scores["test"]).given.size
+        is_sampled = split != "train" and len(data.split(split, covered)) < len(whole)
+        sizes[split] = covered if is_sampled else "full"
     if validation is not None and scores["validation"].fingerprint == scores["test"].fingerprint:
         raise HarnessError("--validation holds the test predictions. It needs those of validation.")
     subject: dict[str, Any] = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,13 +15,12 @@ from harness.core.scores import (
     NO_LABEL,
     ranking,
     row_of_entries,
-    scores_at,
     scores_from_entries,
     without_pairs,
 )
 from harness.data.dataset import Dataset
 from harness.data.names import SplitName
-from harness.data.splitting.samples import Size, sample_rows
+from harness.data.splitting.samples import Size, cochran_size, sample_rows
 from harness.evaluation.outside.columns import LabelColumns
 from harness.evaluation.outside.sources import PredictionsSource
 from harness.evaluation.predictions import PredictedLabel
@@ -29,6 +29,8 @@ from harness.system.progress import log
 # A batch ends when it has this many predicted labels, or this many documents.
 _ENTRIES_AT_ONCE, _DOCUMENTS_AT_ONCE = 200_000, 5000
 _MANY_TIES = 0.2
+# A system may leave out the documents that it has no label for. More than this is a cut file.
+_MOST_MISSING = 0.1
 
 
 class Batch(NamedTuple):
@@ -60,10 +62,13 @@ class _Lines:
 
 
 class SplitPredictions:
-    """Reads a file batch by batch, and notes how much of the split and the labels it covers."""
+    """Reads a file batch by batch, and notes how much of the split and the labels it covers.
+
+    If the file turns out to hold just a known sample, `size` and `split` become that sample's.
+    """
 
     def __init__(self, file: PredictionsSource, data: Dataset, name: SplitName, size: Size) -> None:
-        self._file, self._data, self._name = file, data, name
+        self._file, self._data, self._name, self.size = file, data, name, size
         self.split, self.columns = data.split(name, size), LabelColumns(data.labels)
         if not self.split.gold.nnz:
             raise HarnessError(f"No {name} document of {data.name} has a label to compare with.")
@@ -72,7 +77,7 @@ class SplitPredictions:
         self.has_decisions = False
         self.predicted = self.outside = 0  # All predicted labels, and those that are not ours.
         self._first_outside = ""
-        self._first_hits = self._tied = 0  # Documents whose best label is right, or ties.
+        self._tied = 0  # Documents whose best labels tie.
         self.longest = 0  # The most labels that one document got.
         # The fewest training labels in a ranking that also has others.
         self.fewest_seen: int | None = None
@@ -84,7 +89,7 @@ class SplitPredictions:
 
     def given(self) -> Iterator[Batch]:
         in_split, seen, lines = set(self._data.splits[self._name].ids), set(), _Lines()
-        for place, (id_, labels) in self._file.read(self._data, self._name):
+        for place, (id_, labels) in self._file.read(self._data, self._name, self.size):
             # Where each split numbers its files from 1, the ids have the split's name in front.
             id_ = id_ if id_ in in_split else f"{self._name}-{id_}"
             if id_ in seen:
@@ -104,7 +109,10 @@ class SplitPredictions:
             raise HarnessError(f"{self._file.name} holds no predictions.")
         if lines.rows:
             yield self._batch(lines)
-        self._warn(seen)
+        if self._waiting:
+            self._move_to_sample(seen)
+        self._check_coverage()
+        self._warn()
 
     def not_given(self) -> Iterator[Batch]:
         """An empty ranking for each document that the file lacks."""
@@ -141,9 +149,6 @@ class SplitPredictions:
         self._count_seen(scores)
         best, values = ranking(scores, 3)
         self._tied += int(((values[:, 0] == values[:, 2]) & (best[:, 2] != NO_LABEL)).sum())
-        ranked = np.flatnonzero((best[:, 0] != NO_LABEL) & (best[:, 0] < len(self._is_seen)))
-        gold = self.split.gold[lines.rows]
-        self._first_hits += int(np.count_nonzero(scores_at(gold, ranked, best[ranked, 0], 0)))
         return Batch(np.array(lines.rows), scores, selected)
 
     def _count_seen(self, scores: sparse.csr_array) -> None:
@@ -153,7 +158,29 @@ class SplitPredictions:
             earlier = len(is_seen) if self.fewest_seen is None else self.fewest_seen
             self.fewest_seen = min(int(shortened.min()), earlier)
 
-    def _warn(self, seen: set[str]) -> None:
+    def _move_to_sample(self, seen: set[str]) -> None:
+        ids = self._data.splits[self._name].ids
+        size: Size = "z95" if len(seen) == cochran_size(len(ids)) else len(seen)
+        if {ids[row] for row in sample_rows(ids, size)} == seen:
+            log.info("%s holds just the sample %s, and is scored on it.", self._file.name, size)
+            self.size, self.split, self._waiting = size, self._data.split(self._name, size), {}
+
+    def _check_coverage(self) -> None:
+        if self.missing > max(_MOST_MISSING * len(self.split), 1):
+            line = json.dumps({"id": next(iter(self._waiting)), "labels": []})
+            raise HarnessError(
+                f"{self._file.name} lacks {self.missing:,} of the {len(self.split):,} {self._name} "
+                "documents, and the others are no known sample. Check that it is complete. To "
+                f"count a document as missed, give it an empty row, or a line such as {line}."
+            )
+        if self.predicted == self.outside:
+            raise HarnessError(
+                f"{self._file.name} predicts no label of {self._data.name} for these documents. "
+                "Check --dataset and --task, and that the file has the labels' ids and not their "
+                "names."
+            )
+
+    def _warn(self) -> None:
         if self.outside:
             log.warning(
                 "%d of %d predicted labels are outside the label space of %s (%s), and count as "
@@ -167,19 +194,8 @@ class SplitPredictions:
                 "that sorts first, whatever the file's order. To rank labels, give falling scores.",
                 *(self._tied, given),
             )
-        # A matrix names neither rows nor columns, so a wrong order shows only in its quality.
-        constant = self.split.label_counts[self._data.splits["train"].label_counts.argmax()]
-        if self._file.is_matrix and self._first_hits <= 1.2 * constant:
-            log.warning(
-                "%s is hardly better than always predicting the most frequent label. If its rows "
-                "or columns have another order, name them with --documents and --labels.",
-                self._file.name,
-            )
         if self._waiting:
-            ids = self.split.ids
-            is_sample = {ids[row] for row in sample_rows(ids, "z95")} == seen
-            hint = " The file covers just the z95 sample: pass --sample z95." if is_sample else ""
             log.warning(
-                "%d of %d documents have no prediction and count as missed.%s",
-                *(self.missing, len(ids), hint),
+                "%d of %d documents have no prediction and count as missed.",
+                *(self.missing, len(self.split)),
             )

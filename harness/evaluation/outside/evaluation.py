@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from harness.core.config import validate
 from harness.core.scores import select
+from harness.data.dataset import Dataset
 from harness.data.loading import DataSource, as_dataset
 from harness.data.names import DEFAULT_DATASET, split_named
 from harness.data.splitting.samples import Sample
@@ -45,7 +46,8 @@ def evaluate(
         As for `run`.
     split : {"test", "validation", "train"}
     sample : str or int
-        "full", "z95" or a number of documents.
+        "full", "z95" or a number of documents. Predictions for just a smaller one of these samples
+        are scored on that.
     threshold : float, optional
         Select labels by their score, and not by the file's "selected".
     list_threshold : float, optional
@@ -62,12 +64,23 @@ def evaluate(
     Raises
     ------
     HarnessError
-        If a line is malformed, or names an unknown document.
+        If a line is malformed, many documents are missing, or a matrix's order cannot be verified.
     """
     name, size = split_named(split), validate(Sample, {"test": sample}, "--sample").test
-    cutoffs = CUTOFFS if k is None else checked_cutoffs(k)
+    cutoffs = None if k is None else checked_cutoffs(k)
     data = as_dataset(dataset, task)
     given = SplitPredictions(PredictionsSource(predictions, documents, labels), data, name, size)
+    return metrics_of_predictions(given, data, threshold, list_threshold, cutoffs)
+
+
+def metrics_of_predictions(
+    given: SplitPredictions,
+    data: Dataset,
+    threshold: float | None,
+    list_threshold: float | None,
+    k: Sequence[int] | None,
+) -> Metrics:
+    cutoffs = CUTOFFS if k is None else k
     space, frequency = data.labels, data.frequency
     accumulator, list_counts = LabelSpaceMetrics(space, frequency, cutoffs), []
 

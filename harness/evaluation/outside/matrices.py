@@ -10,13 +10,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from harness.core.documents import Split
 from harness.core.errors import HarnessError
-from harness.core.scores import sparse_scores
+from harness.core.scores import scores_from_entries, sparse_scores
 from harness.core.strings import one_line
 from harness.data.dataset import Dataset
 from harness.data.formats import jsonl
 from harness.data.formats.matrices import read_matrix
-from harness.data.layouts.official import document_id
+from harness.data.names import SplitName
+from harness.data.splitting.samples import Size
+from harness.evaluation.outside.columns import LabelColumns
+from harness.evaluation.outside.order import is_aligned
 from harness.evaluation.predictions import PredictedLabel, Prediction
 from harness.system.files import DAMAGED_ARRAYS
 
@@ -34,22 +38,49 @@ def read_ids(source: str | Path | Sequence[str]) -> list[str]:
     return ids
 
 
-def _column_ids(data: Dataset, width: int, name: str, *, is_file: bool) -> Sequence[str]:
-    """In PECOS's layout a column's number is its label, but `LabelSpace.ids` sorts 10 before 2."""
-    ids, numbers = data.labels.ids, [str(column) for column in range(width)]
-    if is_file and data.splits["test"].documents[0].id == document_id("test", 0):
-        return numbers
-    if width != len(ids):
+def _usual_rows(data: Dataset, split: SplitName, size: Size, height: int, name: str) -> list[str]:
+    """The whole split or one of its known samples, in the order of `harness data export`."""
+    sizes: tuple[Size, ...] = ("full", size, "z95")
+    for sample in sizes:
+        if len(ids := data.split(split, sample).ids) == height:
+            return list(ids)
+    raise HarnessError(
+        f"{name} has {height:,} rows for {len(data.split(split, size)):,} documents. Check "
+        f"--dataset and --sample, or name the document of each row with {_rows_option(split)}."
+    )
+
+
+def _rows_option(split: SplitName) -> str:
+    in_import = " (in an import, --validation-documents)" if split == "validation" else ""
+    return f"--documents FILE{in_import}"
+
+
+def _usual_columns(data: Dataset, width: int, name: str) -> list[list[str]]:
+    """In a published layout a column's number is its label, but our own order has 10 before 2."""
+    ids, numbers = list(data.labels.ids), [str(column) for column in range(width)]
+    orders = [ids] if width == len(ids) else []
+    # A published label space may have labels that no document has.
+    if ids != numbers and set(ids) <= set(numbers):
+        orders.append(numbers)
+    if not orders:
         raise HarnessError(
             f"{name} has {width:,} columns, and the data set {len(ids):,} labels. Name the label "
             "of each column with --labels FILE."
         )
-    if is_file and ids != numbers and set(ids) == set(numbers):
-        raise HarnessError(
-            f"The columns of {name} may go by the labels' numbers, or by their order as text. Name "
-            "the label of each column with --labels FILE."
-        )
-    return ids
+    return orders
+
+
+def _fits(
+    matrix: sparse.csr_array, data: Dataset, split: Split, rows: Sequence[str], ids: Sequence[str]
+) -> bool:
+    place = {id_: row for row, id_ in enumerate(split.ids)}
+    known = [row for row, id_ in enumerate(rows) if id_ in place]
+    columns = LabelColumns(data.labels).of(ids)
+    inside = np.flatnonzero(columns < len(data.labels))
+    own = matrix[known][:, inside].tocoo()
+    shape = (len(known), len(data.labels))
+    scores = scores_from_entries(own.row, columns[inside][own.col], own.data.astype(float), shape)
+    return is_aligned(scores, split.gold[[place[rows[row]] for row in known]])
 
 
 def _as_sparse(source: Any, name: str) -> sparse.csr_array:
@@ -72,14 +103,16 @@ def read_predictions_matrix(
     source: Any,
     name: str,
     data: Dataset,
-    document_ids: Sequence[str],
+    split: SplitName,
+    size: Size,
+    document_ids: Sequence[str] | None,
     column_ids: Sequence[str] | None,
 ) -> Iterator[tuple[str, Prediction]]:
+    """Rows or columns without ids are taken in a usual order, if the gold labels confirm it."""
     matrix = _as_sparse(source, name)
-    if matrix.shape[0] != len(document_ids):
+    if document_ids is not None and matrix.shape[0] != len(document_ids):
         raise HarnessError(
-            f"{name} has {matrix.shape[0]:,} rows for {len(document_ids):,} documents. Check "
-            "--dataset, or name the document of each row with --documents FILE."
+            f"{name} has {matrix.shape[0]:,} rows for {len(document_ids):,} document ids."
         )
     if column_ids is not None and len(column_ids) != matrix.shape[1]:
         raise HarnessError(
@@ -87,11 +120,22 @@ def read_predictions_matrix(
         )
     if np.iscomplexobj(matrix.data) or not np.isfinite(matrix.data).all():
         raise HarnessError(f"{name} needs a finite number as each score.")
-    ids = column_ids or _column_ids(data, matrix.shape[1], name, is_file=isinstance(source, Path))
+    rows = document_ids or _usual_rows(data, split, size, matrix.shape[0], name)
+    orders = [column_ids] if column_ids else _usual_columns(data, matrix.shape[1], name)
+    if not (document_ids and column_ids):
+        orders = [ids for ids in orders if _fits(matrix, data, data.splits[split], rows, ids)]
+    if len(orders) != 1:
+        raise HarnessError(
+            f"The order of the rows and columns of {name} cannot be verified: it is not that of "
+            "`harness data export` or of the data set's files, or the scores are too weak to show "
+            f"it. Name both, with one id on each line: --labels FILE {_rows_option(split)}. "
+            "In Python, pass them as lists."
+        )
+    (ids,) = orders
     for row, (start, end) in enumerate(pairwise(matrix.indptr.tolist())):
         entries = (array[start:end].tolist() for array in (matrix.indices, matrix.data))
         predicted = [
             PredictedLabel(ids[column], None, float(score), None)
             for column, score in zip(*entries, strict=True)
         ]
-        yield f"{name}, row {row + 1}", Prediction(document_ids[row], predicted)
+        yield f"{name}, row {row + 1}", Prediction(rows[row], predicted)

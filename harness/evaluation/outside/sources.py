@@ -11,6 +11,7 @@ from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
 from harness.data.formats import jsonl
 from harness.data.names import SplitName
+from harness.data.splitting.samples import Size
 from harness.evaluation.outside import annif
 from harness.evaluation.outside.matrices import read_ids, read_predictions_matrix
 from harness.evaluation.predictions import Prediction, read_predictions
@@ -30,14 +31,16 @@ class PredictionsSource:
         if documents is not None and not self.is_matrix:
             raise HarnessError(f"--documents is for a matrix, and {self.name} names its own.")
 
-    def read(self, data: Dataset, split: SplitName) -> Iterable[tuple[str, Prediction]]:
+    def read(self, data: Dataset, split: SplitName, size: Size) -> Iterable[tuple[str, Prediction]]:
         """Each prediction with its place."""
         if self.name != "-" and self.path and not self.path.exists():
             raise HarnessError(f"There is no file {self.path}.")
         if self.path is None or self.is_matrix:
-            rows = data.splits[split].ids if self._documents is None else read_ids(self._documents)
+            rows = None if self._documents is None else read_ids(self._documents)
             columns = None if self._labels is None else read_ids(self._labels)
-            return read_predictions_matrix(self._source, self.name, data, rows, columns)
+            return read_predictions_matrix(
+                self._source, self.name, data, split, size, rows, columns
+            )
         if self.path.is_dir():
             return annif.read_folder(self.path)
         if self.name != "-" and self.path.is_file():  # A pipe can be read only once.
