@@ -15,11 +15,11 @@ from harness.reports.glossary import metrics_table
 from harness.reports.leaderboard import leaderboard_markdown
 from harness.reports.papers import report_markdown
 from harness.reports.site.page import leaderboard_html
+from harness.reports.tables.choice import best_on_validation
 from harness.reports.tables.entries import Row
 from harness.reports.tables.grouping import ranked_tables
 from harness.reports.tables.ranking import Layout, ranking_table
 from harness.reports.tables.selection import EVERYTHING
-from harness.reports.tables.standings import best_on_validation
 from harness.reports.tables.table import Table, percent
 
 REPOSITORY = Path(__file__).parents[1]

@@ -77,7 +77,7 @@ def _remembered_resampling():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(entries, "bootstrap", remembered(entries.bootstrap))
-        patch.setattr(standings, "separable_from_best", remembered(standings.separable_from_best))
+        patch.setattr(standings, "against_best", remembered(standings.against_best))
         yield
 
 

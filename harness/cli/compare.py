@@ -42,6 +42,7 @@ def compare(
                 d._asdict() | {"separable": d.separable, "better": d.better}
                 for d in comparison.differences
             ],
+            "untested": [row._asdict() for row in comparison.untested],
             "labels": [row._asdict() for row in comparison.labels],
             "domains": [row._asdict() for row in comparison.domains],
         }

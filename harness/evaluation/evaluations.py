@@ -40,7 +40,8 @@ class Evaluation(BaseModel):
     def statistics_prefix(self) -> str:
         """Where a run keeps its per-document statistics."""
         suffix = "-labels-only" if self.choices == "labels-only" else ""
-        return f"{self.protocol}{suffix}/"
+        split = "" if self.split == "test" else f"{self.split}/"
+        return f"{split}{self.protocol}{suffix}/"
 
 
 class Subset(NamedTuple):
@@ -67,14 +68,14 @@ class EvaluationLog:
     ) -> None:
         for subset, output in outputs.items():
             result = self._evaluate(protocol, subset, output, threshold, choices)
-            if subset.split_name == "validation" or subset.sample == ZERO_SHOT:
+            if subset.sample == ZERO_SHOT:
                 continue
             ids, prefix = output.split.ids, self.evaluations[-1].statistics_prefix
             has_own_sample = subset != Subset("test", self._test_sample)
             self.statistics[f"{prefix}ids" if has_own_sample else "ids"] = np.array(ids)
             self.statistics |= {prefix + k: v for k, v in result.per_document.items()}
             # So that a full run can be compared with the runs that can afford only the sample.
-            if subset.sample == "full" and len(rows := sample_rows(ids, "z95")) < len(ids):
+            if subset == Subset("test", "full") and len(rows := sample_rows(ids, "z95")) < len(ids):
                 self._evaluate(protocol, Subset("test", "z95"), output, threshold, choices, rows)
 
     def _evaluate(

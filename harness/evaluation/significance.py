@@ -1,17 +1,21 @@
-"""The paired permutation test over documents, what seeds add to it, and Holm's correction."""
+"""The paired permutation test over documents, what seeds add to it, and tests of many rows."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from math import comb
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import optimize, special
 
-from harness.metrics.bootstrap import bootstrap
 from harness.metrics.ratios import ratio
 
 ALPHA = 0.05
+Verdict = Literal["lower", "not separable", "too few seeds"]
+# How far into its tail a margin over seeds follows Student's t. With 0.02, tables of equal systems
+# get a false verdict more often than ALPHA. See benchmarks/verdicts.py.
+_DEEPEST_TAIL = 0.01
 _PERMUTATIONS = 10_000
 _CELLS_AT_ONCE = 2_000_000
 
@@ -42,11 +46,21 @@ def paired_p_values(
     return (as_large + 1) / (permutations + 1)
 
 
+def _influence(fraction: np.ndarray) -> np.ndarray:
+    """How far each document moves a ratio of sums. Their norm is its standard error."""
+    totals = fraction.sum(axis=0)
+    return (fraction[:, 0] - ratio(*totals) * fraction[:, 1]) / (totals[1] or 1)
+
+
 class SeedSpread(NamedTuple):
     """The standard error that seeds give a gap between two means, and its degrees of freedom.
 
     Documents and seeds each have a margin of error, and the gap's margin is the root of their
     summed squares. Giving the seeds their own t quantile keeps that safe with as few as two.
+
+    At the levels that a large table needs, that quantile is 50 for three seeds and would hide any
+    gap. So past `_DEEPEST_TAIL` the margin grows as the normal quantile does. Where seeds are the
+    larger source of error, that alone is too bold, and Satterthwaite's test must agree.
     """
 
     error: float = 0
@@ -63,6 +77,9 @@ class SeedSpread(NamedTuple):
         return cls(float(np.sqrt(variances.sum())), float(degrees))
 
     def _margin(self, alpha: float) -> float:
+        if alpha < _DEEPEST_TAIL:
+            growth = special.ndtri(alpha / 2) / special.ndtri(_DEEPEST_TAIL / 2)
+            return growth * self._margin(_DEEPEST_TAIL)
         return -special.stdtrit(self.degrees, alpha / 2) * self.error
 
     def widen(self, gap: float, over_documents: tuple[float, float]) -> tuple[float, float]:
@@ -77,31 +94,53 @@ class SeedSpread(NamedTuple):
         if not self.error:
             return over_documents
         gap = abs(np.subtract(*_values(np.hstack(pair).sum(axis=0))))
-        document_error = np.subtract(*bootstrap(pair).T).std()
+        document_error = np.linalg.norm(_influence(pair[0]) - _influence(pair[1]))
+
+        error = np.hypot(document_error, self.error)
+        satterthwaite = 2 * special.stdtr(self.degrees * (error / self.error) ** 4, -gap / error)
+        lowest = max(over_documents, float(satterthwaite))
 
         def excess(alpha: float) -> float:
             return np.hypot(special.ndtri(alpha / 2) * document_error, self._margin(alpha)) - gap
 
-        if excess(over_documents) <= 0:
-            return over_documents
-        return 1.0 if excess(1) >= 0 else optimize.brentq(excess, over_documents, 1)
+        if excess(lowest) <= 0:
+            return lowest
+        return 1.0 if excess(1) >= 0 else optimize.brentq(excess, lowest, 1)
 
 
-def holm(p_values: np.ndarray, family: int | None = None) -> np.ndarray:
-    """Adjusted p-values. The `family` may be larger than the tests that were made."""
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """Adjusted p-values."""
     order, adjusted = np.argsort(p_values), np.empty(len(p_values))
-    factors = (family or len(p_values)) - np.arange(len(p_values))
+    factors = len(p_values) - np.arange(len(p_values))
     adjusted[order] = np.maximum.accumulate(p_values[order] * factors).clip(max=1)
     return adjusted
 
 
-def separable_from_best(
-    best: np.ndarray, others: Sequence[np.ndarray], spreads: Sequence[SeedSpread] = ()
-) -> list[bool]:
-    """The best was picked after the fact, so the correction counts every pair of rows."""
-    family = len(others) * (len(others) + 1) // 2
-    permutations = max(_PERMUTATIONS, round(5 * family / ALPHA))
-    p_values = paired_p_values([(best, other) for other in others], permutations)
-    for number, spread in enumerate(spreads):
-        p_values[number] = spread.p_value(p_values[number], (best, others[number]))
-    return (holm(p_values, family) < ALPHA).tolist()
+def _eliminated(p_values: np.ndarray) -> np.ndarray:
+    """Drop rows one by one, the clearest case first, as a model confidence set does.
+
+    The best was picked after the fact, so each step corrects for every pair of the rows that are
+    left. A row that is plainly worse thus costs the others no power.
+    """
+    order, is_out = np.argsort(p_values), np.empty(len(p_values), bool)
+    pairs = [comb(rows, 2) for rows in range(len(p_values) + 1, 1, -1)]
+    is_out[order] = np.logical_and.accumulate(p_values[order] * pairs < ALPHA)
+    return is_out
+
+
+def against_best(
+    best: np.ndarray, others: Sequence[np.ndarray], spreads: Sequence[SeedSpread]
+) -> list[Verdict]:
+    """The verdict on each other row. A row is documents by 2, in the mean over its seeds."""
+    permutations = max(_PERMUTATIONS, round(5 * comb(len(others) + 1, 2) / ALPHA))
+    pairs = [(best, other) for other in others]
+    over_documents = paired_p_values(pairs, permutations)
+    joint = np.array(
+        [s.p_value(p, pair) for s, p, pair in zip(spreads, over_documents, pairs, strict=True)]
+    )
+    verdicts: list[Verdict] = ["not separable"] * len(others)
+    for number in np.flatnonzero(_eliminated(over_documents) & (joint > over_documents)):
+        verdicts[number] = "too few seeds"
+    for number in np.flatnonzero(_eliminated(joint)):
+        verdicts[number] = "lower"
+    return verdicts

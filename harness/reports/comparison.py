@@ -25,7 +25,7 @@ from harness.reports.tables.entries import Entry, Row
 from harness.reports.tables.grouping import SharedRows, shared_rows
 from harness.reports.tables.named_runs import RunsName, runs_to_compare
 from harness.reports.tables.selection import Names, listed
-from harness.reports.tables.table import AnyCell, Cell, Score, Table, number
+from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, number
 from harness.store.folders import SCORES, Run
 from harness.store.gold import data_of
 
@@ -58,6 +58,21 @@ class Difference(NamedTuple):
         return "A" if is_higher == metric_named(self.metric).higher_is_better else "B"
 
 
+class Untested(NamedTuple):
+    """A metric for which a run has kept its value, but not its per-document statistics."""
+
+    protocol: str
+    documents: int
+    metric: str
+    first: float | None
+    second: float | None
+    cause: str
+
+
+class _TooLittleKeptError(HarnessError):
+    pass
+
+
 class Breakdown(NamedTuple):
     """The selections of both sides, for one label or for all labels of one domain."""
 
@@ -74,6 +89,7 @@ class Comparison:
     first_runs: Sequence[Run]
     second_runs: Sequence[Run]
     differences: list[Difference]
+    untested: list[Untested]
     # Each from the first side's largest win to the second's. Empty where `missing` says why.
     labels: list[Breakdown]
     domains: list[Breakdown]
@@ -109,6 +125,9 @@ class Comparison:
             test = Cell(gap, gap_text, f"({low} to {high})"), number(d.p, 4)
             verdict = d.better or "not separable"
             rows.append([d.protocol, d.documents, d.metric, *values, *test, verdict])
+        for u in self.untested:
+            scores = (Score(metric_named(u.metric), value) for value in (u.first, u.second))
+            rows.append([u.protocol, u.documents, u.metric, *scores, NOTHING, NOTHING, "untested"])
         header = ["Protocol", "Documents", "Metric", "A", "B", "A - B (95%)", "p", "Better"]
         sides = [
             f"{run.record.run} and {len(further)} further seeds" if further else run.record.run
@@ -119,6 +138,9 @@ class Comparison:
         )
         if self.covers != "documents and seeds":
             note += " A side with one run might give other figures with another seed."
+        if not all(d.separable for d in self.differences):
+            note += ' "Not separable" is no tie: the interval shows how large the gap may be.'
+        note = " ".join([note, *(u.cause for u in self.untested)])
         return Table(header, rows, f"A is {sides[0]}, and B is {sides[1]}", note)
 
     def _repr_html_(self) -> str:
@@ -151,22 +173,24 @@ def compare(
     Returns
     -------
     Comparison
-        With `differences`, `covers`, `labels`, `domains` and `to_pandas`.
+        With `differences`, `untested`, `covers`, `labels`, `domains` and `to_pandas`.
 
     Raises
     ------
     HarnessError
-        If the runs share no table, or a metric cannot be tested.
+        If the runs share no table, a metric has no paired test, or the runs kept too little to
+        test any of the metrics.
     """
-    ones, others = runs_to_compare(first, second, Path(results), dataset)
+    names = listed(metrics)
+    ones, others = runs_to_compare(first, second, Path(results), dataset, names)
     shared = shared_rows(ones, others)
-    differences = _differences(_tested(shared, listed(metrics)), dataset)
+    differences, untested = _differences(_tested(shared, names), dataset)
     missing = None
     try:
         labels, domains = _breakdowns(shared.get(OpenProtocol.name), dataset)
     except HarnessError as error:
         labels, domains, missing = [], [], str(error)
-    return Comparison(ones, others, differences, labels, domains, missing)
+    return Comparison(ones, others, differences, untested, labels, domains, missing)
 
 
 def _tested(shared: SharedRows, metrics: Sequence[str]) -> list[tuple[Row, Row, str]]:
@@ -203,7 +227,7 @@ def _fraction(entry: Entry, metric: str, dataset: DataSource | None) -> np.ndarr
     if statistics and (fraction := statistics.fraction(metric)) is not None:
         return fraction
     if not (run.complete and statistics):
-        raise HarnessError(
+        raise _TooLittleKeptError(
             f"{run.record.run} kept too little to test {metric}, and has no scores. Repeat its run."
         )
     run.require_scores()
@@ -220,10 +244,17 @@ def _fraction(entry: Entry, metric: str, dataset: DataSource | None) -> np.ndarr
 
 def _differences(
     tested: Sequence[tuple[Row, Row, str]], dataset: DataSource | None
-) -> list[Difference]:
-    differences = []
+) -> tuple[list[Difference], list[Untested]]:
+    differences, untested = [], []
     for one, other, metric in tested:
-        fractions = [[_fraction(e, metric, dataset) for e in row.entries] for row in (one, other)]
+        where = one.evaluation.protocol, one.evaluation.documents
+        try:
+            fractions = [[_fraction(e, metric, dataset) for e in r.entries] for r in (one, other)]
+        except _TooLittleKeptError as error:
+            untested.append(
+                Untested(*where, metric, one.mean(metric), other.mean(metric), str(error))
+            )
+            continue
         by_seed = [
             row.values(metric) or [float(ratio(*seed.sum(axis=0))) for seed in seeds]
             for row, seeds in zip((one, other), fractions, strict=True)
@@ -233,10 +264,11 @@ def _differences(
         gaps, spread = np.subtract(*bootstrap([first, second]).T), SeedSpread.of(*by_seed)
         p = spread.p_value(paired_p_values([(first, second)]).item(), (first, second))
         bounds = spread.widen(means[0] - means[1], interval(gaps))
-        where = one.evaluation.protocol, one.evaluation.documents
         differences.append(Difference(*where, metric, *means, *bounds, p))
+    if untested and not differences:
+        raise HarnessError(untested[0].cause)
     adjusted = holm(np.array([difference.p for difference in differences])).tolist()
-    return [difference._replace(p=p) for difference, p in zip(differences, adjusted, strict=True)]
+    return [d._replace(p=p) for d, p in zip(differences, adjusted, strict=True)], untested
 
 
 def _breakdowns(

@@ -11,9 +11,9 @@ TERMS = {
     "and its backbone (a pretrained model). Click a row for the command that repeats it.",
     "Mean rank": "The approach's place in each column, averaged over the data sets that all shown "
     "approaches have. 1 is best.",
-    "vs. best": "A paired test of the first metric against the best row, corrected for all pairs "
+    "vs. best": "A paired test of the first metric against the best row, corrected for the number "
     "of rows. It covers the choice of test documents, and seeds where a row has several. "
-    '"Not separable" means that the gap may be chance.',
+    '"Not separable" is no tie: there are too few documents or seeds to rule out chance.',
     "Training documents": "How many documents any part of the run learned from. (sample) marks a "
     "part of the training split.",
     "Time": "Fitting, and all scoring of validation and test. (warm) leaves out cached work. A "
@@ -31,7 +31,8 @@ TERMS = {
 LEGEND = (
     "Test metrics in percent. Brackets hold a 95% bootstrap interval over documents, and ± is the "
     'standard deviation over seeds. "vs. best" is a paired test of the first metric against the '
-    "best row, corrected for all pairs of rows. Time covers fitting and all scoring of validation "
+    'best row, corrected for the number of rows. "Not separable" is no tie: there are too few '
+    "documents or seeds to rule out chance. Time covers fitting and all scoring of validation "
     "and test, after each epoch too; (warm) marks a time that leaves out cached work. The open "
     "protocol ranks all labels, and gold-subdomains picks only from the subdomains that hold a "
     "gold label. z95 is a fixed sample, sized for 95% confidence and a 5% margin. A few label has "

@@ -18,11 +18,12 @@ from harness.metrics.names import ZERO_SHOT
 from harness.reports.formats.html import table_html
 from harness.reports.formats.latex import PREAMBLE, latex
 from harness.reports.formats.markdown import markdown
+from harness.reports.tables.choice import best_on_validation
 from harness.reports.tables.entries import Row
 from harness.reports.tables.grouping import grouped_tables
 from harness.reports.tables.ranking import marks_note, scores_of
 from harness.reports.tables.selection import Names, Selection, short_approach
-from harness.reports.tables.standings import best_on_validation, oriented
+from harness.reports.tables.standings import oriented
 from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, number
 
 if TYPE_CHECKING:
@@ -103,7 +104,10 @@ class Summary:
         if variants := [text for method in self.methods for text in self._variants(method)]:
             parts.append(f"The runs: {'; '.join(variants)}.")
         if self._has_chosen:
-            parts.append("Of an approach's several recipes, the best on validation is shown.")
+            by = (
+                f" by {self._selection.metric_name(m[0])}" if (m := self._selection.metrics) else ""
+            )
+            parts.append(f"Of an approach's several recipes, the best on validation{by} is shown.")
         if self._left_out:
             parts.append(f"Left out, with no value here: {', '.join(self._left_out)}.")
         return " ".join(parts)
@@ -240,7 +244,10 @@ def _representatives(rows: Sequence[Row], metric: str, selection: Selection) -> 
     by_method = defaultdict(list)
     for row in rows:
         by_method[_method(row, selection)].append(row)
-    chosen = {method: best_on_validation(own) for method, own in by_method.items()}
+    # One row serves all of a data set's columns, so that a line of the table is one system.
+    chosen = {
+        method: best_on_validation(own, selection.metrics) for method, own in by_method.items()
+    }
     return {method: row for method, row in chosen.items() if row.mean(metric) is not None}
 
 

@@ -57,7 +57,7 @@ def _score(cell: Cell | Score) -> str:
     if not isinstance(cell, Score) or cell.value is None:
         return "-- & "
     number = rf"\textbf{{{cell.number}}}" if cell.is_best else cell.number
-    after = rf"^{{\{_SYMBOLS[cell.mark]}}}" if cell.mark else ""
+    after = f"^{{{escaped(cell.mark).strip('$')}}}" if cell.mark else ""
     if cell.deviation is not None:
         after += rf"_{{\pm {cell.metric.format(cell.deviation)}}}"
     return f"{number} & ${after}$" if after else f"{number} & "

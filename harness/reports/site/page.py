@@ -21,7 +21,7 @@ from harness.reports.summary import Summary
 from harness.reports.tables.captions import data_note, documents_of
 from harness.reports.tables.entries import Row
 from harness.reports.tables.grouping import grouped_tables, ranked_tables
-from harness.reports.tables.ranking import Layout, hardware_note, ranking_table
+from harness.reports.tables.ranking import Layout, hardware_note, marks_legend, ranking_table
 from harness.reports.tables.selection import EVERYTHING, Selection
 from harness.reports.tables.standings import in_order
 from harness.reports.tables.table import Table
@@ -155,5 +155,6 @@ def leaderboard_html(results: Path, selection: Selection = EVERYTHING) -> str:
         describe_metric=glossary.describe_metric,
         selection=selection,
         units_of=units_of,
+        marks_legend=marks_legend,
         direction_of=_direction_of,
     )

@@ -12,9 +12,9 @@ from harness.data.loading import DataSource, as_dataset
 from harness.data.names import TASKS
 from harness.metrics.names import ZERO_SHOT
 from harness.plugins.registry import name_of, version_of
+from harness.reports.tables.choice import best_on_validation
 from harness.reports.tables.grouping import grouped_tables, hash_without_seed, read_runs
 from harness.reports.tables.selection import Selection, dataset_keys, row_keys
-from harness.reports.tables.standings import best_on_validation
 from harness.store.folders import Run
 from harness.system.progress import log
 
@@ -31,9 +31,9 @@ def _are_runs(name: RunsName, results: Path) -> bool:
     return any(Run.find(each, results) for each in (name, first))
 
 
-def _choices(name: RunsName, results: Path) -> _Choices:
+def _choices(name: RunsName, results: Path, metrics: Sequence[str]) -> _Choices:
     if isinstance(name, type):
-        choices = _rows_of_approach(approach := name_of(name), results)
+        choices = _rows_of_approach(approach := name_of(name), results, metrics)
         version = version_of(approach)
         if not (
             own := {
@@ -45,7 +45,7 @@ def _choices(name: RunsName, results: Path) -> _Choices:
             raise HarnessError(f"{results} has no run of {approach} with its present code.")
         return own
     if isinstance(name, str) and not Run.find(name, results):
-        if not _are_runs(name, results) and (rows := _rows_of_approach(name, results)):
+        if not _are_runs(name, results) and (rows := _rows_of_approach(name, results, metrics)):
             return rows
         name = re.split(r"[,\s]+", name.strip())  # As the leaderboard lists a row's runs.
     given = [name] if isinstance(name, str | Path | Run) else name
@@ -65,7 +65,7 @@ def _check_seeds(runs: Sequence[Run], results: Path) -> None:
         raise HarnessError("Each side needs one run, or runs that differ in their seed alone.")
 
 
-def _rows_of_approach(name: str, results: Path) -> _Choices:
+def _rows_of_approach(name: str, results: Path, metrics: Sequence[str]) -> _Choices:
     choices: _Choices = {}
     for table in grouped_tables(results) if results.is_dir() else ():
         rows = [
@@ -74,16 +74,20 @@ def _rows_of_approach(name: str, results: Path) -> _Choices:
         if len({bool(row.record.imported) for row in rows}) > 1:
             raise HarnessError(f"{name} is also an import. Name {name}/imported or {name}/RECIPE.")
         if rows:
-            row = best_on_validation(rows)
+            row = best_on_validation(rows, metrics)
             runs = [entry.run for entry in row.entries]
             choices.setdefault((row.record.data_fingerprint, row.record.task), runs)
     return choices
 
 
 def runs_to_compare(
-    first: RunsName, second: RunsName, results: Path, dataset: DataSource | None
+    first: RunsName,
+    second: RunsName,
+    results: Path,
+    dataset: DataSource | None,
+    metrics: Sequence[str],
 ) -> tuple[list[Run], list[Run]]:
-    ones, others = _choices(first, results), _choices(second, results)
+    ones, others = _choices(first, results, metrics), _choices(second, results, metrics)
     if _are_runs(first, results) and _are_runs(second, results):
         # If they share no table, the caller says why.
         _mention_seeds([*ones.values(), *others.values()], results)

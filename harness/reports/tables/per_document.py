@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from harness.data.splitting.samples import sample_rows
+from harness.data.splitting.samples import Size, sample_rows
 from harness.evaluation.evaluations import Evaluation
 from harness.metrics.names import ZERO_SHOT
 from harness.metrics.registry import find_metric
@@ -36,11 +37,11 @@ class PerDocument:
         return cls(own, ids, np.arange(len(ids)))
 
     def within(self, sample: str | int) -> PerDocument:
-        """Only the documents of the z95 sample, or those with a label of the zero group."""
+        """Only the documents of a sample, or those with a label of the zero group."""
         if sample == ZERO_SHOT:
             rows = np.flatnonzero(self.arrays.get("zero/gold", ()))
         else:
-            rows = np.array(sample_rows(self.ids, "z95"), int)
+            rows = np.array(sample_rows(self.ids, cast(Size, sample)), int)
         return PerDocument(self.arrays, self.ids, rows)
 
     @property
@@ -58,7 +59,7 @@ class PerDocument:
 
 
 def statistics_of(run: Run, evaluation: Evaluation) -> PerDocument | None:
-    """Those of a test evaluation, or None if the run's statistics do not cover it."""
+    """Those of an evaluation, or None if the run's statistics do not cover it."""
     statistics = PerDocument.read(run, evaluation.statistics_prefix)
     if statistics and len(statistics.ids) != evaluation.documents:
         statistics = statistics.within(evaluation.sample)

@@ -14,9 +14,16 @@ from harness.reports.tables.table import AnyCell, Cell, Score, Standing, Table
 
 _VERDICTS: dict[Standing | None, Cell] = {
     "best": Cell(0, "best"),
-    "not separable": Cell(1, "not separable"),
+    "not separable": Cell(1, "not separable", "(too little evidence)"),
+    "too few seeds": Cell(1, "not separable", "(too few seeds)"),
     "lower": Cell(2, "worse"),
     None: Cell(None, "n/a"),
+}
+_MARKS = {
+    "†": "a value that is significantly worse (paired test, p < 0.05, corrected for the number of "
+    "rows)",
+    "?": "a value with too little evidence for a verdict, which does not make it a tie",
+    "‡": "a value that could not be tested",
 }
 
 
@@ -121,10 +128,10 @@ def marks_note(rows: Iterable[Row], cells: Iterable[AnyCell], best: str = "is in
     note = f"Test metrics {units_of(score.metric.full_name for score in scores)}."
     if seeds := sorted({len(row.entries) for row in rows} - {1}):
         note += f" ± is the standard deviation over {' or '.join(map(str, seeds))} seeds."
-    note += (
-        f" The best {best}, and † marks a value that is significantly worse (paired test, "
-        "p < 0.05, with Holm's correction)."
-    )
-    if any(score.standing == "untested" for score in scores):
-        note += " ‡ marks one that could not be tested."
-    return note
+    return f"{note} The best {best}. {marks_legend(scores)}".strip()
+
+
+def marks_legend(scores: Iterable[Score]) -> str:
+    """What the marks on these values mean."""
+    used = {score.mark for score in scores}
+    return " ".join(f"{mark} marks {meaning}." for mark, meaning in _MARKS.items() if mark in used)

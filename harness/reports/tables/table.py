@@ -10,7 +10,14 @@ if TYPE_CHECKING:
     from harness.metrics.metric import Metric
 
 # How a value stands to the best of its column, by a paired test.
-Standing = Literal["best", "not separable", "lower", "untested"]
+Standing = Literal["best", "not separable", "too few seeds", "lower", "untested"]
+# A value without a mark would pass for a tie with the best.
+_MARKS: dict[Standing | None, str] = {
+    "lower": "†",
+    "not separable": "?",
+    "too few seeds": "?",
+    "untested": "‡",
+}
 
 
 class Cell(NamedTuple):
@@ -38,8 +45,7 @@ class Score:
 
     @property
     def mark(self) -> str:
-        # Without a mark of its own, an untested value would pass for a tie with the best.
-        return {"lower": "†", "untested": "‡"}.get(self.standing or "", "")
+        return _MARKS.get(self.standing, "")
 
     @property
     def spread(self) -> str:
