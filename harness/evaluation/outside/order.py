@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from harness.core.scores import NO_LABEL, ranking, scores_at, scores_from_entries
 
@@ -43,4 +44,7 @@ def _has_swapped_columns(taken: sparse.csr_array, gold: sparse.csr_array) -> boo
     own = 2 * finds.diagonal() / np.maximum(predicted + actual, 1)
     f1 = 2 * finds.data / (predicted[finds.row] + actual[finds.col])
     is_better = f1 > _TIMES_BETTER * np.maximum(own[finds.row], own[finds.col])
-    return bool(np.any(is_better & (finds.data >= _FEWEST_FINDS) & (f1 >= _LOWEST_F1)))
+    finds.data = is_better & (finds.data >= _FEWEST_FINDS) & (f1 >= _LOWEST_F1)
+    finds.eliminate_zeros()
+    # A system's own mistakes, as on texts from one template, go one way. A swap makes a cycle.
+    return bool(connected_components(finds, connection="strong")[0] < gold.shape[1])

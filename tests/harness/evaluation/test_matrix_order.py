@@ -45,6 +45,14 @@ def test_a_real_systems_order_is_confirmed(demo):
     assert harness.evaluate(run.scores().matrix, demo)["RP@5"] == run.metrics["RP@5"]
 
 
+def test_a_label_that_is_always_mistaken_for_another_is_no_swap(demo):
+    test = demo.splits["test"]
+    missed, spurious = np.argsort(test.label_counts)[[-9, 0]]
+    matrix = perfect(test)
+    matrix[:, spurious], matrix[:, missed] = matrix[:, missed], -1
+    assert 0.9 < harness.evaluate(matrix, demo)["RP@5"] < 1
+
+
 def test_one_matrix_has_one_result_in_memory_and_in_a_file():
     Path("pecos").mkdir()
     by_number = np.tile(np.eye(30), (2, 1))
