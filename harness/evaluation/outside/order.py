@@ -29,13 +29,22 @@ def is_aligned(scores: sparse.csr_array, gold: sparse.csr_array) -> bool:
     hits = scores_at(gold, rows, columns, 0).astype(float)
     chance = gold.sum(axis=0)[columns] / gold.shape[0]
     count = np.clip(len(rows) // _SMALLEST_PART, 1, _MOST_PARTS)
-    for order in (np.arange(len(rows)), np.argsort(columns, kind="stable")):
-        for part in np.array_split(order, count):
-            error = np.sqrt(np.sum(chance[part] * (1 - chance[part])))
-            if np.sum(hits[part] - chance[part]) <= _STANDARD_ERRORS * error:
-                return False
+    by_row = np.array_split(np.arange(len(rows)), count)
+    for part in [*by_row, *np.array_split(np.argsort(columns, kind="stable"), count)]:
+        if hits[part].sum() <= chance[part].sum() + _margin(chance[part]):
+            return False
+    # Documents are alike, so rows that are right under half as often as the rest are mixed up.
+    for part in by_row:
+        half = np.full(len(part), hits.mean() / 2)
+        if hits[part].sum() < half.sum() - _margin(half):
+            return False
     taken = scores_from_entries(rows, columns, np.ones(len(rows), np.float32), gold.shape)
     return not _has_swapped_columns(taken, gold)
+
+
+def _margin(probabilities: np.ndarray) -> float:
+    """How far the number of hits strays by chance."""
+    return _STANDARD_ERRORS * float(np.sqrt(np.sum(probabilities * (1 - probabilities))))
 
 
 def _has_swapped_columns(taken: sparse.csr_array, gold: sparse.csr_array) -> bool:

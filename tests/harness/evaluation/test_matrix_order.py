@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 import harness
+from harness.evaluation.outside.order import is_aligned
 from tests.support import run_demo, write_jsonl
 
 
@@ -38,6 +39,12 @@ def test_a_wrong_order_is_refused_until_its_ids_are_given(demo, fault):
             harness.import_predictions(source, "Peer", demo)
     ids = {"documents": test.take(rows).ids, "labels": demo.labels.ids_at(columns)}
     assert harness.evaluate("m.npz", demo, **ids)["RP@5"] == 1
+
+
+def test_a_tenth_of_many_rows_in_another_order_is_noticed():
+    gold = sparse.csr_array(np.eye(50)[np.random.default_rng(0).integers(50, size=3000)])
+    assert is_aligned(gold, gold)
+    assert not is_aligned(gold[np.r_[:2700, 2999:2699:-1]], gold)
 
 
 def test_a_real_systems_order_is_confirmed(demo):

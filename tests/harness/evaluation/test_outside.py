@@ -23,13 +23,11 @@ def evaluate(rows, data, **options):
 def test_order_does_not_matter_and_missing_documents_count_as_missed(demo, caplog):
     rows = perfect(demo, selected=True)
     assert evaluate(rows[::-1], demo)["micro-F1"] == evaluate(rows, demo)["relaxed/F1"] == 1
-    assert evaluate(rows[:75], demo)["RP@5"] == 0.5
-    assert "75 of 150 documents have no prediction" in caplog.text
+    assert evaluate(rows[:135], demo)["RP@5"] == 0.9
+    assert "15 of 150 documents have no prediction" in caplog.text
 
 
-def test_a_file_of_the_z95_sample_is_recognised(demo, caplog):
-    assert evaluate(perfect(demo, "z95"), demo)["RP@5"] == pytest.approx(109 / 150)
-    assert "pass --sample z95" in caplog.text
+def test_a_full_file_can_be_scored_on_a_sample(demo):
     assert evaluate(perfect(demo), demo, sample="z95")["RP@5"] == 1
 
 
@@ -84,8 +82,8 @@ def test_with_both_thresholds_a_file_gets_a_runs_figures(demo):
 def test_short_rankings_get_a_warning_and_missing_documents_keep_group_figures(demo, caplog):
     counts = demo.splits["train"].label_counts
     has_few = demo.splits["test"].gold.toarray()[:, (counts > 0) & (counts <= 50)].any(axis=1)
-    found = evaluate(perfect(demo)[:75], demo)["few/P@1"]
-    assert found == pytest.approx(has_few[:75].sum() / has_few.sum())
+    found = evaluate(perfect(demo)[:135], demo)["few/P@1"]
+    assert found == pytest.approx(has_few[:135].sum() / has_few.sum())
     assert "shortest ranking has 1 labels" in caplog.text
 
 

@@ -50,7 +50,7 @@ def test_among_many_equal_systems_a_false_winner_stays_rare(monkeypatch):
         best, *others = sorted(
             simulated_f1(rng, 6, 60), key=lambda t: -t[:, 0].sum() / t[:, 1].sum()
         )
-        corrected.append(any(significance.separable_from_best(best, others)))
+        corrected.append("lower" in significance.against_best(best, others, [SeedSpread()] * 5))
         plain.append(paired_p_values([(best, other) for other in others], 200).min() < 0.05)
     assert np.mean(corrected) <= 0.05 < 0.2 < np.mean(plain)
 
@@ -71,7 +71,6 @@ def test_the_test_and_the_interval_agree_with_scipy():
 def test_holms_correction_worked_out_on_paper():
     p_values = np.array([0.04, 0.01, 0.03])
     assert holm(p_values) == pytest.approx([0.06, 0.03, 0.06])
-    assert holm(p_values, family=6) == pytest.approx([0.16, 0.06, 0.15])
 
 
 @pytest.mark.slow

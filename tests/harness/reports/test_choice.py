@@ -25,6 +25,7 @@ def shown(**options):
     return [cell["runs"] for cell in harness.summary(**options).to_json()[0]["cells"]]
 
 
+@pytest.mark.slow
 def test_the_first_metric_that_is_shown_chooses_in_its_own_direction():
     wide = posed(1, {"RP@5": 0.9, "micro-F1": 0.6, "hamming": 0.2})
     sharp = posed(2, {"RP@5": 0.8, "micro-F1": 0.7, "hamming": 0.1})

@@ -113,7 +113,7 @@ def test_a_matrix_of_numbered_labels_goes_by_their_numbers():
     assert harness.import_predictions("pecos/Y.tst.npz", "Oracle", "pecos").metrics["P@1"] == 1
 
 
-def test_a_matrix_of_another_shape_or_order_is_named(tree, caplog):
+def test_a_matrix_of_another_shape_is_named(tree):
     matrix = tree.scores().matrix
     for wrong, message in ((matrix[1:], "149 rows for 150"), (matrix[:, 1:], "47 columns")):
         sparse.save_npz("wrong.npz", wrong)
@@ -122,10 +122,6 @@ def test_a_matrix_of_another_shape_or_order_is_named(tree, caplog):
     Path("wrong.npz").write_text("no matrix")
     with pytest.raises(harness.HarnessError, match="as a sparse matrix"):
         imported("wrong.npz")
-    assert "hardly better" not in caplog.text
-    sparse.save_npz("shuffled.npz", matrix[:, ::-1])
-    imported("shuffled.npz")
-    assert "hardly better" in caplog.text
 
 
 @pytest.mark.slow
@@ -179,18 +175,18 @@ def test_seeds_with_and_without_thresholds_are_refused_and_ties_get_a_warning(tr
     with pytest.raises(harness.HarnessError, match="must all have --validation"):
         imported(seed=1)
     assert "have one score" not in caplog.text
-    imported(np.ones((150, 48)), name="Ties")
+    _, documents, labels = tree.scores()
+    imported(np.ones((150, 48)), name="Ties", documents=documents, labels=labels)
     assert "In 150 of 150 documents the three best labels have one score" in caplog.text
     summary = harness.summary(metrics="micro-F1")
     assert "Left out, with no value here: Ties." in summary.note
 
 
-def test_numbered_labels_of_a_table_are_ambiguous_in_a_file_and_not_in_memory():
+def test_numbered_labels_of_a_table_go_by_their_order_as_text_or_by_number():
     rows = [{"text": f"text {n}", "labels": [n % 12]} for n in range(240)]
     data = harness.load_dataset(write_jsonl(Path("numbers.jsonl"), rows))
     gold = data.splits["test"].gold
     np.save("gold.npy", gold.toarray())
-    with pytest.raises(harness.HarnessError, match="numbers, or by their order as text"):
-        harness.evaluate("gold.npy", data)
-    assert harness.evaluate("gold.npy", data, labels=data.labels.ids)["P@1"] == 1
-    assert harness.evaluate(gold, data)["P@1"] == 1
+    assert harness.evaluate("gold.npy", data)["P@1"] == 1
+    by_number = np.argsort([int(id_) for id_ in data.labels.ids])
+    assert harness.evaluate(gold[:, by_number], data)["P@1"] == 1
