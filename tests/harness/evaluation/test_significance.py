@@ -15,6 +15,7 @@ from harness.metrics.ratios import ratio
 from harness.metrics.registry import metric_named
 from harness.reports.leaderboard import leaderboard_tables
 from harness.reports.tables.entries import entries_of
+from harness.store.folders import Run, finish_draft
 from tests.support import Names, run_demo
 
 pytestmark = pytest.mark.usefixtures("toys")
@@ -164,6 +165,7 @@ def test_tail_metrics_are_compared_also_for_runs_of_an_earlier_release(cli):
     with np.load(path := runs[0].folder / "per_document.npz") as stored:
         earlier = {k: stored[k] for k in stored if not k.endswith(("_ranks", "few/correct"))}
     np.savez(path, **earlier)
+    runs = Run(runs[0].folder, finish_draft(runs[0].folder, runs[0].record)), runs[1]
     assert harness.compare(*runs, metrics=",".join(names)).differences == expected
     shutil.rmtree(runs[0].folder / "scores")
     causes = {"PSP@5": "kept too little", "macro-F1": "no paired test", "PSP5": "Did you mean"}

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import harness
+from harness.store.versions import sealed
 from tests.support import Names, run_demo
 
 pytestmark = pytest.mark.usefixtures("toys")
@@ -17,7 +18,7 @@ def posed(bonus, validation, test=None, seed=0):
     for own in content["evaluations"]:
         if own["protocol"] == "open":
             own["metrics"] |= validation if own["split"] == "validation" else test or {}
-    path.write_text(json.dumps(content))
+    path.write_text(json.dumps(sealed(content)))
     return run.record.run
 
 

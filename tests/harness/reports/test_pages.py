@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 import harness
 from harness.data.analysis import Analysis
 from harness.reports.corpus import corpus_html
+from harness.store.versions import sealed
 from tests.services import browser_page
 from tests.support import REPOSITORY, run_demo
 
@@ -44,7 +45,7 @@ def open_leaderboard(page, cli, dataset="demo"):
 
 def edit_record(run, **changes):
     path = run.folder / "result.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+    path.write_text(json.dumps(sealed(json.loads(path.read_text()) | changes)))
 
 
 def is_in_sight(locator):

@@ -23,6 +23,7 @@ from harness.reports.site.page import leaderboard_html
 from harness.reports.tables.table import Table
 from harness.runs.settings import CorpusFacts, is_current, resolve_settings
 from harness.store.records import RunRecord
+from harness.store.versions import sealed
 from tests.support import REPOSITORY, run_demo
 
 pytestmark = pytest.mark.usefixtures("toys")
@@ -106,7 +107,7 @@ def pose_as(run, overrides=None, **changes):
     real |= {"dataset": "eurlex57k", "task": "domains", "overrides": overrides or {}, "seed": 0}
     real |= settings.in_identity()
     path = run.folder / "result.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | real | changes))
+    path.write_text(json.dumps(sealed(json.loads(path.read_text()) | real | changes)))
 
 
 @pytest.mark.slow
@@ -179,5 +180,5 @@ def test_an_earlier_record_shares_the_table_of_a_new_one():
     earlier, _ = run_demo(sample=30), run_demo("epochs", sample=30)
     content = json.loads((path := earlier.folder / "result.json").read_text())
     content["label_fingerprints"] = {}
-    path.write_text(json.dumps(content))
+    path.write_text(json.dumps(sealed(content)))
     assert [len(table.rows) for table in leaderboard_tables(Path("results"))] == [2, 2]

@@ -10,6 +10,7 @@ import harness
 from harness.data.export import export_splits
 from harness.reports.figures.styles import SeriesStyles
 from harness.reports.tables.grouping import ranked_tables
+from harness.store.versions import sealed
 from tests.services import compile_latex
 from tests.support import REPOSITORY, run_demo
 
@@ -24,7 +25,7 @@ def pose(run, **metrics):
     for evaluation in content["evaluations"]:
         if evaluation["protocol"] == "open" and evaluation["split"] in metrics:
             evaluation["metrics"]["RP@5"] = metrics[evaluation["split"]]
-    path.write_text(json.dumps(content))
+    path.write_text(json.dumps(sealed(content)))
     return run
 
 
