@@ -12,6 +12,7 @@ import pytest
 
 import harness
 from harness.reports.tables.grouping import read_runs
+from harness.store.folders import run_folders
 from harness.system.files import remove
 
 if sys.platform == "win32":
@@ -39,7 +40,7 @@ def kills(count, arguments, watched, *, lost=("results",)):
 
 def figures():
     found = {}
-    for folder in Path("results").glob("[!.]*-*"):
+    for folder in run_folders(Path("results")):
         run = harness.Run.open(folder)
         if run.complete:
             assert harness.load_model(run).threshold == run.record.evaluations[0].threshold

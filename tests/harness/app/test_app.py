@@ -14,6 +14,7 @@ import harness
 from eurovoc import Thesaurus
 from harness.app.label_search import LabelDirectory
 from harness.data.builtin.demo import demo_thesaurus
+from harness.store.versions import sealed
 from tests import forks, services
 from tests.support import run_demo, write_jsonl, write_xml_export
 
@@ -68,7 +69,7 @@ def make_runs(folder, results, tiny_bert):
     }
     (runs["damaged"].folder / "model/labels.json").write_text("{")
     record = runs["knn"].folder / "result.json"
-    record.write_text(json.dumps(json.loads(record.read_text()) | {"recipe": MARKUP}))
+    record.write_text(json.dumps(sealed(json.loads(record.read_text()) | {"recipe": MARKUP})))
     names = ["export", "export policy", MARKUP]
     rows = [{"text": f"{names[n % 3]} {n}", "labels": [names[n % 3]]} for n in range(60)]
     own = write_jsonl(folder / "notes.jsonl", rows)

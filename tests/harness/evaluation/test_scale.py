@@ -20,6 +20,7 @@ from harness.evaluation.score_store import ScoreStore
 from harness.evaluation.scoring import _summed_cross_entropy
 from harness.metrics.frequency import LabelFrequency
 from harness.plugins import scoring
+from harness.store.folders import Run, finish_draft
 from tests.support import run_demo, write_jsonl
 
 PLUGIN = """
@@ -129,7 +130,9 @@ def test_a_blend_of_pruned_or_of_old_dense_scores_predicts_what_it_stored():
             shutil.rmtree(run.folder / "scores" / name)
             scores = harness.load_model(run).approach.score(data.splits[name].documents)
             ScoreStore.write(run.folder / "scores" / name, data.splits[name].ids, [scores])
-        assert run.scores().matrix.nnz == 60 * 1000
+        assert (
+            Run(run.folder, finish_draft(run.folder, run.record)).scores().matrix.nnz == 60 * 1000
+        )
     assert run_demo("ensemble", force=True, **options).metrics == blend.metrics
 
 
