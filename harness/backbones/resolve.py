@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from harness.backbones.checkpoint import checkpoint_files
@@ -31,6 +32,7 @@ class Backbone:
             raise HarnessError(f"{self.name} cannot embed texts: {self.embedding_fault}")
 
 
+@cache
 def known_backbones() -> dict[str, dict[str, str]]:
     return read_yaml(CONFIGS / "backbones.yaml")
 

@@ -14,7 +14,7 @@ from harness.reports.formats.html import table_html
 from harness.reports.formats.latex import PREAMBLE, latex
 from harness.reports.formats.markdown import markdown
 from harness.reports.glossary import LEGEND
-from harness.reports.tables.captions import data_note, title_of
+from harness.reports.tables.captions import copies_note, data_note, title_of
 from harness.reports.tables.entries import Entry, Row
 from harness.reports.tables.grouping import grouped_tables, ranked_tables
 from harness.reports.tables.ranking import Layout, hardware_note, marks_note, ranking_table
@@ -42,6 +42,7 @@ def leaderboard_tables(
         note = data_note(rows, ranked)
         if layout.has_marks:
             note = marks_note(rows, (cell for line in table.rows for cell in line))
+            note += copies_note(rows)
         elif layout.is_narrow:
             note = hardware_note(rows) + note
         tables.append(replace(table, title=title_of(rows, selection), note=note))

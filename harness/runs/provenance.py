@@ -16,16 +16,20 @@ _DISTRIBUTION = "xmc-harness"
 
 
 def package_versions() -> dict[str, str]:
-    plugins = (entry.dist.name for entry in registered("harness.approaches") if entry.dist)
-    return dict(_versions(frozenset(plugins)))
+    return dict(_versions(frozenset(e.dist for e in registered("harness.approaches") if e.dist)))
 
 
 @cache
-def _versions(plugins: frozenset[str]) -> dict[str, str]:
+def _versions(plugins: frozenset[metadata.Distribution]) -> dict[str, str]:
     """Read once, since an upgrade does not change the code that this process has imported."""
     required = [line for line in metadata.requires(_DISTRIBUTION) or () if "extra ==" not in line]
     versions = {"python": platform.python_version()}
-    for name in sorted({*plugins, *(re.split(r"[^\w.-]", line)[0] for line in required)}):
+    for name in sorted(
+        {
+            *(plugin.name for plugin in plugins),
+            *(re.split(r"[^\w.-]", line)[0] for line in required),
+        }
+    ):
         with suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)
     return versions

@@ -47,10 +47,10 @@ def data_note(rows: Sequence[Row], ranked: Sequence[Sequence[Row]]) -> str:
     )
     if differences:
         note += f" Another table has this title, and differs in: {', '.join(differences)}."
-    return note + _copies_note(rows)
+    return note + copies_note(rows)
 
 
-def _copies_note(rows: Sequence[Row]) -> str:
+def copies_note(rows: Sequence[Row]) -> str:
     """Where test documents repeat training texts, the headline that each row has without them."""
     share, gain, figures = 0.0, 0.0, []
     headline = rows[0].record.headline

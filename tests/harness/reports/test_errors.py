@@ -8,6 +8,7 @@ import pytest
 import harness
 from eurovoc import Term
 from harness.reports.errors.analysis import hierarchy_distance
+from harness.store.folders import finish_draft
 from tests.support import run_demo, write_jsonl
 
 pytestmark = pytest.mark.usefixtures("toys")
@@ -71,6 +72,7 @@ def test_a_run_of_an_earlier_release_takes_its_gold_labels_from_the_data():
     with pytest.raises(harness.HarnessError, match="damaged"):
         harness.errors(run)
     (run.folder / "scores/gold.parquet").unlink()
+    run = harness.Run(run.folder, finish_draft(run.folder, run.record))  # As if it never had one.
     with pytest.raises(harness.HarnessError, match="Pass --dataset"):
         harness.errors(run)
     assert harness.errors(run, dataset="data").to_json() == expected
