@@ -42,7 +42,7 @@ def leaderboard_tables(
         note = data_note(rows, ranked)
         if layout.has_marks:
             note = marks_note(rows, (cell for line in table.rows for cell in line))
-            note += copies_note(rows)
+            note += copies_note(rows, selection)
         elif layout.is_narrow:
             note = hardware_note(rows) + note
         tables.append(replace(table, title=title_of(rows, selection), note=note))

@@ -50,8 +50,11 @@ def data_note(rows: Sequence[Row], ranked: Sequence[Sequence[Row]]) -> str:
     return note + copies_note(rows)
 
 
-def copies_note(rows: Sequence[Row]) -> str:
-    """Where test documents repeat training texts, the headline that each row has without them."""
+def copies_note(rows: Sequence[Row], selection: Selection | None = None) -> str:
+    """Where test documents repeat training texts, the headline that each row has without them.
+
+    With a `selection`, rows have the names of a paper's table, and not their hashes.
+    """
     share, gain, figures = 0.0, 0.0, []
     headline = rows[0].record.headline
     metric = find_metric(headline)
@@ -65,6 +68,8 @@ def copies_note(rows: Sequence[Row]) -> str:
         if values := [c.headline_without for c in found if c and c.headline_without is not None]:
             gain = max(gain, abs(shown - fmean(values)))
             name = f"{row.record.approach} ({row.record.hash})"
+            if selection:
+                name = selection.approach_name(row) + (f" ({row.variant})" if row.variant else "")
             figures.append(f"{metric.format(fmean(values))} for {name}")
     if share < _SHARE_THAT_MATTERS and gain < _GAIN_THAT_MATTERS:
         return ""
