@@ -1,4 +1,5 @@
 import shlex
+import shutil
 
 import numpy as np
 import pytest
@@ -56,10 +57,13 @@ def test_seeds_that_scatter_are_named_as_the_cause_and_no_value_passes_for_a_tie
 def test_the_manuals_comparison_runs_on_the_committed_records(cli):
     page = (REPOSITORY / "docs/leaderboards.md").read_text("utf-8")
     example = next(line for line in page.splitlines() if line.startswith("harness compare"))
-    shown = cli(*shlex.split(example)[1:], "--results", REPOSITORY / "results")
+    # As on a fresh clone, also where a developer has repeated a run and has its scores.
+    left_out = shutil.ignore_patterns("scores", "model", "demo", "studies", "mlflow.db*", ".*")
+    shutil.copytree(REPOSITORY / "results", "results", ignore=left_out)
+    shown = cli(*shlex.split(example)[1:])
     assert (shown.code, "untested" in shown.out) == (0, False)
     # This run of label_tree is older than the statistics of propensities.
-    runs = (next((REPOSITORY / "results").glob(f"*-{h}")) for h in ("026715f143", "6c38fc0078"))
+    runs = ("026715f143", "6c38fc0078")
     found = harness.compare(*runs, metrics="PSP@5,few/RP@5")
     assert [(d.metric, d.better) for d in found.differences] == [("few/RP@5", "A")]
     assert [(u.metric, u.first > u.second) for u in found.untested] == [("PSP@5", True)]
