@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from importlib.metadata import entry_points
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
 from harness.core.errors import HarnessError
 from harness.metrics.registry import find_metric
+from harness.system.entry_points import registered
 from harness.system.files import atomic
 
 
@@ -44,7 +44,7 @@ def new_plugin(name: str, parent: Path = Path(), kind: str = "approach") -> Path
     noun, group, _ = _KINDS[kind]
     if not re.fullmatch(r"[a-z][a-z0-9]*([_-][a-z0-9]+)*", name):
         raise HarnessError(f"Name it in a-z, 0-9, _ and -, such as my_method, not {name!r}.")
-    if name in entry_points(group=group).names or (kind == "metric" and find_metric(name)):
+    if name in registered(group).names or (kind == "metric" and find_metric(name)):
         raise HarnessError(f"There is {noun} called {name} already. Choose another name.")
     # A folder with the data set's own name would be taken for its files.
     if (folder := parent / (f"{name}-plugin" if kind == "dataset" else name)).exists():

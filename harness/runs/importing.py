@@ -215,7 +215,10 @@ def _imports_to_replace(subject: dict[str, Any], results: Path, force: bool) -> 
         and all(getattr(record, key) == subject[key] for key in same)
         and record.sample["test"] == subject["sample"]["test"]
     }
-    for folder, record in () if force else row.items():
+    replaced = [folder for folder, record in row.items() if record.seed == seed]
+    if force:
+        return replaced
+    for folder, record in row.items():
         if record.seed != seed and record.predictions.keys() != predictions.keys():
             raise HarnessError(
                 f"The seeds of {name} must all have --validation, or none. {folder} differs from "
@@ -226,7 +229,7 @@ def _imports_to_replace(subject: dict[str, Any], results: Path, force: bool) -> 
                 f"{folder} holds other predictions of {name} with seed {seed}. Choose another "
                 "--name or --seed, or replace it with --force."
             )
-    return [folder for folder, record in row.items() if record.seed == seed]
+    return replaced
 
 
 def _evaluate(

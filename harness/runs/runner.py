@@ -114,7 +114,7 @@ def run(
     with FileLock(plan.results / f".{plan.identity.identity_digest}.lock"):
         earlier = plan.earlier_run()
         folder = earlier.folder if earlier else _new_folder(plan)
-        finished = earlier if earlier and plan.is_done_by(earlier) and not force else None
+        finished = earlier if earlier and not force and plan.is_done_by(earlier) else None
         if force or not plan.code.is_known:
             remove(_checkpoint_folder(folder))
         processes.broadcast_from_main(finished is None)

@@ -44,9 +44,8 @@ class SavedModel(NamedTuple):
     files: Path  # For the approach's `load`.
 
 
-def _labels_digest(folder: Path) -> str:
+def _labels_digest(stored: Any) -> str:
     """The order of ids and terms does not count, since a label space sorts them."""
-    stored = read_json(folder / LABELS)
     try:
         thesaurus = stored["thesaurus"] or {"terms": []}
         in_order = thesaurus | {"terms": sorted(thesaurus["terms"])}
@@ -60,8 +59,8 @@ def write_model(
 ) -> None:
     (folder / APPROACH).mkdir(parents=True)
     save(folder / APPROACH)
-    write_json(folder / LABELS, labels.to_json())
-    hashes = {"files": folder_digests(folder / APPROACH), "labels": _labels_digest(folder)}
+    write_json(folder / LABELS, stored := labels.to_json())
+    hashes = {"files": folder_digests(folder / APPROACH), "labels": _labels_digest(stored)}
     write_json(folder / DESCRIPTION, sealed(description.model_dump(mode="json") | hashes), indent=1)
 
 
@@ -75,18 +74,22 @@ def read_description(folder: Path) -> ModelDescription:
     )
 
 
-def checked_description(folder: Path) -> ModelDescription:
-    """Changed weights or labels would load, and give other predictions with no sign of it."""
+def read_checked(folder: Path) -> tuple[ModelDescription, Any]:
+    """The description and the stored labels.
+
+    Changed weights or labels would load, and give other predictions with no sign of it.
+    """
     description = read_description(folder)
     check_digests(folder / APPROACH, description.files)
-    if description.labels not in (None, _labels_digest(folder)):
+    labels = read_json(folder / LABELS)
+    if description.labels not in (None, _labels_digest(labels)):
         raise ValueError(f"{LABELS} has changed")
-    return description
+    return description, labels
 
 
 def read_model(folder: Path) -> SavedModel:
-    description, files = checked_description(folder), folder / APPROACH
-    labels = LabelSpace.from_json(read_json(folder / LABELS))
+    description, stored_labels = read_checked(folder)
+    labels, files = LabelSpace.from_json(stored_labels), folder / APPROACH
     if description.format_version == 1:
         files = migrate_files(files, description.model_dump(), len(labels))
     return SavedModel(description, labels, files)

@@ -12,7 +12,7 @@ from harness.core.errors import HarnessError
 from harness.core.limits import check_zip
 from harness.core.strings import one_line
 from harness.store.folders import MODEL, RECORD, Run
-from harness.store.models import APPROACH, DESCRIPTION, ModelDescription, checked_description
+from harness.store.models import APPROACH, DESCRIPTION, ModelDescription, read_checked
 from harness.store.versions import FORMAT_VERSION, format_of, sealed
 from harness.system.files import DAMAGED_ARRAYS, atomic, flush, read_json, temporary_folder
 
@@ -47,7 +47,7 @@ def _model_folders(model: Path) -> list[Path]:
 
 def models_of(run: Run) -> list[ModelDescription]:
     """The run's own model, and those inside it. Raises if one is damaged."""
-    return list(map(checked_description, _model_folders(run.folder / MODEL)))
+    return [read_checked(folder)[0] for folder in _model_folders(run.folder / MODEL)]
 
 
 def _model_members(folder: Path) -> dict[str, Path | str]:
