@@ -14,16 +14,15 @@ from harness.core.vocabulary import Vocabulary
 from harness.data.checks.unlabelled import refuse_half_labelled
 from harness.data.corpus import Corpus
 from harness.data.description import SUFFIXES, DatasetSettings
-from harness.data.formats import line_formats, tables
-from harness.data.formats.corpus_files import split_files
+from harness.data.formats import line_formats
 from harness.data.formats.frames import split_rows
 from harness.data.formats.hub import hub_rows
-from harness.data.formats.sparse_format import header_of, read_sparse
+from harness.data.formats.sparse_format import read_sparse
 from harness.data.labelled_rows import ReadExamples, read_examples
 from harness.data.labels.taxonomies import load_taxonomy
 from harness.data.labels.vocabularies import read_vocabulary
-from harness.data.layouts import annif, pecos, repository
-from harness.data.layouts.official import OfficialSplits, official_corpus, propensity_of
+from harness.data.layouts import annif, folders, repository
+from harness.data.layouts.official import official_corpus, propensity_of
 from harness.data.names import (
     FILE_STEMS,
     HUB_PREFIX,
@@ -69,8 +68,8 @@ def load_tables(source: Any, name: str | None, values: Mapping[str, Any]) -> Own
 
 def load_own(source: str | Path) -> OwnData:
     name, folder, settings = _describe(source)
-    files = {} if settings.hub else _split_files(folder, settings)
-    if (vocabulary := _annif_vocabulary(folder, files, settings)) is None:
+    files = {} if settings.hub else folders.split_files(folder, settings)
+    if (vocabulary := folders.annif_vocabulary(folder, files, settings)) is None:
         return _load(name, folder, files, settings)
     log.info("The labels are those of %s.", vocabulary)
     try:
@@ -93,7 +92,7 @@ def _load(
         corpus, _ = _corpus(read, settings.split or SplitRule(), settings)
         if not thesaurus and settings.label_space != "all":
             thesaurus = _eurovoc_names(corpus)
-    elif official := _official_splits(folder, files, settings):
+    elif official := folders.official_splits(folder, files, settings):
         # Files called train.txt get the same validation split whether or not they have a header.
         rule = settings.split or (SplitRule() if files else None)
         corpus = official_corpus(official, folder, settings.encoding, rule)
@@ -134,31 +133,6 @@ def _describe(source: str | Path) -> tuple[str, Path, DatasetSettings]:
     return name, path.parent, DatasetSettings.read(path.parent, file=path.name, hub=None)
 
 
-def _split_files(folder: Path, settings: DatasetSettings) -> dict[SplitName, Path]:
-    """The file of each split, or its folder of texts."""
-    files: dict[SplitName, Path] = {"train": folder / settings.file} if settings.file else {}
-    # Other files in a corpus's folder often end in .txt or .json, so tables come first.
-    for suffixes in (tables.SUFFIXES, line_formats.SUFFIXES, (".json", ".json.gz")):
-        files = files or split_files(folder, suffixes)
-    if not settings.file and len(files) < len(SPLITS):
-        folders = annif.split_folders(folder)
-        files = folders | files if "test" not in files else files
-    if absent := [path for path in files.values() if not path.exists()]:
-        raise HarnessError(f"There is no file {absent[0]}.")
-    return {name: path for name, path in files.items() if name not in settings.ignore_splits}
-
-
-def _annif_vocabulary(
-    folder: Path, files: Mapping[SplitName, Path], settings: DatasetSettings
-) -> Path | None:
-    if not files or settings.file or settings.taxonomy or "labels" in settings.model_fields_set:
-        return None
-    is_annif = all(
-        p.is_dir() or line_formats.is_annif(p, settings.encoding) for p in files.values()
-    )
-    return annif.vocabulary_in(folder, settings.encoding) if is_annif else None
-
-
 def _thesaurus(folder: Path, settings: DatasetSettings) -> Thesaurus | None:
     if settings.labels:
         path = folder / Path(settings.labels).expanduser()
@@ -177,23 +151,6 @@ def _eurovoc_names(corpus: Corpus) -> Thesaurus | None:
     if not labels <= names.keys():
         return None
     return Vocabulary("EuroVoc", {label: names[label] for label in labels})
-
-
-def _official_splits(
-    folder: Path, files: Mapping[SplitName, Path], settings: DatasetSettings
-) -> OfficialSplits | None:
-    encoding = settings.encoding
-    if files:
-        paths = [
-            files[name] for name in ("train", "test") if name in files and files[name].is_file()
-        ]
-        is_sparse = len(paths) == 2 and line_formats.has_ready_features(paths[0], encoding)
-        is_official = is_sparse and header_of(paths[0], encoding)
-        return repository.read_combined(files, encoding) if is_official else None
-    read = pecos.read if pecos.is_in(folder) else repository.reader_for(folder)
-    if read and (settings.ignore_splits or settings.columns):
-        raise HarnessError(f"{folder} has a fixed layout. Remove 'ignore_splits' and 'columns'.")
-    return read(folder, encoding) if read else None
 
 
 def _from_files(
