@@ -17,7 +17,7 @@ from harness.data.corpus import Corpus
 from harness.data.dataset import AsRead, Dataset
 from harness.data.formats.frames import is_frame
 from harness.data.labels.tasks import task_splits
-from harness.data.names import DEFAULT_DATASET, HUB_PREFIX, SPLITS, TASKS, LabelSpaceName
+from harness.data.names import DEFAULT_DATASET, HUB_PREFIX, SPLITS, TASKS, LabelSpaceName, SplitName
 from harness.data.own import OwnData, load_own, load_tables
 from harness.data.plugin import DatasetPlugin
 from harness.system.files import digest
@@ -96,7 +96,7 @@ def _registered(plugin: DatasetPlugin, task: str) -> Dataset:
     info, name = plugin.info, plugin.name
     if task not in info.tasks:
         raise HarnessError(f"{name} has no task {task}. Choose from: {', '.join(info.tasks)}.")
-    corpus = plugin.load()
+    corpus, thesaurus = plugin.load(), plugin.thesaurus()
 
     def check(what: str, expected: object, found: object) -> None:
         if found != expected:
@@ -105,14 +105,19 @@ def _registered(plugin: DatasetPlugin, task: str) -> Dataset:
                 f"not {found}. Delete them from {plugin.folder} to have them downloaded again."
             )
 
-    expected = " / ".join(f"{info.documents.get(split, 0):,}" for split in SPLITS)
-    check("the split sizes", expected, " / ".join(f"{len(corpus.splits[s]):,}" for s in SPLITS))
+    sizes = {split: len(examples) for split, examples in corpus.splits.items()}
+    check("the split sizes", _by_split(info.documents), _by_split(sizes))
+    if info.assignments:
+        gold = {split: sum(len(e.labels) for e in own) for split, own in corpus.splits.items()}
+        check("the numbers of gold labels", _by_split(info.assignments), _by_split(gold))
+    if info.label_space == "all" and corpus.label_names and thesaurus is None:
+        check("the number of labels", f"{info.labels:,}", f"{len(corpus.label_names):,}")
     check("the fingerprint", info.fingerprint or corpus.fingerprint, corpus.fingerprint)
     data = _for_task(
         name,
         task,
         corpus,
-        plugin.thesaurus(),
+        thesaurus,
         info.label_space,
         synthetic=info.synthetic,
         language=info.languages[0] if len(info.languages) == 1 else None,
@@ -123,6 +128,10 @@ def _registered(plugin: DatasetPlugin, task: str) -> Dataset:
     if task == "concepts":
         check("the number of labels", f"{info.labels:,}", f"{len(data.labels):,}")
     return data
+
+
+def _by_split(counts: Mapping[SplitName, int]) -> str:
+    return " / ".join(f"{counts.get(split, 0):,}" for split in SPLITS)
 
 
 def _own(own: OwnData, task: str) -> Dataset:

@@ -6,7 +6,7 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
@@ -53,6 +53,8 @@ class DatasetInfo(Config):
         Codes such as "de". If there is only one, it chooses the stemmer.
     documents : dict of str to int
         The expected size of each split. Loading fails on any other.
+    assignments : dict of str to int, optional
+        The expected number of gold labels in each split, summed over its documents.
     labels : int
         The expected size of the label space, for the task "concepts".
     label_space : {"observed", "all"}
@@ -76,6 +78,7 @@ class DatasetInfo(Config):
     citation: str
     languages: tuple[str, ...] = Field(min_length=1)
     documents: dict[SplitName, int]
+    assignments: dict[SplitName, int] | None = None
     labels: int = Field(ge=1)
     label_space: LabelSpaceName = "observed"
     tasks: tuple[Literal["concepts", "subdomains", "domains"], ...] = ("concepts",)
@@ -124,8 +127,9 @@ class DatasetPlugin(ABC):
         Parameters
         ----------
         base_url : str
-            The address up to the file's name. HARNESS_<FOLDER NAME>_URL takes its place.
+            What the addresses of its files share. HARNESS_<FOLDER NAME>_URL takes its place.
         file : str
+            The rest of the address. The file is kept under the last part of it.
         sha256 : str, optional
             Checked after a download.
 
@@ -140,7 +144,7 @@ class DatasetPlugin(ABC):
         """
         from harness.system.downloads import download
 
-        if (target := self.folder / file).is_file():
+        if (target := self.folder / PurePosixPath(file).name).is_file():
             return target
         variable = f"HARNESS_{re.sub('[^A-Z0-9]', '_', self.folder.name.upper())}_URL"
         url = f"{(os.environ.get(variable) or base_url).rstrip('/')}/{file}"
@@ -148,8 +152,8 @@ class DatasetPlugin(ABC):
             return download(url, target, sha256 and f"sha256:{sha256}")
         except HarnessError as error:
             raise HarnessError(
-                f"{self.name} is not in {self.folder}. {error} Put {file} there yourself, or set "
-                f"{variable} to a mirror."
+                f"{self.name} is not in {self.folder}. {error} Put {target.name} there yourself, "
+                f"or set {variable} to a mirror."
             ) from None
 
     def cached(self, files: Sequence[Path], read: Callable[[], Corpus]) -> Corpus:
