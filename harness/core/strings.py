@@ -21,16 +21,9 @@ def one_line(value: object) -> str:
 
 
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_ITEM = re.compile(rf"{_STRING}|[-+.\d]++")
-# numpy prints a list without commas.
-_LIST = re.compile(rf"\s*+\[(?:\s*+(?:{_ITEM.pattern})\s*+,?)*+\s*+\]\s*+")
 _LIST_OF_STRINGS = re.compile(rf"\s*+\[(?:\s*+(?:{_STRING})\s*+(?:,|(?=\])))*+\s*+\]\s*+")
 
 
-def list_literal_items(text: str, *, strict: bool = False) -> list[re.Match[str]] | None:
-    """Where the items stand if the text is a JSON, Python or numpy list, and otherwise None.
-
-    With `strict`, only quoted strings with commas between them make a list.
-    """
-    pattern = _LIST_OF_STRINGS if strict else _LIST
-    return list(_ITEM.finditer(text)) if pattern.fullmatch(text) else None
+def list_literal_items(text: str) -> list[re.Match[str]] | None:
+    """Where the items stand if the text is a JSON or Python list of strings, and otherwise None."""
+    return list(re.finditer(_STRING, text)) if _LIST_OF_STRINGS.fullmatch(text) else None

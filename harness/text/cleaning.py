@@ -26,7 +26,7 @@ _ASCII = {
 
 def _flatten_list(text: str) -> Iterator[_Edit]:
     """Turn `['One.', 'Two.']` into running text, by edits small enough to keep positions."""
-    if (items := list_literal_items(text, strict=True)) is None:
+    if (items := list_literal_items(text)) is None:
         return
     end = 0
     for item in items:

@@ -15,7 +15,7 @@ from harness.core.errors import HarnessError
 from harness.data.description import DatasetSettings
 from harness.data.formats import cells
 from harness.data.formats.rows import checked_labels, multi_hot_error
-from harness.data.labels.separators import dividing_mark
+from harness.data.labels.separators import divided_cells
 from harness.system.progress import log
 
 # What R, pandas, Python, Excel and databases write for a missing value.
@@ -36,20 +36,11 @@ def read_label_lists(
     is_concept: Callable[[str], bool],
 ) -> list[list[str]]:
     """The labels in each of the cells, which are given with their places."""
-    separator = settings.label_separator or cells.label_separator(written)
-    rows = _divided(written, separator)
-    if settings.label_separator != cells.NO_SEPARATOR and all(len(ids) <= 1 for _, ids in rows):
-        plain = compress(rows, (_is_plain(cell) for _, cell in written))
-        single = [(p, ids[0]) for p, ids in plain if ids and not _may_be_missing(ids[0])]
-        _refuse_multi_hot([(place, [cell]) for place, cell in single])
-        if mark := dividing_mark(single, is_concept):
-            if settings.label_separator:
-                raise HarnessError(
-                    f"No cell holds the label_separator {separator!r}, and {mark!r} divides the "
-                    f"labels. Put \"label_separator: '{mark}'\" in its place."
-                )
-            log.info("The labels are divided at %r.", mark)
-            rows = _divided(written, mark, whole=lambda c: _may_be_missing(c) or is_concept(c))
+    if settings.label_separator != cells.NO_SEPARATOR:
+        texts = ((place, cell) for place, cell in written if isinstance(cell, str))
+        _refuse_multi_hot([(p, c.split()) for p, c in texts if not _may_be_missing(c.strip())])
+    divided = divided_cells(written, settings.label_separator, is_concept, _may_be_missing)
+    rows = [(place, checked_labels(labels, place)) for place, labels in divided]
     markers = settings.empty_cells
     if markers is None:
         markers = _missing_markers(rows, is_concept)
@@ -70,26 +61,9 @@ def read_label_lists(
     return [[usual.get(id_, id_) for id_ in ids] for ids in lists] if usual else lists
 
 
-def _divided(
-    written: Sequence[tuple[str, Any]],
-    separator: str,
-    whole: Callable[[str], bool] = lambda _: False,
-) -> list[_Labelled]:
-    """`whole` tells the cells that are one label although they may hold the separator."""
-    rows = []
-    for place, cell in written:
-        own = cells.NO_SEPARATOR if isinstance(cell, str) and whole(cell.strip()) else separator
-        rows.append((place, checked_labels(cells.split_labels(cell, own, place), place)))
-    return rows
-
-
 def _may_be_missing(label: str) -> bool:
     # Unlike Python's None, a lower-case "none" is a common name of a class.
     return label.lower() in _MISSING_MARKERS or label == "None"
-
-
-def _is_plain(cell: Any) -> bool:
-    return isinstance(cell, str) and cells.listed_labels(cell) is None
 
 
 def _missing_markers(rows: Sequence[_Labelled], is_concept: Callable[[str], bool]) -> list[str]:

@@ -1,48 +1,174 @@
-"""Whether a space, or another mark that names can hold, divides the labels in a cell."""
+"""What divides the labels in a corpus's cells. One cell seldom tells, so all of them decide."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from harness.core.errors import HarnessError
-from harness.data.formats.cells import NO_SEPARATOR
+from harness.data.formats import cells
+from harness.data.formats.cells import NO_SEPARATOR, Words
+from harness.system.progress import log
 
 _MARKS = ";|,/+# "
 _ZEROS_AND_ONES = re.compile(r"[01]{3,}")
+_TAGS = re.compile(r"\s*+(?:<[^<>]++>\s*+)++")
+_WORD = re.compile(r"[^\s,;]\S*(?<![,;])")
+_TWO_ITEMS = re.compile(r"[^\s,;|][\s,;|]++[^\s,;|]")
+_NUMBER_LIST = re.compile(r"\d++(?:\s*+,\s*+\d++)*+")
+_ONE_NUMBER = re.compile(r"\d+(?:,\d+)?|\d{1,3}(?:,\d{3})+")
+
+# Each cell comes after its place.
+_Cells = Sequence[tuple[str, Any]]
+_Test = Callable[[str], bool]
 
 
-def dividing_mark(
-    cells: Sequence[tuple[str, str]], is_concept: Callable[[str], bool]
-) -> str | None:
-    """For cells, with their places, that each hold one label so far. None if they plainly do."""
-    counts = Counter(cell for _, cell in cells if not is_concept(cell))
+def divided_cells(
+    written: _Cells, given: str | None, is_concept: _Test, is_missing: _Test
+) -> _Cells:
+    """Each text as a list of labels. `given` is the user's label_separator, if there is one."""
+    has_words = any(isinstance(cell, Words) for _, cell in written)
+    rows = _without_spaces(_without_brackets(written, given, is_missing), given)
+    texts = [(place, cell.strip()) for place, cell in rows if isinstance(cell, str)]
+    separator = given or _sure_mark(texts)
+    divided = _divided(rows, separator)
+    has_several = any(isinstance(ids, list) and len(ids) > 1 for _, ids in divided)
+    if given == NO_SEPARATOR or (has_several and separator != NO_SEPARATOR):
+        return divided
+    # Beside lists, only a comma puts a single label in doubt.
+    marks = "," if has_words or has_several else _MARKS
+    single = [(place, text) for place, text in texts if text and not is_missing(text)]
+    if not (mark := _dividing_mark(single, marks, is_concept)):
+        # Commas divide labels so often that it takes a vocabulary, or the user, to say otherwise.
+        for place, text in single:
+            if re.search(",(?!_)", text) and not (given or is_concept(text)):
+                raise _doubt(",", place, text)
+        return divided
+    if given:
+        raise HarnessError(
+            f"No cell holds the label_separator {given!r}, and {mark!r} divides the labels. Put "
+            f"\"label_separator: '{mark}'\" in its place."
+        )
+    log.info("The labels are divided at %r.", mark)
+    return _divided(rows, mark, whole=lambda text: is_missing(text) or is_concept(text))
+
+
+def _divided(rows: _Cells, separator: str, whole: _Test = lambda _: False) -> _Cells:
+    """`whole` tells the cells that are one label although they may hold the separator."""
+
+    def labels(place: str, text: str) -> list[str]:
+        return cells.divided(text, NO_SEPARATOR if whole(text.strip()) else separator, place)
+
+    return [(p, labels(p, cell) if isinstance(cell, str) else cell) for p, cell in rows]
+
+
+def _without_spaces(written: _Cells, given: str | None) -> _Cells:
+    """`Words` as lists, or as plain text if white space divides none of them."""
+    words = {n: _WORD.findall(c) for n, (_, c) in enumerate(written) if isinstance(c, Words)}
+    uses = {word for own in words.values() for word in own}
+    # A comma is part of a name such as Arts,_Culture, whose parts are no labels themselves.
+    parts = [part for word in uses if "," in word for part in word.split(",")]
+    commas_divide = parts and all(part in uses or part.isdigit() for part in parts)
+    separator = given or ("," if commas_divide else NO_SEPARATOR)
+    is_plain = separator == NO_SEPARATOR and all(len(own) <= 1 for own in words.values())
+    rows = list(written)
+    for row, own in words.items():
+        labels = [part for word in own for part in cells.parts_of(word, separator)]
+        rows[row] = rows[row][0], "".join(labels) if is_plain else labels
+    return rows
+
+
+def _without_brackets(written: _Cells, given: str | None, is_missing: _Test) -> _Cells:
+    """Lists in brackets as lists, or as the text inside where it does not show its items."""
+    texts = [
+        c for _, c in written if isinstance(c, str) and c.strip() and not is_missing(c.strip())
+    ]
+    # A name can stand in brackets too, such as (other), or start with them, such as [old] tea.
+    enclosed = list(filter(None, map(cells.in_brackets, texts)))
+    starts_names = any(t.lstrip().startswith("[") and not cells.in_brackets(t) for t in texts)
+    brackets = "" if starts_names else "["
+    for bracket in "({" if given != NO_SEPARATOR else "":
+        insides = [inside for opening, inside in enclosed if opening == bracket]
+        if len(insides) > len(texts) / 2 and any(map(_TWO_ITEMS.search, insides)):
+            brackets += bracket
+    has_tags = any("><" in text and _TAGS.fullmatch(text) for text in texts)
+    commas_divide = not given and not any(re.search("[;|]", inside) for _, inside in enclosed)
+
+    def opened(place: str, text: str) -> str | list[str]:
+        if (items := cells.listed_labels(text, place)) is not None:
+            return items
+        if has_tags and _TAGS.fullmatch(text) and not is_missing(text.strip()):
+            return re.findall(r"<([^<>]+)>", text)
+        if (inside := cells.bare_items(text, brackets)) is None:
+            return text
+        return (
+            cells.divided(inside, ",", place)
+            if commas_divide and "," in inside
+            else type(text)(inside)
+        )
+
+    return [(p, opened(p, cell) if isinstance(cell, str) else cell) for p, cell in written]
+
+
+def _sure_mark(texts: Sequence[tuple[str, str]]) -> str:
+    """A mark that needs no evidence, since names do not hold it."""
+    first = {mark: next((p for p, text in texts if mark in text), None) for mark in ";|\n"}
+    if first[";"] and first["|"]:
+        raise HarnessError(
+            f"Labels hold ';' in {first[';']} and '|' in {first['|']}. Say which divides the "
+            "labels with label_separator in a dataset.yaml."
+        )
+    if first[";"] or first["|"] or not first["\n"]:
+        return next((mark for mark, place in first.items() if place), NO_SEPARATOR)
+    broken = [text for _, text in texts if "\n" in text]
+    if not any(re.search(r"[^,\s][^\S\n]*\n", text) for text in broken):
+        return ","  # Each line ends with one.
+    if len(with_comma := [row for row in texts if "," in row[1]]) > len(broken):
+        raise _doubt(",", *with_comma[0], otherwise='label_separator: "\\n"', when="line breaks do")
+    return "\n"
+
+
+def _doubt(
+    mark: str,
+    place: str,
+    text: str,
+    otherwise: str = f"label_separator: {NO_SEPARATOR}",
+    when: str = "each document has one label",
+) -> HarnessError:
+    return HarnessError(
+        f"{place}: {text!r:.60} may be one label or several. In a dataset.yaml, put "
+        f"\"label_separator: '{mark}'\" if {mark!r} divides labels, or '{otherwise}' if {when}."
+    )
+
+
+def _dividing_mark(texts: Sequence[tuple[str, str]], marks: str, is_concept: _Test) -> str | None:
+    """For cells that each hold one label so far. None if they plainly do."""
+    counts = Counter(text for _, text in texts if not is_concept(text))
     if len(set(map(len, counts))) == 1 and all(map(_ZEROS_AND_ONES.fullmatch, counts)):
         raise HarnessError(
-            f"{cells[0][0]}: labels such as {cells[0][1]!r:.60} look like rows of 0s and 1s. List "
+            f"{texts[0][0]}: labels such as {texts[0][1]!r:.60} look like rows of 0s and 1s. List "
             "the names or ids of each document's own labels instead. If each is one label, put "
             f"'label_separator: {NO_SEPARATOR}' in a dataset.yaml."
         )
+    if all(map(_NUMBER_LIST.fullmatch, counts)) and not all(map(_ONE_NUMBER.fullmatch, counts)):
+        return ","
     doubts = []
-    for mark in _MARKS:
-        parts = {cell: [p.strip() for p in cell.split(mark) if p.strip()] for cell in counts}
-        if not (divided := {cell for cell, own in parts.items() if len(own) > 1}):
+    for mark in marks:
+        parts = {text: cells.parts_of(text, mark) for text in counts}
+        if not (divided := {text for text, own in parts.items() if len(own) > 1}):
             continue
         uses = Counter(part for own in parts.values() for part in set(own))
         free = _share_of_free_parts(parts, counts)
-        if all(map(is_concept, uses)) or (free >= 0.9 and len(counts) > len(uses)):
+        combine_freely = free >= 0.5 if mark == "#" else free >= 0.9 and len(counts) > len(uses)
+        if combine_freely or all(map(is_concept, uses)):
             return mark
         are_names = free < 0.2 and len(counts) <= min(len(uses), counts.total() / 2)
         if not (are_names or max(uses.values()) == 1):
-            doubts.append((mark, *next(row for row in cells if row[1] in divided)))
+            doubts.append(_doubt(mark, *next(row for row in texts if row[1] in divided)))
     if doubts:
-        mark, place, cell = doubts[0]
-        raise HarnessError(
-            f"{place}: {cell!r:.60} may be one label or several. In a dataset.yaml, put "
-            f"\"label_separator: '{mark}'\" if {mark!r} divides labels, or "
-            f"'label_separator: {NO_SEPARATOR}' if each document has one label."
-        )
+        raise doubts[0]
     return None
 
 

@@ -69,7 +69,7 @@ def test_tuples_and_sets_are_lists(written, description):
 def test_a_separator_never_cuts_through_brackets():
     describe("label_separator: ','")
     with pytest.raises(HarnessError, match="cuts through brackets"):
-        load(labels=lambda labels: f"{{{','.join(labels)}}}")
+        load(labels=lambda labels: f"tea ({','.join(labels)})")
 
 
 @pytest.mark.parametrize("form", ["<http://x.org/{}>", "http://x.org/{}"])

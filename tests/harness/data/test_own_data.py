@@ -113,7 +113,7 @@ def test_a_very_long_cell_and_numbers_in_a_sheet():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b'id,text,labels\n1,x,"a,b"', "a.csv, line 2: a comma"),
+        (b'id,text,labels\n1,x,"a,b"', "a.csv, line 2: 'a,b' may be one label or several"),
         (b"id,text,labels\n1,x,a;b\n2,y,a|b", r"';' in a.csv, line 2 and '\|' in a.csv, line 3"),
         (b'id,text,labels\n1,"x\ny",a\n2,x,y,b', "line 4 has 4 cells, and the header has 3"),
         (b'id,text,labels\n1,"x,a\n2,y,b', "line 2: unexpected end of data"),
