@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -69,6 +70,10 @@ def read_skos(path: Path, language: str = "en") -> Thesaurus:
     concepts = _terms(graph, nodes, "concept", language)
     thesaurus = _linked(graph, concepts, domains, schemes, language)
     thesaurus.id_of_uri = {str(node): term.id for node, term in concepts.items()}
+    for node, term in concepts.items():
+        if term.id == str(node):
+            for notation in graph.objects(node, SKOS.notation):
+                thesaurus.shared_notations.setdefault(str(notation).strip(), []).append(term.id)
     thesaurus.deprecated = {
         concepts[node].id
         for node, value in graph.subject_objects(OWL.deprecated)
@@ -125,16 +130,29 @@ def _linked(
     )
 
 
-def _terms(graph: Graph, nodes: set[Any], level: Level, language: str) -> dict[Any, Term]:
-    """An id is the skos:notation, or else the end of the URI. Where those repeat, the whole URI."""
+def _ids(graph: Graph, nodes: set[Any]) -> dict[Any, str]:
+    """The skos:notation, or else the end of the URI. Only terms that share one get the whole URI.
+
+    The end of the URI cannot stand in for a shared notation, since it may be another's notation.
+    """
     from rdflib import SKOS
 
-    ends = {node: re.split(r"[/#]", str(node).rstrip("/"))[-1] for node in nodes}
-    notations = {n: min(map(str, graph.objects(n, SKOS.notation)), default=ends[n]) for n in nodes}
-    choices = (notations, ends, {node: str(node) for node in nodes})
-    ids = next(candidate for candidate in choices if len(set(candidate.values())) == len(nodes))
+    notations = {
+        node: min(written)
+        for node in nodes
+        if (written := {str(n).strip() for n in graph.objects(node, SKOS.notation)} - {""})
+    }
+    ids = {n: notations.get(n) or re.split(r"[/#]", str(n).rstrip("/"))[-1] for n in nodes}
+    uses, notation_uses = Counter(ids.values()), Counter(notations.values())
+    return {
+        node: id_ if (notation_uses if node in notations else uses)[id_] == 1 else str(node)
+        for node, id_ in ids.items()
+    }
+
+
+def _terms(graph: Graph, nodes: set[Any], level: Level, language: str) -> dict[Any, Term]:
     terms = {}
-    for node, id_ in ids.items():
+    for node, id_ in _ids(graph, nodes).items():
         preferred = _labels(graph, node, "prefLabel", language) or _labels(
             graph, node, "prefLabel", None
         )

@@ -61,9 +61,11 @@ class Thesaurus:
     Attributes
     ----------
     id_of_uri : dict of str to str
+    shared_notations : dict of str to list of str
     deprecated : set of str
-        The concepts' URIs, and the ids of those no longer in use, where a SKOS file gave them.
-        They serve to look concepts up, and are neither saved nor part of the fingerprint.
+        The concepts' URIs, the ids of those that share a notation, and the ids of those no longer
+        in use, where a SKOS file gave them. They serve to look concepts up, and are neither saved
+        nor part of the fingerprint.
 
     Raises
     ------
@@ -84,6 +86,7 @@ class Thesaurus:
     ) -> None:
         self.name, self.derived_groups = name, derived_groups
         self.id_of_uri: dict[str, str] = {}
+        self.shared_notations: dict[str, list[str]] = {}
         self.deprecated: set[str] = set()
         self._terms = sorted(terms, key=lambda term: (term.level, term.id))
         self.domains = self.terms("domain")

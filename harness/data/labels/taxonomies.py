@@ -92,7 +92,9 @@ class LabelResolver:
         for key in (label, _EUROVOC_URI.sub("", label)):
             if key in self._by_id:
                 return [self._by_id[key]]
-        named = self._by_name.get(label.casefold(), [])
+        named = self._thesaurus.shared_notations.get(label) or self._by_name.get(
+            label.casefold(), []
+        )
         return [id_ for id_ in named if id_ not in self._thesaurus.deprecated] or named
 
     def is_concept(self, label: str) -> bool:
@@ -104,7 +106,7 @@ class LabelResolver:
         candidates = self._candidates(label)
         if len(candidates) > 1:
             raise HarnessError(
-                f"{place}: {label!r} names the concepts {', '.join(candidates)}. Use an id."
+                f"{place}: {label!r} names the concepts {', '.join(sorted(candidates))}. Use an id."
             )
         if not candidates:
             padded = [id_ for id_ in thesaurus.concepts if id_.lstrip("0") == label]
