@@ -59,10 +59,20 @@ def print_run(finished: "harness.Run") -> None:
     record = finished.record
     rows: list[list[AnyCell]] = []
     for evaluation in record.own_evaluations():
+        sides = (
+            (record.metrics("validation"), record.cut_at("validation")),
+            (evaluation.metrics, evaluation.cut_at),
+        )
         for name in usual_metrics(record, evaluation):
             scores = (
-                Score(metric_named(name), own.get(name), interval=recorded_interval(own, name))
-                for own in (record.metrics("validation"), evaluation.metrics)
+                Score(
+                    metric_named(name),
+                    own.get(name),
+                    None,
+                    recorded_interval(own, name),
+                    cut_at=cut,
+                )
+                for own, cut in sides
             )
             rows.append([evaluation.protocol, name, *scores])
     marks = [f"{split} sample {size}" for split, size in record.sample.items() if size != "full"]

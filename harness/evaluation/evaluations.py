@@ -13,6 +13,7 @@ from harness.data.splitting.samples import Size, sample_rows
 from harness.evaluation.outputs import Output
 from harness.evaluation.protocols import EvaluationProtocol
 from harness.evaluation.protocols.base import ProtocolResult
+from harness.metrics import label_sets
 from harness.metrics.names import ZERO_SHOT, Metrics, ProtocolName
 from harness.system.files import digest
 
@@ -35,6 +36,17 @@ class Evaluation(BaseModel):
     # Set for a tagger only. "listed": it could pick terms that are no labels. "labels-only": the
     # same answers without those terms. "labels": the lists hold nothing but labels.
     choices: Choices | None = Field(default=None, exclude_if=lambda value: value is None)
+    # The shortest and the longest ranking that MAP and MRR were measured on. None if every
+    # document had all labels ranked, or the evaluation lacks those metrics.
+    cut_at: tuple[int, int] | None = Field(default=None, exclude_if=lambda value: value is None)
+
+    def kept_statistics(self, result: ProtocolResult) -> dict[str, np.ndarray]:
+        """What a run stores of a result. Label sets are large, and only test figures are tested."""
+        return {
+            self.statistics_prefix + key: array
+            for key, array in result.per_document.items()
+            if self.split == "test" or not key.startswith(label_sets.PREFIX)
+        }
 
     @property
     def statistics_prefix(self) -> str:
@@ -73,7 +85,7 @@ class EvaluationLog:
             ids, prefix = output.split.ids, self.evaluations[-1].statistics_prefix
             has_own_sample = subset != Subset("test", self._test_sample)
             self.statistics[f"{prefix}ids" if has_own_sample else "ids"] = np.array(ids)
-            self.statistics |= {prefix + k: v for k, v in result.per_document.items()}
+            self.statistics |= self.evaluations[-1].kept_statistics(result)
             # So that a full run can be compared with the runs that can afford only the sample.
             if subset == Subset("test", "full") and len(rows := sample_rows(ids, "z95")) < len(ids):
                 self._evaluate(protocol, Subset("test", "z95"), output, threshold, choices, rows)
@@ -103,6 +115,7 @@ class EvaluationLog:
                 depths=result.depths,
                 metrics=metrics,
                 choices=choices,
+                cut_at=result.cut_at,
             )
         )
         return result

@@ -47,7 +47,9 @@ class Evaluator:
         self._approach, self._splits, self._settings = approach, splits, settings
         self._meter, self._evaluated = meter, evaluated
         self._frequency = frequency or LabelFrequency.of(splits["train"])
-        self._protocols = protocols_for(approach.labels, self._frequency, settings.measure.cutoffs)
+        self._protocols = protocols_for(
+            approach.labels, self._frequency, settings.measure.cutoffs, approach.context.headline
+        )
         self._pruner = Pruner(max(settings.measure.cutoffs), self._frequency.group_numbers)
         self.test_documents_per_second: float | None = None
         self._log = EvaluationLog(settings.sample.test)
@@ -205,10 +207,12 @@ class Evaluator:
 
 
 def protocols_for(
-    labels: LabelSpace, frequency: LabelFrequency, cutoffs: Sequence[int]
+    labels: LabelSpace, frequency: LabelFrequency, cutoffs: Sequence[int], headline: str
 ) -> list[EvaluationProtocol]:
     return [
-        each(labels, frequency, cutoffs) for each in PROTOCOLS.values() if each.applies_to(labels)
+        each(labels, frequency, cutoffs, headline)
+        for each in PROTOCOLS.values()
+        if each.applies_to(labels)
     ]
 
 

@@ -13,6 +13,7 @@ from harness.core.labels import LabelSpace
 from harness.core.scores import NO_SCORE, Scores
 from harness.core.tagging import GoldPair, TaggedList, token_categories
 from harness.metrics.category_lists import token_losses
+from harness.metrics.whole_ranks import WholeRanks
 
 Answers = Sequence[tuple[GoldPair, TaggedList]]
 
@@ -29,6 +30,8 @@ class ScoredSplit:
     seconds: float = 0  # Spent in the approach's `score`.
     # The mean cross-entropy over documents and labels, where the scores are probabilities.
     loss: float | None = None
+    whole_ranks: WholeRanks | None = None  # From before the batches were pruned, if they were.
+    are_probabilities: bool = False
 
     def with_gold(
         self, rows: Sequence[int] | None = None

@@ -16,6 +16,7 @@ from harness.evaluation.outputs import ScoredSplit
 from harness.evaluation.protocols import EvaluationProtocol
 from harness.evaluation.pruning import Pruner, RisingFloor
 from harness.evaluation.score_store import ScoreStore
+from harness.metrics.whole_ranks import WholeRanks
 from harness.plugins.approach import Approach
 from harness.plugins.scoring import Scorer, score_in_batches
 
@@ -38,6 +39,7 @@ def score_split(
     """
     floor = RisingFloor(len(split))
     seconds, loss = 0.0, 0.0
+    whole_ranks: list[WholeRanks] = []
 
     def timed_score(documents: Sequence[Document]) -> Scores:
         nonlocal seconds
@@ -57,6 +59,7 @@ def score_split(
                 loss += _summed_cross_entropy(scores, gold)
             if split.excluded is not None:
                 scores = without_pairs(scores, split.excluded[start:end])
+            whole_ranks.append(WholeRanks.of(scores, gold))
             if undecided:
                 floor.add(scores)
                 needed = (places for each in undecided for places in each.needed_scores(gold))
@@ -71,6 +74,8 @@ def score_split(
         complete_from=min(at_least, floor.value) if undecided else at_least,
         seconds=seconds,
         loss=float(loss / (len(split) * split.gold.shape[1])) if with_loss else None,
+        whole_ranks=WholeRanks.joined(whole_ranks),
+        are_probabilities=approach.info.gives_probabilities,
     )
 
 

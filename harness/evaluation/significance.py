@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from math import comb
+from math import comb, lcm
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize, sparse, special
 
-from harness.metrics.ratios import ratio
+from harness.metrics.bootstrap import bootstrap, interval
+from harness.metrics.ratios import FromSums, Summands, mean_ratio, ratio
 
 ALPHA = 0.05
+Pair = tuple[Summands, Summands]
 Verdict = Literal["lower", "not separable", "too few seeds"]
 # How far into its tail a margin over seeds follows Student's t. With 0.02, tables of equal systems
 # get a false verdict more often than ALPHA. See benchmarks/verdicts.py.
 _DEEPEST_TAIL = 0.01
-_PERMUTATIONS = 10_000
+_PERMUTATIONS, _DRAWS_FOR_AN_ERROR = 10_000, 2000
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -25,24 +27,58 @@ def _chunks(draws: int, documents: int) -> Iterator[int]:
     return (min(size, draws - start) for start in range(0, draws, size))
 
 
-def _values(sums: np.ndarray) -> np.ndarray:
-    """From columns that are numerator and denominator in turn."""
-    return ratio(sums[..., 0::2], sums[..., 1::2])
+def over_seeds(seeds: Sequence[Summands]) -> Summands:
+    """The summands of a row. Mean counts would bias a rare label's F1, so those stay apart."""
+    if isinstance(seeds[0], np.ndarray):
+        return np.mean(seeds, axis=0)
+    return sparse.hstack(seeds, format="csr")
+
+
+def _swapped_gaps(pairs: Sequence[Pair], permutations: int, from_sums: FromSums) -> np.ndarray:
+    """Draws by pairs: the gap once the two sides are swapped on random documents."""
+    if not isinstance(pairs[0][0], np.ndarray):
+        return np.column_stack([_swapped_label_means(*pair, permutations) for pair in pairs])
+    first, second = (np.hstack(side) for side in zip(*pairs, strict=True))
+    totals, change = (first.sum(axis=0), second.sum(axis=0)), second - first
+    rng, gaps = np.random.default_rng(0), []
+    for size in _chunks(permutations, len(first)):
+        moved = rng.integers(2, size=(size, len(first)), dtype=bool) @ change
+        sums = np.array([totals[0] + moved, totals[1] - moved]).reshape(2, size, len(pairs), -1)
+        gaps.append(np.subtract(*from_sums(sums)))
+    return np.concatenate(gaps)
+
+
+def _swapped_label_means(
+    first: sparse.csr_array, second: sparse.csr_array, permutations: int
+) -> np.ndarray:
+    """Each draw computes the F1 of every label anew, except where the two sides never differ."""
+    # Repeated, the seeds of one side each have a seed of the other to swap with.
+    width = lcm(first.shape[1], second.shape[1])
+    first, second = (over_seeds([side] * (width // side.shape[1])) for side in (first, second))
+    change = second - first
+    differing = np.unique(change.nonzero()[1] // 2)
+    if not len(differing):
+        return np.zeros(permutations)
+    columns = np.column_stack([2 * differing, 2 * differing + 1]).ravel()
+    totals, change = [side.sum(axis=0)[columns] for side in (first, second)], change[:, columns]
+    rng, gaps = np.random.default_rng(0), []
+    for size in _chunks(permutations, max(change.shape)):
+        moved = rng.integers(2, size=(size, change.shape[0]), dtype=bool) @ change
+        gaps.append(mean_ratio(totals[0] + moved) - mean_ratio(totals[1] - moved))
+    return np.concatenate(gaps) * len(columns) / width
+
+
+def _gap(pair: Pair, from_sums: FromSums) -> float:
+    return float(from_sums(pair[0].sum(axis=0)) - from_sums(pair[1].sum(axis=0)))
 
 
 def paired_p_values(
-    pairs: Sequence[tuple[np.ndarray, np.ndarray]], permutations: int = _PERMUTATIONS
+    pairs: Sequence[Pair], permutations: int = _PERMUTATIONS, from_sums: FromSums = mean_ratio
 ) -> np.ndarray:
     """For each pair, how often swapping the two runs on random documents gives as large a gap."""
-    first, second = (np.hstack(side) for side in zip(*pairs, strict=True))
-    totals, change = (first.sum(axis=0), second.sum(axis=0)), second - first
     # The margin keeps rounding from telling equal gaps apart.
-    observed = np.abs(_values(totals[0]) - _values(totals[1])) - 1e-12
-    rng, as_large = np.random.default_rng(0), np.zeros(len(pairs))
-    for size in _chunks(permutations, len(first)):
-        moved = rng.integers(2, size=(size, len(first)), dtype=bool) @ change
-        gaps = np.abs(_values(totals[0] + moved) - _values(totals[1] - moved))
-        as_large += (gaps >= observed).sum(axis=0)
+    observed = np.abs([_gap(pair, from_sums) for pair in pairs]) - 1e-12
+    as_large = (np.abs(_swapped_gaps(pairs, permutations, from_sums)) >= observed).sum(axis=0)
     return (as_large + 1) / (permutations + 1)
 
 
@@ -50,6 +86,25 @@ def _influence(fraction: np.ndarray) -> np.ndarray:
     """How far each document moves a ratio of sums. Their norm is its standard error."""
     totals = fraction.sum(axis=0)
     return (fraction[:, 0] - ratio(*totals) * fraction[:, 1]) / (totals[1] or 1)
+
+
+def _document_error(pair: Pair, from_sums: FromSums) -> float:
+    """The standard error of the gap. Only a plain ratio has a formula for it."""
+    if isinstance(pair[0], np.ndarray) and pair[0].shape[1] == 2:
+        return float(np.linalg.norm(_influence(pair[0]) - _influence(pair[1])))
+    return float(_swapped_gaps([pair], _DRAWS_FOR_AN_ERROR, from_sums).std())
+
+
+def gap_interval(pair: Pair, from_sums: FromSums) -> tuple[float, float]:
+    """The 95% interval of the gap, over documents."""
+    if isinstance(pair[0], np.ndarray):
+        return interval(np.subtract(*bootstrap(pair, from_sums).T))
+    # A resample lacks a third of the rarest labels, and so would shrink a gap of label means.
+    gap, margin = (
+        _gap(pair, from_sums),
+        -special.ndtri(ALPHA / 2) * _document_error(pair, from_sums),
+    )
+    return gap - float(margin), gap + float(margin)
 
 
 class SeedSpread(NamedTuple):
@@ -89,12 +144,11 @@ class SeedSpread(NamedTuple):
         below, above = np.hypot(np.subtract(over_documents, gap), self._margin(ALPHA)).tolist()
         return gap - below, gap + above
 
-    def p_value(self, over_documents: float, pair: tuple[np.ndarray, np.ndarray]) -> float:
+    def p_value(self, over_documents: float, pair: Pair, from_sums: FromSums = mean_ratio) -> float:
         """The level at which the joint margin just reaches the gap. Seeds never lower a p-value."""
         if not self.error:
             return over_documents
-        gap = abs(np.subtract(*_values(np.hstack(pair).sum(axis=0))))
-        document_error = np.linalg.norm(_influence(pair[0]) - _influence(pair[1]))
+        gap, document_error = abs(_gap(pair, from_sums)), _document_error(pair, from_sums)
 
         error = np.hypot(document_error, self.error)
         satterthwaite = 2 * special.stdtr(self.degrees * (error / self.error) ** 4, -gap / error)
@@ -129,14 +183,20 @@ def _eliminated(p_values: np.ndarray) -> np.ndarray:
 
 
 def against_best(
-    best: np.ndarray, others: Sequence[np.ndarray], spreads: Sequence[SeedSpread]
+    best: Summands,
+    others: Sequence[Summands],
+    spreads: Sequence[SeedSpread],
+    from_sums: FromSums = mean_ratio,
 ) -> list[Verdict]:
-    """The verdict on each other row. A row is documents by 2, in the mean over its seeds."""
+    """The verdict on each other row. A row is given as its summands `over_seeds`."""
     permutations = max(_PERMUTATIONS, round(5 * comb(len(others) + 1, 2) / ALPHA))
     pairs = [(best, other) for other in others]
-    over_documents = paired_p_values(pairs, permutations)
+    over_documents = paired_p_values(pairs, permutations, from_sums)
     joint = np.array(
-        [s.p_value(p, pair) for s, p, pair in zip(spreads, over_documents, pairs, strict=True)]
+        [
+            s.p_value(p, pair, from_sums)
+            for s, p, pair in zip(spreads, over_documents, pairs, strict=True)
+        ]
     )
     verdicts: list[Verdict] = ["not separable"] * len(others)
     for number in np.flatnonzero(_eliminated(over_documents) & (joint > over_documents)):

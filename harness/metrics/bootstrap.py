@@ -6,17 +6,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harness.metrics.ratios import ratio
+from harness.metrics.ratios import FromSums, mean_ratio
 
 _RESAMPLES = 2000
 _FEWEST_VALUES = 10
 _CELLS_AT_ONCE = 2_000_000
 
 
-def bootstrap(fractions: Sequence[np.ndarray]) -> np.ndarray:
+def bootstrap(fractions: Sequence[np.ndarray], from_sums: FromSums = mean_ratio) -> np.ndarray:
     """The value of each metric in each resample: resamples by metrics.
 
-    A metric is given as documents by 2, and is the sum of the first column over that of the second.
+    A metric is given as its dense `Summands`. By default, it is one sum over another.
     All metrics get the same resampled documents, so their values can be subtracted.
     """
     # Many documents have the same counts, so a resample is a multinomial draw of the distinct rows.
@@ -29,7 +29,7 @@ def bootstrap(fractions: Sequence[np.ndarray]) -> np.ndarray:
             for done in range(0, _RESAMPLES, step)
         ]
     )
-    return ratio(sums[:, 0::2], sums[:, 1::2])
+    return from_sums(sums.reshape(len(sums), len(fractions), -1))
 
 
 def interval(resamples: np.ndarray) -> tuple[float, float]:

@@ -11,8 +11,7 @@ from scipy import sparse
 from harness.core.scores import Scores, ranks_at, row_of_entries
 from harness.metrics.names import KEPT_RANKS
 from harness.metrics.ratios import ratio
-
-_UNRANKED = 2**31  # The rank of a gold label that is not among the best.
+from harness.metrics.whole_ranks import UNRANKED
 
 
 def discount(ranks: np.ndarray) -> np.ndarray:
@@ -74,7 +73,8 @@ class GoldRanks:
         self._among, self._whole_gold, self._with_outside = among, whole_gold, with_outside
         self._parts: defaultdict[str, list[np.ndarray]] = defaultdict(list)
 
-    def add(self, scores: Scores, gold: sparse.csr_array) -> None:
+    def add(self, scores: Scores, gold: sparse.csr_array) -> np.ndarray:
+        """Returns the ranks of this batch's gold labels."""
         rows, columns = row_of_entries(gold), gold.indices
         if self._among is not None and not self._whole_gold:
             rows, columns = rows[self._among[columns]], columns[self._among[columns]]
@@ -84,11 +84,12 @@ class GoldRanks:
         if among is not None and (outside := scores.shape[1] - len(among)):
             among = np.pad(among, (0, outside), constant_values=self._with_outside)
         ranks, depths = ranks_at(scores, rows, columns, deepest, among)
-        ranks[ranks == deepest] = _UNRANKED
+        ranks[ranks == deepest] = UNRANKED
         self._parts["gold"].append(np.bincount(rows, minlength=gold.shape[0]))
         self._parts["depth"].append(depths)
         self._parts["ranks"].append(ranks)
         self._parts["columns"].append(columns)
+        return ranks
 
     def _joined(self, name: str) -> np.ndarray:
         return np.concatenate(self._parts[name])

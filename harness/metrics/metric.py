@@ -14,6 +14,7 @@ from scipy import sparse
 
 from harness.core.labels import LabelSpace
 from harness.metrics.names import PREFIXES, ProtocolName, cutoff_of, prefixed
+from harness.metrics.ratios import Summands, mean_ratio
 from harness.metrics.tally import Tally
 
 # A run's `per_document.npz`, for one protocol.
@@ -81,6 +82,8 @@ class Metric:
     range: ClassVar[tuple[float, float]] = (0, 1)
     decimals: ClassVar[int] = 2
     protocol: ClassVar[ProtocolName] = "open"
+    # Whether it reads a ranking to its end, and so depends on how many labels have a score.
+    reads_whole_ranking: ClassVar[bool] = False
     prefixes: ClassVar[tuple[str, ...]] = ("",)
     # What can stand for a * in the name, and what then stands for it in the description.
     variants: ClassVar[Mapping[str, str]] = {"": "*"}
@@ -116,7 +119,7 @@ class Metric:
 
     @property
     def has_test(self) -> bool:
-        """Whether it is a ratio of sums over documents, as intervals and paired tests need."""
+        """Whether it follows from sums over documents, as intervals and paired tests need."""
         return type(self).reduce is Metric.reduce
 
     @property
@@ -135,6 +138,14 @@ class Metric:
     def fraction(self, stored: Stored) -> Sequence[np.ndarray]:
         """Each document's numerator and denominator. KeyError if a run has not `stored` them."""
         return list(stored[f"metric/{self.full_name}"].T)
+
+    def summands(self, stored: Stored) -> Summands:
+        """The `fraction` of what is `stored` as one matrix, with a row for each document."""
+        return np.column_stack(self.fraction(stored)).astype(float)
+
+    def from_sums(self, sums: np.ndarray) -> np.ndarray:
+        """The metric of any documents, from the `sums` of their summands along the last axis."""
+        return mean_ratio(sums)
 
     @classmethod
     def members(cls, cutoffs: Sequence[int]) -> list[Self]:

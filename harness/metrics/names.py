@@ -22,6 +22,8 @@ TRAIN_LABELS = "train-labels"
 ZERO_SHOT = "zero-shot"
 GROUPS = ("frequent", "few", "zero")
 FIRST_STAGE = "first-stage"
+# As a data set's headline, it is also what the open protocol's threshold is chosen for.
+UFET_F1 = "UFET-F1"
 
 # What can stand before a metric's name, in the order of a record.
 PREFIXES = {

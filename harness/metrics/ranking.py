@@ -10,6 +10,7 @@ from scipy import sparse
 
 from harness.core.errors import HarnessError
 from harness.core.scores import Scores
+from harness.metrics import sets
 from harness.metrics.bootstrap import mean_interval
 from harness.metrics.gold_ranks import GoldRanks, WeightedGold, discount, ideal_gain
 from harness.metrics.metric import Metric, Stored
@@ -25,6 +26,7 @@ from harness.metrics.names import (
 )
 from harness.metrics.ratios import mean, ratio
 from harness.metrics.tally import Tally
+from harness.metrics.whole_ranks import UNRANKED
 
 
 class _RankingMetric(Metric):
@@ -149,14 +151,116 @@ class ZeroShotInterval(RPrecision):
         return low if self.variant == "low" else high
 
 
+class AveragePrecision(Metric):
+    """As `map` of trec_eval: a gold label with no score counts, with the precision 0."""
+
+    name = "MAP"
+    description = (
+        "Mean average precision: the precision at the rank of each gold label, in the mean over a "
+        "document's gold labels and then over documents."
+    )
+    reads_whole_ranking: ClassVar[bool] = True
+    needs_threshold = False
+
+    def by_document(self, gold: np.ndarray, rows: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+        """From the gold counts, and the row and rank of each hit. Hits are in order, from 0."""
+        hits_so_far = np.arange(len(rows)) - np.searchsorted(rows, rows) + 1
+        return ratio(np.bincount(rows, hits_so_far / (ranks + 1), len(gold)), gold)
+
+    def _of_ranks(self, gold: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+        is_hit = ranks < (self.k or UNRANKED)
+        rows, ranks = np.repeat(np.arange(len(gold)), gold)[is_hit], ranks[is_hit]
+        order = np.argsort(rows * UNRANKED + ranks, kind="stable")
+        return self.by_document(gold, rows[order], ranks[order])
+
+    def value(self, tally: Tally) -> float | None:
+        if self.reads_whole_ranking:
+            gold, ranks, _ = tally.whole_ranks
+        else:
+            gold, _, ranks = tally.ranks[""].labelled
+        return mean(self._of_ranks(gold, ranks)[gold > 0])
+
+    def fraction(self, stored: Stored) -> Sequence[np.ndarray]:
+        ranks = stored["whole_ranks" if self.reads_whole_ranking else "gold_ranks"]
+        return self._of_ranks(stored["gold"], ranks.astype(int)), stored["gold"] > 0
+
+    @property
+    def has_test(self) -> bool:
+        return (self.k or 0) <= KEPT_RANKS
+
+
+class CutAveragePrecision(AveragePrecision):
+    """As `map_cut` of trec_eval, which divides by all gold labels too."""
+
+    name = "MAP@K"
+    description = "MAP of the top K labels, so that every row is measured to the same depth."
+    reads_whole_ranking = False
+
+
+class ReciprocalRank(AveragePrecision):
+    """As `recip_rank` of trec_eval."""
+
+    name = "MRR"
+    description = "Mean reciprocal rank: 1 over the rank of a document's best gold label."
+
+    def by_document(self, gold: np.ndarray, rows: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+        is_first = np.diff(rows, prepend=-1) > 0
+        return np.bincount(rows[is_first], 1 / (ranks[is_first] + 1), len(gold))
+
+
+class CutReciprocalRank(ReciprocalRank):
+    name = "MRR@K"
+    description = "MRR of the top K labels, so that every row is measured to the same depth."
+    reads_whole_ranking = False
+
+
+class Coverage(Metric):
+    name = "coverage@K"
+    description = (
+        "Of the labels that occur in the scored documents, the share that is rightly among the top "
+        "K at least once."
+    )
+    has_test = False
+    k: int
+
+    def value(self, tally: Tally) -> float | None:
+        return mean(tally.top.correct(self.k)[tally.sets.by_label[2] > 0] > 0)
+
+
+class MacroAtK(Metric):
+    name = "macro-F1@K"
+    description = "The mean of each label's F1, if every document gets its top K labels."
+    has_test = False
+    k: int
+
+    def value(self, tally: Tally) -> float | None:
+        correct, ranked = tally.top.correct(self.k), tally.top.ranked(self.k)
+        return mean(ratio(2 * correct, ranked + tally.sets.by_label[2]))
+
+
+class CalibrationError(Metric):
+    name = "ECE@K"
+    description = (
+        "Expected calibration error: how far the probabilities of the top K labels lie from the "
+        "share of them that is correct. Only approaches that give probabilities have it."
+    )
+    higher_is_better = False
+    has_test = False
+    k: int
+
+    def value(self, tally: Tally) -> float | None:
+        return tally.top.calibration_error(self.k)
+
+
 _PLAIN = (Precision, Recall, RPrecision, Ndcg)
 
 
 def checked_headline(name: str) -> str:
-    """Only a plain ranking metric that every run has can rank a data set's tables."""
-    members = (metric for family in _PLAIN for metric in family.members(CUTOFFS))
+    """Only a metric that every run has, with an interval, can rank a data set's tables."""
+    others = (AveragePrecision, CutAveragePrecision, ReciprocalRank, CutReciprocalRank, sets.UfetF1)
+    members = (metric for family in (*_PLAIN, *others) for metric in family.members(CUTOFFS))
     if name not in (metric.full_name for metric in members if metric.prefix in ("", TRAIN_LABELS)):
-        raise HarnessError(f"A headline is a metric such as RP@5, not {name!r}.")
+        raise HarnessError(f"A headline is a metric such as RP@5, MAP or UFET-F1, not {name!r}.")
     return name
 
 

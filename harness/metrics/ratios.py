@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from harness.metrics.names import Metrics
 
 COUNTS = ("correct", "selected", "gold")
+
+# A row for each document, whose columns are numerators and denominators in turn. A metric is a
+# function of their sums. Those of a mean over labels are sparse, with two columns for each label.
+Summands: TypeAlias = np.ndarray | sparse.csr_array
+FromSums: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> np.ndarray:
@@ -25,6 +34,15 @@ def ratio(numerator: ArrayLike, denominator: ArrayLike) -> np.ndarray:
     """
     is_zero = np.equal(denominator, 0)
     return np.where(is_zero, 0, np.divide(numerator, np.where(is_zero, 1, denominator)))
+
+
+def mean_ratio(sums: np.ndarray) -> np.ndarray:
+    """Along the last axis, which holds numerators and denominators in turn."""
+    return ratio(sums[..., 0::2], sums[..., 1::2]).mean(axis=-1)
+
+
+def harmonic_mean(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return ratio(2 * first * second, first + second)
 
 
 def mean(values: np.ndarray, weights: np.ndarray | None = None) -> float | None:

@@ -5,12 +5,30 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
 from harness.core.labels import LabelSpace
+from harness.metrics.label_sets import stored_label_sets
 from harness.metrics.metric import Metric, Stored
-from harness.metrics.names import GROUPS, prefixed
-from harness.metrics.ratios import COUNTS, mean, pooled, precision_recall_f1
+from harness.metrics.names import GROUPS, UFET_F1, prefixed
+from harness.metrics.ratios import (
+    COUNTS,
+    Summands,
+    harmonic_mean,
+    mean,
+    pooled,
+    precision_recall_f1,
+    ratio,
+)
 from harness.metrics.tally import Tally
+
+
+def _fraction(
+    variant: str, correct: Summands, selected: Summands, gold: Summands
+) -> Sequence[Summands]:
+    if variant == "F1":
+        return 2 * correct, selected + gold
+    return correct, selected if variant == "P" else gold
 
 
 class PooledMetric(Metric):
@@ -22,10 +40,7 @@ class PooledMetric(Metric):
 
     def fraction(self, stored: Stored) -> Sequence[np.ndarray]:
         keys = (prefixed(self.prefix, self.counts_key + name) for name in COUNTS)
-        correct, selected, gold = (stored[key] for key in keys)
-        if self.variant == "F1":
-            return 2 * correct, selected + gold
-        return correct, selected if self.variant == "P" else gold
+        return _fraction(self.variant, *(stored[key] for key in keys))
 
 
 class Micro(PooledMetric):
@@ -56,25 +71,35 @@ class Macro(Metric):
     name = "macro-*"
     description = "The mean of each label's *, so a rare label counts as much as a common one."
     variants = PooledMetric.variants
-    has_test = False
 
     def value(self, tally: Tally) -> float | None:
         return mean(tally.sets.label_scores[self.variant])
 
+    def summands(self, stored: Stored) -> Summands:
+        selected, gold = (stored_label_sets(stored, name) for name in ("selected", "gold"))
+        numerators, denominators = _fraction(self.variant, selected.multiply(gold), selected, gold)
+        in_turn = sparse.kron(numerators, [[1, 0]], "csr") + sparse.kron(
+            denominators, [[0, 1]], "csr"
+        )
+        return sparse.csr_array(in_turn)
 
-class MacroAmong(Macro):
+
+class MacroAmong(Metric):
     name = "macro-F1-*"
     description = "The mean F1 of the labels that occur in the * documents."
     variants = {"present": "scored", "train": "training"}
+    has_test = False
 
     def value(self, tally: Tally) -> float | None:
         counts = tally.frequency.counts if self.variant == "train" else tally.sets.by_label[2]
         return mean(tally.sets.label_scores["F1"][counts > 0])
 
 
-class Weighted(Macro):
+class Weighted(Metric):
     name = "weighted-*"
     description = "The mean of each label's *, weighted by its number of gold documents."
+    variants = PooledMetric.variants
+    has_test = False
 
     def value(self, tally: Tally) -> float | None:
         return mean(tally.sets.label_scores[self.variant], tally.sets.by_label[2])
@@ -91,6 +116,31 @@ class Samples(Metric):
     def fraction(self, stored: Stored) -> Sequence[np.ndarray]:
         values = precision_recall_f1(*(stored[name] for name in COUNTS))[self.variant]
         return values, np.ones(len(values))
+
+
+class UfetF1(Metric):
+    """As the scorer of Choi et al. (ACL 2018), which calls it macro-averaged."""
+
+    name = UFET_F1
+    description = (
+        "The harmonic mean of two means: precision over the documents with a selected label, and "
+        "recall over those with a gold label."
+    )
+    has_test = True
+
+    def value(self, tally: Tally) -> float | None:
+        return self.reduce(self.summands(dict(zip(COUNTS, tally.sets.by_document, strict=True))))
+
+    def fraction(self, stored: Stored) -> Sequence[np.ndarray]:
+        correct, selected, gold = (stored[name] for name in COUNTS)
+        return ratio(correct, selected), selected > 0, ratio(correct, gold), gold > 0
+
+    def from_sums(self, sums: np.ndarray) -> np.ndarray:
+        return harmonic_mean(ratio(sums[..., 0], sums[..., 1]), ratio(sums[..., 2], sums[..., 3]))
+
+    def reduce(self, statistics: np.ndarray) -> float | None:
+        sums = statistics.sum(axis=0)
+        return float(self.from_sums(sums)) if sums[3] else None
 
 
 class PropensityF1(PooledMetric):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,8 +13,11 @@ from harness.core.labels import LabelSpace
 from harness.core.scores import Scores, row_of_entries
 from harness.metrics.frequency import LabelFrequency
 from harness.metrics.gold_ranks import GoldRanks
-from harness.metrics.names import GROUPS, KEPT_RANKS, TRAIN_LABELS, prefixed
+from harness.metrics.label_sets import LabelSets
+from harness.metrics.names import CUTOFFS, GROUPS, TRAIN_LABELS, prefixed
 from harness.metrics.ratios import COUNTS, precision_recall_f1
+from harness.metrics.top_labels import TopLabels
+from harness.metrics.whole_ranks import WholeRanks
 
 
 def _counted(selected: sparse.csr_array, gold: sparse.csr_array) -> list[sparse.csr_array]:
@@ -72,12 +76,25 @@ class SetCounts:
 
 
 class Tally:
-    """Add every batch first, and then read it. Memory grows with documents plus labels."""
+    """Add every batch first, and then read it. Memory grows with documents plus labels.
+
+    If the batches have been pruned, `whole_ranks` must give the ranks that they had before.
+    """
 
     def __init__(
-        self, labels: LabelSpace, frequency: LabelFrequency, deepest: int = KEPT_RANKS
+        self,
+        labels: LabelSpace,
+        frequency: LabelFrequency,
+        cutoffs: Sequence[int] = CUTOFFS,
+        *,
+        whole_ranks: WholeRanks | None = None,
+        are_probabilities: bool = False,
     ) -> None:
-        self.labels, self.frequency = labels, frequency
+        self.labels, self.frequency, deepest = labels, frequency, max(cutoffs)
+        self._is_pruned = whole_ranks is not None
+        self._whole_ranks = [] if whole_ranks is None else [whole_ranks]
+        self.top = TopLabels(len(labels), cutoffs, are_probabilities)
+        self._label_sets = LabelSets(frequency)
         # By a metric's prefix.
         self.ranks = {"": GoldRanks(deepest, frequency.inverse_propensity)}
         for number, group in enumerate(GROUPS):
@@ -92,25 +109,33 @@ class Tally:
 
     def add(self, scores: Scores, selected: sparse.csr_array, gold: sparse.csr_array) -> None:
         """Columns past the labels hold predictions outside the label space, which are wrong."""
-        for ranks in self.ranks.values():
-            ranks.add(scores, gold)
+        gold_ranks = {prefix: ranks.add(scores, gold) for prefix, ranks in self.ranks.items()}
+        self.top.add(scores, gold, gold_ranks[""])
+        if not self._is_pruned:
+            self._whole_ranks.append(WholeRanks.of(scores, gold))
         selected_counts = np.diff(selected.indptr)
         if selected.shape[1] > len(self.labels):
             selected = selected[:, : len(self.labels)]
         outside = selected_counts - np.diff(selected.indptr)
         self.sets.add(selected, gold, outside)
+        self._label_sets.add(selected, gold)
         self._counts.append(_counts_by_frequency(selected, gold, outside, self.frequency))
         if self.hierarchy:
             ancestors = self.labels.with_ancestors
             self.hierarchy.add(selected @ ancestors, gold @ ancestors, outside)
+
+    @cached_property
+    def whole_ranks(self) -> WholeRanks:
+        return WholeRanks.joined(self._whole_ranks)
 
     def depths(self) -> dict[str, int | None]:
         """The shortest ranking given, overall and in each group, up to the largest K."""
         return {prefix or "all": ranks.depth for prefix, ranks in self.ranks.items()}
 
     def per_document(self) -> dict[str, np.ndarray]:
-        """What `Metric.fraction` reads. It does not say which labels a document has."""
+        """What `Metric.fraction` reads. It does not name the labels that a document has."""
         arrays = dict(zip(COUNTS, self.sets.by_document, strict=True))
+        arrays |= {"whole_ranks": self.whole_ranks.ranks} | self._label_sets.per_document()
         arrays |= {key: np.concatenate([c[key] for c in self._counts]) for key in self._counts[0]}
         if self.hierarchy:
             names = (f"hierarchical-{name}" for name in COUNTS)

@@ -14,10 +14,16 @@ from harness.data.loading import DataSource
 from harness.evaluation.outputs import ScoredSplit
 from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
 from harness.evaluation.score_store import ScoreStore
-from harness.evaluation.significance import ALPHA, SeedSpread, holm, paired_p_values
-from harness.metrics.bootstrap import bootstrap, interval
+from harness.evaluation.significance import (
+    ALPHA,
+    SeedSpread,
+    gap_interval,
+    holm,
+    over_seeds,
+    paired_p_values,
+)
 from harness.metrics.names import CUTOFFS, cutoff_of
-from harness.metrics.ratios import precision_recall_f1, ratio
+from harness.metrics.ratios import Summands, precision_recall_f1
 from harness.metrics.registry import metric_named
 from harness.reports.errors.decisions import Decisions
 from harness.reports.formats.html import table_html
@@ -25,7 +31,7 @@ from harness.reports.tables.entries import Entry, Row
 from harness.reports.tables.grouping import SharedRows, shared_rows
 from harness.reports.tables.named_runs import RunsName, runs_to_compare
 from harness.reports.tables.selection import Names, listed
-from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, number
+from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, depth_note, number
 from harness.store.folders import SCORES, Run
 from harness.store.gold import data_of
 
@@ -94,6 +100,8 @@ class Comparison:
     labels: list[Breakdown]
     domains: list[Breakdown]
     missing: str | None
+    # Of each side's rankings, if they do not hold all labels.
+    cut_at: tuple[tuple[int, int] | None, ...] = (None, None)
 
     @property
     def covers(self) -> str:
@@ -114,6 +122,10 @@ class Comparison:
         ]
         return pandas.DataFrame(rows)
 
+    def _scores(self, line: Difference | Untested) -> list[Score]:
+        sides = zip((line.first, line.second), self.cut_at, strict=True)
+        return [Score(metric_named(line.metric), value, cut_at=cut) for value, cut in sides]
+
     def to_table(self) -> Table:
         rows: list[list[AnyCell]] = []
         for d in self.differences:
@@ -121,12 +133,12 @@ class Comparison:
             gap_text, low, high = (
                 f"{metric.scale * value:+.{metric.decimals}f}" for value in (gap, d.low, d.high)
             )
-            values = Score(metric, d.first), Score(metric, d.second)
+            values = self._scores(d)
             test = Cell(gap, gap_text, f"({low} to {high})"), number(d.p, 4)
             verdict = d.better or "not separable"
             rows.append([d.protocol, d.documents, d.metric, *values, *test, verdict])
         for u in self.untested:
-            scores = (Score(metric_named(u.metric), value) for value in (u.first, u.second))
+            scores = self._scores(u)
             rows.append([u.protocol, u.documents, u.metric, *scores, NOTHING, NOTHING, "untested"])
         header = ["Protocol", "Documents", "Metric", "A", "B", "A - B (95%)", "p", "Better"]
         sides = [
@@ -141,6 +153,7 @@ class Comparison:
         if not all(d.separable for d in self.differences):
             note += ' "Not separable" is no tie: the interval shows how large the gap may be.'
         note = " ".join([note, *(u.cause for u in self.untested)])
+        note += depth_note(cell for row in rows for cell in row)
         return Table(header, rows, f"A is {sides[0]}, and B is {sides[1]}", note)
 
     def _repr_html_(self) -> str:
@@ -190,7 +203,8 @@ def compare(
         labels, domains = _breakdowns(shared.get(OpenProtocol.name), dataset)
     except HarnessError as error:
         labels, domains, missing = [], [], str(error)
-    return Comparison(ones, others, differences, untested, labels, domains, missing)
+    cut_at = tuple(row.cut_at for row in shared.get(OpenProtocol.name, ())) or (None, None)
+    return Comparison(ones, others, differences, untested, labels, domains, missing, cut_at)
 
 
 def _tested(shared: SharedRows, metrics: Sequence[str]) -> list[tuple[Row, Row, str]]:
@@ -222,7 +236,7 @@ def _tested(shared: SharedRows, metrics: Sequence[str]) -> list[tuple[Row, Row, 
     return tested
 
 
-def _fraction(entry: Entry, metric: str, dataset: DataSource | None) -> np.ndarray:
+def _fraction(entry: Entry, metric: str, dataset: DataSource | None) -> Summands:
     run, statistics = entry.run, entry.statistics
     if statistics and (fraction := statistics.fraction(metric)) is not None:
         return fraction
@@ -255,15 +269,16 @@ def _differences(
                 Untested(*where, metric, one.mean(metric), other.mean(metric), str(error))
             )
             continue
+        from_sums = metric_named(metric).from_sums
         by_seed = [
-            row.values(metric) or [float(ratio(*seed.sum(axis=0))) for seed in seeds]
+            row.values(metric) or [float(from_sums(seed.sum(axis=0))) for seed in seeds]
             for row, seeds in zip((one, other), fractions, strict=True)
         ]
-        first, second = (np.mean(seeds, axis=0) for seeds in fractions)
+        pair = over_seeds(fractions[0]), over_seeds(fractions[1])
         means = float(np.mean(by_seed[0])), float(np.mean(by_seed[1]))
-        gaps, spread = np.subtract(*bootstrap([first, second]).T), SeedSpread.of(*by_seed)
-        p = spread.p_value(paired_p_values([(first, second)]).item(), (first, second))
-        bounds = spread.widen(means[0] - means[1], interval(gaps))
+        spread = SeedSpread.of(*by_seed)
+        p = spread.p_value(paired_p_values([pair], from_sums=from_sums).item(), pair, from_sums)
+        bounds = spread.widen(means[0] - means[1], gap_interval(pair, from_sums))
         differences.append(Difference(*where, metric, *means, *bounds, p))
     if untested and not differences:
         raise HarnessError(untested[0].cause)

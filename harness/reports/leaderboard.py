@@ -20,7 +20,7 @@ from harness.reports.tables.grouping import grouped_tables, ranked_tables
 from harness.reports.tables.ranking import Layout, hardware_note, marks_note, ranking_table
 from harness.reports.tables.selection import EVERYTHING, Names, Selection
 from harness.reports.tables.standings import standings
-from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table
+from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, depth_note
 from harness.store.records import RunRecord
 
 if TYPE_CHECKING:
@@ -39,9 +39,9 @@ def leaderboard_tables(
     for rows in ranked:
         metrics = selection.metrics_of(rows, layout.most_metrics)
         table = ranking_table(rows, metrics, layout, selection)
-        note = data_note(rows, ranked)
+        note = data_note(rows, ranked) + depth_note(table.cells)
         if layout.has_marks:
-            note = marks_note(rows, (cell for line in table.rows for cell in line))
+            note = marks_note(rows, table.cells)
             note += copies_note(rows, selection)
         elif layout.is_narrow:
             note = hardware_note(rows) + note
@@ -103,6 +103,7 @@ def _as_json(
         "sample": evaluation.sample,
         "label_space": record.label_space,
         "picks_beyond_labels": evaluation.choices == "listed",
+        "cut_at": evaluation.cut_at and list(evaluation.cut_at),
         "headline": row.ranking_metric,
         "table": "-".join(value for _, value in entry.table_key if value),
         "train_documents": trained and trained.train_documents,
@@ -154,7 +155,10 @@ class LeaderboardRows(list[dict[str, Any]]):
         rows: list[list[AnyCell]] = [
             [
                 *(NOTHING if row[key] is None else str(row[key]) for key in about),
-                *(Score(metric, row["metrics"].get(metric.full_name)) for metric in metrics),
+                *(
+                    Score(metric, row["metrics"].get(metric.full_name), cut_at=row["cut_at"])
+                    for metric in metrics
+                ),
             ]
             for row in self
         ]

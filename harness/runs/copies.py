@@ -22,7 +22,7 @@ def copies_in_test(
     prefix, metric = f"{OpenProtocol.name}/", find_metric(data.headline)
     assert metric is not None
     own = {key.removeprefix(prefix): v for key, v in statistics.items() if key.startswith(prefix)}
-    others = np.column_stack(metric.fraction(own)).astype(float)[~is_copy]
+    others = metric.summands(own)[~is_copy]
     return CopiesInTest(
         share=is_copy.mean(), headline_without=metric.reduce(others) if len(others) else None
     )

@@ -245,7 +245,7 @@ def _evaluate(
         log.info("The file's 'selected' marks are not used, since they may be tuned on test.")
     if not has_validation:
         log.warning("Set metrics such as micro-F1 are n/a. Their threshold needs --validation.")
-    for protocol in protocols_for(data.labels, data.frequency, CUTOFFS):
+    for protocol in protocols_for(data.labels, data.frequency, CUTOFFS, data.headline):
         if has_validation:
             evaluated.add(protocol, outputs, protocol.best_threshold(next(iter(outputs.values()))))
         elif isinstance(protocol, OpenProtocol):

@@ -131,6 +131,10 @@ class _Results(_Subject):
                 first.setdefault(evaluation.protocol, evaluation)
         return list(first.values())
 
+    def cut_at(self, split: SplitName = "test") -> tuple[int, int] | None:
+        """How deep the rankings behind the MAP and MRR of `metrics` went. See `Evaluation`."""
+        return next((own.cut_at for own in self.own_evaluations(split) if own.cut_at), None)
+
     def metrics(self, split: SplitName = "test") -> Metrics:
         """The metrics of both protocols on the run's own sample of a split."""
         return {k: v for result in self.own_evaluations(split) for k, v in result.metrics.items()}

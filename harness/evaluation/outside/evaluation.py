@@ -101,6 +101,9 @@ def metrics_of_predictions(
         cutoffs = reached_cutoffs(given, len(space))
     support = Support(given, depths, frequency, cutoffs)
     support.warn()
+    if cut_at := accumulator.whole_ranks.cut_at(len(space)):
+        depth = " to ".join(map(str, dict.fromkeys(cut_at)))
+        log.info("MAP and MRR are of rankings that end after %s of %d labels.", depth, len(space))
     metrics = support.restrict(accumulator.metrics())
     lists = span_metrics(np.concatenate(list_counts)) if list_counts else {}
     if threshold is None and not given.has_decisions:

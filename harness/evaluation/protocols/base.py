@@ -22,6 +22,7 @@ class ProtocolResult:
     per_document: dict[str, np.ndarray]
     # The shortest ranking that a document got, overall and in each label group.
     depths: dict[str, int | None] = field(default_factory=dict)
+    cut_at: tuple[int, int] | None = None  # See `Evaluation`.
 
 
 class EvaluationProtocol(ABC):
@@ -35,9 +36,14 @@ class EvaluationProtocol(ABC):
     uses_tagger: ClassVar[bool] = False
 
     def __init__(
-        self, labels: LabelSpace, frequency: LabelFrequency, cutoffs: Sequence[int] = CUTOFFS
+        self,
+        labels: LabelSpace,
+        frequency: LabelFrequency,
+        cutoffs: Sequence[int] = CUTOFFS,
+        dataset_headline: str = "RP@5",
     ) -> None:
         self.labels, self.frequency, self.cutoffs = labels, frequency, cutoffs
+        self.dataset_headline = dataset_headline
 
     @classmethod
     def applies_to(cls, labels: LabelSpace) -> bool:

@@ -9,9 +9,10 @@ import numpy as np
 from harness.core.scores import repeated_scores, select
 from harness.evaluation.outputs import Output, ScoredSplit
 from harness.evaluation.protocols.base import EvaluationProtocol, ProtocolResult
-from harness.evaluation.thresholds import SELECT_NOTHING, best_threshold
+from harness.evaluation.thresholds import SELECT_NOTHING, best_threshold, best_ufet_threshold
 from harness.metrics.label_space import LabelSpaceMetrics
-from harness.metrics.names import TRAIN_LABELS, ZERO_SHOT
+from harness.metrics.names import TRAIN_LABELS, UFET_F1, ZERO_SHOT
+from harness.metrics.registry import find_metric
 
 _FIRST_STAGE_METRICS = ("RP@5", "nDCG@5", "P@1", "zero/RP@5")
 
@@ -24,6 +25,10 @@ class OpenProtocol(EvaluationProtocol):
     def best_threshold(self, validation: Output) -> float:
         assert isinstance(validation, ScoredSplit)
         gold_scores = [repeated_scores(scores, gold) for scores, gold in validation.with_gold()]
+        if self.dataset_headline == UFET_F1:
+            return best_ufet_threshold(
+                np.concatenate(gold_scores), validation.with_gold(), validation.complete_from
+            )
         all_scores = (s if isinstance(s, np.ndarray) else s.data for s in validation.batches)
         return best_threshold(np.concatenate(gold_scores), all_scores, validation.complete_from)
 
@@ -31,14 +36,28 @@ class OpenProtocol(EvaluationProtocol):
         self, output: Output, threshold: float, rows: Sequence[int] | None = None
     ) -> ProtocolResult:
         assert isinstance(output, ScoredSplit)
-        accumulator = LabelSpaceMetrics(self.labels, self.frequency, self.cutoffs)
+        whole_ranks = output.whole_ranks
+        if whole_ranks is not None and rows is not None:
+            whole_ranks = whole_ranks.within(rows)
+        accumulator = LabelSpaceMetrics(
+            self.labels,
+            self.frequency,
+            self.cutoffs,
+            whole_ranks=whole_ranks,
+            are_probabilities=output.are_probabilities,
+        )
         for scores, gold in output.with_gold(rows):
             accumulator.add(scores, select(scores, threshold), gold)
         metrics = accumulator.metrics()
         if output.first_stage:
             alone = self.evaluate(output.first_stage, SELECT_NOTHING, rows).metrics
             metrics |= {f"first-stage/{name}": alone[name] for name in _FIRST_STAGE_METRICS}
-        return ProtocolResult(metrics, accumulator.per_document(), accumulator.depths())
+        excluded = output.split.excluded
+        if excluded is not None and rows is not None:
+            excluded = excluded[np.sort(rows)]
+        rankable = len(self.labels) - (0 if excluded is None else np.diff(excluded.indptr))
+        cut_at = accumulator.whole_ranks.cut_at(rankable)
+        return ProtocolResult(metrics, accumulator.per_document(), accumulator.depths(), cut_at)
 
     @classmethod
     def tested_metrics(cls, dataset_headline: str) -> list[str]:
@@ -49,6 +68,8 @@ class OpenProtocol(EvaluationProtocol):
         if sample == ZERO_SHOT:
             # A ranking of the training labels alone could find no unseen one.
             plain = dataset_headline.removeprefix(f"{TRAIN_LABELS}/")
+            if not find_metric(f"zero/{plain}"):
+                plain = cls.headline
             return [f"zero/{plain}", plain]
         columns = cls.tested_metrics(dataset_headline)
         if task == "domains":

@@ -18,7 +18,8 @@ from harness.core.errors import HarnessError
 from harness.core.scores import scores_at
 from harness.data.loading import DataSource
 from harness.evaluation.protocols import OpenProtocol
-from harness.metrics.ratios import precision_recall_f1, ratio
+from harness.metrics.ratios import precision_recall_f1
+from harness.metrics.registry import metric_named
 from harness.reports.errors.decisions import Decisions
 from harness.reports.errors.tables import error_tables
 from harness.reports.formats.html import page, table_html
@@ -292,9 +293,11 @@ def _groups(sides: Sequence[Decisions]) -> pandas.DataFrame:
 
             def columns(side: Decisions, members: np.ndarray = members) -> dict[str, Any]:
                 fraction = fractions[id(side)]
-                sums = np.zeros(2) if fraction is None else fraction[members].sum(axis=0)
+                value = (
+                    None if fraction is None else metric_named(headline).reduce(fraction[members])
+                )
                 f1 = _f1(side.by_document[:, members].sum(axis=1))
-                return {headline: float(ratio(*sums)) if sums[1] else np.nan, "f1": float(f1)}
+                return {headline: np.nan if value is None else value, "f1": float(f1)}
 
             about = {"attribute": attribute, "value": str(value), "documents": int(members.sum())}
             rows.append(about | _of_each(sides, columns))

@@ -60,7 +60,8 @@ def _score(cell: Cell | Score) -> str:
     after = f"^{{{escaped(cell.mark).strip('$')}}}" if cell.mark else ""
     if cell.deviation is not None:
         after += rf"_{{\pm {cell.metric.format(cell.deviation)}}}"
-    return f"{number} & ${after}$" if after else f"{number} & "
+    depth = rf"\,{{\tiny {escaped(cell.depth)}}}" if cell.depth else ""
+    return f"{number} & ${after}${depth}" if after else f"{number} & {depth}"
 
 
 def latex(table: Table, subheader: Sequence[str] = ()) -> str:

@@ -24,7 +24,7 @@ from harness.reports.tables.grouping import grouped_tables, ranked_tables
 from harness.reports.tables.ranking import Layout, hardware_note, marks_legend, ranking_table
 from harness.reports.tables.selection import EVERYTHING, Selection
 from harness.reports.tables.standings import in_order
-from harness.reports.tables.table import Table
+from harness.reports.tables.table import Table, depth_note
 from harness.store.records import Record
 
 _LAYOUT = Layout(
@@ -115,12 +115,12 @@ def _view(
     is_plotted = rows[0].evaluation.sample != ZERO_SHOT
     layouts = [charts.of(title, chart) for title, chart in drawn if is_plotted]
     ordered = in_order(rows, next(iter(metrics)))
+    table = ranking_table(rows, list(metrics), _LAYOUT, selection)
     note = (
         f"Test metrics {units_of(metrics)}. Brackets hold a 95% bootstrap interval over documents, "
         "and n/a means that a run does not give the metric. "
-        f"{hardware_note(rows)}{data_note(rows, ranked)}"
+        f"{hardware_note(rows)}{data_note(rows, ranked)}{depth_note(table.cells)}"
     )
-    table = ranking_table(rows, list(metrics), _LAYOUT, selection)
     return View(*_view_title(rows), columns, ordered, table, note, layouts)
 
 

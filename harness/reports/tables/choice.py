@@ -9,7 +9,6 @@ from scipy import special
 
 from harness.evaluation.evaluations import Evaluation
 from harness.evaluation.significance import ALPHA
-from harness.metrics.ratios import ratio
 from harness.metrics.registry import metric_named
 from harness.plugins.registry import is_given_class, version_of
 from harness.reports.tables.entries import Entry, Row
@@ -85,9 +84,8 @@ def _on_same_documents(one: Row, other: Row, metric: str) -> list[np.ndarray] | 
             # A small sample lies in every larger one.
             statistics = statistics_of(entry.run, own)
             part = statistics.within(smallest.documents) if statistics else None
-            if not part or (fraction := part.fraction(metric)) is None:
+            if not part or (value := part.value(metric)) is None:
                 return None
-            value = float(ratio(*fraction.sum(axis=0)))
         values.append(value)
     sign = 1 if metric_named(metric).higher_is_better else -1
     return np.split(sign * np.array(values), [len(one.entries)])

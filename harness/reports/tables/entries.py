@@ -13,9 +13,11 @@ import numpy as np
 
 from harness.evaluation.evaluations import Evaluation
 from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
+from harness.evaluation.significance import over_seeds
 from harness.metrics.bootstrap import bootstrap, interval
 from harness.metrics.names import ZERO_SHOT, Metrics
-from harness.metrics.ratios import ratio
+from harness.metrics.ratios import Summands
+from harness.metrics.registry import metric_named
 from harness.plugins.parts import nested_versions
 from harness.plugins.registry import built_in_version, is_outdated
 from harness.reports.tables.commands import command_of
@@ -41,7 +43,7 @@ class Entry:
     def statistics(self) -> PerDocument | None:
         return statistics_of(self.run, self.evaluation)
 
-    def fraction(self, metric: str) -> np.ndarray | None:
+    def fraction(self, metric: str) -> Summands | None:
         """None where the metric is n/a, or the statistics do not give it."""
         is_known = self.evaluation.metrics.get(metric) is not None
         return self.statistics.fraction(metric) if is_known and self.statistics else None
@@ -68,13 +70,8 @@ def on_zero_shot_documents(entry: Entry) -> Entry | None:
         return None
     statistics = entry.statistics.within(ZERO_SHOT)
     names = OpenProtocol.table_columns(entry.record.headline, entry.record.task, ZERO_SHOT)
-    fractions = {name: statistics.fraction(name) for name in names}
-    metrics = {
-        name: float(ratio(*fraction.sum(axis=0)))
-        for name, fraction in fractions.items()
-        if fraction is not None and evaluation.metrics.get(name) is not None
-    }
-    if len(metrics) < len(fractions):
+    metrics = {name: statistics.value(name) for name in names}
+    if any(None in (value, evaluation.metrics.get(name)) for name, value in metrics.items()):
         return None
     documents = {"documents": len(statistics.rows), "documents_fingerprint": statistics.fingerprint}
     subset = evaluation.model_copy(update={"sample": ZERO_SHOT, "metrics": metrics} | documents)
@@ -166,15 +163,22 @@ class Row:
     def is_outdated(self) -> bool:
         return any(is_outdated(name, version) for name, version in self.versions)
 
-    def fraction(self, metric: str) -> np.ndarray | None:
-        """In the mean over the seeds."""
+    def fraction(self, metric: str) -> Summands | None:
+        """Of all seeds together."""
         known = [own for entry in self.entries if (own := entry.fraction(metric)) is not None]
-        return np.mean(known, axis=0) if len(known) == len(self.entries) else None
+        return over_seeds(known) if len(known) == len(self.entries) else None
 
     def interval(self, metric: str) -> tuple[float, float] | None:
-        """Over the test documents."""
-        fraction = self.fraction(metric)
-        return None if fraction is None else interval(bootstrap([fraction]))
+        """Over the test documents. A mean over labels has none, since resampling biases it."""
+        if not isinstance(fraction := self.fraction(metric), np.ndarray):
+            return None
+        return interval(bootstrap([fraction], metric_named(metric).from_sums))
+
+    @property
+    def cut_at(self) -> tuple[int, int] | None:
+        """The shortest and the longest ranking of the seeds that did not rank all labels."""
+        lengths = [length for entry in self.entries for length in entry.evaluation.cut_at or ()]
+        return (min(lengths), max(lengths)) if lengths else None
 
     def shown_interval(self, metric: str) -> tuple[float, float] | None:
         """That of the ranking metric, or one that the record of a single run holds."""

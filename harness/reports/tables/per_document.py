@@ -11,7 +11,8 @@ import numpy as np
 from harness.data.splitting.samples import Size, sample_rows
 from harness.evaluation.evaluations import Evaluation
 from harness.metrics.names import ZERO_SHOT
-from harness.metrics.registry import find_metric
+from harness.metrics.ratios import Summands
+from harness.metrics.registry import find_metric, metric_named
 from harness.store.folders import STATISTICS, Run
 from harness.system.files import DAMAGED_ARRAYS, digest
 
@@ -48,14 +49,21 @@ class PerDocument:
     def fingerprint(self) -> str:
         return digest([self.ids[row] for row in self.rows])
 
-    def fraction(self, name: str) -> np.ndarray | None:
-        """Documents by 2: the metric is the sum of the first column over that of the second."""
+    def fraction(self, name: str) -> Summands | None:
+        """The metric's summands, or None if it has no paired test or they were not stored."""
         if not ((metric := find_metric(name)) and metric.has_test):
             return None
         try:
-            return np.column_stack(metric.fraction(self.arrays)).astype(float)[self.rows]
+            return metric.summands(self.arrays)[self.rows]
         except (KeyError, ValueError, IndexError):
             return None
+
+    def value(self, name: str) -> float | None:
+        """The metric of these documents, where `fraction` gives its summands."""
+        fraction = self.fraction(name)
+        return (
+            None if fraction is None else float(metric_named(name).from_sums(fraction.sum(axis=0)))
+        )
 
 
 def statistics_of(run: Run, evaluation: Evaluation) -> PerDocument | None:

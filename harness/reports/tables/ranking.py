@@ -10,7 +10,7 @@ from harness.metrics.registry import metric_named, units_of
 from harness.reports.tables.entries import Row
 from harness.reports.tables.selection import Selection
 from harness.reports.tables.standings import in_order, oriented, standings
-from harness.reports.tables.table import AnyCell, Cell, Score, Standing, Table
+from harness.reports.tables.table import AnyCell, Cell, Score, Standing, Table, depth_note
 
 _VERDICTS: dict[Standing | None, Cell] = {
     "best": Cell(0, "best"),
@@ -65,7 +65,9 @@ def scores_of(rows: Sequence[Row], name: str, *, has_marks: bool) -> list[Score]
         if has_marks and mean is not None and standing is None:
             standing = "best" if is_best else "untested"
         interval = None if has_marks else row.shown_interval(name)
-        scores.append(Score(metric, mean, row.deviation(name), interval, is_best, standing))
+        scores.append(
+            Score(metric, mean, row.deviation(name), interval, is_best, standing, row.cut_at)
+        )
     return scores
 
 
@@ -131,7 +133,8 @@ def marks_note(rows: Iterable[Row], cells: Iterable[AnyCell], best: str = "is in
     return f"{note} The best {best}. {marks_legend(scores)}".strip()
 
 
-def marks_legend(scores: Iterable[Score]) -> str:
+def marks_legend(scores: Sequence[Score]) -> str:
     """What the marks on these values mean."""
     used = {score.mark for score in scores}
-    return " ".join(f"{mark} marks {meaning}." for mark, meaning in _MARKS.items() if mark in used)
+    marks = (f"{mark} marks {meaning}." for mark, meaning in _MARKS.items() if mark in used)
+    return (" ".join(marks) + depth_note(scores)).strip()

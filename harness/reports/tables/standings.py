@@ -33,7 +33,8 @@ def standings(rows: Sequence[Row], metric: str) -> list[Standing | None]:
     others = {n: own for n in known if n != first and (own := rows[n].fraction(metric)) is not None}
     if others and (of_best := best.fraction(metric)) is not None:
         spreads = [SeedSpread.of(best.values(metric), rows[n].values(metric)) for n in others]
-        verdicts = against_best(of_best, list(others.values()), spreads)
+        from_sums = metric_named(metric).from_sums
+        verdicts = against_best(of_best, list(others.values()), spreads, from_sums)
         for number, verdict in zip(others, verdicts, strict=True):
             results[number] = verdict
     return results

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -38,6 +38,7 @@ class Score:
     interval: tuple[float, float] | None = None
     is_best: bool = False
     standing: Standing | None = None  # None in a table without marks.
+    cut_at: tuple[int, int] | None = None  # The shortest and longest ranking, where that matters.
 
     @property
     def number(self) -> str:
@@ -57,17 +58,35 @@ class Score:
         return f"{self.number}{star}{self.mark} {self.spread}".strip()
 
     @property
+    def depth(self) -> str:
+        """How deep a cut ranking went, such as [top 100]."""
+        if self.cut_at is None or self.value is None or not self.metric.reads_whole_ranking:
+            return ""
+        return f"[top {'-'.join(map(str, dict.fromkeys(self.cut_at)))}]"
+
+    @property
     def remark(self) -> str:
         if self.interval is None:
-            return ""
+            return self.depth
         # One decimal fewer than the value has, if that is in percent.
         decimals = max(self.metric.decimals - 1, 0) if self.metric.scale > 1 else None
         low, high = (self.metric.format(bound, decimals) for bound in self.interval)
-        return f"({low}-{high})"
+        return f"({low}-{high}) {self.depth}".strip()
 
 
 AnyCell = str | int | Cell | Score
 NOTHING = Cell(None, "-")
+
+
+def depth_note(cells: Iterable[AnyCell]) -> str:
+    """What the depth beside a value means, with a space before it. Empty if no cell has one."""
+    cut = [cell.metric.full_name for cell in cells if isinstance(cell, Score) and cell.depth]
+    if not cut:
+        return ""
+    return (
+        " [top N] marks a value from rankings of only N labels, where a gold label below them "
+        f"earns nothing. {cut[0]}@K measures every row to the same depth."
+    )
 
 
 def percent(fraction: float | None) -> str:
@@ -100,6 +119,10 @@ class Table:
     def texts(self) -> list[list[str]]:
         """The rows as plain text."""
         return [[text_of(cell) for cell in row] for row in self.rows]
+
+    @property
+    def cells(self) -> list[AnyCell]:
+        return [cell for row in self.rows for cell in row]
 
     @property
     def columns(self) -> list[list[Cell | Score]]:

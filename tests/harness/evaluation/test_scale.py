@@ -83,8 +83,11 @@ def test_every_metric_equals_that_of_the_full_scores(monkeypatch, overrides):
             threshold = protocol.best_threshold(full["validation"])
             threshold = overrides.get(f"thresholds.{protocol.name}", threshold)
             assert recorded.threshold == threshold
-            for output in (full[split], ScoredSplit(data.splits[split], [stored.matrix])):
-                assert recorded.metrics == protocol.evaluate(output, threshold).metrics
+            assert recorded.metrics == protocol.evaluate(full[split], threshold).metrics
+            assert recorded.cut_at is None
+            pruned = protocol.evaluate(ScoredSplit(data.splits[split], [stored.matrix]), threshold)
+            differing = {n for n, value in pruned.metrics.items() if value != recorded.metrics[n]}
+            assert differing <= {"MAP", "MRR"}  # They reach below what is stored.
 
 
 @pytest.mark.slow

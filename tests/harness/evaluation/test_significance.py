@@ -11,7 +11,6 @@ import harness
 from harness.evaluation import significance
 from harness.evaluation.significance import SeedSpread, holm, paired_p_values
 from harness.metrics.bootstrap import bootstrap, interval
-from harness.metrics.ratios import ratio
 from harness.metrics.registry import metric_named
 from harness.reports.leaderboard import leaderboard_tables
 from harness.reports.tables.entries import entries_of
@@ -148,9 +147,10 @@ def test_every_testable_metric_adds_up_to_its_recorded_value():
     for entry in entries_of(run_demo("knn")):
         for name, value in entry.evaluation.metrics.items():
             if metric_named(name).has_test and value is not None:
-                assert ratio(*entry.fraction(name).sum(axis=0)) == pytest.approx(value), name
+                assert entry.statistics.value(name) == pytest.approx(value), name
                 tested.add(name)
     assert {"PSP@5", "PSnDCG@3", "PS-F1", "few/RP@5", "zero/micro-F1", "relaxed/P"} <= tested
+    assert {"MAP", "MRR", "MAP@5", "MRR@100", "UFET-F1", "macro-F1", "macro-R"} <= tested
 
 
 @pytest.mark.slow
@@ -168,7 +168,7 @@ def test_tail_metrics_are_compared_also_for_runs_of_an_earlier_release(cli):
     runs = Run(runs[0].folder, finish_draft(runs[0].folder, runs[0].record)), runs[1]
     assert harness.compare(*runs, metrics=",".join(names)).differences == expected
     shutil.rmtree(runs[0].folder / "scores")
-    causes = {"PSP@5": "kept too little", "macro-F1": "no paired test", "PSP5": "Did you mean"}
+    causes = {"PSP@5": "kept too little", "hamming": "no paired test", "PSP5": "Did you mean"}
     for metric, cause in causes.items():
         assert cause in cli("compare", runs[0].folder, runs[1].folder, "--metrics", metric).err
 

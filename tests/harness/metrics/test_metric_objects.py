@@ -19,7 +19,7 @@ def test_no_other_name_is_a_metric(name):
     assert find_metric(name) is None
 
 
-@pytest.mark.parametrize("name", ["R@101", "first-stage/RP@5", "macro-F1", "strict/accuracy"])
+@pytest.mark.parametrize("name", ["R@101", "first-stage/RP@5", "macro-F1@5", "strict/accuracy"])
 def test_what_a_run_keeps_no_statistics_of_has_no_paired_test(name):
     assert not metric_named(name).has_test
 

@@ -1,0 +1,68 @@
+"""What is known of each document's K best labels: counts for each label, and calibration."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from harness.core.scores import NO_LABEL, Scores, ranking, row_of_entries
+
+_BINS = 10
+# Probabilities are summed as whole multiples of 1 / _UNIT, so that no order of batches rounds them.
+_UNIT = 2**32
+
+
+class TopLabels:
+    """Gathers them batch by batch, in one band of ranks for each cut-off."""
+
+    def __init__(self, width: int, cutoffs: Sequence[int], are_probabilities: bool) -> None:
+        self._cutoffs, self._are_probabilities = sorted(cutoffs), are_probabilities
+        self._correct, self._ranked = np.zeros((2, len(cutoffs), width), np.int32)
+        # By band and bin of probabilities: how many there are, and their sum less the hits.
+        self._binned, self._excess = np.zeros((2, len(cutoffs), _BINS), np.int64)
+
+    def add(self, scores: Scores, gold: sparse.csr_array, gold_ranks: np.ndarray) -> None:
+        """`gold_ranks` has the rank of each entry of `gold`."""
+        longest = scores.shape[1]
+        if not isinstance(scores, np.ndarray):
+            longest = np.diff(scores.indptr).max(initial=0)
+        best, values = ranking(scores, min(self._cutoffs[-1], longest))
+        gold_rows, start = row_of_entries(gold), 0
+        for band, end in enumerate(self._cutoffs):
+            is_hit = (start <= gold_ranks) & (gold_ranks < end)
+            columns = best[:, start:end]
+            is_label = (columns != NO_LABEL) & (columns < self._ranked.shape[1])
+            np.add.at(self._ranked[band], columns[is_label], np.int32(1))
+            np.add.at(self._correct[band], gold.indices[is_hit], np.int32(1))
+            if self._are_probabilities:
+                of_hits = values[gold_rows[is_hit], gold_ranks[is_hit]]
+                self._add_probabilities(band, values[:, start:end][columns != NO_LABEL], of_hits)
+            start = end
+
+    def _add_probabilities(self, band: int, of_all: np.ndarray, of_hits: np.ndarray) -> None:
+        if not ((of_all >= 0) & (of_all <= 1)).all():
+            self._are_probabilities = False
+            return
+        edges = np.linspace(0, 1, _BINS + 1)[1:-1]
+        bins = np.searchsorted(edges, of_all)
+        np.add.at(self._binned[band], bins, 1)
+        np.add.at(self._excess[band], bins, np.rint(of_all * _UNIT).astype(np.int64))
+        np.subtract.at(self._excess[band], np.searchsorted(edges, of_hits), _UNIT)
+
+    def _down_to(self, k: int, bands: np.ndarray) -> np.ndarray:
+        return bands[: self._cutoffs.index(k) + 1].sum(axis=0)
+
+    def correct(self, k: int) -> np.ndarray:
+        """For each label, the documents that rightly have it among their `k` best."""
+        return self._down_to(k, self._correct)
+
+    def ranked(self, k: int) -> np.ndarray:
+        """For each label, the documents that have it among their `k` best."""
+        return self._down_to(k, self._ranked)
+
+    def calibration_error(self, k: int) -> float | None:
+        if not (self._are_probabilities and (count := self._down_to(k, self._binned).sum())):
+            return None
+        return float(np.abs(self._down_to(k, self._excess)).sum() / _UNIT / count)
