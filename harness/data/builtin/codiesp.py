@@ -44,6 +44,7 @@ class Codiesp(DatasetPlugin):
         assignments={"train": 5_639, "validation": 2_677, "test": 2_842},
         labels=2_557,
         tasks=("concepts", "subdomains", "domains"),
+        headline="MAP",
         published=(
             PublishedResult(
                 method="An ensemble of three transformers", source=_PAPER, metrics={"MAP": 66.2}

@@ -29,6 +29,7 @@ class Ufet(DatasetPlugin):
         assignments={"train": 10_904, "validation": 10_801, "test": 10_733},
         labels=10_331,
         label_space="all",
+        headline="UFET-F1",
         published=(
             PublishedResult(
                 method="LITE", source=f"Li et al., TACL 2022, {_CAVEAT}", metrics={"UFET-F1": 50.6}
