@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from harness.data.formats.registry import all_formats
 from harness.data.names import DEFAULT_DATASET
 from harness.reports.figures.plots import chart_svg
 from harness.reports.figures.styles import SeriesStyles
@@ -27,6 +28,7 @@ _README_LAYOUT = Layout(("Approach", "Recipe"), ("Time",))
 _README_TABLE = re.compile(r"(?<=<!-- results -->\n).*?(?=<!-- /results -->)", re.DOTALL)
 _README_CORPORA = re.compile(r"(?<=<!-- corpora -->\n).*?(?=<!-- /corpora -->)", re.DOTALL)
 _METRICS = re.compile(r"(?<=<!-- metrics -->\n).*?(?=<!-- /metrics -->)", re.DOTALL)
+_FORMATS = re.compile(r"(?<=<!-- formats -->\n).*?(?=<!-- /formats -->)", re.DOTALL)
 
 
 def _best_of_each(rows: list[Row]) -> dict[str, Row]:
@@ -56,6 +58,18 @@ def corpora_table(ranked: list[list[Row]]) -> Table:
     return Table(["Data set", "Metric", *approaches], cells)
 
 
+def formats_table() -> str:
+    """The built-in file formats, whose layouts are Markdown already."""
+    formats, rows = all_formats(), ["| Format | Suffixes | Layout |", "| --- | --- | --- |"]
+    for name in sorted(formats, key=lambda name: name != "table"):
+        suffixes = ", ".join(f"`{suffix}`" for suffix in formats[name].suffixes)
+        if name != "table" and formats[name].suffixes == formats["table"].suffixes:
+            suffixes = "Those of `table`"
+        if type(formats[name]).__module__.startswith("harness."):
+            rows.append(f"| `{name}` | {suffixes} | {formats[name].layout} |")
+    return "\n".join(rows) + "\n"
+
+
 def texts(results: Path) -> dict[str, str]:
     """By path in the repository, the text of each page that is checked against the records."""
     ranked = ranked_tables(results)
@@ -66,10 +80,12 @@ def texts(results: Path) -> dict[str, str]:
     readme = _README_CORPORA.sub(lambda _: markdown(corpora_table(ranked)), readme)
     readme = _README_TABLE.sub(lambda _: table, readme)
     metrics = (REPOSITORY / "docs/metrics.md").read_text("utf-8")
+    own_data = (REPOSITORY / "docs/own-data.md").read_text("utf-8")
     reports = ("aslcb-report", "multi-answer-paper")
     return {
         "README.md": readme,
         "docs/metrics.md": _METRICS.sub(lambda _: markdown(metrics_table()), metrics),
+        "docs/own-data.md": _FORMATS.sub(lambda _: formats_table(), own_data),
         "results/LEADERBOARD.md": leaderboard_markdown(results),
         "results/leaderboard.html": leaderboard_html(results),
         **{f"results/{name}.md": report_markdown(name, results) for name in reports},

@@ -30,6 +30,9 @@ from .core.tagging import gold_pairs as gold_pairs
 from .core.tagging import token_categories as token_categories
 from .data.corpus import Corpus as Corpus
 from .data.dataset import Dataset as Dataset
+from .data.formats.format import CorpusFile as CorpusFile
+from .data.formats.format import FileContent as FileContent
+from .data.formats.format import FileFormat as FileFormat
 from .data.formats.rows import Example as Example
 from .data.loading import load_dataset as load_dataset
 from .data.plugin import DatasetInfo as DatasetInfo

@@ -19,7 +19,7 @@ def python_blocks(page):
 
 
 def test_the_example_plugin_is_short_and_works(install):
-    (source,) = python_blocks("plugins.md")
+    source = python_blocks("plugins.md")[0]
     (install("centroid", centroid="centroid:Centroid") / "centroid.py").write_text(source)
     run = run_demo("centroid")
     assert len(source.splitlines()) <= 40

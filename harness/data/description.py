@@ -13,6 +13,7 @@ from harness.core.config import Config, read_yaml, validate
 from harness.core.errors import HarnessError
 from harness.core.fields import IN_EVERY_CORPUS
 from harness.data.formats.delimited import Quotes
+from harness.data.formats.format import CorpusFile
 from harness.data.formats.jsonl import Row, column_name
 from harness.data.formats.rows import COLUMNS
 from harness.data.formats.tables import as_text
@@ -29,6 +30,7 @@ class DatasetSettings(Config):
     """Paths count from its folder."""
 
     file: str | None = None
+    format: str | None = None  # A name in the entry-point group harness.formats.
     hub: str | None = None
     subset: str | None = None  # Of the Hub data set.
     revision: str | None = None  # Its branch, tag or commit.
@@ -113,6 +115,11 @@ class DatasetSettings(Config):
         named = [*self.columns.values(), *self.sections, *(self.label_columns or ())]
         named += [self.split.by] if self.split and self.split.by else []
         return [*map(column_name, named), *COLUMNS]
+
+    def corpus_file(self, path: Path) -> CorpusFile:
+        named = self.columns.get("labels") or next(iter(self.label_columns or ()), None)
+        label_column = column_name(named) if named else None
+        return CorpusFile(path, self.encoding, self.column_names, self.quotes, label_column)
 
     def renamed(self, row: Row, *, all_needed: bool = True) -> Row:
         if not (self.columns or self.ignore_columns):

@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -19,7 +20,9 @@ from harness.data.description import DatasetSettings
 from harness.data.formats import jsonl, tables
 from harness.data.formats.delimited import csv_rows
 from harness.data.formats.frames import frame_rows, is_frame
-from harness.data.formats.rows import COLUMNS, documents_from
+from harness.data.formats.jsonl import Row
+from harness.data.formats.registry import format_name, load_format
+from harness.data.formats.rows import COLUMNS, LABEL_KEYS, documents_from
 from harness.data.sections import TEXT_FIELDS
 from harness.system.progress import log
 
@@ -46,10 +49,21 @@ def read_documents(
             yield from _from_stream(file, str(path), form or "text", fields)
     else:
         settings = DatasetSettings.read(path.parent)
-        rows = tables.read_rows(
-            path, [*settings.column_names, *fields], settings.encoding, settings.quotes
-        )
+        rows = _rows(path, settings, fields)
         yield from documents_from((settings.renamed(row, all_needed=False) for row in rows), fields)
+
+
+def _rows(path: Path, settings: DatasetSettings, fields: Collection[str]) -> Iterable[Row]:
+    """A table that has a column of text is streamed, whichever tool has written it."""
+    columns = [*settings.column_names, *fields]
+    file = replace(settings.corpus_file(path), columns=columns, needs_labels=False)
+    if file.is_table:
+        rows = tables.read_rows(path, columns, file.encoding, file.quotes)
+        first = list(islice(rows, 1))
+        if not first or first[0][1].keys() & set(columns) - {"id", *LABEL_KEYS}:
+            return chain(first, rows)
+    # The format in dataset.yaml is that of the corpus, which may lie beside this file.
+    return load_format(format_name(file, settings.format)).read(file).rows
 
 
 def _from_folder(folder: Path, fields: Collection[str]) -> Iterator[Document]:

@@ -60,7 +60,10 @@ def _labelled_rows(
 
 
 def read_examples(
-    rows: Mapping[SplitName, list[Row]], settings: DatasetSettings, thesaurus: Thesaurus | None
+    rows: Mapping[SplitName, list[Row]],
+    settings: DatasetSettings,
+    thesaurus: Thesaurus | None,
+    ids_by_name: Mapping[str, str] = {},
 ) -> ReadExamples:
     named, resolver = _labelled_rows(rows, settings), LabelResolver(thesaurus)
     for section in settings.sections:
@@ -79,7 +82,7 @@ def read_examples(
         if date_key and date_key not in fields:
             raise HarnessError(f"{place} has no {date_key!r}. Its keys: {', '.join(fields)}.")
         day = date_parts(fields.pop(date_key), place) if date_key else ()
-        concepts = (resolver.resolve(label, place) for label in labels)
+        concepts = (resolver.resolve(ids_by_name.get(label, label), place) for label in labels)
         document, label_ids = example_from(
             (place, fields), concepts, "" if needs_ids else None, settings.sections
         )

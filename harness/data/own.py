@@ -14,14 +14,13 @@ from harness.core.vocabulary import Vocabulary
 from harness.data.checks.unlabelled import refuse_half_labelled
 from harness.data.corpus import Corpus
 from harness.data.description import SUFFIXES, DatasetSettings
-from harness.data.formats import line_formats
 from harness.data.formats.frames import split_rows
 from harness.data.formats.hub import hub_rows
-from harness.data.formats.sparse_format import read_sparse
+from harness.data.labelled_files import read_files
 from harness.data.labelled_rows import ReadExamples, read_examples
 from harness.data.labels.taxonomies import load_taxonomy
 from harness.data.labels.vocabularies import read_vocabulary
-from harness.data.layouts import annif, folders, repository
+from harness.data.layouts import folders, repository
 from harness.data.layouts.official import official_corpus, propensity_of
 from harness.data.names import (
     FILE_STEMS,
@@ -69,23 +68,8 @@ def load_tables(source: Any, name: str | None, values: Mapping[str, Any]) -> Own
 def load_own(source: str | Path) -> OwnData:
     name, folder, settings = _describe(source)
     files = {} if settings.hub else folders.split_files(folder, settings)
-    if (vocabulary := folders.annif_vocabulary(folder, files, settings)) is None:
-        return _load(name, folder, files, settings)
-    log.info("The labels are those of %s.", vocabulary)
-    try:
-        return _load(name, folder, files, settings.model_copy(update={"labels": vocabulary.name}))
-    except HarnessError as error:
-        raise HarnessError(
-            f"{error} To read the corpus without {vocabulary.name}, put 'labels: null' in a "
-            "dataset.yaml."
-        ) from None
-
-
-def _load(
-    name: str, folder: Path, files: Mapping[SplitName, Path], settings: DatasetSettings
-) -> OwnData:
     thesaurus, propensity = _thesaurus(folder, settings), Propensity()
-    keeps_splits = True
+    keeps_splits, lists_all_labels = True, False
     if settings.hub:
         rows = hub_rows(settings.hub, settings.subset, settings.revision, settings.column_names)
         read = read_examples(rows, settings, thesaurus)
@@ -103,7 +87,8 @@ def _load(
         has_validation = "validation" in official.splits
         propensity = propensity.model_copy(update={"counts_validation": not has_validation})
     else:
-        corpus, keeps_splits = _from_files(folder, files, settings, thesaurus)
+        read, thesaurus, lists_all_labels = _from_files(folder, files, settings, thesaurus)
+        corpus, keeps_splits = _corpus(read, settings.split or SplitRule(), settings)
     if settings.propensity:
         propensity = propensity.model_copy(
             update=settings.propensity.model_dump(exclude_unset=True)
@@ -118,7 +103,7 @@ def _load(
                 f"{FILE_STEMS[split][0]}.csv, or have them taken from train with 'split: {{}}' in "
                 "dataset.yaml."
             )
-    space = settings.ranked_labels(has_names=bool(corpus.label_names))
+    space = settings.ranked_labels(has_names=lists_all_labels or bool(corpus.label_names))
     return OwnData(name, corpus, thesaurus, space, settings.language, propensity, keeps_splits)
 
 
@@ -158,32 +143,29 @@ def _from_files(
     files: Mapping[SplitName, Path],
     settings: DatasetSettings,
     thesaurus: Thesaurus | None,
-) -> tuple[Corpus, bool]:
+) -> tuple[ReadExamples, Thesaurus | None, bool]:
+    """With the thesaurus that names their labels, and whether the files list all labels."""
+    read = read_files(files, settings)
+    vocabulary = (
+        folders.annif_vocabulary(folder, files, settings) if read.formats == {"annif"} else None
+    )
     # Labels that are known by name can be scored with no training at all.
-    if "train" not in files and not (thesaurus and "test" in files):
+    if "train" not in files and not ((thesaurus or vocabulary) and "test" in files):
         raise HarnessError(
             f"{folder} has no train file. To have one file split, pass that file. For zero-shot "
             "data, name its vocabulary with 'labels: FILE' in a dataset.yaml."
         )
-    encoding, first = settings.encoding, files.get("train") or files["test"]
-    is_line_format = first.name.lower().endswith(line_formats.SUFFIXES)
-    is_annif = first.is_dir() or line_formats.is_annif(first, encoding)
-    fills_splits = settings.file or settings.ignore_splits or is_line_format or is_annif
-    rule = settings.split or (SplitRule() if fills_splits else None)
-    if first.is_file() and line_formats.has_ready_features(first, encoding):
-        splits = {name: list(read_sparse(path, name, encoding)) for name, path in files.items()}
-        return _corpus(ReadExamples(splits, {}, {}, {}), rule, settings)
-    rows = {
-        name: list(annif.folder_rows(path, encoding))
-        if path.is_dir()
-        else line_formats.corpus_rows(path, settings.column_names, encoding, settings.quotes)
-        for name, path in files.items()
-    }
-    if first.is_dir():
-        annif.separate_repeated_ids(rows)
-    examples = read_examples(rows, settings, thesaurus)
-    del rows
-    return _corpus(examples, rule, settings)
+    if vocabulary is None:
+        return *read.examples(settings, thesaurus), read.lists_all_labels
+    log.info("The labels are those of %s.", vocabulary)
+    try:
+        thesaurus = read_vocabulary(vocabulary, settings.language, settings.encoding)
+        return *read.examples(settings, thesaurus), True
+    except HarnessError as error:
+        raise HarnessError(
+            f"{error} To read the corpus without {vocabulary.name}, put 'labels: null' in a "
+            "dataset.yaml."
+        ) from None
 
 
 def _corpus(

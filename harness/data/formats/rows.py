@@ -17,7 +17,7 @@ from harness.system.progress import log
 
 _ID_KEYS = ("id", "celex_id")
 LABEL_KEYS = ("labels", "eurovoc_concepts", "concepts", "label")
-EXCLUDED_KEY = "excluded_labels"
+EXCLUDED_KEY, FEATURES_KEY = "excluded_labels", "ready_features"
 _TEXT_KEYS: dict[str, tuple[str, ...]] = {name: (name,) for name in TEXT_FIELDS} | {
     "body": ("body", "main_body", "text")
 }
@@ -33,10 +33,12 @@ COLUMNS = (
     "main_body",
 )
 # With those of the EU's legal corpora, which no approach reads.
-_KNOWN_KEYS = {*COLUMNS, EXCLUDED_KEY, "split", "uri", "type", "document_type"}
+_KNOWN_KEYS = {*COLUMNS, EXCLUDED_KEY, FEATURES_KEY, "split", "uri", "type", "document_type"}
 _CONTENT_KEYS = {key for keys in _TEXT_KEYS.values() for key in keys} - {"title"}
 # Where a row has nothing but a title besides, one of these is plainly its text.
 _OTHER_BODY_KEYS = ("abstract", "content", "description", "summary", "full_text")
+_NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,2})?"
+FEATURES = re.compile(rf"((?:\s*+\d{{1,9}}:{_NUMBER}(?!\S))*+)\s*+")
 _PROSE = re.compile(r"[^\W\d] [^\W\d]|[^\x00-\x7f]")
 # A soft hyphen, a zero-width space, direction marks, a word joiner and a byte-order mark.
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
@@ -122,20 +124,25 @@ def _document(row: Row, id_: str, sections: Collection[str]) -> Document:
     if other_body := _other_body(fields, sections):
         columns = columns | {"body": other_body}
     values = {name: one_of(fields, keys, place) for name, keys in columns.items()}
-    if all(fields.keys().isdisjoint(keys) for keys in columns.values()):
+    if FEATURES_KEY not in fields and all(
+        fields.keys().isdisjoint(keys) for keys in columns.values()
+    ):
         raise HarnessError(
             f"{place} has no 'title' or 'text'. Its keys: {', '.join(fields)}. Rename the column, "
             "or put 'columns: {text: NAME}' in a dataset.yaml."
         )
     texts = {name: _text(value, name, place) for name, value in values.items()}
     check_document(sum(map(len, texts.values())), place)
-    return Document.of_fields(id_, texts)
+    if not FEATURES.fullmatch(features := str(fields.get(FEATURES_KEY) or "")):
+        raise HarnessError(f"{place}: {FEATURES_KEY!r} must be of the form '5:0.2 9:1.5'.")
+    return Document.of_fields(id_, texts, " ".join(features.split()))
 
 
 def documents_from(rows: Iterable[Row], sections: Collection[str] = ()) -> Iterator[Document]:
     """Documents to label. One without an id gets its position, counted from 1."""
     for number, row in enumerate(rows, 1):
-        document = _document(row, document_id(row) if has_id(row) else str(number), sections)
+        id_ = document_id(row) if has_id(row) else str(row[1].get("document_id") or number)
+        document = _document(row, id_, sections)
         lacks_text = "body" in sections and _CONTENT_KEYS.isdisjoint(row[1]) and not document.body
         for key, length in unread_prose(row[1], sections).items():
             if lacks_text and length > len(document.title):

@@ -17,12 +17,10 @@ from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.core.features import FeatureRow, has_features
 from harness.data.formats import jsonl
-from harness.data.formats.rows import Example
+from harness.data.formats.rows import FEATURES, Example
 
 _DOCUMENTS_AT_ONCE = 10_000
 _HEADER = re.compile(r"\s*(\d+)\s+(\d+)\s+(\d+)\s*")
-_NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,2})?"
-FEATURES = re.compile(rf"((?:\s*+\d{{1,9}}:{_NUMBER}(?!\S))*+)\s*+")
 _LINE = re.compile(rf"\s*+(\d++(?:,\s*+\d++)*+(?!:))?{FEATURES.pattern}")
 
 
@@ -39,7 +37,12 @@ def is_sparse_line(line: str) -> bool:
 
 
 def read_sparse(path: Path, split: str, encoding: str) -> Iterator[Example]:
-    """A line of `3,17 5:0.2 9:1.5` for each document, maybe under `documents features labels`."""
+    for number, (_, labels, features) in enumerate(sparse_lines(path, encoding), 1):
+        yield Example(Document(f"{split}-{number:08}", features=features), tuple(labels))
+
+
+def sparse_lines(path: Path, encoding: str) -> Iterator[tuple[str, list[str], str]]:
+    """The place, labels and features of each `3,17 5:0.2 9:1.5`, which may stand under a header."""
     expected, row_count = None, 0
     for number, line in enumerate(jsonl.file_lines(path, encoding), 1):
         if expected is None and not row_count and (header := _HEADER.fullmatch(line)):
@@ -52,8 +55,7 @@ def read_sparse(path: Path, split: str, encoding: str) -> Iterator[Example]:
             raise HarnessError(f"{path}, line {number} is not of the form '3,17 5:0.2 9:1.5'.")
         row_count += 1
         labels = {str(int(label)) for label in re.findall(r"\d+", parts[1] or "")}
-        document = Document(f"{split}-{row_count:08}", features=" ".join(parts[2].split()))
-        yield Example(document, tuple(sorted(labels)))
+        yield f"{path}, line {number}", sorted(labels), " ".join(parts[2].split())
     if expected not in (None, row_count):
         raise HarnessError(f"{path} promises {expected:,} documents, and holds {row_count:,}.")
 

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from fsspec.utils import infer_compression
+
 from harness.core import limits
 from harness.core.errors import HarnessError
 from harness.data.formats import jsonl
-from harness.data.formats.delimited import Quotes, csv_rows
+from harness.data.formats.delimited import Quotes, csv_rows, known_columns
 from harness.data.formats.header import LINES_ABOVE_HEADER, Line, under_header
 from harness.data.formats.json_array import json_rows
 from harness.data.formats.jsonl import Row, column_name
+from harness.data.names import FILE_STEMS
 from harness.system.progress import log
 
+_JSON_LINES, _DELIMITED = (".jsonl", ".ndjson"), (".csv", ".tsv", ".txt")
+PLAIN_SUFFIXES = (*_DELIMITED, *_JSON_LINES, ".json", ".parquet", ".xlsx")
 SUFFIXES = (*jsonl.SUFFIXES, ".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
 _LONGEST_EXCEL_CELL = 32_767
 
@@ -26,21 +30,39 @@ def read_rows(
     path: Path, wanted: Collection[str], encoding: str = "utf-8", quotes: Quotes | None = None
 ) -> Iterator[Row]:
     """A table's header is the first row that holds one of the `wanted` column names."""
-    name = path.name.lower()
-    if name.endswith(".xlsx"):
+    suffix = plain_suffix(path)
+    if suffix == ".xlsx":
         return under_header(_sheet_lines(path, wanted), wanted, str(path))
-    if name.endswith(".parquet"):
+    if suffix == ".parquet":
         return _parquet_rows(path)
-    if re.search(r"\.[ct]sv(\.gz)?$", name):
+    if suffix in _DELIMITED:
         return delimited_rows(path, wanted, encoding, quotes)
-    if re.search(r"\.(jsonl|ndjson)(\.\w+)?$", name):
+    if suffix in _JSON_LINES:
         return jsonl.read_lines(path, encoding)
-    if re.search(r"\.json(\.\w+)?$", name):
+    if suffix == ".json":
         return json_rows(path, encoding)
-    raise HarnessError(
-        f"Cannot tell the format of {path}. Use .csv, .tsv, .jsonl, .json, .parquet or .xlsx, or "
-        "for a corpus also .txt."
-    )
+    raise HarnessError(f"Cannot tell the format of {path}. Use {', '.join(PLAIN_SUFFIXES)}.")
+
+
+def plain_suffix(path: Path) -> str:
+    """That of the file once it is unpacked. fastText's cooking.train is a text file."""
+    name = Path(path.name.lower())
+    suffix = (Path(name.stem) if infer_compression(name.name) else name).suffix
+    return ".txt" if any(suffix[1:] in stems for stems in FILE_STEMS.values()) else suffix
+
+
+def is_table(path: Path, wanted: Collection[str], encoding: str) -> bool:
+    """A .tsv or .txt file is one only if it has a header."""
+    if (suffix := plain_suffix(path)) not in (".tsv", ".txt"):
+        return suffix in PLAIN_SUFFIXES
+    lines = islice(jsonl.filled_lines(path, encoding), LINES_ABOVE_HEADER)
+    for _, line in lines:
+        # A label can be the word "title", and a text can list such words between commas.
+        known = known_columns(line, wanted)
+        count = known["\t"] if "\t" in line or "__label__" in line else max(known.values())
+        if count >= (1 if suffix == ".tsv" else 2):
+            return True
+    return False
 
 
 def as_text(value: Any) -> Any:

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from harness.core.errors import HarnessError
 from harness.data.description import DatasetSettings
-from harness.data.formats import corpus_files, line_formats, tables
+from harness.data.formats import corpus_files, registry
+from harness.data.formats.known.libsvm import LibSvm
 from harness.data.formats.sparse_format import header_of
+from harness.data.formats.tables import plain_suffix
 from harness.data.layouts import annif, pecos, repository
 from harness.data.layouts.official import OfficialSplits
 from harness.data.names import SPLITS, SplitName
@@ -17,8 +19,7 @@ from harness.data.names import SPLITS, SplitName
 def split_files(folder: Path, settings: DatasetSettings) -> dict[SplitName, Path]:
     """The file of each split, or its folder of texts."""
     files: dict[SplitName, Path] = {"train": folder / settings.file} if settings.file else {}
-    # Other files in a corpus's folder often end in .txt or .json, so tables come first.
-    for suffixes in (tables.SUFFIXES, line_formats.SUFFIXES, (".json", ".json.gz")):
+    for suffixes in registry.suffix_groups():
         files = files or corpus_files.split_files(folder, suffixes)
     if not settings.file and len(files) < len(SPLITS):
         folders = annif.split_folders(folder)
@@ -33,10 +34,7 @@ def annif_vocabulary(
 ) -> Path | None:
     if not files or settings.file or settings.taxonomy or "labels" in settings.model_fields_set:
         return None
-    is_annif = all(
-        p.is_dir() or line_formats.is_annif(p, settings.encoding) for p in files.values()
-    )
-    return annif.vocabulary_in(folder, settings.encoding) if is_annif else None
+    return annif.vocabulary_in(folder, settings.encoding)
 
 
 def official_splits(
@@ -47,8 +45,8 @@ def official_splits(
         paths = [
             files[name] for name in ("train", "test") if name in files and files[name].is_file()
         ]
-        is_sparse = len(paths) == 2 and line_formats.has_ready_features(paths[0], encoding)
-        is_official = is_sparse and header_of(paths[0], encoding)
+        is_text = len(paths) == 2 and plain_suffix(paths[0]) in LibSvm.suffixes
+        is_official = is_text and header_of(paths[0], encoding)
         return repository.read_combined(files, encoding) if is_official else None
     read = pecos.read if pecos.is_in(folder) else repository.reader_for(folder)
     if read and (settings.ignore_splits or settings.columns):

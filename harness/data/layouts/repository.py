@@ -9,8 +9,8 @@ from pathlib import Path
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.data.formats import jsonl
-from harness.data.formats.rows import Example, example_from
-from harness.data.formats.sparse_format import FEATURES, header_of, read_sparse
+from harness.data.formats.rows import FEATURES, Example, example_from
+from harness.data.formats.sparse_format import header_of, read_sparse
 from harness.data.layouts.official import OfficialSplits, document_id, text_lines, without_blank_end
 from harness.data.names import SplitName
 

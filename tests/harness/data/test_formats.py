@@ -63,9 +63,9 @@ def test_fasttext_libmultilabel_and_annif():
 
 
 def test_a_text_file_of_another_layout_is_named():
-    with pytest.raises(HarnessError, match="its labels are longer than its texts"):
+    with pytest.raises(HarnessError, match="Add a first line that names the columns"):
         load_lines([f"{row['text']}\t{' '.join(row['labels'])}" for row in ROWS])
-    with pytest.raises(HarnessError, match=r"Cannot tell the format.*fastText.*LIBSVM"):
+    with pytest.raises(HarnessError, match=r"Cannot tell the format.*fasttext.*libsvm"):
         load_lines([row["text"] for row in ROWS])
     with pytest.raises(HarnessError, match="line 1: put a plain space between the labels"):
         load_lines([f"__label__a\u00a0__label__b {row['text']}" for row in ROWS])

@@ -1,0 +1,159 @@
+"""What a file format is given, and what it gives back."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+from harness.data.formats import jsonl, tables
+from harness.data.formats.delimited import Quotes
+from harness.data.formats.jsonl import Row
+from harness.data.formats.rows import COLUMNS, LABEL_KEYS
+
+
+@dataclass(frozen=True)
+class CorpusFile:
+    """A file of documents. It is parsed once, however many formats look at it.
+
+    Parameters
+    ----------
+    path : Path
+    encoding : str
+    columns : collection of str
+        The names by which a table's header is known.
+    quotes : {"text", "enclose"}, optional
+        As in dataset.yaml.
+    label_column : str, optional
+        The column that dataset.yaml names as that of the labels.
+    needs_labels : bool
+        False for documents to predict, which are wanted even if nobody has labelled them.
+    """
+
+    path: Path
+    encoding: str = "utf-8"
+    columns: Collection[str] = COLUMNS
+    quotes: Quotes | None = None
+    label_column: str | None = None
+    needs_labels: bool = True
+
+    @cached_property
+    def is_table(self) -> bool:
+        """Whether its cells have names, from a header or as the keys of JSON objects."""
+        return tables.is_table(self.path, self.columns, self.encoding)
+
+    @cached_property
+    def records(self) -> list[Row]:
+        """Each row of a table or JSON file, as its place and its cells by lower-case name."""
+        return list(tables.read_rows(self.path, self.columns, self.encoding, self.quotes))
+
+    @cached_property
+    def keys(self) -> set[str]:
+        """The names that occur in `records`. A file that is no table has none."""
+        return {key for _, fields in self.records for key in fields} if self.is_table else set()
+
+    @property
+    def has_label_column(self) -> bool:
+        """Whether the labels are where a plain table has them, or where dataset.yaml says."""
+        return bool(self.label_column) or not self.keys.isdisjoint(LABEL_KEYS)
+
+    @cached_property
+    def lines(self) -> list[tuple[str, str]]:
+        """Each line that is not blank, as its place and its text without the line end."""
+        # Files that were joined have a byte-order mark in front of each part.
+        return [
+            (place, line.rstrip("\n").removeprefix("\ufeff"))
+            for place, line in jsonl.filled_lines(self.path, self.encoding)
+        ]
+
+    def most_lines(self, test: Callable[[str], object]) -> bool:
+        """Tell whether the file has no header, and most of its lines are of one kind.
+
+        A format that asks for most lines, and not all, can name the odd one when it reads.
+
+        Parameters
+        ----------
+        test : callable
+            Is given the text of each line.
+
+        Returns
+        -------
+        bool
+        """
+        if self.is_table:
+            return False
+        return 2 * sum(bool(test(line)) for _, line in self.lines) > len(self.lines)
+
+
+@dataclass(frozen=True)
+class FileContent:
+    """The documents of one file.
+
+    Parameters
+    ----------
+    rows : sequence of (str, dict)
+        For each document, its place for messages, and its cells under a table's column names.
+        "labels" is a list, or the text that was written. "ready_features", such as
+        "5:0.2 9:1.5", can take the place of "title" and "text".
+    label_names : mapping of str to str, optional
+        By id.
+    lists_all_labels : bool
+        Whether `label_names` has every label, also those that no document has.
+    """
+
+    rows: Sequence[Row]
+    label_names: Mapping[str, str] = field(default_factory=dict)
+    lists_all_labels: bool = False
+
+
+class FileFormat(ABC):
+    """A format of corpus files, in the entry-point group `harness.formats`.
+
+    Attributes
+    ----------
+    suffixes : tuple of str
+        Only files with one of these endings are shown to `fits`. A further `.gz`, `.bz2` or
+        `.xz` does not count.
+    layout : str
+        What a file looks like, in one line of Markdown.
+    refines : tuple of str
+        The formats of which this is a special case. They give way where both fit.
+    """
+
+    suffixes: ClassVar[tuple[str, ...]]
+    layout: ClassVar[str]
+    refines: ClassVar[tuple[str, ...]] = ("table",)
+
+    @abstractmethod
+    def fits(self, file: CorpusFile) -> bool:
+        """Tell from the whole file whether it is of this format.
+
+        Parameters
+        ----------
+        file : CorpusFile
+
+        Returns
+        -------
+        bool
+        """
+
+    @abstractmethod
+    def read(self, file: CorpusFile) -> FileContent:
+        """Read a file that fits, or one for which dataset.yaml names this format.
+
+        Parameters
+        ----------
+        file : CorpusFile
+
+        Returns
+        -------
+        FileContent
+
+        Raises
+        ------
+        HarnessError
+            If a part of the file cannot be read. The message names its place.
+        """

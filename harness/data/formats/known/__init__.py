@@ -1,0 +1,1 @@
+"""The built-in formats, each in the entry-point group `harness.formats`."""
