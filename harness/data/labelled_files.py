@@ -14,6 +14,7 @@ from harness.data.formats.registry import format_name, load_format
 from harness.data.formats.rows import FEATURES_KEY, has_id, normal_label
 from harness.data.labelled_rows import ReadExamples, read_examples
 from harness.data.layouts import annif
+from harness.data.layouts.filters import with_filter
 from harness.data.layouts.official import document_id
 from harness.data.names import SplitName
 from harness.system.progress import log
@@ -50,12 +51,14 @@ def read_files(files: Mapping[SplitName, Path], settings: DatasetSettings) -> Sp
     contents, formats = {}, set()
     for split, path in files.items():
         if path.is_dir():
-            name, content = "annif", FileContent(list(annif.folder_rows(path, settings.encoding)))
+            name, content = "annif", annif.read_folder(path, settings.encoding)
         else:
             file = settings.corpus_file(path)
             if (name := settings.format or format_name(file)) != "table":
                 log.info("Reading %s in the format %s.", path, name)
             content = load_format(name).read(file)
+            if name in ("text2text", "libsvm") and not settings.file:
+                content = with_filter(content, path.parent, split, settings.encoding)
         contents[split] = _with_numbered_features(content, split)
         formats.add(name)
     if any(path.is_dir() for path in files.values()):

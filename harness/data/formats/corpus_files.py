@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from harness.core.errors import HarnessError
@@ -14,12 +14,12 @@ from harness.data.names import FILE_STEMS, SPLITS, SplitName
 from harness.system.progress import track
 
 
-def split_files(folder: Path, suffixes: Sequence[str] = jsonl.SUFFIXES) -> dict[SplitName, Path]:
+def split_files(folder: Path) -> dict[SplitName, Path]:
     """The file of each split that the folder has."""
     present = {path.name.lower(): path for path in sorted(folder.glob("*")) if path.is_file()}
     files = {}
     for split in SPLITS:
-        names = [stem + suffix for stem in FILE_STEMS[split] for suffix in suffixes]
+        names = [stem + suffix for stem in FILE_STEMS[split] for suffix in jsonl.SUFFIXES]
         matching = [present[name] for name in names if name in present]
         # An unpacked copy beside its packed original is the same split. Any other may not be.
         if len({tuple(path.name.lower().split(".")[:2]) for path in matching}) > 1:

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from eurovoc import Term, Thesaurus
+from eurovoc import SKOS_FORMATS, Term, Thesaurus
 from harness.core.errors import HarnessError
 from harness.core.vocabulary import Vocabulary
 from harness.data.formats import jsonl
 from harness.data.formats.delimited import known_columns
 from harness.data.formats.rows import identifier, normal_label, one_of
 from harness.data.formats.tables import delimited_rows, read_rows
-from harness.data.labels.taxonomies import listed_in_cell
+from harness.data.labels.taxonomies import listed_in_cell, load_taxonomy
 
 _ID_KEYS, _NAME_KEYS = ("id", "uri"), ("name", "label")
-_ANNIF_LINE = re.compile(r"\s*<[^\s<>]+>\t(?!\s*<\w+://)")
+_ANNIF_LINE = re.compile(r"\s*(?:<[^\s<>]+>|(?:\w+://|urn:)[^\s<>]+)\t(?!\s*<?\w+://)")
 _ANNIF_HEADER = re.compile(r"\W*uri\W.*\blabel_", re.IGNORECASE)
 
 
@@ -26,7 +27,7 @@ def is_annif_vocabulary(path: Path, encoding: str) -> bool:
 
 
 def read_vocabulary(path: Path, language: str | None, encoding: str) -> Thesaurus:
-    """A table of ids and names, one of Annif's two formats, or a .txt file with a name a line."""
+    """A table of ids and names, one of Annif's, SKOS, or a .txt file with a name a line."""
     names: dict[str, str] = {}
     alternative_names: dict[str, tuple[str, ...]] = {}
     for place, term in _terms(path, language, encoding):
@@ -46,6 +47,11 @@ def read_vocabulary(path: Path, language: str | None, encoding: str) -> Thesauru
 
 def _terms(path: Path, language: str | None, encoding: str) -> Iterator[tuple[str, Term]]:
     suffix, wanted = path.suffix.lower(), (*_ID_KEYS, *_NAME_KEYS)
+    if suffix in SKOS_FORMATS:
+        skos = load_taxonomy(path.name, path.parent, language or "en", encoding)
+        for uri, id_ in skos.id_of_uri.items():
+            yield str(path), replace(skos.concepts[id_], id=uri)
+        return
     line = jsonl.first_line(path, encoding) if suffix in (".txt", ".tsv") else ""
     has_header = max(known_columns(line, wanted).values()) > 1
     if _ANNIF_LINE.match(line) or (suffix == ".txt" and not has_header):

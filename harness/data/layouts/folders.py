@@ -2,31 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from harness.core.errors import HarnessError
 from harness.data.description import DatasetSettings
-from harness.data.formats import corpus_files, registry
+from harness.data.formats import registry
 from harness.data.formats.known.libsvm import LibSvm
 from harness.data.formats.sparse_format import header_of
 from harness.data.formats.tables import plain_suffix
 from harness.data.layouts import annif, pecos, repository
 from harness.data.layouts.official import OfficialSplits
-from harness.data.names import SPLITS, SplitName
+from harness.data.layouts.split_names import belonging_together, candidates_in
+from harness.data.names import SplitName
 
 
 def split_files(folder: Path, settings: DatasetSettings) -> dict[SplitName, Path]:
     """The file of each split, or its folder of texts."""
-    files: dict[SplitName, Path] = {"train": folder / settings.file} if settings.file else {}
-    for suffixes in registry.suffix_groups():
-        files = files or corpus_files.split_files(folder, suffixes)
-    if not settings.file and len(files) < len(SPLITS):
-        folders = annif.split_folders(folder)
-        files = folders | files if "test" not in files else files
-    if absent := [path for path in files.values() if not path.exists()]:
-        raise HarnessError(f"There is no file {absent[0]}.")
+    if settings.file:
+        if not (path := folder / settings.file).exists():
+            raise HarnessError(f"There is no file {path}.")
+        return {"train": path}
+    candidates = candidates_in(folder, registry.suffix_groups())
+    plain = [file for file in candidates if file.is_plain]
+    has_test = any(file.split == "test" for file in plain)
+    folders = {} if has_test else annif.split_folders(folder, settings.encoding)
+    if "train" in folders or _fixed_reader(folder, settings.encoding):
+        candidates = plain
+    files = folders | belonging_together(candidates)
+    is_settled = "test" in files or "test" in settings.ignore_splits or settings.split
+    if not is_settled and (others := [file.path for file in candidates if file.split == "test"]):
+        raise HarnessError(
+            f"{others[0]} may be the test split, but is not named like {files['train'].name}. "
+            "Rename it, or have the test split taken from train with 'split: {}' in a dataset.yaml."
+        )
     return {name: path for name, path in files.items() if name not in settings.ignore_splits}
+
+
+def _fixed_reader(folder: Path, encoding: str) -> Callable[[Path, str], OfficialSplits] | None:
+    return pecos.read if pecos.is_in(folder) else repository.reader_for(folder, encoding)
 
 
 def annif_vocabulary(
@@ -48,7 +62,7 @@ def official_splits(
         is_text = len(paths) == 2 and plain_suffix(paths[0]) in LibSvm.suffixes
         is_official = is_text and header_of(paths[0], encoding)
         return repository.read_combined(files, encoding) if is_official else None
-    read = pecos.read if pecos.is_in(folder) else repository.reader_for(folder)
+    read = _fixed_reader(folder, encoding)
     if read and (settings.ignore_splits or settings.columns):
         raise HarnessError(f"{folder} has a fixed layout. Remove 'ignore_splits' and 'columns'.")
     return read(folder, encoding) if read else None

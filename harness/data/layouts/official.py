@@ -8,16 +8,17 @@ from __future__ import annotations
 
 import io
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.core.documents import Document
 from harness.core.errors import HarnessError
-from harness.core.limits import bounded_lines
+from harness.core.limits import bounded_lines, check_document
 from harness.data.corpus import Corpus
 from harness.data.formats import jsonl
 from harness.data.formats.rows import Example
+from harness.data.layouts.filters import filtered_labels
 from harness.data.names import SplitName
 from harness.data.splitting.rules import SplitRule, fill_splits
 from harness.data.splitting.samples import sample_rows
@@ -96,6 +97,20 @@ def without_blank_end(lines: Sequence[str], expected: int | None) -> Sequence[st
     return lines[:end]
 
 
+def text_examples(
+    split: str, path: Path, encoding: str, gold: Sequence[tuple[str, ...]], gold_name: str
+) -> list[Example]:
+    """The texts on the lines of `path`, each with the labels in the same row of `gold`."""
+    texts = without_blank_end(list(text_lines(path, encoding)), len(gold))
+    if len(texts) != len(gold):
+        raise HarnessError(f"{path} has {len(texts):,} lines, and {gold_name} {len(gold):,} rows.")
+    examples = []
+    for row, (text, labels) in enumerate(zip(texts, gold, strict=True)):
+        check_document(len(text), f"{path}, line {row + 1}")
+        examples.append(Example(Document(document_id(split, row), body=text), labels))
+    return examples
+
+
 def official_corpus(
     official: OfficialSplits, folder: Path, encoding: str, rule: SplitRule | None = None
 ) -> Corpus:
@@ -112,7 +127,11 @@ def official_corpus(
         top = max(int(label) for example in examples for label in ("0", *example.labels))
         if count and official.label_names and top >= count:
             raise HarnessError(f"The {split} split of {folder} has the label {top}, of {count:,}.")
-    excluded = _excluded_pairs(folder, splits, count, encoding)
+    excluded = {
+        document_id(split, row): labels
+        for split, examples in splits.items()
+        for row, labels in filtered_labels(folder, split, len(examples), count, encoding).items()
+    }
     if rule and "validation" not in splits:
         splits = fill_splits(splits, rule)
     elif "validation" not in splits:
@@ -127,21 +146,3 @@ def official_corpus(
     return Corpus(
         splits, names, excluded={i: sorted(excluded[i]) for i in evaluated if i in excluded}
     )
-
-
-def _excluded_pairs(
-    folder: Path, splits: Mapping[SplitName, list[Example]], label_count: int | None, encoding: str
-) -> dict[str, set[str]]:
-    """The filter files list (row, label) pairs that published results remove from predictions."""
-    excluded = defaultdict(set)
-    for split, examples in splits.items():
-        if not (path := folder / f"filter_labels_{split}.txt").is_file():
-            continue
-        for number, line in enumerate(text_lines(path, encoding), 1):
-            if not line.strip():
-                continue
-            pair = re.fullmatch(r"\s*(\d{1,9})\s+(\d{1,9})\s*", line)
-            if not pair or int(pair[1]) >= len(examples) or int(pair[2]) >= (label_count or 10**9):
-                raise HarnessError(f"{path}, line {number} is not a row and a label of this split.")
-            excluded[document_id(split, int(pair[1]))].add(str(int(pair[2])))
-    return excluded

@@ -5,12 +5,15 @@ from __future__ import annotations
 from itertools import pairwise
 from pathlib import Path
 
-from harness.core.documents import Document
 from harness.core.errors import HarnessError
-from harness.core.limits import check_document
 from harness.data.formats.matrices import read_matrix
 from harness.data.formats.rows import Example
-from harness.data.layouts.official import OfficialSplits, document_id, text_lines, without_blank_end
+from harness.data.layouts.official import (
+    OfficialSplits,
+    text_examples,
+    text_lines,
+    without_blank_end,
+)
 
 FILES = ("X.trn.txt", "Y.trn.npz", "X.tst.txt", "Y.tst.npz", "output-items.txt")
 _NAME_FILES = ("output-items.txt", "Z.all.txt")
@@ -33,17 +36,11 @@ def read(folder: Path, encoding: str) -> OfficialSplits:
 
 
 def _examples(folder: Path, split: str, code: str, encoding: str) -> tuple[list[Example], int]:
-    text_path, gold_path = folder / f"X.{code}.txt", folder / f"Y.{code}.npz"
-    gold = read_matrix(gold_path)
-    gold.eliminate_zeros()
-    texts = without_blank_end(list(text_lines(text_path, encoding)), gold.shape[0])
-    if len(texts) != gold.shape[0]:
-        raise HarnessError(
-            f"{text_path} has {len(texts):,} lines, and {gold_path.name} {gold.shape[0]:,} rows."
-        )
-    ids, examples = list(map(str, range(gold.shape[1]))), []
-    for row, (start, end) in enumerate(pairwise(gold.indptr.tolist())):
-        check_document(len(texts[row]), f"{text_path}, line {row + 1}")
-        labels = sorted(ids[column] for column in gold.indices[start:end].tolist())
-        examples.append(Example(Document(document_id(split, row), body=texts[row]), tuple(labels)))
-    return examples, gold.shape[1]
+    matrix = read_matrix(path := folder / f"Y.{code}.npz")
+    matrix.eliminate_zeros()
+    ids = list(map(str, range(matrix.shape[1])))
+    gold = [
+        tuple(sorted(ids[column] for column in matrix.indices[start:end].tolist()))
+        for start, end in pairwise(matrix.indptr.tolist())
+    ]
+    return text_examples(split, folder / f"X.{code}.txt", encoding, gold, path.name), len(ids)

@@ -1,20 +1,29 @@
-"""The three layouts of the Extreme Classification Repository."""
+"""The layouts of the Extreme Classification Repository, and those of Renee and GalaXC."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.data.formats import jsonl
 from harness.data.formats.rows import FEATURES, Example, example_from
-from harness.data.formats.sparse_format import header_of, read_sparse
-from harness.data.layouts.official import OfficialSplits, document_id, text_lines, without_blank_end
+from harness.data.formats.sparse_format import header_of, is_sparse_line, read_sparse
+from harness.data.layouts.official import (
+    OfficialSplits,
+    document_id,
+    text_examples,
+    text_lines,
+    without_blank_end,
+)
 from harness.data.names import SplitName
+from harness.system.progress import log
 
 _CODES: dict[SplitName, str] = {"train": "trn", "test": "tst"}
+_LINES_TO_RECOGNISE = 20
 _JSON_SUFFIXES = (".json.gz", ".json", ".raw.json.gz", ".raw.json")
 
 
@@ -26,13 +35,20 @@ def _json_file(folder: Path, stem: str) -> Path | None:
     return _first_file(folder, [stem + suffix for suffix in _JSON_SUFFIXES])
 
 
-def reader_for(folder: Path) -> Callable[[Path, str], OfficialSplits] | None:
+def reader_for(folder: Path, encoding: str) -> Callable[[Path, str], OfficialSplits] | None:
     """Text is preferred to ready features, since every approach can read it."""
     if _json_file(folder, "trn"):
         return _read_raw
     if (folder / "trn_X_Y.txt").is_file():
         return _read_matrices
-    return _read_named if _prefixes(folder) else None
+    paths = (folder / f"{prefix}_train.txt" for prefix in _prefixes(folder))
+    return _read_named if any(_has_features(path, encoding) for path in paths) else None
+
+
+def _has_features(path: Path, encoding: str) -> bool:
+    """Files of text are called NAME_train.txt too."""
+    lines = islice(jsonl.filled_lines(path, encoding), _LINES_TO_RECOGNISE)
+    return any(is_sparse_line(line) for _, line in lines)
 
 
 def _prefixes(folder: Path) -> list[str]:
@@ -84,21 +100,33 @@ def _matrix_rows(path: Path, encoding: str) -> tuple[Sequence[str], int]:
 
 
 def _read_matrices(folder: Path, encoding: str) -> OfficialSplits:
+    """The labels are a matrix. The documents are one too, or texts, as Renee and GalaXC have."""
     splits: dict[SplitName, list[Example]] = {}
+    has_features, widths = (folder / "trn_X_Xf.txt").is_file(), {}
+    if has_features and (folder / "trn_X.txt").is_file():
+        log.info("Reading the features in trn_X_Xf.txt. Without that file, trn_X.txt is read.")
     for split, code in _CODES.items():
-        features, _ = _matrix_rows(folder / f"{code}_X_Xf.txt", encoding)
-        gold, width = _matrix_rows(folder / f"{code}_X_Y.txt", encoding)
-        if len(features) != len(gold):
-            raise HarnessError(
-                f"{folder}: {code}_X_Xf.txt and {code}_X_Y.txt differ in their rows."
+        rows, widths[split] = _matrix_rows(path := folder / f"{code}_X_Y.txt", encoding)
+        gold = list(map(_labels_in, rows))
+        if not has_features:
+            splits[split] = text_examples(
+                split, folder / f"{code}_X.txt", encoding, gold, path.name
             )
-        splits[split] = []
-        for row, (own_features, own_gold) in enumerate(zip(features, gold, strict=True)):
-            entries = (entry.split(":") for entry in own_gold.split())
-            labels = {str(int(label)) for label, value in entries if float(value)}
-            document = Document(document_id(split, row), features=" ".join(own_features.split()))
-            splits[split].append(Example(document, tuple(sorted(labels))))
+            continue
+        features, _ = _matrix_rows(folder / f"{code}_X_Xf.txt", encoding)
+        if len(features) != len(gold):
+            raise HarnessError(f"{folder}: {code}_X_Xf.txt and {path.name} differ in their rows.")
+        splits[split] = [
+            Example(Document(document_id(split, row), features=" ".join(own.split())), gold[row])
+            for row, own in enumerate(features)
+        ]
+    width = max(widths.values())
     return OfficialSplits(splits, width, _label_names(folder, encoding, width))
+
+
+def _labels_in(row: str) -> tuple[str, ...]:
+    entries = (entry.split(":") for entry in row.split())
+    return tuple(sorted({str(int(label)) for label, value in entries if float(value)}))
 
 
 def _read_named(folder: Path, encoding: str) -> OfficialSplits:
