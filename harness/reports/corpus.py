@@ -12,6 +12,7 @@ from harness.data.analysis import Analysis
 from harness.data.names import SplitName
 from harness.reports.figures.plots import svg
 from harness.reports.formats.html import page
+from harness.reports.tables.label_names import listed_names, short_name
 from harness.reports.tables.table import AnyCell, Table, number
 
 _SHOWN = 10
@@ -73,15 +74,20 @@ def corpus_tables(analysis: Analysis) -> list[Table]:
     if not analysis.frequency.documents:  # All other tables describe the training split.
         return [_splits(analysis)]
     labels, order, pairs = analysis.data.labels, analysis.by_frequency, analysis.together
+
+    def name_of(column: int) -> str:
+        return short_name(labels.names[column])
+
     most_frequent = [
-        [labels.ids[c], labels.names[c], analysis.frequency.counts[c]] for c in order[:_SHOWN]
+        [short_name(labels.ids[c]), name_of(c), analysis.frequency.counts[c]]
+        for c in order[:_SHOWN]
     ]
     together = [
-        [labels.names[order[pairs.row[n]]], labels.names[order[pairs.col[n]]], pairs.data[n]]
+        [name_of(order[pairs.row[n]]), name_of(order[pairs.col[n]]), pairs.data[n]]
         for n in np.argsort(-pairs.data, kind="stable")[:_SHOWN]
     ]
     communities: list[list[AnyCell]] = [
-        [len(columns), "; ".join(labels.names[column] for column in columns[:4])]
+        [len(columns), listed_names(labels.names_at(columns[:4]))]
         for columns in analysis.communities[:_SHOWN]
     ]
     duplicates: list[list[AnyCell]] = [
@@ -110,7 +116,7 @@ def corpus_tables(analysis: Analysis) -> list[Table]:
 
 def _pictures(analysis: Analysis) -> dict[str, str]:
     def name_of(column: int) -> str:
-        return textwrap.fill(one_line(analysis.data.labels.names[column]), 45)
+        return textwrap.fill(short_name(one_line(analysis.data.labels.names[column])), 45)
 
     def lengths(axes: Axes) -> None:
         for field, words in analysis.section_words.items():

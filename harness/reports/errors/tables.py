@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas
 
+from harness.reports.tables.label_names import listed_names, short_name
 from harness.reports.tables.table import AnyCell, Cell, Table, percent
 
 _HEADINGS = {"f1": "F1", "training_count": "Training documents"}
@@ -26,7 +27,7 @@ def _heading(column: str) -> str:
 
 def _cell(value: Any) -> AnyCell:
     if isinstance(value, list):
-        return "; ".join(value)
+        return listed_names(value)
     if pandas.isna(value):
         return Cell(None, "n/a")
     return Cell(value, percent(value)) if isinstance(value, float) else value
@@ -34,6 +35,8 @@ def _cell(value: Any) -> AnyCell:
 
 def _table(frame: pandas.DataFrame, title: str, note: str = "") -> Table:
     rows = [[*map(_cell, row)] for row in frame.astype(object).to_numpy().tolist()]
+    if "title" not in frame.columns:  # Its rows are labels, and no documents.
+        rows = [[short_name(c) if isinstance(c, str) else c for c in row] for row in rows]
     return Table([*map(_heading, frame.columns)], rows, title, note)
 
 
