@@ -96,13 +96,36 @@ def _registered(plugin: DatasetPlugin, task: str) -> Dataset:
     info, name = plugin.info, plugin.name
     if task not in info.tasks:
         raise HarnessError(f"{name} has no task {task}. Choose from: {', '.join(info.tasks)}.")
+    try:
+        return _checked(plugin, task)
+    except HarnessError as error:
+        advice = ""
+        # Without a fingerprint, the counts may be what is wrong, and a large download stays.
+        if info.fingerprint and plugin._discard_downloads():
+            advice = (
+                f" A whole copy has {_by_split(info.documents)} documents. What was just "
+                "downloaded is deleted, so the next try fetches it again."
+            )
+        if isinstance(error, _OtherFilesError) and any(plugin.folder.glob("[!.]*")):
+            advice += f" Delete them from {plugin.folder} to have them downloaded again."
+        if not advice:
+            raise
+        raise HarnessError(f"{error}{advice}") from None
+
+
+class _OtherFilesError(HarnessError):
+    """A data set's files can be read, and do not hold what its `info` says."""
+
+
+def _checked(plugin: DatasetPlugin, task: str) -> Dataset:
+    info, name = plugin.info, plugin.name
     corpus, thesaurus = plugin.load(), plugin.thesaurus()
 
     def check(what: str, expected: object, found: object) -> None:
         if found != expected:
-            raise HarnessError(
+            raise _OtherFilesError(
                 f"The files of {name} are not the expected ones: {what} should be {expected}, and "
-                f"not {found}. Delete them from {plugin.folder} to have them downloaded again."
+                f"not {found}."
             )
 
     sizes = {split: len(examples) for split, examples in corpus.splits.items()}

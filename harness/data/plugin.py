@@ -103,6 +103,7 @@ class DatasetPlugin(ABC):
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self._unchecked_downloads: list[Path] = []
 
     @abstractmethod
     def load(self) -> Corpus:
@@ -149,12 +150,22 @@ class DatasetPlugin(ABC):
         variable = f"HARNESS_{re.sub('[^A-Z0-9]', '_', self.folder.name.upper())}_URL"
         url = f"{(os.environ.get(variable) or base_url).rstrip('/')}/{file}"
         try:
-            return download(url, target, sha256 and f"sha256:{sha256}")
+            download(url, target, sha256 and f"sha256:{sha256}")
         except HarnessError as error:
+            self._unchecked_downloads.clear()  # The next try goes on from here.
             raise HarnessError(
                 f"{self.name} is not in {self.folder}. {error} Put {target.name} there yourself, "
                 f"or set {variable} to a mirror."
             ) from None
+        if not sha256:
+            self._unchecked_downloads.append(target)
+        return target
+
+    def _discard_downloads(self) -> bool:
+        """Delete what was just fetched without a checksum, and tell whether there was any."""
+        for path in self._unchecked_downloads:
+            path.unlink(missing_ok=True)
+        return bool(self._unchecked_downloads)
 
     def cached(self, files: Sequence[Path], read: Callable[[], Corpus]) -> Corpus:
         """Call `read` once for these `files`, and keep the corpus in the cache for later runs."""

@@ -28,7 +28,10 @@ _CHAPTERS = (
     *("q00-q99", "r00-r99", "s00-t88", "u00-u85", "v00-y99", "z00-z99"),
 )
 _CATEGORY_LENGTH = 3
-_PAPER = "López-García et al., IEEE Access 9, 2021, with further training data"
+_PAPER = (
+    "López-García et al., IEEE Access 9, 2021. With further training data: the validation split, "
+    "coded abstracts, and the places of the codes in the text"
+)
 
 
 class Codiesp(DatasetPlugin):
@@ -38,7 +41,7 @@ class Codiesp(DatasetPlugin):
         revision=REVISION,
         licence="see Zenodo record 3837305",
         citation="Miranda-Escalada, Gonzalez-Agirre, Armengol-Estapé and Krallinger, CLEF eHealth "
-        "2020, with codes by the task's clinical coders",
+        "2020, with codes by the task's expert annotators",
         languages=("es",),
         documents={"train": 500, "validation": 250, "test": 250},
         assignments={"train": 5_639, "validation": 2_677, "test": 2_842},
@@ -47,9 +50,13 @@ class Codiesp(DatasetPlugin):
         headline="MAP",
         published=(
             PublishedResult(
-                method="An ensemble of three transformers", source=_PAPER, metrics={"MAP": 66.2}
+                method="An ensemble of three Galén transformers",
+                source=_PAPER,
+                metrics={"MAP": 66.2},
             ),
-            PublishedResult(method="One transformer", source=_PAPER, metrics={"MAP": 61.6}),
+            PublishedResult(
+                method="BETO-Galén, mean of five seeds", source=_PAPER, metrics={"MAP": 61.6}
+            ),
         ),
         download="untried",
         fingerprint="7f0c66e1c73a3298",

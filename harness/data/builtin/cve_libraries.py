@@ -44,9 +44,10 @@ class CveLibraries(DatasetPlugin):
         published=(
             PublishedResult(
                 method="Chronos",
-                source="Lyu et al., ICSE 2023, as P@K. It also reads the linked web pages, and "
-                "never uses 2017, on which we choose settings",
-                metrics={"RP@1": 59.93, "RP@3": 73.30},
+                source="Lyu et al., ICSE 2023, where RP@K is called P@K. It also reads the linked "
+                "web pages, and never uses 2017, on which we choose settings. Not checked in the "
+                "paper",
+                metrics={"P@1": 59.93, "RP@3": 73.30},
             ),
         ),
         download="untried",
