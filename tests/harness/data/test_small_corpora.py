@@ -99,7 +99,16 @@ UFET = {
     "crowd/dev.json": mentions("dev", ["person"]),
     "crowd/test.json": mentions("test", ["runner", "person"]),
 }
+HEADER = (
+    b"@relation r\n@attribute word {0,1}\n@attribute TAG_b {0,1}\n@attribute TAG_a {0,1}\n@data\n"
+)
+BIBTEX = {
+    "bibtex.xml": b'<labels><label name="TAG_a"/><label name="TAG_b"/></labels>',
+    "bibtex-train.arff": HEADER + b"{0 1,1 1}\n" * 10,
+    "bibtex-test.arff": HEADER + b"{0 1,1 1}\n{2 1}\n",
+}
 SMALL = {
+    "bibtex": (BIBTEX, (9, 1, 2), (9, 1, 2), 2),
     "codiesp": (codiesp_files(), (2, 1, 1), (3, 1, 2), 3),
     "cve-libraries": (cve_files(), (2, 1, 2), (2, 2, 2), 3),
     "ufet": (UFET, (2, 1, 1), (1, 1, 2), 3),
@@ -153,9 +162,19 @@ def test_ufet_ranks_every_type_and_has_the_mention_as_title(mirror):
     assert gold(data, "train") == [["person"], []]
 
 
+def test_bibtex_has_ready_features_and_no_text(mirror):
+    mirror("bibtex", *SMALL["bibtex"])
+    data = load_dataset("bibtex")
+    assert [document.features for document in data.splits["test"].documents] == ["0:1", ""]
+    assert (gold(data, "test"), data.labels.names) == ([["0"], ["1"]], ["b", "a"])
+    with pytest.raises(HarnessError, match="rerank reads text, and bibtex has ready features only"):
+        run_demo("rerank", dataset="bibtex")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "headline"), [("codiesp", "MAP"), ("cve-libraries", "RP@3"), ("ufet", "UFET-F1")]
+    ("name", "headline"),
+    [("bibtex", "P@1"), ("codiesp", "MAP"), ("cve-libraries", "RP@3"), ("ufet", "UFET-F1")],
 )
 def test_the_headline_ranks_the_table_and_every_published_metric_is_ours(mirror, name, headline):
     mirror(name, *SMALL[name])
@@ -183,6 +202,9 @@ def test_the_headline_ranks_the_table_and_every_published_metric_is_ours(mirror,
         ("cve-libraries", cve_files(REPORTS[:-1]), "should be 2 / 1 / 2, and not 2 / 1 / 1"),
         ("cve-libraries", cve_files([*REPORTS[:-1], "CVE-2019-5,o"]), "line 6 .* 7 cells"),
         ("cve-libraries", {k: v[:200] for k, v in cve_files().items()}, "Cannot read.*2 / 1 / 2"),
+        ("bibtex", {"bibtex-test.arff": HEADER + b"{1 1}"}, "9 / 1 / 2, and not 9 / 1 / 1"),
+        ("bibtex", {"bibtex-test.arff": HEADER + b"{0 1,1"}, "line 6 .*cut short"),
+        ("bibtex", {"bibtex.xml": b"<labels><lab"}, "Cannot read .*bibtex.xml"),
         ("ufet", {"crowd/dev.json": b""}, "should be 2 / 1 / 1, and not 2 / 0 / 1"),
         ("ufet", {"crowd/dev.json": b'{"annot_id": "1'}, "line 1 is not.*2 / 1 / 1"),
         ("ufet", {"crowd/dev.json": b'{"annot_id": "1"}'}, "line 1 is not a mention"),
@@ -218,6 +240,8 @@ def test_a_file_that_the_user_put_there_is_never_deleted(mirror):
         ("codiesp", [500, 250, 250], 2_557, 1_143, 439),
         ("cve-libraries", [3_111, 1_814, 2_740], 2_817, 1_432, 957),
         ("ufet", [1_998, 1_998, 1_998], 10_331, 1_682, 631),
+        ("bibtex", [4_392, 488, 2_515], 159, 159, 0),
+        ("delicious", [11_628, 1_292, 3_185], 983, 982, 0),
     ],
 )
 def test_the_real_files(real_folder, name, documents, labels, tested, unseen):
