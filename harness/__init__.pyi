@@ -68,6 +68,7 @@ from .runs.importing import import_predictions as import_predictions
 from .runs.model import Model as Model
 from .runs.packing import pack as pack
 from .runs.plugin_checks import check_approach as check_approach
+from .runs.rescoring import rescore as rescore
 from .runs.runner import run as run
 from .runs.saved_models import load_model as load_model
 from .store.folders import Run as Run

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 import harness
+from harness.cli import options
 from harness.cli.options import (
     DatasetOption,
     DocumentIdsOption,
@@ -15,17 +16,9 @@ from harness.cli.options import (
     TaskOption,
 )
 from harness.data.names import DEFAULT_DATASET, split_named
-from harness.metrics.names import checked_cutoffs
 from harness.reports.formats.terminal import print_table
 from harness.reports.tables.table import Table
 from harness.system.progress import log
-
-
-def _cutoffs(written: str) -> tuple[int, ...]:
-    try:
-        return checked_cutoffs([int(k) for k in written.replace(",", " ").split()])
-    except ValueError:
-        raise harness.HarnessError(f"--k takes numbers such as 1,5,50, not {written!r}.") from None
 
 
 def evaluate(
@@ -59,7 +52,7 @@ def evaluate(
 
     if str(predictions) != "-" and not predictions.exists():
         raise harness.HarnessError(f"There is no file {predictions}.")
-    cutoffs = None if k is None else _cutoffs(k)
+    cutoffs = None if k is None else options.cutoffs(k)
     data = harness.load_dataset(dataset, task)
     if data.synthetic:
         log.info("The %s data is synthetic.", data.name)

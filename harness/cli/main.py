@@ -24,6 +24,7 @@ from harness.cli import (
     plugin,
     predict,
     report,
+    rescore,
     run,
     thesaurus,
     tune,
@@ -50,6 +51,7 @@ app.command()(plot.plot)
 app.command()(report.report)
 app.command()(evaluate.evaluate)
 app.command("import")(importing.import_predictions)
+app.command()(rescore.rescore)
 app.command()(predict.predict)
 app.command()(pack.pack)
 app.command("list")(listing.list_things)

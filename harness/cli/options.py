@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from harness.core.errors import HarnessError
+from harness.metrics.names import checked_cutoffs
 
 ApproachOption = Annotated[
     str, typer.Option(help="One of `harness list approaches`, or FILE.py:CLASS.")
@@ -69,3 +70,10 @@ def display_names(assignments: list[str] | None) -> dict[str, str]:
             raise HarnessError(f"--name takes OLD=NEW, such as knn=k-NN, not {assignment!r}.")
         names[old] = new
     return names
+
+
+def cutoffs(written: str) -> tuple[int, ...]:
+    try:
+        return checked_cutoffs([int(k) for k in written.replace(",", " ").split()])
+    except ValueError:
+        raise HarnessError(f"--k takes numbers such as 1,5,50, not {written!r}.") from None

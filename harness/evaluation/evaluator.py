@@ -8,8 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
-
 from harness.core.documents import Split
 from harness.core.labels import LabelSpace
 from harness.core.tagging import Tagger, gold_pairs
@@ -119,8 +117,7 @@ class Evaluator:
     def _documents(self, subset: Subset) -> Split:
         whole = self._splits[subset.split_name]
         if subset.sample == ZERO_SHOT:
-            unseen_labels = whole.gold[:, self._frequency.groups["zero"]].sum(axis=1)
-            return whole.take(np.flatnonzero(unseen_labels))
+            return whole.take(self._frequency.rows_with_unseen_label(whole))
         return take_sample(whole, cast(Size, subset.sample))
 
     def _score(

@@ -33,6 +33,11 @@ class ScoredSplit:
     whole_ranks: WholeRanks | None = None  # From before the batches were pruned, if they were.
     are_probabilities: bool = False
 
+    def take(self, rows: np.ndarray) -> ScoredSplit:
+        """Only these documents, whose scores can be gone through once. `rows` are in order."""
+        batches = (scores for scores, _ in self.with_gold(rows.tolist()))
+        return ScoredSplit(self.split.take(rows), batches, are_probabilities=self.are_probabilities)
+
     def with_gold(
         self, rows: Sequence[int] | None = None
     ) -> Iterator[tuple[Scores, sparse.csr_array]]:

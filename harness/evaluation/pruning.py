@@ -17,6 +17,7 @@ from harness.core.scores import (
     scores_at,
     scores_from_entries,
 )
+from harness.metrics.frequency import LabelFrequency
 
 # While thresholds are chosen, at least this many of a split's highest scores are at hand.
 _HIGHEST_SCORES, _HIGHEST_SCORES_A_DOCUMENT = 16_000_000, 100
@@ -63,3 +64,18 @@ class RisingFloor:
             # Just above that score, since any number of others may tie with it.
             self.value = float(np.nextafter(values[-self._count - 1], values.dtype.type(np.inf)))
             self._reaching = [values[values >= self.value]]
+
+
+def certain_depth(batches: Iterable[Scores], frequency: LabelFrequency, kept: int) -> int | None:
+    """How deep every ranking is known, once a `Pruner` has `kept` so many labels of each group.
+
+    None if nothing can have been dropped: each group has all its labels, or fewer than are kept.
+    """
+    sizes, depths = np.array([len(columns) for columns in frequency.groups.values()]), []
+    for scores in batches:
+        rows, columns, _ = scored_entries(scores)
+        places = rows * len(sizes) + frequency.group_numbers[columns]
+        counts = np.bincount(places, minlength=scores.shape[0] * len(sizes)).reshape(-1, len(sizes))
+        if len(cut := counts[(counts >= kept) & (counts < sizes)]):
+            depths.append(int(cut.min()))
+    return min(depths, default=None)

@@ -59,6 +59,10 @@ class LabelFrequency:
             numbers[columns] = number
         return numbers
 
+    def rows_with_unseen_label(self, split: Split) -> np.ndarray:
+        """The documents that have a label of the zero group."""
+        return np.flatnonzero(split.gold[:, self.groups["zero"]].sum(axis=1))
+
     @cached_property
     def inverse_propensity(self) -> np.ndarray:
         also = 0 if self.also_counted is None else self.also_counted.label_counts

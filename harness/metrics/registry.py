@@ -68,6 +68,12 @@ def _families(search_path: tuple[str, ...]) -> list[type[Metric]]:
     return kept
 
 
+def metric_packages() -> dict[str, str]:
+    """The version of each installed package that has metrics, this one included."""
+    packages = (entry.dist for entry in entry_points(group=GROUP))
+    return dict(sorted({package.name: package.version for package in packages if package}.items()))
+
+
 def families() -> list[type[Metric]]:
     """The built-in ones first."""
     return _families(tuple(sys.path))

@@ -62,8 +62,8 @@ class _SplitScores:
         for batch in given.given():
             accumulator.add(batch.scores, batch.selected, given.split.gold[batch.rows])
             batches.append(batch)
-        cutoffs = reached_cutoffs(given, len(data.labels))
-        self.support = Support(given, accumulator.depths(), data.frequency, cutoffs)
+        cutoffs = reached_cutoffs(given.lengths)
+        self.support = Support(given.lengths, accumulator.depths(), data.frequency, cutoffs)
         batches += given.not_given()
         for batch in batches:
             batch.scores.resize(len(batch.rows), len(given.columns))

@@ -164,7 +164,7 @@ def _make(plan: Plan, folder: Path, earlier: Run | None, force: bool) -> Run:
     name = earlier.record.run if earlier else folder.name
     with drafting(plan.results) as draft:
         made = execute_run(plan, name, draft, _checkpoint_folder(folder), force)
-        if earlier and not plan.code.is_known and made.evaluations != earlier.record.evaluations:
+        if earlier and not plan.code.is_known and not made.agrees_with(earlier.record):
             # Something that the class uses has changed, such as a global value. Both runs stay.
             plan, earlier = replace(plan, code=as_new_code(plan.code.kind)), None
             folder = plan.results / plan.name

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 from scipy import sparse
 
 from harness.core.errors import HarnessError, unknown
@@ -19,7 +20,7 @@ from harness.core.strings import one_line
 from harness.data.names import SPLITS, split_named
 from harness.evaluation.score_store import ScoreStore
 from harness.metrics.names import Metrics
-from harness.store.publishing import recover
+from harness.store.publishing import drafting, link_into, publish, recover
 from harness.store.records import (
     ChangedRecordError,
     ImportRecord,
@@ -195,6 +196,18 @@ def finish_draft(draft: Path, record: Record) -> Record:
     files = {p.relative_to(draft).as_posix(): digest_files([p]) for p in paths if p.is_file()}
     write_record(draft / RECORD, record := record.model_copy(update={"files": files}))
     return record
+
+
+def revise(run: Run, record: Record, statistics: Mapping[str, np.ndarray]) -> Run:
+    """Replace a run's record and statistics in one step. All else in its folder stays."""
+    with drafting(run.folder.parent) as draft:
+        link_into(draft, run.folder)
+        for name in (RECORD, STATISTICS):
+            (draft / name).unlink()
+        np.savez_compressed(draft / STATISTICS, allow_pickle=False, **statistics)
+        revised = Run(run.folder, finish_draft(draft, record))
+        publish(draft, run.folder)
+    return revised
 
 
 def run_folders(results: Path) -> list[Path]:

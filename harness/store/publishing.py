@@ -4,6 +4,7 @@ the run that it replaces.
 
 from __future__ import annotations
 
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -52,6 +53,18 @@ def drafting(results: Path) -> Iterator[Path]:
     finally:
         in_use.release()
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def link_into(draft: Path, folder: Path) -> None:
+    """Give a draft the files of a run. They are shared, so unlink one before writing it anew."""
+
+    def link(source: str, target: str) -> None:
+        try:
+            os.link(source, target)
+        except OSError:  # Not every file system has links.
+            shutil.copy2(source, target)
+
+    shutil.copytree(folder, draft, symlinks=True, copy_function=link, dirs_exist_ok=True)
 
 
 def publish(draft: Path, folder: Path) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
@@ -81,6 +81,16 @@ class CopiesInTest(_Stored):
     headline_without: float | None  # On the other test documents, if there are any.
 
 
+class Rescoring(_Stored):
+    """What one `harness rescore` added to a record, and with which software."""
+
+    metrics: list[str]  # Empty if it added only statistics for paired tests.
+    results_digest: str  # The record's, from before.
+    packages: dict[str, str]
+    commit: str | None
+    finished: str
+
+
 class _Results(_Subject):
     """What a run and an import both record."""
 
@@ -103,6 +113,7 @@ class _Results(_Subject):
     commit: str | None
     finished: str
     files: dict[str, str] = {}  # A hash of its statistics, its labels and each file of its scores.
+    rescored: list[Rescoring] = Field(default=[], exclude_if=lambda value: not value)
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
@@ -120,8 +131,18 @@ class _Results(_Subject):
 
     @property
     def results_digest(self) -> str:
-        """It changes when a repeat of the run gives other figures."""
+        """It changes when a repeat of the run gives other figures, and not by rescoring."""
+        if self.rescored:
+            return self.rescored[0].results_digest
         return digest([self.hash, [result.model_dump(mode="json") for result in self.evaluations]])
+
+    def agrees_with(self, other: _Results) -> bool:
+        """Whether two records have the same figures. One may have metrics that the other lacks."""
+        return len(self.evaluations) == len(other.evaluations) and all(
+            (one.threshold, one.documents_fingerprint) == (two.threshold, two.documents_fingerprint)
+            and all(two.metrics.get(name, value) == value for name, value in one.metrics.items())
+            for one, two in zip(self.evaluations, other.evaluations, strict=True)
+        )
 
     def own_evaluations(self, split: SplitName = "test") -> list[Evaluation]:
         """Each protocol's metrics on the run's own sample, which is stored before any other."""

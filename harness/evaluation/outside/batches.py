@@ -61,6 +61,23 @@ class _Lines:
         return len(self.labels) >= _ENTRIES_AT_ONCE or len(self.rows) >= _DOCUMENTS_AT_ONCE
 
 
+@dataclass
+class RankingLengths:
+    """How long the rankings of a file are. `is_seen` marks the labels with a training document."""
+
+    is_seen: np.ndarray
+    longest: int = 0  # The most labels that one document got.
+    fewest_seen: int | None = None  # The fewest training labels in a ranking that also has others.
+
+    def add(self, scores: sparse.csr_array, longest: int) -> None:
+        self.longest = max(self.longest, longest)
+        is_seen = np.pad(self.is_seen, (0, scores.shape[1] - len(self.is_seen)))
+        seen = np.bincount(row_of_entries(scores), is_seen[scores.indices], scores.shape[0])
+        if len(shortened := seen[seen < np.diff(scores.indptr)]):
+            earlier = len(is_seen) if self.fewest_seen is None else self.fewest_seen
+            self.fewest_seen = min(int(shortened.min()), earlier)
+
+
 class SplitPredictions:
     """Reads a file batch by batch, and notes how much of the split and the labels it covers.
 
@@ -78,9 +95,7 @@ class SplitPredictions:
         self.predicted = self.outside = 0  # All predicted labels, and those that are not ours.
         self._first_outside = ""
         self._tied = 0  # Documents whose best labels tie.
-        self.longest = 0  # The most labels that one document got.
-        # The fewest training labels in a ranking that also has others.
-        self.fewest_seen: int | None = None
+        self.lengths = RankingLengths(self._is_seen)
 
     @property
     def missing(self) -> int:
@@ -137,7 +152,6 @@ class SplitPredictions:
             self._first_outside = f"{lines.labels[first].id!r} in {lines.places[rows[first]]}"
         self.predicted += len(columns)
         self.outside += len(outside)
-        self.longest = max(self.longest, *lines.sizes)
         self.has_decisions |= any(label.selected is not None for label in lines.labels)
         marks = np.array([label.selected for label in lines.labels], bool)
         ones = np.ones(marks.sum(), np.float32)
@@ -146,17 +160,10 @@ class SplitPredictions:
             excluded = self.split.excluded[lines.rows]
             excluded.resize(shape)
             scores, selected = without_pairs(scores, excluded), without_pairs(selected, excluded)
-        self._count_seen(scores)
+        self.lengths.add(scores, max(lines.sizes))
         best, values = ranking(scores, 3)
         self._tied += int(((values[:, 0] == values[:, 2]) & (best[:, 2] != NO_LABEL)).sum())
         return Batch(np.array(lines.rows), scores, selected)
-
-    def _count_seen(self, scores: sparse.csr_array) -> None:
-        is_seen = np.pad(self._is_seen, (0, scores.shape[1] - len(self._is_seen)))
-        seen = np.bincount(row_of_entries(scores), is_seen[scores.indices], scores.shape[0])
-        if len(shortened := seen[seen < np.diff(scores.indptr)]):
-            earlier = len(is_seen) if self.fewest_seen is None else self.fewest_seen
-            self.fewest_seen = min(int(shortened.min()), earlier)
 
     def _move_to_sample(self, seen: set[str]) -> None:
         ids = self._data.splits[self._name].ids

@@ -98,8 +98,8 @@ def metrics_of_predictions(
     depths = accumulator.depths() if given.missing < len(given.split) else {}
     add(given.not_given())
     if k is None:
-        cutoffs = reached_cutoffs(given, len(space))
-    support = Support(given, depths, frequency, cutoffs)
+        cutoffs = reached_cutoffs(given.lengths)
+    support = Support(given.lengths, depths, frequency, cutoffs)
     support.warn()
     if cut_at := accumulator.whole_ranks.cut_at(len(space)):
         depth = " to ".join(map(str, dict.fromkeys(cut_at)))

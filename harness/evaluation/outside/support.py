@@ -6,19 +6,30 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from harness.evaluation.outside.batches import SplitPredictions
+from harness.core.scores import sparse_scores
+from harness.data.dataset import Dataset
+from harness.evaluation.outputs import ScoredSplit
+from harness.evaluation.outside.batches import RankingLengths
 from harness.metrics.frequency import LabelFrequency
 from harness.metrics.names import CUTOFFS, TRAIN_LABELS, Metrics, cutoff_of
 from harness.metrics.registry import metric_named
+from harness.metrics.tally import Tally
 from harness.system.progress import log
 
 # A file of ten labels a document is complete. Deeper cut-offs apply only if the file reaches them.
 _USUAL_DEPTH = 10
 
 
-def reached_cutoffs(predictions: SplitPredictions, label_count: int) -> tuple[int, ...]:
-    reached = max(CUTOFFS) if predictions.longest >= label_count else predictions.longest
-    return tuple(k for k in CUTOFFS if k <= max(reached, _USUAL_DEPTH))
+def reached_cutoffs(lengths: RankingLengths, cutoffs: Sequence[int] = CUTOFFS) -> tuple[int, ...]:
+    ranks_all = lengths.longest >= len(lengths.is_seen)
+    return tuple(k for k in cutoffs if ranks_all or k <= max(lengths.longest, _USUAL_DEPTH))
+
+
+def stored_lengths(stored: ScoredSplit, data: Dataset) -> RankingLengths:
+    lengths = RankingLengths(data.frequency.counts > 0)
+    for scores in map(sparse_scores, stored.batches):
+        lengths.add(scores, int(np.diff(scores.indptr).max()))
+    return lengths
 
 
 def without_threshold(metrics: Metrics) -> Metrics:
@@ -31,14 +42,14 @@ class Support:
 
     def __init__(
         self,
-        predictions: SplitPredictions,
+        lengths: RankingLengths,
         depths: Mapping[str, int | None],
         frequency: LabelFrequency,
         cutoffs: Sequence[int],
     ) -> None:
         self._cutoffs, self._shortest = cutoffs, depths.get("all")
         self._label_count = len(frequency.counts)
-        depths = {**depths, TRAIN_LABELS: predictions.fewest_seen}
+        depths = {**depths, TRAIN_LABELS: lengths.fewest_seen}
         # A list cut to the overall best says nothing of the order within a group.
         sizes = {group: len(columns) for group, columns in frequency.groups.items()}
         sizes[TRAIN_LABELS] = int(np.count_nonzero(frequency.counts))
@@ -48,6 +59,19 @@ class Support:
             for k in cutoffs
             if (depth := depths.get(group)) is not None and depth < min(k, size)
         }
+
+    @classmethod
+    def of_stored(
+        cls, stored: ScoredSplit, data: Dataset, cutoffs: Sequence[int], lacks_documents: bool
+    ) -> Support:
+        """Of an import. If its file `lacks_documents`, those are the rows without a score."""
+        lengths = stored_lengths(stored, data)
+        tally = Tally(data.labels, data.frequency, cutoffs)
+        for scores, gold in stored.with_gold():
+            is_given = (np.diff(sparse_scores(scores).indptr) > 0) | (not lacks_documents)
+            for ranks in tally.ranks.values():
+                ranks.add(scores[is_given], gold[is_given])
+        return cls(lengths, tally.depths(), data.frequency, reached_cutoffs(lengths, cutoffs))
 
     def warn(self) -> None:
         if self._shortest is not None and self._shortest < min(
