@@ -60,7 +60,8 @@ def _rows(path: Path, settings: DatasetSettings, fields: Collection[str]) -> Ite
     if file.is_table:
         rows = tables.read_rows(path, columns, file.encoding, file.quotes)
         first = list(islice(rows, 1))
-        if not first or first[0][1].keys() & set(columns) - {"id", *LABEL_KEYS}:
+        keys = {key for row in first for key in settings.renamed(row, all_needed=False)[1]}
+        if not keys or keys.intersection(columns) - {"id", *LABEL_KEYS}:
             return chain(first, rows)
     # The format in dataset.yaml is that of the corpus, which may lie beside this file.
     return load_format(format_name(file, settings.format)).read(file).rows

@@ -13,6 +13,7 @@ from harness.data.formats import jsonl, tables
 from harness.data.formats.delimited import Quotes
 from harness.data.formats.jsonl import Row
 from harness.data.formats.rows import COLUMNS, LABEL_KEYS
+from harness.data.formats.tab_cells import tab_cells
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,14 @@ class CorpusFile:
             (place, line.rstrip("\n").removeprefix("\ufeff"))
             for place, line in jsonl.filled_lines(self.path, self.encoding)
         ]
+
+    @cached_property
+    def cells(self) -> list[tuple[str, list[str]]]:
+        """Each row that is not blank, as its place and what stands between its tabs."""
+        if not any('"' in line for _, line in self.lines):
+            return [(place, line.split("\t")) for place, line in self.lines if line.strip()]
+        lines = jsonl.file_lines(self.path, self.encoding)
+        return tab_cells([line.removeprefix("\ufeff") for line in lines], self.path, self.quotes)
 
     def most_lines(self, test: Callable[[str], object]) -> bool:
         """Tell whether the file has no header, and most of its lines are of one kind.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
@@ -57,9 +58,11 @@ def is_table(path: Path, wanted: Collection[str], encoding: str) -> bool:
         return suffix in PLAIN_SUFFIXES
     lines = islice(jsonl.filled_lines(path, encoding), LINES_ABOVE_HEADER)
     for _, line in lines:
-        # A label can be the word "title", and a text can list such words between commas.
+        # A label or a text can be the word "title", and prose can list such words.
+        if "__label__" in line or re.search(r"\t<?\w+://", line):
+            continue
         known = known_columns(line, wanted)
-        count = known["\t"] if "\t" in line or "__label__" in line else max(known.values())
+        count = known["\t"] if "\t" in line else max(known.values())
         if count >= (1 if suffix == ".tsv" else 2):
             return True
     return False

@@ -65,12 +65,14 @@ def spelt(pattern, labels, mark=" "):
 
 LINES = {
     "annif": lambda n, text, own: f"{text}\t{spelt(f'<{URI}{{}}>', own)}",
+    "annif, tabs": lambda n, text, own: f"{text}\t" + spelt(f"<{URI}{{}}>", own, "\t"),
     "annif, bare": lambda n, text, own: f"{text}\t{spelt(URI + '{}', own)}\trecord{n}",
     "fasttext": lambda n, text, own: f"{spelt('__label__{}', own)} {text}",
     "fasttext, last": lambda n, text, own: f"{text}\t{spelt('__label__{}', own)}",
     "goemotions": lambda n, text, own: f"{text}\t{','.join(own)}\te{n}",
     "libmultilabel": lambda n, text, own: f"{' '.join(own)}\t{text}",
     "libmultilabel, ids": lambda n, text, own: f"{n + 9}\t{' '.join(own)}\t{text}",
+    "libmultilabel, URIs": lambda n, text, own: f"{n}\t{spelt(URI + '{}', own)}\t{text}",
     "libmultilabel, short": lambda n, text, own: f"d{n}\t{' '.join(own)}\t{text}".replace(
         "\t\t", "\t"
     ),
@@ -199,12 +201,38 @@ def test_label_studio_with_ground_truth_a_taxonomy_and_two_controls():
         ("c.jsonl", [{"text": "A", "cats": {"a": 0.7}}], "'a' has the score 0.7"),
         ("c.txt", ["1\ta\tA text", "2\tb\tA text", "a\tNo id"], "line 3 is not of the form"),
         ("c.txt", ["1\ta\tA text", "2\tb\tA text", "3\ta b"], "line 3 is not of the form"),
+        ("c.txt", ["My corpus\t", "a\tA long text", "b\tA long text"], "line 1 is not of the form"),
+        ("c.tsv", ["My corpus", f"A\t<{URI}a>", f"C\t<{URI}b>"], "line 1 is not of the form"),
         ("c.tsv", [f"A\t<{URI}a>", "B\twine", f"C\t<{URI}b>"], "line 2 is not of the form"),
     ],
 )
 def test_what_is_in_doubt_is_refused_with_its_place(name, lines, message):
     with pytest.raises(HarnessError, match=message):
         read(name, lines)
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_cells_that_a_csv_writer_quoted_need_no_header(quoting):
+    texts = {'A "quota" is set': "1", "Two\n\nparagraphs": "2", "With a\ttab": "1"}
+    for cells in (
+        lambda n, text: [text, f"<{URI}{texts[text]}>"],
+        lambda n, text: [text, texts[text], f"e{n}"],
+        lambda n, text: [texts[text], text],
+        lambda n, text: [f"d{n}", texts[text], text],
+    ):
+        with Path("c.txt").open("w", newline="") as file:
+            writer = csv.writer(file, delimiter="\t", quoting=quoting)
+            writer.writerows(cells(*row) for row in enumerate(texts))
+        assert read("c.txt")[0] == {text: [label] for text, label in texts.items()}
+
+
+def test_a_text_that_is_a_columns_name_is_no_header():
+    assert read("c.tsv", [f"Concepts\t<{URI}a>", f"B\t<{URI}b>"])[0]["Concepts"] == ["a"]
+
+
+def test_stray_quotation_marks_swallow_no_rows():
+    texts = ['"An open one', "A plain text", 'A pipe of 12"']
+    assert list(read("c.txt", [f"a\t{text}" for text in texts])[0]) == texts
 
 
 def test_two_formats_that_fit_are_named_and_a_setting_chooses():

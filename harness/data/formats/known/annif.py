@@ -26,29 +26,28 @@ class Annif(FileFormat):
                 "subject_uris" in file.keys
                 or any(_is_objects(fields.get("subjects")) for _, fields in file.records)
             )
-        cells = [_cells(line) for _, line in file.lines]
-        filled = [(text, cell) for text, cell in cells if cell]
-        subjects = [(text, cell) for text, cell in filled if uri_list(cell)]
+        filled = [cells for _, cells in file.cells if "".join(cells[1:2]).strip()]
+        rows = [cells for cells in filled if uri_list(cells[1])]
         # Where web addresses are classified, it is the first column that repeats itself.
-        is_reversed = 2 * len({text for text, _ in subjects}) < len({cell for _, cell in subjects})
-        return 2 * len(subjects) > len(filled) and not is_reversed
+        has_labels_first = 2 * len({row[0] for row in rows}) < len({row[1] for row in rows})
+        has_ids_first = sum(len(row[0]) - len("".join(_others(row))) for row in rows) < 0
+        return 2 * len(rows) > len(filled) and not (has_labels_first or has_ids_first)
 
     def read(self, file: CorpusFile) -> FileContent:
         if file.is_table:
             return subject_content(file.records)
         rows = []
-        for place, line in file.lines:
-            text, cell = _cells(line)
-            if cell and not uri_list(cell):
+        for place, cells in file.cells:
+            if len(cells) < 2 or (cells[1].strip() and not uri_list(cells[1])):
                 raise HarnessError(f"{place} is not of the form 'TEXT<tab><URI> <URI>'.")
-            rows.append((place, {"text": text, "labels": cell}))
+            labels = " ".join(filter(uri_list, cells[1:]))
+            rows.append((place, {"text": cells[0], "labels": labels}))
         return FileContent(rows)
 
 
-def _cells(line: str) -> tuple[str, str]:
-    """Annif reads no column after the second, unless that holds further subjects."""
-    text, *others = line.split("\t")
-    return text, " ".join([*others[:1], *filter(uri_list, others[1:])]).strip()
+def _others(cells: list[str]) -> list[str]:
+    """Those after the subjects, which are not read."""
+    return [cell for cell in cells[2:] if not uri_list(cell)]
 
 
 def _is_objects(cell: Any) -> bool:

@@ -8,8 +8,7 @@ from harness.core.errors import HarnessError
 from harness.data.formats.format import CorpusFile, FileContent, FileFormat
 from harness.data.formats.known.numbered import NUMBERS, numbered_content
 
-_LINE = re.compile(rf'(?P<text>[^\t]*+)\t"?(?P<labels>{NUMBERS})"?\t *+"?(?P<id>[!#-~]++)"?\s*+')
-_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_ID = re.compile(r" *+[!-~]++ *+")
 
 
 class GoEmotions(FileFormat):
@@ -17,15 +16,18 @@ class GoEmotions(FileFormat):
     layout = "`TEXT<tab>0,17<tab>ID`. The lines of `emotions.txt` beside it are the names"
 
     def fits(self, file: CorpusFile) -> bool:
-        return file.most_lines(_LINE.fullmatch)
+        if file.is_table:
+            return False
+        return 2 * sum(_is_row(cells) for _, cells in file.cells) > len(file.cells)
 
     def read(self, file: CorpusFile) -> FileContent:
         rows = []
-        for place, line in file.lines:
-            if not (cells := _LINE.fullmatch(line)):
+        for place, cells in file.cells:
+            if not _is_row(cells):
                 raise HarnessError(f"{place} is not of the form 'TEXT<tab>0,17<tab>ID'.")
-            fields = cells.groupdict()
-            if quoted := _QUOTED.fullmatch(fields["text"]):
-                fields["text"] = quoted[1].replace('""', '"')
-            rows.append((place, fields))
+            rows.append((place, {"text": cells[0], "labels": cells[1], "id": cells[2]}))
         return numbered_content(rows, file, "emotions.txt")
+
+
+def _is_row(cells: list[str]) -> bool:
+    return len(cells) >= 3 and bool(NUMBERS.fullmatch(cells[1]) and _ID.fullmatch(cells[2]))

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Set
+
 from harness.core.errors import HarnessError
 from harness.data.formats.cells import Words, uri_list
 from harness.data.formats.format import CorpusFile, FileContent, FileFormat
+from harness.data.formats.jsonl import Row
+from harness.data.formats.tab_cells import width
 
 
 class LibMultiLabel(FileFormat):
@@ -13,10 +18,12 @@ class LibMultiLabel(FileFormat):
 
     def fits(self, file: CorpusFile) -> bool:
         """Any file with tabs has this shape, so each column must also look like what it holds."""
-        if not file.most_lines(lambda line: "\t" in line):
+        if file.is_table:
             return False
-        width = len(_columns(file))
-        *ids, labels, texts = zip(*_whole_rows(file, width), strict=True)
+        rows = _whole_rows(file)
+        if 2 * len(rows) <= len(file.cells):
+            return False
+        *ids, labels, texts = zip(*rows, strict=True)
         if ids and _spaces(ids[0]) > _spaces(texts):
             return False
         uris = [uri for text in texts for uri in uri_list(text.partition("\t")[0]) or ()]
@@ -25,13 +32,15 @@ class LibMultiLabel(FileFormat):
 
     def read(self, file: CorpusFile) -> FileContent:
         columns = _columns(file)
-        labels = {label for row in _whole_rows(file, len(columns)) for label in row[-2].split()}
-        rows = []
-        for place, line in file.lines:
-            cells = line.split("\t", len(columns) - 1)
-            if len(cells) == 2 < len(columns) and _is_id_and_text(cells[0], cells[1], labels):
+        uses = Counter(label for row in _whole_rows(file) for label in row[-2].split())
+        rows: list[Row] = []
+        for place, written in file.cells:
+            cells = _with_tabs_in_text(written, len(columns))
+            if len(cells) == 2 < len(columns) and _is_id_and_text(cells[0], cells[1], uses.keys()):
                 cells.insert(1, "")
-            if len(cells) < len(columns):
+            # A spreadsheet's title row has as many tabs as the others.
+            is_title = not rows and width(cells) == 1 and uses[cells[0].split()[0]] <= 1
+            if len(cells) < len(columns) or is_title:
                 form = "<tab>".join(map(str.upper, columns))
                 raise HarnessError(f"{place} is not of the form '{form}', as most lines are.")
             fields = dict(zip(columns, cells, strict=True))
@@ -40,20 +49,24 @@ class LibMultiLabel(FileFormat):
 
 
 def _columns(file: CorpusFile) -> tuple[str, ...]:
-    with_id = sum(line.rstrip().count("\t") > 1 for _, line in file.lines)
-    return ("id", "labels", "text") if 2 * with_id > len(file.lines) else ("labels", "text")
+    with_id = sum(width(cells) > 2 for _, cells in file.cells)
+    return ("id", "labels", "text") if 2 * with_id > len(file.cells) else ("labels", "text")
 
 
-def _whole_rows(file: CorpusFile, width: int) -> list[list[str]]:
-    rows = (line.split("\t", width - 1) for _, line in file.lines)
-    return [cells for cells in rows if len(cells) == width]
+def _with_tabs_in_text(cells: list[str], count: int) -> list[str]:
+    return [*cells[: count - 1], "\t".join(cells[count - 1 :])][: len(cells)]
+
+
+def _whole_rows(file: CorpusFile) -> list[list[str]]:
+    count = len(_columns(file))
+    return [_with_tabs_in_text(cells, count) for _, cells in file.cells if len(cells) >= count]
 
 
 def _spaces(cells: tuple[str, ...]) -> int:
     return sum(cell.strip().count(" ") for cell in cells)
 
 
-def _is_id_and_text(first: str, second: str, labels: set[str]) -> bool:
+def _is_id_and_text(first: str, second: str, labels: Set[str]) -> bool:
     """Whether it is plainly the labels that a short line lacks, and not its id or its text."""
     words = set(second.split())
     return len(first.split()) == 1 and first not in labels and len(words - labels) > len(words) / 2

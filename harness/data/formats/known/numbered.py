@@ -12,7 +12,7 @@ from harness.system.progress import log
 
 # PECOS allows a relevance after each number, as in 3::0.5.
 _NUMBER = r"(\d++)(?:::[\d.eE+-]++)?"
-NUMBERS = rf" *+(?:{_NUMBER}(?: *+, *+{_NUMBER})*+,?)? *+"
+NUMBERS = re.compile(rf" *+(?:{_NUMBER}(?: *+, *+{_NUMBER})*+,?)? *+")
 
 
 def numbered_content(rows: list[Row], file: CorpusFile, names_file: str) -> FileContent:

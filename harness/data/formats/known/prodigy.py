@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.core.errors import HarnessError
 from harness.data.formats import tables
-from harness.data.formats.cells import written_list
+from harness.data.formats.cells import split_labels
 from harness.data.formats.format import CorpusFile, FileContent, FileFormat
 from harness.data.formats.jsonl import Row
 from harness.data.formats.rows import LABEL_KEYS, checked_labels, normal_label, one_of
@@ -33,11 +33,11 @@ class Prodigy(FileFormat):
         documents: dict[str, Row] = {}
         verdicts: dict[str, dict[str, tuple[bool, str]]] = defaultdict(dict)
         accepted: set[str] = set()
-        names: dict[str, str] = {}
+        names: set[tuple[str, str]] = set()
         for place, fields in file.records:
             own = {k: v for k, v in fields.items() if k in file.columns or _is_about_text(k)}
             own = {k: v for k, v in own.items() if k not in (*LABEL_KEYS, key)}
-            text = repr([own.get(column) for column in file.columns if column != "id"])
+            text = repr(sorted(item for item in own.items() if item[0] != "id"))
             documents.setdefault(text, (place, own))
             for label, is_right in _verdicts(fields, key, place).items():
                 earlier, other = verdicts[text].setdefault(label, (is_right, place))
@@ -48,7 +48,9 @@ class Prodigy(FileFormat):
                     )
             if _answer(fields) == "accept":
                 accepted.add(text)
-            names |= {id_: name for id_, name in _options(fields).items() if name and name != id_}
+            names |= {
+                (id_, name) for id_, name in _options(fields).items() if name not in ("", id_)
+            }
         rows = [
             (place, own | {key: [label for label, v in verdicts[text].items() if v[0]]})
             for text, (place, own) in documents.items()
@@ -58,7 +60,7 @@ class Prodigy(FileFormat):
             log.info(
                 "%d texts of %s have no accepted answer, so are left out.", left_out, file.path
             )
-        return FileContent(rows, names)
+        return FileContent(rows, dict(sorted(names, reverse=True)))
 
 
 def _answer(fields: dict[str, Any]) -> str:
@@ -84,9 +86,7 @@ def _verdicts(fields: dict[str, Any], key: str, place: str) -> dict[str, bool]:
         raise HarnessError(f"{place}: 'answer' must be accept, reject or ignore, not {answer!r}.")
     is_choice = fields.get("accept") not in (None, "")
     cell = fields["accept"] if is_choice else one_of(fields, (key, *LABEL_KEYS), place) or []
-    if isinstance(cell, str):
-        cell = [cell] if (listed := written_list(cell)) is None else listed
-    labels = checked_labels(cell, place)
+    labels = checked_labels(split_labels(cell, ";", place), place)
     if answer == "accept":
         return dict.fromkeys(_options(fields), False) | dict.fromkeys(labels, True)
     # A rejected choice says that the task was bad, and nothing about any one label.

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 from harness.core.errors import HarnessError
 from harness.data.formats.format import CorpusFile, FileContent, FileFormat
 from harness.data.formats.known.numbered import NUMBERS, numbered_content
-
-_LINE = re.compile(rf"(?P<labels>{NUMBERS})\t(?P<text>.*)", re.DOTALL)
+from harness.data.formats.tab_cells import width
 
 
 class Text2Text(FileFormat):
@@ -18,14 +15,16 @@ class Text2Text(FileFormat):
 
     def fits(self, file: CorpusFile) -> bool:
         # With a third column the numbers are ids, and with any other label it is LibMultiLabel.
-        return file.most_lines(lambda line: line.rstrip().count("\t") == 1) and all(
-            _LINE.match(line) for _, line in file.lines if "\t" in line
+        return (
+            not file.is_table
+            and 2 * sum(width(cells) == 2 for _, cells in file.cells) > len(file.cells)
+            and all(NUMBERS.fullmatch(cells[0]) for _, cells in file.cells if len(cells) > 1)
         )
 
     def read(self, file: CorpusFile) -> FileContent:
         rows = []
-        for place, line in file.lines:
-            if not (cells := _LINE.match(line)):
+        for place, (labels, *texts) in file.cells:
+            if not (texts and NUMBERS.fullmatch(labels)):
                 raise HarnessError(f"{place} is not of the form '0,5<tab>TEXT'.")
-            rows.append((place, cells.groupdict()))
+            rows.append((place, {"labels": labels, "text": "\t".join(texts).rstrip("\t")}))
         return numbered_content(rows, file, "output-labels.txt")
