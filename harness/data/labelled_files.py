@@ -9,7 +9,8 @@ from pathlib import Path
 from eurovoc import Thesaurus
 from harness.core.vocabulary import Vocabulary
 from harness.data.description import DatasetSettings
-from harness.data.formats.format import FileContent
+from harness.data.formats.format import CorpusFile, FileContent, holding
+from harness.data.formats.jsonl import Row
 from harness.data.formats.registry import format_name, load_format
 from harness.data.formats.rows import FEATURES_KEY, has_id, normal_label
 from harness.data.labelled_rows import ReadExamples, read_examples
@@ -53,10 +54,7 @@ def read_files(files: Mapping[SplitName, Path], settings: DatasetSettings) -> Sp
         if path.is_dir():
             name, content = "annif", annif.read_folder(path, settings.encoding)
         else:
-            file = settings.corpus_file(path)
-            if (name := settings.format or format_name(file)) != "table":
-                log.info("Reading %s in the format %s.", path, name)
-            content = load_format(name).read(file)
+            name, content = _read(settings.corpus_file(path), settings)
             if name in ("text2text", "libsvm") and not settings.file:
                 content = with_filter(content, path.parent, split, settings.encoding)
         contents[split] = _with_numbered_features(content, split)
@@ -64,6 +62,22 @@ def read_files(files: Mapping[SplitName, Path], settings: DatasetSettings) -> Sp
     if any(path.is_dir() for path in files.values()):
         annif.separate_repeated_ids({split: list(own.rows) for split, own in contents.items()})
     return SplitFiles(contents, formats)
+
+
+def read_tables(rows: Mapping[SplitName, list[Row]], settings: DatasetSettings) -> SplitFiles:
+    """Tables from memory or the Hub, which can hold a tool's export as a file can."""
+    read = {
+        split: _read(holding(settings.corpus_file(Path(f"the {split} table")), own), settings)
+        for split, own in rows.items()
+    }
+    contents = {split: content for split, (_, content) in read.items()}
+    return SplitFiles(contents, {name for name, _ in read.values()})
+
+
+def _read(file: CorpusFile, settings: DatasetSettings) -> tuple[str, FileContent]:
+    if (name := settings.format or format_name(file)) != "table":
+        log.info("Reading %s in the format %s.", file.path, name)
+    return name, load_format(name).read(file)
 
 
 def _with_numbered_features(content: FileContent, split: SplitName) -> FileContent:

@@ -16,8 +16,8 @@ from harness.data.corpus import Corpus
 from harness.data.description import SUFFIXES, DatasetSettings
 from harness.data.formats.frames import split_rows
 from harness.data.formats.hub import hub_rows
-from harness.data.labelled_files import read_files
-from harness.data.labelled_rows import ReadExamples, read_examples
+from harness.data.labelled_files import read_files, read_tables
+from harness.data.labelled_rows import ReadExamples
 from harness.data.labels.taxonomies import load_taxonomy
 from harness.data.labels.vocabularies import read_vocabulary
 from harness.data.layouts import folders, repository
@@ -55,7 +55,7 @@ def load_tables(source: Any, name: str | None, values: Mapping[str, Any]) -> Own
     thesaurus, rows = _thesaurus(Path(), settings), split_rows(source, settings.column_names)
     if not any(rows.values()):
         raise HarnessError("The table has no rows.")
-    read = read_examples(rows, settings, thesaurus)
+    read, thesaurus = read_tables(rows, settings).examples(settings, thesaurus)
     corpus, keeps_splits = _corpus(read, settings.split or SplitRule(), settings)
     for split, examples in corpus.splits.items():
         if not examples and not (split == "train" and thesaurus):
@@ -72,7 +72,7 @@ def load_own(source: str | Path) -> OwnData:
     keeps_splits, lists_all_labels = True, False
     if settings.hub:
         rows = hub_rows(settings.hub, settings.subset, settings.revision, settings.column_names)
-        read = read_examples(rows, settings, thesaurus)
+        read, thesaurus = read_tables(rows, settings).examples(settings, thesaurus)
         corpus, _ = _corpus(read, settings.split or SplitRule(), settings)
         if not thesaurus and settings.label_space != "all":
             thesaurus = _eurovoc_names(corpus)

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from harness.core.errors import HarnessError
 from harness.data.plugin import DatasetInfo, DatasetPlugin
-from harness.system.entry_points import entry_point, registered
+from harness.system.entry_points import entry_point, imported, registered
 
 GROUP = "harness.datasets"
 
@@ -19,10 +19,7 @@ def dataset_names() -> list[str]:
 
 def load_plugin(name: str) -> DatasetPlugin:
     entry = entry_point(GROUP, name, "data set")
-    try:
-        loaded = entry.load()
-    except Exception as error:  # Importing a plugin runs its code, which can raise anything.
-        raise HarnessError(f"Cannot import the data set {name!r}: {error!r}.") from error
+    loaded = imported(entry, "data set")
     if not (isinstance(loaded, type) and issubclass(loaded, DatasetPlugin)):
         raise HarnessError(f"{entry.value} is not a subclass of harness.DatasetPlugin.")
     if inspect.isabstract(loaded) or not isinstance(getattr(loaded, "info", None), DatasetInfo):

@@ -6,6 +6,7 @@ import sys
 from functools import lru_cache
 from importlib.metadata import EntryPoint, EntryPoints, entry_points
 from pathlib import Path
+from typing import Any
 
 from harness.core.errors import HarnessError, unknown
 
@@ -32,3 +33,10 @@ def entry_point(group: str, name: str, kind: str) -> EntryPoint:
             "Uninstall or rename one."
         )
     return next(iter(entries.values()))
+
+
+def imported(entry: EntryPoint, kind: str) -> Any:
+    try:
+        return entry.load()
+    except Exception as error:  # Importing a plugin runs its code, which can raise anything.
+        raise HarnessError(f"Cannot import the {kind} {entry.name!r}: {error!r}.") from error

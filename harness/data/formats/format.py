@@ -42,6 +42,11 @@ class CorpusFile:
     needs_labels: bool = True
 
     @cached_property
+    def suffix(self) -> str:
+        """Its ending in lower case, without that of a packed file."""
+        return tables.plain_suffix(self.path)
+
+    @cached_property
     def is_table(self) -> bool:
         """Whether its cells have names, from a header or as the keys of JSON objects."""
         return tables.is_table(self.path, self.columns, self.encoding)
@@ -95,6 +100,12 @@ class CorpusFile:
         if self.is_table:
             return False
         return 2 * sum(bool(test(line)) for _, line in self.lines) > len(self.lines)
+
+
+def holding(file: CorpusFile, rows: list[Row]) -> CorpusFile:
+    """The `file` for rows in memory, which formats see as they would a Parquet file."""
+    vars(file).update(suffix=".parquet", is_table=True, records=rows, lines=[])
+    return file
 
 
 @dataclass(frozen=True)

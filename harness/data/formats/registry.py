@@ -7,7 +7,7 @@ import inspect
 from harness.core.errors import HarnessError
 from harness.data.formats import jsonl, tables
 from harness.data.formats.format import CorpusFile, FileFormat
-from harness.system.entry_points import entry_point, registered
+from harness.system.entry_points import entry_point, imported, registered
 from harness.system.progress import log
 
 GROUP = "harness.formats"
@@ -15,10 +15,7 @@ GROUP = "harness.formats"
 
 def load_format(name: str) -> FileFormat:
     entry = entry_point(GROUP, name, "format")
-    try:
-        loaded = entry.load()
-    except Exception as error:  # Importing a plugin runs its code, which can raise anything.
-        raise HarnessError(f"Cannot import the format {name!r}: {error!r}.") from error
+    loaded = imported(entry, "format")
     is_format = isinstance(loaded, type) and issubclass(loaded, FileFormat)
     if not is_format or inspect.isabstract(loaded) or not hasattr(loaded, "suffixes"):
         raise HarnessError(
@@ -49,7 +46,7 @@ def suffix_groups() -> list[tuple[str, ...]]:
 
 def format_name(file: CorpusFile, preferred: str | None = None) -> str:
     """That of the one format which fits, or the `preferred` one if it is among several."""
-    formats, suffix = all_formats(), tables.plain_suffix(file.path)
+    formats, suffix = all_formats(), file.suffix
     possible = {name: format_ for name, format_ in formats.items() if suffix in format_.suffixes}
     if not possible:
         suffixes = sorted({suffix for format_ in formats.values() for suffix in format_.suffixes})

@@ -19,8 +19,12 @@ def tab_cells(lines: list[str], path: Path, quotes: Quotes | None) -> list[tuple
     """The place and the cells of each row that is not blank."""
     csv.field_size_limit(limits.LINE_CHARACTERS)
     is_quoted = quotes == "enclose" if quotes else _is_quoted("".join(lines))
-    quoting = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter="\t", quoting=quoting, strict=True)
+    reader = csv.reader(
+        lines,
+        delimiter="\t",
+        quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
+        strict=True,
+    )
     rows, start = [], 1
     try:
         for cells in reader:

@@ -5,6 +5,7 @@ import json
 import re
 from pathlib import Path
 
+import pandas
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -253,6 +254,15 @@ def test_a_file_of_names_beside_numbered_labels_is_the_label_space():
     assert [term.name for term in labels.terms] == ["wine", "tea", "milk", "unused"]
     with pytest.raises(HarnessError, match=r"line 1 has the label 4, and .* names 0 to 3"):
         read("c.txt", ["0,4\tA text"])
+
+
+def test_a_rejected_answer_in_a_data_frame_is_no_label():
+    rows = [
+        {"text": chr(97 + n), "label": answer, "answer": answer}
+        for n in range(26)
+        for answer in ("accept", "reject")
+    ]
+    assert load_dataset(pandas.DataFrame(rows)).labels.ids == ["accept"]
 
 
 def test_predict_reads_tasks_that_nobody_has_labelled():
