@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from harness.core.errors import HarnessError
 
-# Commas and white space both divide values, and % starts a comment.
-_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}]|[^\s,{}%]+""")
+# Commas and ASCII white space both divide values, and % starts a comment.
+_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}]|[^\s,{}%]+""", re.ASCII)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"} | {character: character for character in "\\'\"%"}
 _KINDS = {"real": "numeric", "integer": "numeric"} | {k: k for k in ("numeric", "string", "date")}
 

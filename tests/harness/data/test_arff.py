@@ -86,6 +86,11 @@ def test_a_sparse_row_leaves_out_the_first_value_and_a_category_has_a_feature_fo
     assert read(write(rows, attributes)) == [(["a"], "0:1 2:1"), (["b"], "1:1 3:7"), (["a"], "")]
 
 
+def test_text_without_ascii_spaces_needs_no_quotation_marks_and_is_no_name_of_a_row():
+    path = write(["1,0,7,東京\u3000大阪"], [*PLAIN[:2], "id numeric", "news string"])
+    assert read(path) == [(["a"], "7", "東京\u3000大阪")]
+
+
 def test_text_keeps_its_id_title_and_year():
     attributes = [
         "a {0,1}",

@@ -99,11 +99,15 @@ def _own_labels(cells: Cells, labels: Mapping[int, Attribute], place: str) -> It
                 yield column
 
 
+def _is_prose(value: str) -> bool:
+    return " " in value or not value.isascii()  # Chinese and Japanese have no spaces.
+
+
 def _text_columns(inputs: Mapping[int, Attribute], rows: Sequence[Cells]) -> list[int]:
     """Beside other attributes, a string of single words is a name for the row, and no text."""
     strings = [column for column, attribute in inputs.items() if attribute.kind == "string"]
     named = [c for c in strings if inputs[c].name.lower() in ("title", "text", "body")]
-    prose = [c for c in strings if 2 * sum(" " in (row.get(c) or "") for row in rows) > len(rows)]
+    prose = [c for c in strings if 2 * sum(_is_prose(row.get(c) or "") for row in rows) > len(rows)]
     if named or prose or len(strings) < len(inputs):
         return sorted({*named, *prose})
     return [column for column in strings if inputs[column].name.lower() != "id"]
