@@ -86,11 +86,12 @@ def _read_graph(path: Path) -> Graph:
     from rdflib import Graph
 
     try:
-        content, form = path.read_bytes(), SKOS_FORMATS[path.suffix.lower()]
+        form = SKOS_FORMATS[path.suffix.lower()]
         if form == "xml":  # rdflib would expand entities. They are declared before the first tag.
+            content = path.read_bytes()
             next(ElementTree.iterparse(io.BytesIO(content), ["start"]))
             return Graph().parse(io.BytesIO(content), format=form)  # XML names its own encoding.
-        return Graph().parse(data=content.decode("utf-8-sig"), format=form)
+        return Graph().parse(data=path.read_text("utf-8-sig"), format=form)
     except EntitiesForbidden as error:
         raise ThesaurusError(
             f"It declares the XML entity {error.name!r}, and none is resolved. Save it as Turtle."

@@ -49,7 +49,8 @@ class Words(str):
 
 def in_brackets(cell: str) -> tuple[str, str] | None:
     """The opening bracket and what it encloses, if one pair encloses the whole cell."""
-    cell = cell.strip()
+    if not (cell := cell.strip()).endswith(("]", ")", "}")):
+        return None
     if around := _AROUND_LIST.fullmatch(cell):
         cell = around[1] or around[2]
     if (pair := cell[:1] + cell[-1:]) not in ("[]", "()", "{}"):

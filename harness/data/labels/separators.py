@@ -15,6 +15,7 @@ from harness.system.progress import log
 _MARKS = ";|,/+# "
 _ZEROS_AND_ONES = re.compile(r"[01]{3,}")
 _TAGS = re.compile(r"\s*+(?:<[^<>]++>\s*+)++")
+_QUOTED = re.compile(r"""\s*+['"].*['"]\s*+""", re.DOTALL)
 _WORD = re.compile(r"[^\s,;]\S*(?<![,;])")
 _TWO_ITEMS = re.compile(r"[^\s,;|][\s,;|]++[^\s,;|]")
 _NUMBER_LIST = re.compile(r"\d++(?:\s*+,\s*+\d++)*+")
@@ -35,16 +36,20 @@ def divided_cells(
     separator = given or _sure_mark(texts)
     divided = _divided(rows, separator)
     has_several = any(isinstance(ids, list) and len(ids) > 1 for _, ids in divided)
-    if given == NO_SEPARATOR or (has_several and separator != NO_SEPARATOR):
+    single = [(p, text) for p, text in texts if text and "\n" not in text and not is_missing(text)]
+    if separator == "\n" and not given:  # A few stray line breaks must not hide the real mark.
+        broken = sum("\n" in text for _, text in texts)
+        needed = dict.fromkeys(_MARKS, broken) | {" ": 20 * broken}  # Most names hold spaces.
+        marks = "".join(m for m in _MARKS if sum(m in text for _, text in texts) > needed[m])
+    elif given == NO_SEPARATOR or (has_several and separator != NO_SEPARATOR):
         return divided
-    # Beside lists, only a comma puts a single label in doubt.
-    marks = "," if has_words or has_several else _MARKS
-    single = [(place, text) for place, text in texts if text and not is_missing(text)]
-    if not (mark := _dividing_mark(single, marks, is_concept)):
+    else:  # Beside lists, only a comma puts a single label in doubt.
+        marks = "," if has_words or has_several else _MARKS
+    if not (mark := _dividing_mark(single, marks, is_concept, separator)):
         # Commas divide labels so often that it takes a vocabulary, or the user, to say otherwise.
-        for place, text in single:
-            if re.search(",(?!_)", text) and not (given or is_concept(text)):
-                raise _doubt(",", place, text)
+        for place, text in single if "," in marks and not given else ():
+            if re.search(",(?!_)", text) and not is_concept(text):
+                raise _doubt(",", place, text, separator)
         return divided
     if given:
         raise HarnessError(
@@ -93,13 +98,24 @@ def _without_brackets(written: _Cells, given: str | None, is_missing: _Test) -> 
         insides = [inside for opening, inside in enclosed if opening == bracket]
         if len(insides) > len(texts) / 2 and any(map(_TWO_ITEMS.search, insides)):
             brackets += bracket
-    has_tags = any("><" in text and _TAGS.fullmatch(text) for text in texts)
+    tagged = (
+        text
+        for text in texts
+        if "><" in (text if isinstance(text, Words) else text.replace(" ", ""))
+    )
+    has_tags = any(map(_TAGS.fullmatch, tagged))
+    # What is left of str(labels) once its brackets are stripped.
+    lost_brackets = all(map(_QUOTED.fullmatch, texts))
     commas_divide = not given and not any(re.search("[;|]", inside) for _, inside in enclosed)
 
     def opened(place: str, text: str) -> str | list[str]:
         if (items := cells.listed_labels(text, place)) is not None:
             return items
-        if has_tags and _TAGS.fullmatch(text) and not is_missing(text.strip()):
+        if lost_brackets and (items := cells.written_list(f"[{text}]", place)):
+            return items
+        if has_tags and text.lstrip().startswith("<") and not is_missing(text.strip()):
+            if not _TAGS.fullmatch(text):
+                raise HarnessError(f"{place}: {text!r:.60} is not <a><b>, and may be cut short.")
             return re.findall(r"<([^<>]+)>", text)
         if (inside := cells.bare_items(text, brackets)) is None:
             return text
@@ -122,29 +138,26 @@ def _sure_mark(texts: Sequence[tuple[str, str]]) -> str:
         )
     if first[";"] or first["|"] or not first["\n"]:
         return next((mark for mark, place in first.items() if place), NO_SEPARATOR)
-    broken = [text for _, text in texts if "\n" in text]
-    if not any(re.search(r"[^,\s][^\S\n]*\n", text) for text in broken):
-        return ","  # Each line ends with one.
-    if len(with_comma := [row for row in texts if "," in row[1]]) > len(broken):
-        raise _doubt(",", *with_comma[0], otherwise='label_separator: "\\n"', when="line breaks do")
-    return "\n"
+    ends_with_no_comma = any(re.search(r"[^,\s][^\S\n]*\n", text) for _, text in texts)
+    return "\n" if ends_with_no_comma else ","
 
 
-def _doubt(
-    mark: str,
-    place: str,
-    text: str,
-    otherwise: str = f"label_separator: {NO_SEPARATOR}",
-    when: str = "each document has one label",
-) -> HarnessError:
+def _doubt(mark: str, place: str, text: str, separator: str) -> HarnessError:
+    otherwise = (
+        "'label_separator: \"\\n\"' if line breaks do"
+        if separator == "\n"
+        else f"'label_separator: {NO_SEPARATOR}' if each document has one label"
+    )
     return HarnessError(
         f"{place}: {text!r:.60} may be one label or several. In a dataset.yaml, put "
-        f"\"label_separator: '{mark}'\" if {mark!r} divides labels, or '{otherwise}' if {when}."
+        f"\"label_separator: '{mark}'\" if {mark!r} divides labels, or {otherwise}."
     )
 
 
-def _dividing_mark(texts: Sequence[tuple[str, str]], marks: str, is_concept: _Test) -> str | None:
-    """For cells that each hold one label so far. None if they plainly do."""
+def _dividing_mark(
+    texts: Sequence[tuple[str, str]], marks: str, is_concept: _Test, separator: str
+) -> str | None:
+    """For cells that each hold one label when divided at `separator`. None if they plainly do."""
     counts = Counter(text for _, text in texts if not is_concept(text))
     if len(set(map(len, counts))) == 1 and all(map(_ZEROS_AND_ONES.fullmatch, counts)):
         raise HarnessError(
@@ -166,7 +179,7 @@ def _dividing_mark(texts: Sequence[tuple[str, str]], marks: str, is_concept: _Te
             return mark
         are_names = free < 0.2 and len(counts) <= min(len(uses), counts.total() / 2)
         if not (are_names or max(uses.values()) == 1):
-            doubts.append(_doubt(mark, *next(row for row in texts if row[1] in divided)))
+            doubts.append(_doubt(mark, *next(row for row in texts if row[1] in divided), separator))
     if doubts:
         raise doubts[0]
     return None

@@ -11,7 +11,7 @@ from harness.data.formats import jsonl
 from harness.data.formats.format import FileContent
 from harness.data.formats.jsonl import Row
 from harness.data.formats.known.annif import subject_content
-from harness.data.labels.vocabularies import is_annif_vocabulary
+from harness.data.labels.vocabularies import is_annif_vocabulary, subject_in
 from harness.data.names import FILE_STEMS, SPLITS, SplitName
 from harness.system.progress import log
 
@@ -88,9 +88,7 @@ def _text_row(path: Path, encoding: str) -> Row:
     files = (path.with_suffix(suffix) for suffix in (".tsv", ".key"))
     if (listed := next((file for file in files if file.is_file()), None)) is None:
         return str(path), {}
-    # A line has a <URI>, or a name, or both.
-    lines = (line.strip().split("\t") for _, line in jsonl.filled_lines(listed, encoding))
-    subjects = [dict(zip(("uri", "label"), cells, strict=False)) for cells in lines]
+    subjects = [subject_in(line) for _, line in jsonl.filled_lines(listed, encoding)]
     return str(listed), {"text": _start_of(path, encoding), "subjects": subjects}
 
 

@@ -164,3 +164,23 @@ def test_annifs_folders_give_the_names_of_their_subjects(as_json, vocabulary):
     test = data.splits["test"]
     assert [test.columns_of(row).tolist() for row in range(6)] == GOLD["test"]
     assert [document.body for document in test.documents] == texts("test")
+
+
+@pytest.mark.parametrize(
+    ("name", "top", "form"),
+    [
+        ("v.tsv", ["Our subjects", ""], "<{uri}>\t{name}\t12"),
+        ("v.tsv", [], '"{uri}"\t"{name}"'),
+        ("v.tsv", [], "{uri};{name}"),
+        ("v.tsv", [], "<{uri}> {name}"),
+        ("v.tsv", ["URI\tLabel"], "{uri}\t{name}"),
+        ("v.csv", ["sep=;", "label_en;notation;uri"], "{name};;{uri}"),
+    ],
+)
+def test_a_vocabulary_is_found_however_it_was_saved(name, top, form):
+    lines = [form.format(uri=uri(n)[1:-1], name=name) for n, name in enumerate(NAMES)]
+    write_lines(Path("a", name), [*top, *lines])
+    write_lines(Path("a/sources.csv"), ["url,title", *["http://example.org/a,A page"] * 3])
+    for split in WORDS:
+        write_lines(Path(f"a/my-{split}.tsv"), [f"{split}\t{uri(1)}"])
+    assert load_dataset("a").labels.names == NAMES

@@ -36,6 +36,7 @@ QUOTED = [
     str,
     json.dumps,
     lambda ids: str(tuple(ids)),
+    lambda ids: str(ids)[1:-1],
     lambda ids: str(np.array(ids)),
     lambda ids: repr(np.array(ids)),
     lambda ids: repr(np.array(ids, dtype=object)),
@@ -49,6 +50,7 @@ UNQUOTED = [
     "\r\n".join,
     ",\n".join,
     lambda ids: "".join(f"<{id_}>" for id_ in ids),
+    lambda ids: " ".join(f"<{id_}>" for id_ in ids),
     lambda ids: f"[{', '.join(ids)}]",
     lambda ids: f"[{'; '.join(ids)}]",
     lambda ids: f"({', '.join(ids)})",
@@ -92,6 +94,21 @@ def test_every_way_to_write_the_lists_gives_the_lists(names, writers, data):
 def test_a_shortened_list_is_refused(cell):
     with pytest.raises(HarnessError, match=r"line 2: the list was cut short with '\.\.\.'"):
         read(["", cell])
+
+
+def test_a_stray_line_break_does_not_hide_the_mark_that_divides():
+    with pytest.raises(HarnessError, match=r"line 5: the label .* holds a line break"):
+        read(["a#b", "b#a", "a", "b", "c\nd"])
+    assert read(["a", "b", *["b a", "a b"] * 11, "c\nd"])[-2:] == [["a", "b"], ["c", "d"]]
+    assert read(["green tea"] * 4 + ["green tea\nwine"])[3:] == [
+        ["green tea"],
+        ["green tea", "wine"],
+    ]
+
+
+def test_tags_that_were_cut_are_refused():
+    with pytest.raises(HarnessError, match=r"line 2: .* may be cut short"):
+        read(["<a><b>", "<a><b..."])
 
 
 @pytest.mark.parametrize(
