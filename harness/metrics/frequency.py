@@ -10,6 +10,7 @@ from pydantic import Field
 
 from harness.core.config import Config
 from harness.core.documents import Split
+from harness.system.files import digest
 
 FREQUENT_FROM = 50
 
@@ -58,6 +59,16 @@ class LabelFrequency:
         for number, columns in enumerate(self.groups.values()):
             numbers[columns] = number
         return numbers
+
+    @cached_property
+    def shuffled_numbers(self) -> np.ndarray:
+        """A number for each label that only the corpus gives, and so is the same in all its runs.
+
+        Stored statistics hold them, so they must never change.
+        """
+        seed = int(digest(self.counts.astype(int).tolist())[:8], 16)
+        # Unlike a Generator, a RandomState gives the same numbers in every release of NumPy.
+        return np.random.RandomState(seed).permutation(len(self.counts)).astype(np.int32)
 
     def rows_with_unseen_label(self, split: Split) -> np.ndarray:
         """The documents that have a label of the zero group."""

@@ -8,7 +8,6 @@ import numpy as np
 from scipy import sparse
 
 from harness.metrics.frequency import LabelFrequency
-from harness.system.files import digest
 
 PREFIX = "label-sets/"
 # A threshold that selects more would have this hold documents by labels. Such a run has no test.
@@ -16,14 +15,10 @@ _MOST_A_DOCUMENT, _ALLOWANCE = 100, 1_000_000
 
 
 class LabelSets:
-    """Gathers them batch by batch.
-
-    A run's statistics are shared without its corpus, so the labels are stored under shuffled
-    numbers. The shuffle comes from the training counts, and is the same for all runs of a table.
-    """
+    """Statistics are shared without their corpus, so labels are stored under shuffled numbers."""
 
     def __init__(self, frequency: LabelFrequency) -> None:
-        self._counts = frequency.counts
+        self._frequency = frequency
         self._batches: dict[str, list[sparse.csr_array]] = {"selected": [], "gold": []}
         self._room = _ALLOWANCE
 
@@ -35,9 +30,7 @@ class LabelSets:
             batches.append(matrix)
 
     def per_document(self) -> dict[str, np.ndarray]:
-        seed = int(digest(self._counts.astype(int).tolist())[:8], 16)
-        # Unlike a Generator, a RandomState gives the same numbers in every release of NumPy.
-        numbers = np.random.RandomState(seed).permutation(len(self._counts)).astype(np.int32)
+        numbers = self._frequency.shuffled_numbers
         arrays = {"labels": np.array([len(numbers)])}
         for name, batches in self._batches.items():
             own = sparse.vstack(batches, format="csr")

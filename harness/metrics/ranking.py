@@ -164,14 +164,14 @@ class AveragePrecision(Metric):
 
     def by_document(self, gold: np.ndarray, rows: np.ndarray, ranks: np.ndarray) -> np.ndarray:
         """From the gold counts, and the row and rank of each hit. Hits are in order, from 0."""
-        hits_so_far = np.arange(len(rows)) - np.searchsorted(rows, rows) + 1
+        hits = np.bincount(rows, minlength=len(gold))
+        hits_so_far = np.arange(len(rows)) - (hits.cumsum() - hits)[rows] + 1
         return ratio(np.bincount(rows, hits_so_far / (ranks + 1), len(gold)), gold)
 
     def _of_ranks(self, gold: np.ndarray, ranks: np.ndarray) -> np.ndarray:
         is_hit = ranks < (self.k or UNRANKED)
-        rows, ranks = np.repeat(np.arange(len(gold)), gold)[is_hit], ranks[is_hit]
-        order = np.argsort(rows * UNRANKED + ranks, kind="stable")
-        return self.by_document(gold, rows[order], ranks[order])
+        places = np.repeat(np.arange(len(gold)) * UNRANKED, gold)[is_hit] + ranks[is_hit]
+        return self.by_document(gold, *np.divmod(np.sort(places), UNRANKED))
 
     def value(self, tally: Tally) -> float | None:
         if self.reads_whole_ranking:
@@ -224,7 +224,9 @@ class Coverage(Metric):
     k: int
 
     def value(self, tally: Tally) -> float | None:
-        return mean(tally.top.correct(self.k)[tally.sets.by_label[2] > 0] > 0)
+        columns, _, _ = tally.top.found(self.k)
+        occurring = int(np.count_nonzero(tally.sets.by_label[2]))
+        return len(columns) / occurring if occurring else None
 
 
 class MacroAtK(Metric):
@@ -234,8 +236,9 @@ class MacroAtK(Metric):
     k: int
 
     def value(self, tally: Tally) -> float | None:
-        correct, ranked = tally.top.correct(self.k), tally.top.ranked(self.k)
-        return mean(ratio(2 * correct, ranked + tally.sets.by_label[2]))
+        columns, correct, ranked = tally.top.found(self.k)  # Every other label has the F1 0.
+        f1 = 2 * correct / (ranked + tally.sets.by_label[2, columns])
+        return float(f1.sum() / len(tally.labels))
 
 
 class CalibrationError(Metric):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -54,13 +55,18 @@ class TopLabels:
     def _down_to(self, k: int, bands: np.ndarray) -> np.ndarray:
         return bands[: self._cutoffs.index(k) + 1].sum(axis=0)
 
-    def correct(self, k: int) -> np.ndarray:
-        """For each label, the documents that rightly have it among their `k` best."""
-        return self._down_to(k, self._correct)
+    @cached_property
+    def _ever_correct(self) -> np.ndarray:
+        return np.flatnonzero(self._correct.any(axis=0))
 
-    def ranked(self, k: int) -> np.ndarray:
-        """For each label, the documents that have it among their `k` best."""
-        return self._down_to(k, self._ranked)
+    def found(self, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The labels that are rightly among a document's `k` best, and two counts for each.
+
+        Those are the documents that rightly have it there, and all that have it there.
+        """
+        columns = self._ever_correct
+        correct, ranked = (self._down_to(k, a[:, columns]) for a in (self._correct, self._ranked))
+        return columns[correct > 0], correct[correct > 0], ranked[correct > 0]
 
     def calibration_error(self, k: int) -> float | None:
         if not (self._are_probabilities and (count := self._down_to(k, self._binned).sum())):

@@ -30,6 +30,7 @@ from harness.evaluation.protocols import OpenProtocol
 from harness.evaluation.score_store import ScoreStore
 from harness.evaluation.thresholds import SELECT_NOTHING
 from harness.metrics.names import CUTOFFS
+from harness.metrics.registry import metric_named
 from harness.metrics.tally import Tally
 from harness.runs.copies import copies_in_test
 from harness.runs.provenance import package_versions, source_commit
@@ -178,6 +179,9 @@ def import_predictions(
         replaced = _imports_to_replace(subject, results, force)
         run = folder_name(name, IMPORTED, data.name, data.task, digest(subject)[:10])
         evaluated, test = _evaluate(data, sizes, scores), scores["test"].given
+        copies = copies_in_test(data, sizes["test"], evaluated.statistics)
+        if validation is None and metric_named(data.headline).needs_threshold:
+            copies = copies.model_copy(update={"headline_without": None})
         record = ImportRecord(
             **subject,
             **data_fields(data),
@@ -189,7 +193,7 @@ def import_predictions(
                 outside_labels=test.outside,
             ),
             evaluations=evaluated.evaluations,
-            copies_in_test=copies_in_test(data, sizes["test"], evaluated.statistics),
+            copies_in_test=copies,
             packages=package_versions(),
             commit=source_commit(),
             finished=datetime.now(UTC).isoformat(timespec="milliseconds"),

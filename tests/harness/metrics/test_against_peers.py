@@ -111,3 +111,8 @@ def test_statistics_neither_name_labels_nor_hold_documents_by_labels(case, monke
     assert shuffled.multiply(gold).sum() < gold.sum() / 10
     monkeypatch.setattr(label_sets, "_ALLOWANCE", 0)
     assert max(array.size for array in judge(*case, threshold=0).per_document.values()) <= 60 * 100
+
+
+def test_stored_labels_keep_their_shuffled_numbers():
+    """Two runs with different shuffles would be tested label against another label."""
+    assert LabelFrequency(np.arange(6), 9).shuffled_numbers.tolist() == [1, 5, 0, 4, 2, 3]

@@ -78,3 +78,11 @@ def test_tables_say_how_deep_a_map_went_and_test_macro_f1(cli):
     assert depth in harness.compare(whole, cut, metrics="MRR").to_table().texts[0][4]
     table = leaderboard_tables(Path("results"), Selection.of(metrics="macro-F1"))[0]
     assert (table.texts[-1][0], table.texts[-1][4]) == ("epochs", "worse (p < 0.05)")
+
+
+@pytest.mark.slow
+def test_an_import_without_a_threshold_has_no_ufet_f1(demo):
+    data = dataclasses.replace(demo, headline="UFET-F1")
+    run = harness.import_predictions(data.splits["test"].gold, "Oracle", data)
+    assert (run.metrics["UFET-F1"], run.record.copies_in_test.headline_without) == (None, None)
+    assert harness.leaderboard()[0]["standing"] is None

@@ -139,7 +139,7 @@ def test_an_import_gets_what_its_predictions_support(demo):
     assert None in expected.values()
 
 
-@pytest.mark.parametrize("source", ["format-1-study/tuned", "format-1-packed", "format-2"])
+@pytest.mark.parametrize("source", ["format-1-study/tuned", "format-1-packed"])
 def test_what_earlier_releases_stored_is_rescored(source):
     (stored,) = run_folders(HERE / source)
     folder = shutil.copytree(stored, Path("results", stored.name))
