@@ -176,7 +176,7 @@ def test_an_approach_has_one_colour_and_marker_everywhere():
 def test_a_value_that_could_not_be_tested_does_not_pass_for_a_tie():
     run_demo(), run_demo("epochs", overrides={"bonus": 0})
     assert "‡" not in harness.summary().to_markdown()
-    summary = harness.summary(metrics="macro-F1")
+    summary = harness.summary(metrics="macro-F1-present")
     assert summary.to_table().rows[1][2].mark == "‡"
     assert "could not be tested" in summary.note
     compile_latex(summary.to_latex())
