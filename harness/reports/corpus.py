@@ -96,7 +96,7 @@ def corpus_tables(analysis: Analysis) -> list[Table]:
     ]
     return [
         _splits(analysis),
-        _sections(analysis),
+        *([_sections(analysis)] if analysis.section_words else []),
         _groups(analysis),
         Table(["Label", "Name", "Documents"], most_frequent, "Most frequent in training"),
         Table(["Label", "With", "Documents"], together, "Most often together in training"),
@@ -156,8 +156,7 @@ def _pictures(analysis: Analysis) -> dict[str, str]:
         axes.set_yticks(range(len(names)), names)
         axes.set(xlabel="Labels")
 
-    return {
-        "Section lengths": svg(lengths),
+    return ({"Section lengths": svg(lengths)} if analysis.section_words else {}) | {
         "Labels per document": svg(labels_each),
         "The long tail": svg(tail),
         "Communities, each by its most frequent label": svg(communities),

@@ -162,13 +162,16 @@ def test_ufet_ranks_every_type_and_has_the_mention_as_title(mirror):
     assert gold(data, "train") == [["person"], []]
 
 
-def test_bibtex_has_ready_features_and_no_text(mirror):
+@pytest.mark.slow
+def test_bibtex_has_ready_features_and_no_text(mirror, cli):
     mirror("bibtex", *SMALL["bibtex"])
     data = load_dataset("bibtex")
     assert [document.features for document in data.splits["test"].documents] == ["0:1", ""]
     assert (gold(data, "test"), data.labels.names) == ([["0"], ["1"]], ["b", "a"])
     with pytest.raises(HarnessError, match="rerank reads text, and bibtex has ready features only"):
         run_demo("rerank", dataset="bibtex")
+    stats = cli("data", "stats", "--dataset", "bibtex").out
+    assert ("The long tail" in stats, "Words in training" in stats) == (True, False)
 
 
 @pytest.mark.slow
