@@ -5,7 +5,7 @@ DEV_INSTALLED := .venv/.installed-dev
 # Each of two processes takes whole files, in the order that tests/conftest.py gives them.
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test quick lint leaderboard
+.PHONY: demo test quick test-libraries lint leaderboard
 
 demo: $(INSTALLED)
 	$(BIN)/harness run --approach label_tree --dataset demo --results results/demo
@@ -19,6 +19,9 @@ test: $(DEV_INSTALLED)
 
 quick: $(DEV_INSTALLED)
 	$(PYTEST) -m "not slow"
+
+test-libraries: $(DEV_INSTALLED)
+	$(PYTEST) -m library
 
 lint: $(DEV_INSTALLED)
 	$(BIN)/ruff check .

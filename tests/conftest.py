@@ -38,7 +38,7 @@ def pytest_collection_modifyitems(items):
     """The files with the most slow tests go first, so that the two processes end together."""
     slow_tests = Counter()
     for item in items:
-        if SLOW_FIXTURES.intersection(item.fixturenames):
+        if SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("library"):
             item.add_marker(pytest.mark.slow)
         if item.get_closest_marker("slow"):
             slow_tests[item.path] += 1
@@ -86,6 +86,13 @@ def _own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("HARNESS_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("HARNESS_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def environments(_own_folders, pytestconfig):
+    """Keep the libraries' environments from one test, and one test run, to the next."""
+    Path("cache").mkdir(exist_ok=True)
+    Path("cache/environments").symlink_to(pytestconfig.cache.mkdir("environments"))
 
 
 @pytest.fixture(scope="session")

@@ -10,9 +10,11 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 import numpy as np
+import pytest
 
 import harness
 from harness.data.builtin.demo import demo_corpus, demo_thesaurus
+from harness.plugins.registry import load_approach
 from harness.runs.plan import make_plan
 from harness.runs.request import Request
 
@@ -50,6 +52,13 @@ class Epochs(Names):
         for loss in (0.5, 0.25):
             figures = self.context.end_epoch(train_loss=loss)
         self.context.log_metrics(told=figures.get("RP@5", 0))
+
+
+def marks_for(approach):
+    """Installing every library would take CI too long, so it installs this one."""
+    if approach == "xr_linear":
+        return [pytest.mark.slow]
+    return [pytest.mark.library] if load_approach(approach).info.environment else []
 
 
 def run_demo(approach="names", **options):

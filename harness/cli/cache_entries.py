@@ -8,11 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.backbones import known_backbones
+from harness.plugins.separate.environment import CACHE_PART
 from harness.system.locations import cache_folder
 
 # HARNESS_CACHE may name a folder that holds other things, so only our own names count.
 _ENTRY = re.compile(r"(\.partial-[0-9a-f]{8}-)?(v\d+-[0-9a-f]{16}|[0-9a-f]{16}\.npz)")
 _STATES = re.compile(r"[0-9a-f]{16}")
+_ENVIRONMENT = re.compile(r".+-[0-9a-f]{16}")
 
 
 def cache_entries() -> dict[str, list[Path]]:
@@ -24,6 +26,7 @@ def cache_entries() -> dict[str, list[Path]]:
         if (
             _ENTRY.fullmatch(path.name)
             or (part == "states" and _STATES.fullmatch(path.name))
+            or (part == CACHE_PART and _ENVIRONMENT.fullmatch(path.name))
             or (part == "backbones" and path.name in items)
         ):
             parts.setdefault(part, []).append(path)

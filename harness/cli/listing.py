@@ -16,8 +16,8 @@ Kind = Literal["approaches", "backbones", "recipes", "suites", "datasets", "metr
 def list_things(kind: Annotated[Kind, typer.Argument()] = "approaches") -> None:
     """Show the approaches, backbones, recipes, suites, datasets or metrics on offer."""
     if kind == "approaches":
-        rows = [[name, registry.summary(name)] for name in registry.approach_names()]
-        print_table(Table(["Approach", "What it does"], rows))
+        rows = [[name, *registry.summary(name)] for name in registry.approach_names()]
+        print_table(Table(["Approach", "Paradigm", "Implementation", "What it does"], rows))
     elif kind == "backbones":
         print_table(_backbones())
     elif kind == "recipes":

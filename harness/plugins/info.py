@@ -8,6 +8,7 @@ from pydantic import Field
 
 from harness.core.config import Config
 from harness.core.search import Search
+from harness.plugins.separate.environment import Environment
 
 
 class ApproachInfo(Config):
@@ -23,6 +24,8 @@ class ApproachInfo(Config):
         The publication that describes the method.
     implementation : str
         Whose code it is.
+    environment : Environment, optional
+        The packages of its library, which the harness installs apart from its own.
     files : tuple of str
         Further folders or file patterns that decide its results, from its module's folder.
     learns_from : {"labels", "texts", "nothing"}
@@ -35,6 +38,9 @@ class ApproachInfo(Config):
         It relies on `labels.names`. It can then predict labels that have no training document.
     gives_probabilities : bool
         Every label gets a probability. Each epoch then records their cross-entropy.
+    is_repeatable : bool
+        The same seed gives the same model. False for a library that takes no seed, or whose
+        threads race.
     documents_per_batch : int
         The most documents that `score` gets at once.
     search_space : dict of str to Search
@@ -47,12 +53,14 @@ class ApproachInfo(Config):
     paradigm: str = ""
     citation: str = ""
     implementation: str = ""
+    environment: Environment | None = None
     files: tuple[str, ...] = ()
     learns_from: Literal["labels", "texts", "nothing"] = "labels"
     holds_documents: bool = False
     takes_features: bool = False
     reads_label_names: bool = False
     gives_probabilities: bool = False
+    is_repeatable: bool = True
     documents_per_batch: int = Field(default=1000, ge=1)
     search_space: dict[str, Search] = {}  # noqa: RUF012  # pydantic copies it
     runs_setting: str = "runs"

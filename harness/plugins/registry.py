@@ -158,19 +158,26 @@ def _import_installed(name: str, entry: EntryPoint) -> tuple[Any, str | None]:
     return kind, first_hash if first_hash == plugin_hash(kind, files) else None
 
 
+def declared_facts(name: str) -> dict[str, Any]:
+    """The plain values in an approach's `ApproachInfo(...)`.
+
+    They are read from the source, since a table or a list must not wait for torch.
+    """
+    file, wanted = source_file(name), entry_point(GROUP, name, "approach").attr
+    for source in filter(Path.is_file, (file, file.with_name("approach.py"))):
+        classes = (n for n in ast.parse(source.read_bytes()).body if isinstance(n, ast.ClassDef))
+        for node in (node for found in classes if found.name == wanted for node in ast.walk(found)):
+            if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("ApproachInfo"):
+                given = ((str(keyword.arg), keyword.value) for keyword in node.keywords)
+                return {key: value.value for key, value in given if isinstance(value, ast.Constant)}
+    return {}
+
+
 @cache
 def built_in_version(name: str) -> str | None:
-    """Read from the source, since a table must not wait for torch. None for any other approach."""
-    entry = next(filter(_is_built_in, registered(GROUP).select(name=name)), None)
-    if entry is None:
-        return None
-    file = source_file(name)
-    source = file.with_name("approach.py") if file.name == "__init__.py" else file
-    calls = (
-        node for node in ast.walk(ast.parse(source.read_bytes())) if isinstance(node, ast.Call)
-    )
-    (info,) = (call for call in calls if getattr(call.func, "id", None) == "ApproachInfo")
-    return next(ast.literal_eval(key.value) for key in info.keywords if key.arg == "version")
+    """None for any other approach."""
+    is_built_in = any(map(_is_built_in, registered(GROUP).select(name=name)))
+    return declared_facts(name)["version"] if is_built_in else None
 
 
 def is_outdated(name: str, version: str) -> bool:
@@ -196,10 +203,12 @@ def source_file(name: str) -> Path:
     return Path(spec.origin)
 
 
-def summary(name: str) -> str:
-    """The first line of the plugin module's docstring."""
+def summary(name: str) -> list[str]:
+    """Its paradigm, whose implementation it is, and the first line of its module's docstring."""
     try:
+        facts = declared_facts(name)
         docstring = ast.get_docstring(ast.parse(source_file(name).read_bytes())) or ""
     except (HarnessError, OSError, SyntaxError) as error:
-        return f"Broken: {error}"
-    return docstring.partition("\n")[0]
+        return ["", "", f"Broken: {error}"]
+    paradigm, implementation = (str(facts.get(key, "")) for key in ("paradigm", "implementation"))
+    return [paradigm, implementation, docstring.partition("\n")[0]]

@@ -25,6 +25,7 @@ from harness.plugins.context import Context
 from harness.plugins.notes import Notes
 from harness.plugins.protocols import fields_read
 from harness.plugins.registry import is_given_class
+from harness.plugins.separate.process import ending_processes
 from harness.runs.copies import copies_in_test
 from harness.runs.plan import Plan
 from harness.runs.provenance import package_versions, source_commit
@@ -53,6 +54,7 @@ class _Training:
         on_validation: Callable[[int, Metrics], None] | None = None,
     ) -> None:
         hardware.keep_freed_memory()
+        self.environments = plan.install_environments()  # Before any clock starts.
         self.plan, self.meter, self.notes = plan, Meter(), Notes()
         self.history: list[Metrics] = []
         self._on_validation = on_validation
@@ -124,12 +126,14 @@ def require_learnable_labels(plan: Plan, split: SplitName) -> None:
         require_label_names(plan.data, plan.approach)
 
 
+@ending_processes()
 def train_as_worker(plan: Plan, checkpoint: Path, force: bool) -> None:
     """Take a share of another process's training batches."""
     if plan.shares_training:
         _Training(plan, (), checkpoint=checkpoint, force=force).fit()
 
 
+@ending_processes()
 def validate_settings(plan: Plan, on_validation: Callable[[int, Metrics], None]) -> Metrics:
     """The validation metrics. Nothing is kept, and the test split is never looked at."""
     require_labels(plan.data, "validation", plan.identity.sample["validation"])
@@ -143,6 +147,7 @@ def validate_settings(plan: Plan, on_validation: Callable[[int, Metrics], None])
     return {name: value for result in evaluations for name, value in result.metrics.items()}
 
 
+@ending_processes()
 def execute_run(plan: Plan, name: str, draft: Path, checkpoint: Path, force: bool) -> RunRecord:
     """Fill `draft` with a run's scores, statistics and model, and give its record."""
     clear_word_cache()  # An earlier run in this process must not make this one look faster.
@@ -225,6 +230,7 @@ def _record(training: _Training, name: str, commit: str | None, model_bytes: int
         peak_memory_bytes=training.meter.peak_bytes,
         hardware=Hardware(**hardware.describe(plan.device), processes=processes.count()),
         packages=package_versions(),
+        environments=training.environments,
         commit=commit,
         approach_in_memory=is_given_class(plan.approach),
         identity_is_complete=plan.code.is_known and named >= notes.reused_runs.keys(),

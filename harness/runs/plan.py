@@ -17,8 +17,9 @@ from harness.data.names import SplitName
 from harness.data.splitting.samples import Sample
 from harness.evaluation.settings import EvaluationSettings
 from harness.plugins import protocols
+from harness.plugins.parts import nested_versions
 from harness.plugins.recipes import read_recipe
-from harness.plugins.registry import Code, load_code, recorded_name
+from harness.plugins.registry import Code, load_approach, load_code, recorded_name
 from harness.runs.origin import Origin
 from harness.runs.request import Request
 from harness.runs.settings import CorpusFacts, Settings, resolve_settings
@@ -82,6 +83,12 @@ class Plan:
         """With `full` for a sample that holds its whole split."""
         sample = Sample.model_validate(self.identity.sample)
         return self.settings.run.model_copy(update={"sample": sample})
+
+    def install_environments(self) -> dict[str, dict[str, str]]:
+        """Those of the approach and its parts, each with the versions of its packages."""
+        parts = nested_versions(self.settings.config.model_dump(mode="json"))
+        kinds = [self.code.kind, *(load_approach(name) for name, _ in parts)]
+        return {own.name: own.install() for kind in kinds if (own := kind.info.environment)}
 
     def split(self, name: SplitName) -> Split:
         return self.data.split(name, self.identity.sample[name])

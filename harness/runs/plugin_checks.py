@@ -21,10 +21,12 @@ from harness.plugins.approach import Approach
 from harness.plugins.context import Context
 from harness.plugins.parts import score_densely
 from harness.plugins.registry import name_of, source_file
+from harness.plugins.separate.process import ending_processes
 from harness.runs.plan import Plan, make_plan
 from harness.runs.request import Request
 
 _TRAINING_DOCUMENTS, _SCORED_DOCUMENTS = 60, 12
+_REPEATS = "Gives the same result for the same seed"
 
 
 class Check(NamedTuple):
@@ -110,6 +112,7 @@ def _attempt(name: str, check: Callable[[], None], home: Path) -> Check:
     return Check(name, None)
 
 
+@ending_processes()
 def check_approach(approach: str | type, **options: Any) -> list[Check]:
     """Test an approach against the contract on synthetic data, as `harness plugin check` does.
 
@@ -122,10 +125,13 @@ def check_approach(approach: str | type, **options: Any) -> list[Check]:
     Returns
     -------
     list of Check
-        Each has a `name`, and a `fault` that is None if it passed.
+        Each has a `name`, and a `fault` that is None if it passed. An approach whose `info` says
+        that it is not repeatable is not fitted twice.
     """
     approach = name_of(approach)
-    trial = _Trial(make_plan(Request.of(approach, dataset=DEMO_DATASET, **options)))
+    plan = make_plan(Request.of(approach, dataset=DEMO_DATASET, **options))
+    plan.install_environments()
+    trial = _Trial(plan)
     attempt = partial(_attempt, home=source_file(approach).resolve().parent)
     checks = [attempt("Fits", trial.fits)]
     if not checks[-1].fault:
@@ -135,7 +141,9 @@ def check_approach(approach: str | type, **options: Any) -> list[Check]:
     others = {
         "Is independent of batches and their order": trial.ignores_batches,
         "Scores an empty document": trial.takes_empty_text,
-        "Gives the same result for the same seed": trial.repeats,
+        _REPEATS: trial.repeats,
         "Saves and loads": trial.saves,
     }
+    if not plan.code.kind.info.is_repeatable:
+        del others[_REPEATS]
     return checks + [attempt(name, check) for name, check in others.items()]

@@ -185,6 +185,8 @@ class RunRecord(_Results, Identity):
     test_documents_per_second: float | None
     model_bytes: int | None
     hardware: Hardware
+    # The versions of the packages in each separate environment that it used.
+    environments: dict[str, dict[str, str]] = {}
     imported: None = None
 
 

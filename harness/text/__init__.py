@@ -2,6 +2,7 @@
 
 from harness.core.text_analysis import TextAnalysis
 from harness.text.cleaning import clean
+from harness.text.library import TfidfLibrary, TfidfLibraryConfig
 from harness.text.name_ngrams import NameNgramIndex
 from harness.text.names import NameMatcher, rarity
 from harness.text.neighbours import DocumentIndex, nearest, votes
@@ -17,6 +18,8 @@ __all__ = [
     "TextAnalysis",
     "Tfidf",
     "TfidfBlock",
+    "TfidfLibrary",
+    "TfidfLibraryConfig",
     "clean",
     "nearest",
     "rarity",

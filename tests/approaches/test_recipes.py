@@ -10,7 +10,7 @@ import harness
 from harness.metrics.names import CUTOFFS
 from harness.plugins.recipes import recipes_of
 from harness.plugins.registry import approach_names, load_approach
-from tests.support import run_demo
+from tests.support import marks_for, run_demo
 
 # Twenty documents and two epochs are too few to judge these by their figures. Each has a test of
 # its own in which it learns.
@@ -23,8 +23,8 @@ def recipes():
     """`make quick` runs the default recipe of each approach."""
     for approach in approach_names():
         for recipe, values in recipes_of(approach).items():
-            marks = () if values.get("default") else pytest.mark.slow
-            yield pytest.param(approach, recipe, marks=marks)
+            marks = [] if values.get("default") else [pytest.mark.slow]
+            yield pytest.param(approach, recipe, marks=marks + marks_for(approach))
 
 
 def small_run(approach, recipe, data, tiny_bert, chat):
@@ -42,6 +42,7 @@ def small_run(approach, recipe, data, tiny_bert, chat):
     return run_demo(approach, sample=20, **options)
 
 
+@pytest.mark.usefixtures("environments")
 @pytest.mark.parametrize(("approach", "recipe"), list(recipes()))
 def test_a_recipe_learns_and_its_saved_model_repeats_the_figures(approach, recipe, tiny_bert, chat):
     # One pass for each document and label is affordable only with a few labels.

@@ -1,10 +1,12 @@
 """Keep what this version stores, for later versions to open: python -m tests.stored.make
 
-Run it once for each new format version. The data is synthetic, and the backbone random.
+Run it once for each new format version. To add the models of new approaches to the latest set,
+name them after the command. The data is synthetic, and the backbone random.
 """
 
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -69,8 +71,16 @@ def keep_study(target):
     shutil.copytree("tuned", target / "tuned", ignore=shutil.ignore_patterns(".*"))
 
 
-def main():
-    (target := HERE / f"format-{FORMAT_VERSION}").mkdir()
+def add_models(approaches, target):
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        shutil.copytree(target / "backbone", "backbone")
+        for approach in approaches:
+            keep_model(approach, target)
+
+
+def make_set(target):
+    target.mkdir()
     with tempfile.TemporaryDirectory() as scratch, chat_endpoint() as chat:
         os.chdir(scratch)
         os.environ["HARNESS_LLM_ENDPOINT"] = chat.url
@@ -85,4 +95,8 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    latest = HERE / f"format-{FORMAT_VERSION}"
+    if sys.argv[1:]:
+        add_models(sys.argv[1:], latest)
+    else:
+        make_set(latest)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from harness.plugins.registry import approach_names
 from harness.runs.settings import is_current
 from harness.store.folders import run_folders
 from harness.store.format_1.records import hash_in_format_1
@@ -13,7 +14,7 @@ from harness.store.records import Identity, RunRecord
 from harness.store.versions import FORMAT_VERSION
 from harness.system.files import read_json, write_json
 from tests.stored.make import HERE, OPTIONS, scores_of
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, marks_for
 
 MODELS = [path.parent for path in sorted(HERE.glob("format-*/*/expected.json"))]
 RECORDS = [path.parent for path in sorted(HERE.glob("format-*/**/result.json"))]
@@ -75,7 +76,10 @@ def test_a_later_format_is_refused():
         harness.Run.open("run")
 
 
-@pytest.mark.parametrize("folder", MODELS, ids=name_of)
+@pytest.mark.usefixtures("environments")
+@pytest.mark.parametrize(
+    "folder", [pytest.param(path, marks=marks_for(path.name)) for path in MODELS], ids=name_of
+)
 def test_a_model_gives_the_scores_that_it_gave(folder, monkeypatch, chat):
     monkeypatch.chdir(folder.parent)  # Where its backbone is.
     expected = pytest.approx(read_json(folder / "expected.json"), abs=1e-5)
@@ -83,9 +87,8 @@ def test_a_model_gives_the_scores_that_it_gave(folder, monkeypatch, chat):
 
 
 def test_each_built_in_approach_has_a_stored_model():
-    modules = (REPOSITORY / "approaches").glob("[a-z]*")
     latest = {folder.name for folder in MODELS if folder.parent.name == f"format-{FORMAT_VERSION}"}
-    assert {path.stem for path in modules} == latest
+    assert set(approach_names()) == latest
 
 
 @pytest.mark.parametrize("name", ["format-1-packed", "format-2"])

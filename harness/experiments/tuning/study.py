@@ -111,7 +111,6 @@ def tune(
     processes.require_one("tune")
     if not (trials or minutes):
         raise HarnessError("Give the study a budget: --trials, --minutes or both.")
-    deadline = time.time() + 60 * minutes if minutes else None
     source = options.pop("dataset", None)
     task = options.get("task") or "concepts"
     dataset, data = (None, None) if source is None else split_source(source, task)
@@ -133,6 +132,8 @@ def tune(
     if final_run:
         require_labels(unchanged.data, "test", unchanged.identity.sample["test"])
     space = search_space(unchanged)
+    unchanged.install_environments()  # The budget is for trials.
+    deadline = time.time() + 60 * minutes if minutes else None
     searched = {key: distribution_to_json(distribution) for key, distribution in space.items()}
     title, folder = unchanged.name.rpartition("-")[0], results / "studies"
     make_results_folder(results)

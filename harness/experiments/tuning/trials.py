@@ -131,7 +131,8 @@ def run_trial(plan: StudyPlan) -> None:
     with _ONE_AT_A_TIME:
         study = plan.open()
         if plan.trials_left(study) > 0:
-            _prepare(plan, {})  # A machine that lacks the data or backbone must not use up trials.
+            # A machine that lacks the data, backbone or library must not use up trials.
+            _prepare(plan, {}).install_environments()
             _run(plan, study, study.ask())
 
 

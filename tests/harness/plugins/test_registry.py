@@ -9,8 +9,8 @@ from tests.support import plan_of
 def test_a_broken_plugin_is_listed_without_running_and_stops_no_other(install):
     site = install("broken", broken="broken_plugin:Broken", absent="absent_plugin:Absent")
     (site / "broken_plugin.py").write_text('"""It fails."""\nraise RuntimeError("boom")')
-    assert summary("broken") == "It fails."
-    assert summary("absent").startswith("Broken:")
+    assert summary("broken") == ["", "", "It fails."]
+    assert summary("absent")[-1].startswith("Broken:")
     with pytest.raises(HarnessError, match=r"Cannot import the approach 'broken'.*boom"):
         load_approach("broken")
     assert load_approach("label_tree").__name__ == "LabelTree"
@@ -52,4 +52,7 @@ def test_set_changes_one_nested_key_and_keeps_the_defaults_beside_it(tiny_bert):
 @pytest.mark.parametrize("approach", approach_names())
 def test_every_approach_has_one_default_recipe_and_a_summary(approach):
     assert sum(bool(recipe.get("default")) for recipe in recipes_of(approach).values()) == 1
-    assert summary(approach).endswith(".")
+    info = load_approach(approach).info
+    paradigm, implementation, sentence = summary(approach)
+    assert (paradigm, implementation) == (info.paradigm, info.implementation)
+    assert paradigm and implementation and sentence.endswith(".")

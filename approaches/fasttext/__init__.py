@@ -1,0 +1,1 @@
+"""The supervised model of fastText."""

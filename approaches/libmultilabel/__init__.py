@@ -1,0 +1,1 @@
+"""The linear and the neural methods of LibMultiLabel."""

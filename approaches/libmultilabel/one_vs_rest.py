@@ -1,0 +1,44 @@
+"""One linear classifier for each label, with its small weights dropped as in DiSMEC."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from approaches.libmultilabel.linear import ENVIRONMENT, LiblinearConfig
+from harness import ApproachInfo, HarnessError, Search, Split
+from harness.text import TfidfLibrary
+
+
+class OneVsRestConfig(LiblinearConfig):
+    smallest_weight: float = Field(default=0.01, ge=0)  # DiSMEC's Δ.
+    # Each label takes several passes over all documents, so a larger space would train for days.
+    max_labels: int = Field(default=50_000, ge=1)
+
+
+class OneVsRest(TfidfLibrary[OneVsRestConfig]):
+    script = Path(__file__).with_name("one_vs_rest_script.py")
+    info = ApproachInfo(
+        version="1",
+        paradigm="one versus rest",
+        citation="Fan, Chang, Hsieh, Wang and Lin, JMLR 2008; Babbar and Schölkopf, WSDM 2017",
+        implementation="LIBLINEAR",
+        environment=ENVIRONMENT,
+        takes_features=True,
+        is_repeatable=False,  # The solvers in its threads draw from one random generator.
+        search_space={
+            "cost": Search(low=0.25, high=16, log=True),
+            "bias": Search(low=0.05, high=2, log=True),
+        },
+    )
+
+    def fit(self, train: Split, validation: Split) -> None:
+        if (count := np.count_nonzero(train.label_counts)) > self.config.max_labels:
+            raise HarnessError(
+                f"one_vs_rest would train {count:,} classifiers, each on all {len(train):,} "
+                f"documents, and its limit is {self.config.max_labels:,}. A label tree such as "
+                f"xr_linear suits this label space. To go on, add --set max_labels={count}."
+            )
+        super().fit(train, validation)

@@ -1,0 +1,38 @@
+"""LibMultiLabel's linear tree: one wide k-means tree, whose weights are not pruned."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from pydantic import Field
+
+from approaches.libmultilabel.linear import ENVIRONMENT, LiblinearConfig
+from harness import ApproachInfo, Search
+from harness.text import TfidfLibrary
+
+
+class LinearTreeConfig(LiblinearConfig):
+    """The names and defaults are those of LibMultiLabel's config files."""
+
+    tree_degree: int = Field(default=100, ge=2)
+    tree_max_depth: int = Field(default=10, ge=1)
+    beam_width: int = Field(default=10, ge=1)
+    prob_a: float = Field(default=3, gt=0)  # A node's probability is sigmoid(prob_a * margin).
+
+
+class LinearTree(TfidfLibrary[LinearTreeConfig]):
+    script = Path(__file__).with_name("tree_script.py")
+    info = ApproachInfo(
+        version="1",
+        paradigm="label tree",
+        citation="Lin, Chen, Liu and Lin, ACL 2023",
+        implementation="LibMultiLabel",
+        environment=ENVIRONMENT,
+        takes_features=True,
+        is_repeatable=False,  # The solvers in its threads draw from one random generator.
+        search_space={
+            "cost": Search(low=0.25, high=16, log=True),
+            "tree_degree": Search(choices=(16, 32, 64, 100)),
+            "prob_a": Search(low=1, high=8),
+        },
+    )

@@ -1,0 +1,57 @@
+"""A probabilistic label tree: logistic regression in each node of a binary tree."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from harness import ApproachInfo, Environment, Search
+from harness.text import TfidfLibrary, TfidfLibraryConfig
+
+# Its only other dependency downloads data sets.
+ENVIRONMENT = Environment(
+    name="napkinxc",
+    requirements=("numpy==2.4.6", "scipy==1.17.1"),
+    without_dependencies=("napkinxc==0.7.2",),
+)
+
+
+class NapkinxcConfig(TfidfLibraryConfig):
+    """The names and defaults are those of `napkinxc.models.PLT`."""
+
+    arity: int = Field(default=2, ge=2)
+    max_leaves: int = Field(default=100, ge=2)
+    kmeans_eps: float = Field(default=0.0001, gt=0)
+    bias: float = Field(default=1, ge=0)
+    loss: Literal["log", "squaredHinge"] = "log"
+    liblinear_c: float = Field(default=10, gt=0)
+    liblinear_eps: float = Field(default=0.1, gt=0)
+    liblinear_max_iter: int = Field(default=100, ge=1)
+    weights_threshold: float = Field(default=0.1, ge=0)
+    ensemble: int = Field(default=1, ge=1)
+    tree_search_type: Literal["exact", "beam"] = "exact"
+    beam_search_width: int = Field(default=10, ge=1)
+    top: int = Field(default=1000, ge=1)  # The most labels that a document gets a score for.
+
+
+class Napkinxc(TfidfLibrary[NapkinxcConfig]):
+    script = Path(__file__).with_name("script.py")
+    info = ApproachInfo(
+        version="1",
+        paradigm="label tree",
+        citation="Jasinska-Kobus, Wydmuch, Dembczyński, Kuznetsov and Busa-Fekete, arXiv:2009.11218",
+        implementation="napkinXC",
+        environment=ENVIRONMENT,
+        takes_features=True,
+        is_repeatable=False,  # The solvers in its threads draw from one random generator.
+        search_space={
+            "liblinear_c": Search(low=1, high=100, log=True),
+            "arity": Search(choices=(2, 16, 64)),
+            "weights_threshold": Search(low=0.01, high=0.15, log=True),
+        },
+    )
+
+    def scores_per_document(self) -> int:
+        return min(self.config.top, len(self.labels))

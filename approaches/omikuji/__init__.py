@@ -1,0 +1,1 @@
+"""Parabel and Bonsai, from Omikuji."""

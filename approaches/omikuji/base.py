@@ -1,0 +1,57 @@
+"""What Parabel and Bonsai share: they are one program with other trees."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import Field
+
+from harness import Environment, Search
+from harness.text import TfidfLibrary, TfidfLibraryConfig
+
+ENVIRONMENT = Environment(
+    name="omikuji",
+    requirements=(
+        "cffi==2.1.1",
+        "milksnake==0.1.6",
+        "numpy==2.4.6",
+        "omikuji==0.5.2",
+        "pycparser==3.12",
+        "scipy==1.17.1",
+    ),
+)
+SEARCH_SPACE = {
+    "linear_c": Search(low=0.25, high=16, log=True),
+    "linear_weight_threshold": Search(low=0.01, high=0.15, log=True),
+    "min_branch_size": Search(choices=(50, 100, 200, 400)),
+}
+
+
+class OmikujiConfig(TfidfLibraryConfig):
+    """The names and defaults are Omikuji's."""
+
+    n_trees: int = Field(default=3, ge=1)
+    min_branch_size: int = Field(default=100, ge=2)
+    max_depth: int = Field(default=20, ge=1)
+    collapse_every_n_layers: int = Field(default=0, ge=0)
+    cluster_k: int = Field(default=2, ge=2)
+    cluster_balanced: bool = True
+    cluster_eps: float = Field(default=0.0001, gt=0)
+    linear_loss_type: Literal["hinge", "log"] = "hinge"  # Its hinge is the squared one.
+    linear_c: float = Field(default=1, gt=0)
+    linear_eps: float = Field(default=0.1, gt=0)
+    linear_max_iter: int = Field(default=20, ge=1)
+    linear_weight_threshold: float = Field(default=0.1, ge=0)
+    beam_size: int = Field(default=10, ge=1)
+    top: int = Field(default=1000, ge=1)  # The most labels that a document gets a score for.
+
+
+ConfigT = TypeVar("ConfigT", bound=OmikujiConfig)
+
+
+class Omikuji(TfidfLibrary[ConfigT]):
+    script = Path(__file__).with_name("script.py")
+
+    def scores_per_document(self) -> int:
+        return min(self.config.top, len(self.labels))

@@ -1,0 +1,1 @@
+"""XR-Linear and XR-Transformer, from Amazon's PECOS."""

@@ -1,0 +1,62 @@
+"""XR-Linear: a balanced label tree with a linear ranker on each level."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from harness import ApproachInfo, Environment, Search
+from harness.text import TfidfLibrary, TfidfLibraryConfig
+
+# The linear part of PECOS imports none of the torch and transformers that its package asks for.
+ENVIRONMENT = Environment(
+    name="pecos",
+    requirements=(
+        "joblib==1.4.2",
+        "numpy==1.26.4",
+        "scikit-learn==1.5.2",
+        "scipy==1.13.1",
+        "threadpoolctl==3.5.0",
+    ),
+    without_dependencies=("libpecos==1.2.8",),
+)
+
+
+class XrLinearConfig(TfidfLibraryConfig):
+    """The names and defaults are those of `python -m pecos.xmc.xlinear.train`."""
+
+    nr_splits: Literal[2, 4, 8, 16, 32, 64, 128, 256] = 16
+    max_leaf_size: int = Field(default=100, ge=2)
+    kmeans_max_iter: int = Field(default=20, ge=1)
+    cost: float = Field(default=1, gt=0)  # Its Cp and Cn.
+    bias: float = Field(default=1, ge=0)
+    threshold: float = Field(default=0.1, ge=0)  # Smaller weights are dropped.
+    max_iter: int = Field(default=100, ge=1)
+    eps: float = Field(default=0.1, gt=0)
+    negative_sampling: Literal["tfn", "man", "tfn+man"] = "tfn"
+    beam_size: int = Field(default=10, ge=1)
+    post_processor: Literal["l3-hinge", "l2-hinge", "l1-hinge", "sigmoid"] = "l3-hinge"
+    top: int = Field(default=1000, ge=1)  # The most labels that a document gets a score for.
+
+
+class XrLinear(TfidfLibrary[XrLinearConfig]):
+    script = Path(__file__).with_name("linear_script.py")
+    info = ApproachInfo(
+        version="1",
+        paradigm="label tree",
+        citation="Yu, Zhong, Zhang, Chang and Dhillon, JMLR 2022",
+        implementation="PECOS",
+        environment=ENVIRONMENT,
+        takes_features=True,
+        documents_per_batch=4000,
+        search_space={
+            "cost": Search(low=0.25, high=16, log=True),
+            "nr_splits": Search(choices=(8, 16, 32, 64)),
+            "threshold": Search(low=0.01, high=0.15, log=True),
+        },
+    )
+
+    def scores_per_document(self) -> int:
+        return min(self.config.top, len(self.labels))

@@ -1,0 +1,2 @@
+description: The multi-label example of fastText's tutorial
+default: true

@@ -1,0 +1,2 @@
+description: LibMultiLabel's own tree, on label_tree's features
+default: true

@@ -1,0 +1,2 @@
+description: Omikuji's own defaults, on label_tree's features
+default: true

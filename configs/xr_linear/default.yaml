@@ -1,0 +1,2 @@
+description: PECOS's own defaults, on label_tree's features
+default: true

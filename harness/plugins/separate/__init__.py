@@ -1,0 +1,1 @@
+"""Other people's code, in processes and environments of its own."""
