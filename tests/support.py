@@ -61,6 +61,10 @@ def marks_for(approach):
     return [pytest.mark.library] if load_approach(approach).info.environment else []
 
 
+def with_marks(approaches):
+    return [pytest.param(name, marks=marks_for(name)) for name in sorted(approaches)]
+
+
 def run_demo(approach="names", **options):
     return harness.run(approach, **{"dataset": "demo", "mlflow": False} | options)
 

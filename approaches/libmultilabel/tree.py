@@ -12,7 +12,7 @@ from harness.text import TfidfLibrary
 
 
 class LinearTreeConfig(LiblinearConfig):
-    """The names and defaults are those of LibMultiLabel's config files."""
+    """The names and defaults are those of LibMultiLabel's command line."""
 
     tree_degree: int = Field(default=100, ge=2)
     tree_max_depth: int = Field(default=10, ge=1)

@@ -41,7 +41,7 @@ class Napkinxc(TfidfLibrary[NapkinxcConfig]):
     info = ApproachInfo(
         version="1",
         paradigm="label tree",
-        citation="Jasinska-Kobus, Wydmuch, Dembczyński, Kuznetsov and Busa-Fekete, arXiv:2009.11218",
+        citation="Jasinska-Kobus et al., arXiv:2009.11218",
         implementation="napkinXC",
         environment=ENVIRONMENT,
         takes_features=True,

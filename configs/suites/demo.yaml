@@ -1,4 +1,4 @@
-description: Every built-in approach that needs no server, on synthetic data, in minutes
+description: Every approach that needs no server and installs nothing, on synthetic data, in minutes
 defaults: {dataset: demo}
 runs:
   - {approach: [label_tree, knn], name: sparse}

@@ -23,6 +23,7 @@ DOCUMENT = harness.Document("1", "Decision on wine", recitals="White sugar", bod
 OPTIONS = {"dataset": "demo", "sample": 24}
 SMALL = {
     "bilstm_aslcb": {"units": 2},
+    "fasttext": {"dim": 4, "bucket": 100},
     "label_tree": {"arity": 3, "max_leaves": 6},
     "rerank": {
         "candidates.encoder.config.static.width": 4,

@@ -5,7 +5,7 @@ import pytest
 
 import harness
 from harness.experiments.suites import read_suite
-from harness.plugins.registry import approach_names
+from harness.plugins.registry import approach_names, load_approach
 from harness.system.locations import shipped_suites
 from tests import forks
 from tests.services import kill_family, wait_until
@@ -50,9 +50,13 @@ def test_a_dry_run_checks_a_shipped_suite_and_fetches_nothing(name):
     outcomes = harness.bench(name, dry_run=True)
     assert set(statuses(outcomes)) == {"to do"}
     assert list(Path().glob("[rd]*")) == []
-    if name == "demo":
-        built_in = set(approach_names()) - TOY_PLUGINS.keys() - {"llm_rerank"}  # It needs a server.
-        assert {outcome.request.approach for outcome in outcomes} == built_in
+
+
+def test_the_demo_suites_hold_every_approach():
+    built_in = set(approach_names()) - TOY_PLUGINS.keys() - {"llm_rerank"}  # It needs a server.
+    libraries = {name for name in built_in if load_approach(name).info.environment}
+    for name, expected in {"demo": built_in - libraries, "demo-libraries": libraries}.items():
+        assert {planned.request.approach for planned in read_suite(name)} == expected
 
 
 @pytest.mark.slow

@@ -5,7 +5,8 @@ import pytest
 
 import harness
 from harness.experiments.tuning.space import search_space
-from harness.plugins.registry import approach_names, load_approach
+from harness.plugins.recipes import read_recipe
+from harness.plugins.registry import approach_names
 from tests import forks
 from tests.support import Gated, Names, diary_of, plan_of
 
@@ -26,7 +27,7 @@ def states(tuned):
 
 @pytest.mark.parametrize("approach", sorted(set(BUILT_IN) - UNTRAINED))
 def test_every_trainable_built_in_has_a_space_that_it_accepts(approach, tiny_bert):
-    neural = "epochs" in load_approach(approach).config_type.model_fields
+    neural = "backbone" in read_recipe(approach, None, None)[1]
     assert len(search_space(plan_of(approach, backbone=str(tiny_bert) if neural else None))) > 1
 
 

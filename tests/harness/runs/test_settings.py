@@ -14,7 +14,7 @@ import harness
 from harness import Document, HarnessError
 from harness.plugins.recipes import recipes_of
 from harness.plugins.registry import approach_names, load_code
-from tests.support import Names, plan_of, run_demo
+from tests.support import Names, plan_of, run_demo, with_marks
 
 WORDS = ("wine", "sugar", "coal", "ferry")
 READS_ON_IMPORT = """
@@ -57,7 +57,8 @@ def test_a_document_has_any_sections_in_reading_order():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("titled", [True, False])
-@pytest.mark.parametrize("approach", sorted(set(approach_names()) - {"ensemble", "llm_rerank"}))
+@pytest.mark.usefixtures("environments")
+@pytest.mark.parametrize("approach", with_marks(set(approach_names()) - {"ensemble", "llm_rerank"}))
 def test_every_default_recipe_reads_the_column_text(approach, titled, tiny_bert):
     recipe = next(own for own in recipes_of(approach).values() if own.get("default"))
     data = corpus(titled=titled)
@@ -153,7 +154,7 @@ def test_what_a_plugin_reads_as_it_is_imported_is_read_again_after_an_edit(edite
 
 def test_an_installed_plugin_that_is_edited_after_its_import_is_never_skipped(install, monkeypatch):
     folder = install("edited", edited="edited_plugin:Mine")
-    source = "from tests.support import Names\nclass Mine(Names): pass\n"
+    source = "from tests.support import Names\nclass Mine(Names): pass\n", with_marks
     (folder / "edited_plugin.py").write_text(source)
     assert load_code("edited").is_known
     (folder / "edited_plugin.py").write_text(source + "# An edit")
