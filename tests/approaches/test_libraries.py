@@ -61,17 +61,11 @@ def test_it_learns_and_its_pack_gives_the_same_scores(approach, demo):
 
 @pytest.mark.parametrize("approach", with_marks([*SPARSE, "fasttext"]))
 def test_it_trains_with_empty_and_unlabelled_documents_and_few_labels(approach):
-    rows = [("wine grape", "wine"), ("coal mine __label__wine #:0", "coal")] * 30
-    rows += [("", "wine"), ("weather", None)]
-    examples = [
-        harness.Example(harness.Document(str(number), body=text), (label,) if label else ())
-        for number, (text, label) in enumerate(rows)
-    ]
+    rows = [("wine grape", [1]), ("coal mine __label__wine #:1", [0])] * 30
+    texts, columns = zip(*rows, ("", [1]), ("weather", []), strict=True)
+    documents = [harness.Document(str(number), body=text) for number, text in enumerate(texts)]
+    train = harness.Split(documents, harness.indicator_matrix(columns, 2))
     labels = harness.LabelSpace(["coal", "wine"])
-    train = harness.Split(
-        [e.document for e in examples],
-        harness.indicator_matrix([e.labels for e in examples], labels),
-    )
     kind = load_approach(approach)
     fitted = kind(kind.config_type(), harness.Context(labels))
     fitted.fit(train, train)

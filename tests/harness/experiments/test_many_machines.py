@@ -39,8 +39,9 @@ def figures(results):
     return {(row["run"], row["table"]): row["metrics"] for row in harness.leaderboard(results)}
 
 
+@pytest.mark.usefixtures("environments")
 def test_two_workers_of_which_one_is_killed_give_the_figures_of_one_process():
-    runs = [{"approach": "gated", "set": {"diary": "diary"}}, {"approach": ["knn", "label_tree"]}]
+    runs = [{"approach": "gated", "set": {"diary": "diary"}}, {"approach": ["knn", "xr_linear"]}]
     Path("suite.yaml").write_text(json.dumps({"defaults": {"dataset": "demo"}, "runs": runs}))
     Path("diary.hold").touch()
     with ThreadPoolExecutor(1) as pool, dask_cluster() as (address, workers):
@@ -52,7 +53,7 @@ def test_two_workers_of_which_one_is_killed_give_the_figures_of_one_process():
         assert "failed" not in [outcome.status for outcome in spread.result(300)]
     assert len(diary_of("diary")) == 2
     run_demo("gated", overrides={"diary": "diary"}, results="alone")
-    run_demo("knn", results="alone"), run_demo("label_tree", results="alone")
+    run_demo("knn", results="alone"), run_demo("xr_linear", results="alone")
     assert figures("results") == figures("alone")
 
 
