@@ -133,10 +133,9 @@ def test_a_model_outlives_the_thread_that_loaded_it_and_serves_several(demo):
     assert "no-such-package" not in load_approach("xr_linear").info.environment.install()
 
 
-def test_it_is_tuned_and_is_part_of_another_approach():
+def test_it_is_tuned_and_is_part_of_another_approach(chat):
     tuned = harness.tune("xr_linear", trials=2, dataset="demo", sample=60, mlflow=False)
     assert [trial.state.name for trial in tuned.trials] == ["COMPLETE"] * 2
-    plan = plan_of(
-        "llm_rerank", overrides={"model": "any", "candidates": {"approach": "xr_linear"}}
-    )
+    changes = chat.settings | {"candidates": {"approach": "xr_linear"}}
+    plan = plan_of("llm_rerank", overrides=changes)
     assert plan.install_environments() == tuned.run.record.environments != {}
