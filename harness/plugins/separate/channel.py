@@ -12,11 +12,16 @@ import json
 import os
 import runpy
 import sys
+import traceback
 import uuid
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
+
+
+class ClosedError(Exception):
+    """The other end is gone."""
 
 
 class Channel:
@@ -32,18 +37,21 @@ class Channel:
         return self.serve()
 
     def serve(self) -> Any:
-        """Return the next answer. Raise EOFError if the other end is gone."""
+        """Return the next answer."""
         while (line := self._incoming.readline()).endswith(b"\n"):
             if "answer" in (message := json.loads(line)):
                 return self._unpack(*message["answer"])
             arguments = {name: self._unpack(*value) for name, value in message["arguments"].items()}
             self._send({"answer": self._pack(self.functions[message["function"]](**arguments))})
             del line, message, arguments  # Training data can take several GB.
-        raise EOFError
+        raise ClosedError
 
     def _send(self, message: dict[str, Any]) -> None:
-        self._outgoing.write(json.dumps(message).encode() + b"\n")
-        self._outgoing.flush()
+        try:
+            self._outgoing.write(json.dumps(message).encode() + b"\n")
+            self._outgoing.flush()
+        except BrokenPipeError:
+            raise ClosedError from None
 
     def _pack(self, value: Any) -> tuple[str, Any]:
         name = uuid.uuid4().hex
@@ -97,7 +105,12 @@ def main(script: str, scratch: str) -> None:
         channel.functions |= {name: getattr(model, name) for name in methods}
 
     channel.functions["create"] = create
-    channel.serve()
+    try:
+        channel.serve()
+    except Exception as error:  # Users see the end of the log, so this file's frames are left out.
+        report = traceback.TracebackException.from_exception(error)
+        report.stack[:] = [frame for frame in report.stack if frame.filename != __file__]
+        sys.exit("".join(report.format()))
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ class _Script:
                 raise HarnessError(f"{self.process.name} has ended. Load the model again.")
             try:
                 return self._channel.call(method, **arguments)
-            except (EOFError, BrokenPipeError):
+            except channel.ClosedError:
                 failure = self.process.failure(self._started.wait())
                 self.process.close()
                 raise failure from None

@@ -8,6 +8,7 @@ holds Python's global lock. The kernel's own signal would come when the parent's
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -27,16 +28,19 @@ def end_family(process: psutil.Process) -> None:
 
 def main(parent_id: str, scratch: str, *command: str) -> int | str:
     try:
-        child = subprocess.Popen(command)
+        child = subprocess.Popen(command, process_group=0)
     except OSError as error:
         return f"Cannot start {command[0]}: {error.strerror}."
-    while os.getppid() == int(parent_id):
+    while child.returncode is None and os.getppid() == int(parent_id):
         with suppress(subprocess.TimeoutExpired):
-            status = child.wait(0.2)
-            return status if status >= 0 else SIGNAL_OFFSET - status
+            child.wait(0.2)
     end_family(psutil.Process())
-    shutil.rmtree(scratch, ignore_errors=True)
-    return 1
+    with suppress(OSError):  # The workers of a command that crashed descend from nobody.
+        os.killpg(child.pid, signal.SIGKILL)
+    if os.getppid() != int(parent_id):
+        shutil.rmtree(scratch, ignore_errors=True)
+    status = child.wait()
+    return status if status >= 0 else SIGNAL_OFFSET - status
 
 
 if __name__ == "__main__":

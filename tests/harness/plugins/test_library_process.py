@@ -68,7 +68,9 @@ def libraries_running():
 
 
 def test_its_time_memory_versions_and_epochs_are_in_the_record():
-    training = "held = np.ones(10**8); time.sleep(1); assert end_epoch(train_loss=0.5)['P@1'] > 0.2"
+    training = (
+        "held = np.ones(10**8); time.sleep(1); assert end_epoch(train_loss=0.5)['RP@5'] > 0.2"
+    )
     before = len(libraries_running())
     record = run_demo(toy(training), sample=50).record
     assert record.stage_seconds["fit"] > 1
@@ -83,6 +85,8 @@ def test_its_time_memory_versions_and_epochs_are_in_the_record():
     [
         ("1 / 0", r"(?s)pecos ended with status 1\. Its log ends:.*ZeroDivisionError"),
         ("ctypes.string_at(0)", r"(?s)ended by SIGSEGV.*prints what it likes"),
+        # The worker holds the pipes open.
+        ("time.sleep(600) if os.fork() == 0 else os._exit(3)", "ended with status 3"),
         ("os.kill(os.getpid(), signal.SIGKILL)", "memory runs out"),
     ],
 )
@@ -129,7 +133,7 @@ def test_a_model_outlives_the_thread_that_loaded_it_and_serves_several(demo):
     documents = demo.split("test", 8).documents
     with ThreadPoolExecutor(4) as pool:
         alone = [found for (found,) in pool.map(lambda d: model.predict([d]), documents)]
-    assert alone == model.predict(documents)
+    assert alone == list(model.predict(documents))
     assert "no-such-package" not in load_approach("xr_linear").info.environment.install()
 
 
