@@ -11,9 +11,10 @@ from tests.support import run_demo, with_marks
 pytestmark = pytest.mark.usefixtures("environments")
 LIBRARIES = [name for name in approach_names() if load_approach(name).info.environment]
 SPARSE = [name for name in LIBRARIES if load_approach(name).info.takes_features]
-# The demo's 48 labels would fit into one leaf.
-DEEP_TREES = {
+# The demo's 48 labels would fit into one leaf, and its documents give fastText few updates.
+FOR_DEMO = {
     "bonsai": {"min_branch_size": 8, "cluster_k": 4},
+    "fasttext": {"epoch": 100},
     "libmultilabel": {"tree_degree": 4, "beam_width": 3},
     "napkinxc": {"max_leaves": 6},
     "parabel": {"min_branch_size": 8},
@@ -37,7 +38,7 @@ def test_a_sparse_library_has_the_features_of_label_tree(approach):
 
 @pytest.mark.parametrize("approach", with_marks(LIBRARIES))
 def test_it_keeps_the_contract(approach, tiny_bert):
-    options = {"overrides": DEEP_TREES.get(approach, {})}
+    options = {"overrides": FOR_DEMO.get(approach, {})}
     if "backbone" in read_recipe(approach, None, None)[1]:
         options = {"backbone": tiny_bert, "recipe": "cpu"}
     checks = harness.check_approach(approach, **options)
@@ -47,7 +48,7 @@ def test_it_keeps_the_contract(approach, tiny_bert):
 
 @pytest.mark.parametrize("approach", with_marks([*SPARSE, "fasttext"]))
 def test_it_learns_and_its_pack_gives_the_same_scores(approach, demo):
-    run = run_demo(approach, overrides=DEEP_TREES.get(approach, {}))
+    run = run_demo(approach, overrides=FOR_DEMO.get(approach, {}))
     assert run.metrics["RP@5"] > 0.8  # The most frequent labels alone give a third.
     environment = load_approach(approach).info.environment
     pins = dict(line.split("==") for line in environment.requirements)
