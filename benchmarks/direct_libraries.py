@@ -23,7 +23,6 @@ from harness.plugins.registry import load_approach
 from harness.reports.tables.table import percent
 from harness.runs.plan import make_plan
 from harness.runs.request import Request
-from harness.system.threads import thread_count
 from harness.text import Tfidf
 
 APPROACHES = ("one_vs_rest", "parabel", "bonsai", "napkinxc", "libmultilabel", "xr_linear")
@@ -58,9 +57,7 @@ def directly(
     environment, gold = load_approach(approach).info.environment, data.splits["test"].gold
     assert environment
     script = Path(__file__).with_name("direct_script.py").resolve()
-    command = [
-        str(part) for part in (environment.python, "-I", script, approach, seed, thread_count())
-    ]
+    command = [str(part) for part in (environment.python, "-I", script, approach, seed)]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     found = sparse.load_npz(folder / "scores.npz")
     scores = sparse.csr_array((found.data, seen[found.indices], found.indptr), shape=gold.shape)

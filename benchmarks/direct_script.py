@@ -1,6 +1,6 @@
 """Call a library as its own manual shows, with no code of the harness or of its plugins.
 
-Usage, in the library's environment: python direct_script.py APPROACH SEED THREADS
+Usage, in the library's environment: python direct_script.py APPROACH SEED
 
 It reads the files that `direct_libraries.py` wrote into the working folder, and writes scores.npz.
 Every setting that is not given here is the library's default.
@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-APPROACH, SEED, THREADS, TOP = sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), 100
+APPROACH, SEED, TOP = sys.argv[1], int(sys.argv[2]), 100
 TRAIN, GOLD, TEST = (sparse.load_npz(f"{name}.npz") for name in ("train", "gold", "test"))
 
 
@@ -84,7 +84,7 @@ def fasttext() -> sparse.lil_matrix:
     Path("shuffled.txt").write_text(
         "".join(np.random.default_rng(SEED).permutation(lines)), "utf-8"
     )
-    model = train_supervised("shuffled.txt", loss="ova", seed=SEED, thread=THREADS, **tutorial)
+    model = train_supervised("shuffled.txt", loss="ova", seed=SEED, thread=12, **tutorial)
     labels, scores = model.predict(Path("test.txt").read_text("utf-8").splitlines(), k=TOP)
     numbers = ([int(label.removeprefix("__label__")) for label in own] for own in labels)
     return matrix(map(zip, numbers, scores))

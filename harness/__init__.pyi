@@ -51,6 +51,7 @@ from .metrics.ratios import ratio as ratio
 from .plugins.approach import Approach as Approach
 from .plugins.context import Context as Context
 from .plugins.info import ApproachInfo as ApproachInfo
+from .plugins.library import LibraryApproach as LibraryApproach
 from .plugins.parts import Part as Part
 from .plugins.parts import score_densely as score_densely
 from .plugins.parts import score_sparsely as score_sparsely
@@ -58,7 +59,6 @@ from .plugins.protocols import amount_read as amount_read
 from .plugins.protocols import fields_read as fields_read
 from .plugins.protocols import scores_per_document as scores_per_document
 from .plugins.separate.environment import Environment as Environment
-from .plugins.separate.library import LibraryApproach as LibraryApproach
 from .reports.comparison import compare as compare
 from .reports.errors.analysis import ErrorReport as ErrorReport
 from .reports.errors.analysis import errors as errors

@@ -10,6 +10,9 @@ from scipy import sparse, special
 
 # No word of a text starts with it, since each punctuation mark is a word of its own.
 LABEL_PREFIX = "#:"
+# Each thread draws a tenth of the first weights. With fewer than its command's default of 12,
+# fastText leaves the others as whatever the memory held, and may end in NaN.
+FEWEST_THREADS = 12
 
 
 @dataclass
@@ -26,8 +29,9 @@ class Model:
                 labels = gold.indices[slice(*gold.indptr[row : row + 2])]
                 print(*(f"{LABEL_PREFIX}{label}" for label in labels), inputs[row], file=file)
         own = {key: value for key, value in self.settings.items() if key != "fields"}
+        threads = max(self.threads, FEWEST_THREADS)
         trained = fasttext.train_supervised(
-            str(data), loss="ova", label=LABEL_PREFIX, seed=self.seed, thread=self.threads, **own
+            str(data), loss="ova", label=LABEL_PREFIX, seed=self.seed, thread=threads, **own
         )
         data.unlink()
         self._use(trained)

@@ -11,7 +11,7 @@ from scipy import sparse
 from harness.core.config import Config
 from harness.core.documents import Document, Split
 from harness.core.fields import TextField
-from harness.plugins.separate.library import LibraryApproach
+from harness.plugins.library import LibraryApproach
 from harness.text.tfidf import TEXT_AND_TITLE, FeaturesSetting, Tfidf
 
 
