@@ -9,7 +9,7 @@ from harness.core.errors import HarnessError
 from harness.metrics.names import checked_cutoffs
 
 ApproachOption = Annotated[
-    str, typer.Option(help="One of `harness list approaches`, or FILE.py:CLASS.")
+    str, typer.Option(help="One of `harness list approaches`, FILE.py:CLASS or FILE.yaml.")
 ]
 BackboneOption = Annotated[str | None, typer.Option(help="A name, a Hub id or a folder.")]
 RecipeOption = Annotated[str | None, typer.Option(help="See `harness list recipes`.")]

@@ -17,12 +17,21 @@ def new(
     name: Annotated[str, typer.Argument(help="The name of the approach, data set or metric.")],
     is_dataset: Annotated[bool, typer.Option("--dataset", help="Write a data set.")] = False,
     is_metric: Annotated[bool, typer.Option("--metric", help="Write a metric.")] = False,
+    is_external: Annotated[
+        bool, typer.Option("--external", help="Write a script and its YAML file.")
+    ] = False,
 ) -> None:
-    """Write a working plugin, as an installable package in a new folder."""
+    """Write a working plugin, in a new folder."""
     from harness.plugins.scaffold import new_plugin
 
-    if is_dataset and is_metric:
-        raise harness.HarnessError("Choose --dataset or --metric, not both.")
+    if is_dataset + is_metric + is_external > 1:
+        raise harness.HarnessError("Choose --dataset, --metric or --external, not several.")
+    if is_external:
+        folder = new_plugin(name, kind="external")
+        file = (folder / f"{name}.yaml").as_posix()
+        print(f"Wrote {folder}. Next:\n  harness plugin check {file}")
+        print(f"  harness run --approach {file} --dataset demo")
+        return
     kind, check = "approach", f"plugin check {name}"
     if is_dataset:
         kind, check = "dataset", f"data stats --dataset {name}"
@@ -34,7 +43,7 @@ def new(
 
 @app.command()
 def check(
-    name: Annotated[str, typer.Argument(help="An installed approach, or FILE.py:CLASS.")],
+    name: Annotated[str, typer.Argument(help="An installed approach, FILE.py:CLASS or FILE.yaml.")],
     backbone: options.BackboneOption = None,
     task: options.TaskOption = "concepts",
     recipe: options.RecipeOption = None,

@@ -45,7 +45,9 @@ def predict(
     ] = None,
     form: Annotated[Literal["table", "jsonl", "csv"], typer.Option("--format")] = "table",
     backbone: Annotated[str | None, typer.Option(help="The run's backbone, if it moved.")] = None,
-    approach: Annotated[str | None, typer.Option(help="FILE.py:CLASS, if the run had one.")] = None,
+    approach: Annotated[
+        str | None, typer.Option(help="The run's FILE.py:CLASS or FILE.yaml.")
+    ] = None,
     device: DeviceOption = "auto",
     results: ResultsOption = RESULTS,
 ) -> None:

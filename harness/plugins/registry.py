@@ -10,6 +10,7 @@ from functools import cache
 from importlib.metadata import EntryPoint
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -28,8 +29,11 @@ if TYPE_CHECKING:
     from harness.plugins.approach import Approach
 
 GROUP = "harness.approaches"
-# The classes that this process was handed, by name.
-_given_classes: dict[str, type] = {}
+ESTIMATOR_PREFIX = "sklearn:"  # Of the name of an approach that is made of an estimator.
+# Named as an entry point would be: like any approach, it builds on the layers above this one.
+_SCRIPT_LOADER = "harness.runs.adapters.script:load_script"
+# The classes that this process was handed, by name, each with a hash if its code is known.
+_given_classes: dict[str, tuple[type, str | None]] = {}
 # One for each class object, so that its seeds share a row and an edited cell's do not.
 _random_hashes: dict[type, str] = {}
 # The installed plugins that are imported: their source files, with the hash that these had then.
@@ -52,15 +56,21 @@ def name_of(approach: str | type) -> str:
         return approach
     if not isinstance(approach, type):
         kind = type(approach).__name__
-        raise HarnessError(f"An approach is a name or a class, and not an instance of {kind}.")
+        raise HarnessError(
+            f"An approach is a name, a class or an estimator, and not an instance of {kind}."
+        )
     for entry in registered(GROUP):
         # A package may hand on a class from one of its modules.
         if getattr(sys.modules.get(entry.module), entry.attr or "", None) is approach:
             return entry.name
     if (name := approach.__name__) in approach_names():
         raise HarnessError(f"An installed approach is called {name}. Give the class another name.")
-    _given_classes[name] = approach
+    give_class(name, approach)
     return name
+
+
+def give_class(name: str, kind: type, source_hash: str | None = None) -> None:
+    _given_classes[name] = kind, source_hash
 
 
 def is_given_class(name: str) -> bool:
@@ -72,16 +82,24 @@ def approach_names() -> list[str]:
 
 
 def file_approach(name: str) -> tuple[Path, str] | None:
-    """The path and the class, if the name is of the form FILE.py:CLASS."""
+    """The path and the class, if the name is of the form FILE.py:CLASS. FILE.yaml has no class."""
+    if name.lower().endswith((".yaml", ".yml")):
+        return Path(name).expanduser(), ""
     if name.endswith(".py"):
         raise HarnessError(f"Name the class too: {name}:CLASS.")
     file, _, kind = name.rpartition(":")
     return (Path(file).expanduser(), kind) if file.endswith(".py") else None
 
 
+def with_file(name: str, file: str | Path) -> str:
+    """The name of an approach in a file, with another path to that file."""
+    own = file_approach(name)
+    return f"{file}:{own[1]}" if own and own[1] else str(file)
+
+
 def recorded_name(name: str) -> str:
     """The name in records, which holds no local path."""
-    return f"{own[0].name}:{own[1]}" if (own := file_approach(name)) else name
+    return with_file(name, own[0].name) if (own := file_approach(name)) else name
 
 
 def version_of(name: str) -> str:
@@ -97,10 +115,12 @@ def load_code(name: str) -> Code:
     entry = None if in_file or is_given_class(name) else entry_point(GROUP, name, "approach")
     source_hash: str | None
     try:
-        if in_file:
+        if in_file and in_file[0].suffix != ".py":
+            loaded, source_hash = resolve_name(_SCRIPT_LOADER)(in_file[0])
+        elif in_file:
             loaded, source_hash = import_class(*in_file)
         elif entry is None:
-            loaded, source_hash = _given_classes[name], None
+            loaded, source_hash = _given_classes[name]
         elif _is_built_in(entry):
             loaded, source_hash = entry.load(), None
         else:
@@ -191,7 +211,7 @@ def source_file(name: str) -> Path:
     if own := file_approach(name):
         return own[0]
     if is_given_class(name):
-        module_of_class = sys.modules.get(_given_classes[name].__module__)
+        module_of_class = sys.modules.get(_given_classes[name][0].__module__)
         return Path(getattr(module_of_class, "__file__", None) or "notebook")
     module = entry_point(GROUP, name, "approach").module
     try:

@@ -1,4 +1,4 @@
-"""Write a new plugin's package."""
+"""Write a new plugin's folder."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ class _Kind(NamedTuple):
 
 _KINDS = {
     "approach": _Kind("an approach", "harness.approaches", "."),
+    "external": _Kind("an approach", "harness.approaches", "external"),
     "dataset": _Kind("a data set", "harness.datasets", "dataset"),
     "metric": _Kind("a metric", "harness.metrics", "metric"),
 }
@@ -29,6 +30,8 @@ _KINDS = {
 def _files(kind: str) -> dict[str, str]:
     """The template of each file."""
     own = _KINDS[kind].templates
+    if kind == "external":
+        return {"$name.yaml": f"{own}/approach.yaml.txt", "method.py": f"{own}/method.py.txt"}
     files = {
         "pyproject.toml": "pyproject.toml.txt",
         "README.md": f"{own}/README.md.txt",

@@ -31,19 +31,25 @@ _imported: dict[tuple[Path, str], tuple[Any, str]] = {}  # Each class, with its 
 _latest: dict[str, str] = {}
 
 
-def helper_modules(file: Path, module: str = "", packages: Collection[str] = ()) -> dict[str, Path]:
+def helper_modules(
+    file: Path,
+    module: str = "",
+    packages: Collection[str] = (),
+    search_path: list[str] | None = None,
+) -> dict[str, Path]:
     """The author's own modules that `file` imports, directly or through each other, by name.
 
     `module` is the name of `file`. Whatever is installed counts as a library, apart from the
-    top-level `packages` of the plugin's own distribution.
+    top-level `packages` of the plugin's own distribution. `search_path` replaces `sys.path`.
     """
     # An editable installation can import a package whose folder is not on `sys.path`.
     root = file.parents[module.count(".") + (file.name == "__init__.py")]
+    folders = [*(sys.path if search_path is None else search_path), str(root)]
     helpers: dict[str, Path] = {}
     waiting = [(module, file)]
     while waiting:
         for name in set(_imported_names(*waiting.pop())) - {module, *helpers}:
-            path = _source_of(name, [*sys.path, str(root)])
+            path = _source_of(name, folders)
             if path is None or path == file:
                 continue
             is_installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)

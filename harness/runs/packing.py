@@ -10,7 +10,8 @@ from harness.backbones.resolve import same_backbone
 from harness.core.errors import HarnessError
 from harness.core.strings import one_line
 from harness.plugins.parts import nested_versions
-from harness.plugins.registry import approach_names, is_given_class, load_approach
+from harness.plugins.registry import ESTIMATOR_PREFIX, approach_names, is_given_class, load_approach
+from harness.runs.adapters.marks import HOLDS_DOCUMENTS, require_stored
 from harness.store.folders import MODEL, Run
 from harness.store.models import ModelDescription
 from harness.store.packs import models_of, write_pack
@@ -60,6 +61,7 @@ def pack(
     """
     opened, file = run if isinstance(run, Run) else Run.open(run, results), Path(file)
     record = opened.require_model()
+    require_stored(opened.folder / MODEL)
     if file.suffix.lower() != ".zip":
         raise HarnessError(f"The name of a pack must end in .zip, and {file.name} does not.")
     if file.exists() and not (force and file.is_file()):
@@ -88,7 +90,7 @@ def pack(
     if needed and not with_backbone:
         names = " and ".join(Path(source).name for source in needed.values())
         log.info("Prediction also needs the backbone %s. --with-backbone includes it.", names)
-    if "+" in record.approach_version:
+    if "+" in record.approach_version and not record.approach.startswith(ESTIMATOR_PREFIX):
         log.info("A pack holds no code. Prediction also needs the plugin %s.", record.approach)
     write_pack(file, opened, backbone_files)
     return file
@@ -99,4 +101,5 @@ def _holds_documents(folder: Path, models: list[ModelDescription]) -> bool:
     names = {own.approach for own in models}
     names |= {name for own in models for name, _ in nested_versions(own.config)}
     known = (name for name in names if name in approach_names() or is_given_class(name))
-    return any(folder.rglob(POSTINGS)) or any(load_approach(n).info.holds_documents for n in known)
+    is_marked = any(folder.rglob(POSTINGS)) or any(folder.rglob(HOLDS_DOCUMENTS))
+    return is_marked or any(load_approach(n).info.holds_documents for n in known)

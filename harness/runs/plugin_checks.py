@@ -20,10 +20,10 @@ from harness.metrics.names import Metrics
 from harness.plugins.approach import Approach
 from harness.plugins.context import Context
 from harness.plugins.parts import score_densely
-from harness.plugins.registry import name_of, source_file
+from harness.plugins.registry import source_file
 from harness.plugins.separate.process import ending_processes
 from harness.runs.plan import Plan, make_plan
-from harness.runs.request import Request
+from harness.runs.request import Request, approach_name
 
 _TRAINING_DOCUMENTS, _SCORED_DOCUMENTS = 60, 12
 _REPEATS = "Gives the same result for the same seed"
@@ -113,12 +113,13 @@ def _attempt(name: str, check: Callable[[], None], home: Path) -> Check:
 
 
 @ending_processes()
-def check_approach(approach: str | type, **options: Any) -> list[Check]:
+def check_approach(approach: Any, **options: Any) -> list[Check]:
     """Test an approach against the contract on synthetic data, as `harness plugin check` does.
 
     Parameters
     ----------
-    approach : str or type
+    approach : str, Path, type or estimator
+        As in `run`.
     **options
         Those of `run`, such as `backbone` and `overrides`.
 
@@ -128,7 +129,7 @@ def check_approach(approach: str | type, **options: Any) -> list[Check]:
         Each has a `name`, and a `fault` that is None if it passed. An approach whose `info` says
         that it is not repeatable is not fitted twice.
     """
-    approach = name_of(approach)
+    approach = approach_name(approach)
     plan = make_plan(Request.of(approach, dataset=DEMO_DATASET, **options))
     plan.install_environments()
     trial = _Trial(plan)

@@ -13,7 +13,7 @@ from harness.data.dataset import Dataset
 from harness.data.loading import DataSource, as_dataset
 from harness.data.names import DEFAULT_DATASET
 from harness.data.registry import dataset_names
-from harness.plugins.registry import file_approach, name_of
+from harness.plugins.registry import file_approach, name_of, with_file
 
 
 def split_source(dataset: DataSource, task: str) -> tuple[str | Path, Dataset | None]:
@@ -22,6 +22,17 @@ def split_source(dataset: DataSource, task: str) -> tuple[str | Path, Dataset | 
         return dataset, None
     data = as_dataset(dataset, task)
     return data.name, data
+
+
+def approach_name(approach: Any) -> str:
+    """The name to load it by, for whatever `harness.run` takes as its approach."""
+    if isinstance(approach, Path):
+        return str(approach)
+    if hasattr(approach, "get_params") and not isinstance(approach, type):
+        from harness.runs.adapters.estimator import give_estimator  # scikit-learn imports slowly.
+
+        return give_estimator(approach)
+    return name_of(approach)
 
 
 class Request(Config):
@@ -39,12 +50,12 @@ class Request(Config):
     device: str = "auto"
 
     @classmethod
-    def of(cls, approach: str | type, **options: Any) -> Self:
+    def of(cls, approach: Any, **options: Any) -> Self:
         """From the arguments of `harness.run`, which may be paths or None."""
         given = {
             k: str(v) if isinstance(v, Path) else v for k, v in options.items() if v is not None
         }
-        return validate(cls, {"approach": name_of(approach), **given}, "the run")
+        return validate(cls, {"approach": approach_name(approach), **given}, "the run")
 
     def arguments(self) -> list[str]:
         """The command line after `harness`."""
@@ -67,7 +78,7 @@ class Request(Config):
         }
         changes = {key: str(path) for key, path in paths.items() if path.exists()}
         if own := file_approach(self.approach):
-            changes["approach"] = f"{(folder / own[0]).resolve()}:{own[1]}"
+            changes["approach"] = with_file(self.approach, (folder / own[0]).resolve())
         return self.model_copy(update=changes)
 
 

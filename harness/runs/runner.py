@@ -30,7 +30,7 @@ from harness.system.progress import log
 
 
 def run(
-    approach: str | type,
+    approach: Any,
     *,
     backbone: str | Path | None = None,
     dataset: DataSource = DEFAULT_DATASET,
@@ -49,8 +49,9 @@ def run(
 
     Parameters
     ----------
-    approach : str or type
-        A name from `harness list approaches`, "FILE.py:CLASS", or a subclass of `Approach`.
+    approach : str, Path, type or estimator
+        A name from `harness list approaches`, "FILE.py:CLASS", a script's "FILE.yaml", a subclass
+        of `Approach`, or a scikit-learn classifier or pipeline, which is not changed.
     backbone : str or Path, optional
         A name, a Hub id or a folder. By default, the recipe's.
     dataset : str, Path, Dataset, DataFrame, datasets.Dataset or DatasetDict

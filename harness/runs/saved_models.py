@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 
@@ -14,18 +15,21 @@ from harness.core.config import validate
 from harness.core.errors import HarnessError
 from harness.core.strings import one_line
 from harness.evaluation.protocols import OpenProtocol
+from harness.plugins.approach import Approach
 from harness.plugins.context import Context
 from harness.plugins.parts import nested_versions
 from harness.plugins.registry import (
+    ESTIMATOR_PREFIX,
     approach_names,
     file_approach,
     is_given_class,
     load_approach,
     load_code,
-    name_of,
     recorded_name,
 )
+from harness.runs.adapters.marks import require_stored
 from harness.runs.model import Model
+from harness.runs.request import approach_name
 from harness.store.folders import MODEL, Run
 from harness.store.models import DESCRIPTION, ModelDescription, read_description, read_model
 from harness.store.packs import is_pack, packed_backbone, unpacked
@@ -40,7 +44,7 @@ def load_model(
     results: str | Path = "results",
     backbone: str | Path | None = None,
     device: str = "auto",
-    approach: str | type | None = None,
+    approach: str | Path | type | None = None,
 ) -> Model:
     """Open a run's saved model.
 
@@ -53,9 +57,9 @@ def load_model(
     backbone : str or Path, optional
         Where the run's backbone is now, if it has moved.
     device : str
-    approach : str or type, optional
-        "FILE.py:CLASS" or the class, for a run of a plugin that is not installed. A stored run
-        never chooses code to execute.
+    approach : str, Path or type, optional
+        "FILE.py:CLASS", "FILE.yaml" or the class, for a run of a plugin that is not installed. A
+        stored run never chooses code to execute.
 
     Returns
     -------
@@ -70,11 +74,11 @@ def load_model(
     keep_freed_memory()
     try:
         saved, labels, files = read_model(folder)
-        name = _same_approach(saved.approach, approach)
-        approach_type, open_keys = load_approach(name), {"analysis": saved.unnamed_analysis}
+        require_stored(files)
+        approach_type = _approach_type(saved, approach)
+        open_keys = {"analysis": saved.unnamed_analysis}
         config = validate(approach_type.config_type, saved.config, saved.approach, open_keys)
-        versions = [(name, saved.approach_version), *nested_versions(saved.config)]
-        for own_name, version in dict.fromkeys(versions):
+        for own_name, version in dict.fromkeys(nested_versions(saved.config)):
             _warn_if_changed(own_name, version)
         chosen_backbone = _backbone(folder, saved, backbone)
         context = Context(
@@ -92,6 +96,16 @@ def load_model(
         raise HarnessError(
             f"The model in {folder} is damaged ({one_line(error)}). Repeat its run with --force."
         ) from error
+
+
+def _approach_type(saved: ModelDescription, given: str | Path | type | None) -> type[Approach[Any]]:
+    if saved.approach.startswith(ESTIMATOR_PREFIX):
+        from harness.runs.adapters.estimator import EstimatorApproach
+
+        return EstimatorApproach
+    name = _same_approach(saved.approach, given)
+    _warn_if_changed(name, saved.approach_version)
+    return load_approach(name)
 
 
 def _warn_if_changed(name: str, saved_version: str) -> None:
@@ -128,7 +142,7 @@ def _model_folder(run: str | Path | Run, results: str | Path) -> Path:
     return run.folder / MODEL
 
 
-def _same_approach(saved: str, given: str | type | None) -> str:
+def _same_approach(saved: str, given: str | Path | type | None) -> str:
     if given is None:
         if file_approach(saved):
             raise HarnessError(
@@ -143,7 +157,7 @@ def _same_approach(saved: str, given: str | type | None) -> str:
         return saved
     if isinstance(given, str) and file_approach(given) and given.endswith(f":{saved}"):
         given = load_approach(given)  # The class of a notebook, since moved into a file.
-    name = name_of(given)
+    name = approach_name(given)
     if recorded_name(name) != saved:
         raise HarnessError(f"This run's approach is {saved}, not {name}.")
     return name
