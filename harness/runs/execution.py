@@ -26,6 +26,7 @@ from harness.plugins.notes import Notes
 from harness.plugins.protocols import fields_read
 from harness.plugins.registry import is_given_class
 from harness.plugins.separate.process import ending_processes
+from harness.runs.adapters.marks import NO_MODEL
 from harness.runs.copies import copies_in_test
 from harness.runs.plan import Plan
 from harness.runs.provenance import package_versions, source_commit
@@ -174,7 +175,7 @@ def execute_run(plan: Plan, name: str, draft: Path, checkpoint: Path, force: boo
             write_model(draft / MODEL, description, data.labels, training.approach.save)
             TestGold.of(data, plan.split("test")).save(draft / SCORES)
             np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluator.statistics)
-    return _record(training, name, commit, _bytes_in(draft / MODEL))
+    return _record(training, name, commit, _model_bytes(draft / MODEL))
 
 
 def _selection_limits(training: _Training, scores: Path, threshold: float) -> SelectionLimits:
@@ -185,7 +186,9 @@ def _selection_limits(training: _Training, scores: Path, threshold: float) -> Se
     return SelectionLimits.of(validation, test, threshold, fields)
 
 
-def _bytes_in(folder: Path) -> int:
+def _model_bytes(folder: Path) -> int | None:
+    if any(folder.rglob(NO_MODEL)):
+        return None
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
@@ -199,7 +202,9 @@ def _prediction_speed(training: _Training) -> float | None:
     return float(f"{1 / sum(1 / speed for speed in speeds):.4g}") if all(speeds) else None
 
 
-def _record(training: _Training, name: str, commit: str | None, model_bytes: int) -> RunRecord:
+def _record(
+    training: _Training, name: str, commit: str | None, model_bytes: int | None
+) -> RunRecord:
     plan, notes, stages = training.plan, training.notes, dict(training.meter.stages)
     reused = [run.record for run in notes.reused_runs.values()]
     if earlier_seconds := sum(notes.cached_seconds.values()):

@@ -62,7 +62,7 @@ class Tuned:
 
 @storage_errors()
 def tune(
-    approach: str | type,
+    approach: Any,
     *,
     trials: int | None = None,
     minutes: float | None = None,
@@ -78,7 +78,8 @@ def tune(
 
     Parameters
     ----------
-    approach : str or type
+    approach : str, Path, type or estimator
+        As in `run`.
     trials : int, optional
         The size of the whole study, so the same call resumes where an earlier one stopped.
     minutes : float, optional

@@ -14,7 +14,7 @@ from harness.data.names import MEMORY_PREFIX, OWN_PREFIXES
 from harness.data.registry import dataset_names
 from harness.data.splitting.samples import Sample
 from harness.plugins.recipes import recipes_of
-from harness.plugins.registry import file_approach
+from harness.plugins.registry import file_approach, with_file
 from harness.runs.request import Request
 from harness.store.records import Record, RunRecord
 from harness.system.files import digest_files
@@ -27,8 +27,8 @@ def command_of(record: Record) -> str | None:
     if record.approach_in_memory or record.dataset.startswith(MEMORY_PREFIX):
         return None
     approach = record.approach
-    if (own := file_approach(approach)) and "approach" in record.paths:
-        approach = f"{record.paths['approach']}:{own[1]}"
+    if file_approach(approach) and "approach" in record.paths:
+        approach = with_file(approach, record.paths["approach"])
     command = Request.of(
         approach,
         backbone=record.backbone and _source(record, "backbone", known_backbones()),

@@ -14,7 +14,7 @@ from harness.data.registry import dataset_names, info_of
 from harness.evaluation.evaluations import Evaluation
 from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
 from harness.metrics.names import ZERO_SHOT
-from harness.plugins.registry import name_of
+from harness.plugins.registry import ESTIMATOR_PREFIX, name_of
 from harness.reports.tables.entries import Row
 from harness.store.folders import Run
 from harness.store.records import Record
@@ -40,7 +40,9 @@ def listed(names: Names) -> tuple[str, ...]:
     if names is None:
         return ()
     given = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    parts = (part.strip() for thing in given for part in _name(thing).split(","))
+    # The commas in an estimator's name stand between its parameters.
+    lists = ([n] if n.startswith(ESTIMATOR_PREFIX) else n.split(",") for n in map(_name, given))
+    parts = (part.strip() for own in lists for part in own)
     return tuple(dict.fromkeys(filter(None, parts)))
 
 
