@@ -77,6 +77,10 @@ class LibraryApproach(Approach[ConfigT]):
     def inputs(self, documents: Sequence[Document]) -> Any:
         """What the script gets for these `documents`, such as their texts or their features."""
 
+    def further_inputs(self, documents: Sequence[Document]) -> dict[str, Any]:
+        """Further arguments for the script's `train` and `predict`, made from the `documents`."""
+        return {}
+
     def training_arguments(self, train: Split, validation: Split) -> dict[str, Any]:
         """Further arguments for the script's `train`, made from `train` and `validation`."""
         return {}
@@ -129,12 +133,13 @@ class LibraryApproach(Approach[ConfigT]):
             "train",
             inputs=self.inputs(train.documents),
             gold=train.gold[:, self.trained_labels].astype(np.float32),
+            **self.further_inputs(train.documents),
             **self.training_arguments(train, validation),
         )
 
     def score(self, documents: Sequence[Document]) -> Scores:
         """The library's scores for the `documents`. Other labels than its own get none."""
-        given = self.call("predict", inputs=self.inputs(documents))
+        given = self.call("predict", inputs=self.inputs(documents), **self.further_inputs(documents))
         scores = checked_scores(given, (len(documents), len(self.trained_labels)), self.script.name)
         shape = (len(documents), len(self.labels))
         if isinstance(scores, np.ndarray):
