@@ -1,0 +1,1 @@
+"""The lexical method of Annif, from the National Library of Finland."""
