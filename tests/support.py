@@ -54,6 +54,10 @@ class Epochs(Names):
         self.context.log_metrics(told=figures.get("RP@5", 0))
 
 
+# xr_transformer counts steps and not epochs, so even a small corpus would take thousands.
+FEW_STEPS = {"matcher.max_steps": [2], "matcher.gradient_accumulation_steps": 2}
+
+
 def marks_for(approach):
     """Installing every library would take CI too long, so it installs this one."""
     if approach == "xr_linear":

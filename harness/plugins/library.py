@@ -139,7 +139,9 @@ class LibraryApproach(Approach[ConfigT]):
 
     def score(self, documents: Sequence[Document]) -> Scores:
         """The library's scores for the `documents`. Other labels than its own get none."""
-        given = self.call("predict", inputs=self.inputs(documents), **self.further_inputs(documents))
+        given = self.call(
+            "predict", inputs=self.inputs(documents), **self.further_inputs(documents)
+        )
         scores = checked_scores(given, (len(documents), len(self.trained_labels)), self.script.name)
         shape = (len(documents), len(self.labels))
         if isinstance(scores, np.ndarray):

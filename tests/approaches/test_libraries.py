@@ -6,7 +6,7 @@ import pytest
 import harness
 from harness.plugins.recipes import read_recipe
 from harness.plugins.registry import approach_names, load_approach
-from tests.support import run_demo, with_marks
+from tests.support import FEW_STEPS, run_demo, with_marks
 
 pytestmark = pytest.mark.usefixtures("environments")
 LIBRARIES = [name for name in approach_names() if load_approach(name).info.environment]
@@ -41,6 +41,8 @@ def test_it_keeps_the_contract(approach, tiny_bert):
     options = {"overrides": FOR_DEMO.get(approach, {})}
     if "backbone" in read_recipe(approach, None, None)[1]:
         options = {"backbone": tiny_bert, "recipe": "cpu"}
+    if approach == "xr_transformer":
+        options["overrides"] = FEW_STEPS
     checks = harness.check_approach(approach, **options)
     assert len(checks) == (6 if load_approach(approach).info.is_repeatable else 5)
     assert [check for check in checks if check.fault] == []

@@ -10,7 +10,7 @@ import harness
 from harness.metrics.names import CUTOFFS
 from harness.plugins.recipes import recipes_of
 from harness.plugins.registry import approach_names, load_approach
-from tests.support import marks_for, run_demo
+from tests.support import FEW_STEPS, marks_for, run_demo
 
 # Twenty documents and two epochs are too few to judge these by their figures. Each has a test of
 # its own in which it learns.
@@ -36,6 +36,8 @@ def small_run(approach, recipe, data, tiny_bert, chat):
         changes["frozen_epochs"] = 1
     if approach == "llm_rerank":
         changes |= chat.settings
+    if approach == "xr_transformer":
+        changes |= FEW_STEPS
     if approach == "ensemble":
         changes["runs"] = [run_demo(name).record.run for name in ("knn", "label_match")]
     options = {"recipe": recipe, "backbone": backbone, "task": data.task, "overrides": changes}

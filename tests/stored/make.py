@@ -31,6 +31,7 @@ SMALL = {
         "network": {"width": 4, "layers": 1},
     },
     "trans_aslcb": {"frozen_epochs": None},
+    "xr_transformer": {"matcher.max_steps": [2], "features": [{"max_terms": 50}]},
 }
 
 

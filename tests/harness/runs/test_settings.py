@@ -14,7 +14,7 @@ import harness
 from harness import Document, HarnessError
 from harness.plugins.recipes import recipes_of
 from harness.plugins.registry import approach_names, load_code
-from tests.support import Names, plan_of, run_demo, with_marks
+from tests.support import FEW_STEPS, Names, plan_of, run_demo, with_marks
 
 WORDS = ("wine", "sugar", "coal", "ferry")
 READS_ON_IMPORT = """
@@ -58,11 +58,15 @@ def test_a_document_has_any_sections_in_reading_order():
 @pytest.mark.slow
 @pytest.mark.parametrize("titled", [True, False])
 @pytest.mark.usefixtures("environments")
-@pytest.mark.parametrize("approach", with_marks(set(approach_names()) - {"ensemble", "llm_rerank"}))
+@pytest.mark.parametrize(  # mllm needs wrong matches too, and this corpus has none.
+    "approach", with_marks(set(approach_names()) - {"ensemble", "llm_rerank", "mllm"})
+)
 def test_every_default_recipe_reads_the_column_text(approach, titled, tiny_bert):
     recipe = next(own for own in recipes_of(approach).values() if own.get("default"))
     data = corpus(titled=titled)
-    plan = plan_of(approach, data, backbone=tiny_bert if "backbone" in recipe else None)
+    backbone = tiny_bert if "backbone" in recipe else None
+    changes = FEW_STEPS if approach == "xr_transformer" else {}
+    plan = plan_of(approach, data, backbone=backbone, overrides=changes)
     config = plan.settings.config
     if "epochs" in type(config).model_fields:
         config = config.model_copy(update={"epochs": 1})
