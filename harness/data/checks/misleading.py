@@ -9,7 +9,7 @@ import numpy as np
 
 from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
-from harness.data.names import HUB_PREFIX, SplitName
+from harness.data.names import HUB_PREFIX, OWN_PREFIXES, SplitName
 from harness.data.splitting.samples import Size
 
 # A URI, or one word with a digit in it, such as 4315, A01B or LABEL_7.
@@ -54,8 +54,13 @@ def require_label_names(data: Dataset, approach: str) -> None:
         words = {word.strip(punctuation) for word in document.text.casefold().split()}
         is_used += [id_.casefold() in words for id_ in data.labels.ids_at(sample.columns_of(row))]
     if np.mean(is_used) < 0.1:
+        remedy = (
+            "Put the columns id and name in a table, and 'labels: THAT_FILE' in a dataset.yaml."
+            if data.name.startswith((*OWN_PREFIXES, HUB_PREFIX))
+            else f"{data.name} comes without their names, so use an approach that learns them "
+            "from training documents, such as label_tree."
+        )
         raise HarnessError(
             f"{approach} knows labels by their names, and {len(bare)} of the {len(terms)} labels "
-            f"are bare ids, such as {bare[0]!r}. Put the columns id and name in a table, and "
-            "'labels: THAT_FILE' in a dataset.yaml."
+            f"are bare ids, such as {bare[0]!r}. {remedy}"
         )

@@ -52,7 +52,7 @@ def test_export_keeps_the_names_and_bare_ids_are_refused(cli, demo):
     expected = run_demo("label_match").metrics["RP@5"]
     assert run_demo("label_match", dataset="out").metrics["RP@5"] == expected
     Path("out/dataset.yaml").unlink()
-    with pytest.raises(HarnessError, match="48 of the 48 labels are bare ids"):
+    with pytest.raises(HarnessError, match=r"48 of the 48 labels are bare ids.*dataset\.yaml"):
         run_demo("label_match", dataset="out")
 
 

@@ -107,7 +107,12 @@ BIBTEX = {
     "bibtex-train.arff": HEADER + b"{0 1,1 1}\n" * 10,
     "bibtex-test.arff": HEADER + b"{0 1,1 1}\n{2 1}\n",
 }
+DELICIOUS = {
+    name.replace("bibtex", "delicious"): content.replace(b"TAG_a", b"TAG_web")
+    for name, content in BIBTEX.items()
+}
 SMALL = {
+    "delicious": (DELICIOUS, (9, 1, 2), (9, 1, 2), 2),
     "bibtex": (BIBTEX, (9, 1, 2), (9, 1, 2), 2),
     "codiesp": (codiesp_files(), (2, 1, 1), (3, 1, 2), 3),
     "cve-libraries": (cve_files(), (2, 1, 2), (2, 2, 2), 3),
@@ -123,7 +128,7 @@ def test_codiesp_has_its_texts_its_diagnoses_and_their_hierarchy(mirror):
     assert (gold(data, "train"), data.language) == ([["r05", "r50.9"], ["r50.9"]], "es")
     assert data.labels.path("t81.4xxa") == ["s00-t88", "t81", "t81.4", "t81.4xxa"]
     assert gold(load_dataset("codiesp", "domains"), "test") == [["r00-r99", "s00-t88"]]
-    with pytest.raises(HarnessError, match="label_match knows labels by their names"):
+    with pytest.raises(HarnessError, match=r"bare ids.*codiesp comes without their names, so"):
         run_demo("label_match", dataset="codiesp")
 
 
@@ -174,6 +179,13 @@ def test_bibtex_has_ready_features_and_no_text(mirror, cli):
     assert ("The long tail" in stats, "Words in training" in stats) == (True, False)
 
 
+def test_delicious_has_files_of_its_own(mirror):
+    mirror("delicious", *SMALL["delicious"])
+    data = load_dataset("delicious")
+    assert [document.features for document in data.splits["test"].documents] == ["0:1", ""]
+    assert (gold(data, "test"), data.labels.names) == ([["0"], ["1"]], ["b", "web"])
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "headline"),
@@ -208,6 +220,7 @@ def test_the_headline_ranks_the_table_and_every_published_metric_is_ours(mirror,
         ("bibtex", {"bibtex-test.arff": HEADER + b"{1 1}"}, "9 / 1 / 2, and not 9 / 1 / 1"),
         ("bibtex", {"bibtex-test.arff": HEADER + b"{0 1,1"}, "line 6 .*cut short"),
         ("bibtex", {"bibtex.xml": b"<labels><lab"}, "Cannot read .*bibtex.xml"),
+        ("delicious", {"delicious-test.arff": HEADER + b"{1 1}"}, "differ in attribute 3"),
         ("ufet", {"crowd/dev.json": b""}, "should be 2 / 1 / 1, and not 2 / 0 / 1"),
         ("ufet", {"crowd/dev.json": b'{"annot_id": "1'}, "line 1 is not.*2 / 1 / 1"),
         ("ufet", {"crowd/dev.json": b'{"annot_id": "1"}'}, "line 1 is not a mention"),
