@@ -41,6 +41,9 @@ _NUMBERS = re.compile(rf"(?:\s*+{_NUMBER}(?![^\s,])\s*+,?)*+\s*+")
 _MISSING_ITEMS = ("nan", "None", "null", "NULL", "NA", "<NA>")
 _GAPS = ("...", "\u2026")
 _HASH = re.compile(r"(?<!\b[CFcf])#|#(?!#|$)")  # The last one of C# and F# divides nothing.
+# The semicolon that ends an HTML entity, as in "R&amp;D", divides nothing either.
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d++|#x[\da-fA-F]++);")
+_BETWEEN_SEMICOLONS = re.compile(rf"(?:{_ENTITY.pattern}|[^;])++")
 
 
 class Words(str):
@@ -130,11 +133,17 @@ def bare_items(cell: str, brackets: str) -> str | None:
     return inside if bracket in brackets and not re.match(r"""\s*[\[{'"]""", inside) else None
 
 
+def without_entities(text: str) -> str:
+    return _ENTITY.sub("", text) if "&" in text else text
+
+
 def parts_of(text: str, separator: str) -> list[str]:
     if separator == NO_SEPARATOR:
         parts = [text]
     elif separator == "#":
         parts = _HASH.split(text)
+    elif separator == ";" and "&" in text:
+        parts = _BETWEEN_SEMICOLONS.findall(text)
     else:
         parts = text.split(None if separator == " " else separator)
     return list(filter(None, map(str.strip, parts)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -17,7 +18,9 @@ _ZEROS_AND_ONES = re.compile(r"[01]{3,}")
 _TAGS = re.compile(r"\s*+(?:<[^<>]++>\s*+)++")
 _QUOTED = re.compile(r"""\s*+['"].*['"]\s*+""", re.DOTALL)
 _WORD = re.compile(r"[^\s,;]\S*(?<![,;])")
-_TWO_ITEMS = re.compile(r"[^\s,;|][\s,;|]++[^\s,;|]")
+_TWO_ITEMS = re.compile(r"[^\s,;|]\s*+[,;|][\s,;|]*+[^\s,;|]")
+_R_RANGE = re.compile(r"\s*+(\d{1,9}):(\d{1,9})\s*+")
+_LONGEST_RANGE = 1000
 _NUMBER_LIST = re.compile(r"\d++(?:\s*+,\s*+\d++)*+")
 _ONE_NUMBER = re.compile(r"\d+(?:,\d+)?|\d{1,3}(?:,\d{3})+")
 
@@ -31,6 +34,9 @@ def divided_cells(
 ) -> _Cells:
     """Each text as a list of labels. `given` is the user's label_separator, if there is one."""
     has_words = any(isinstance(cell, Words) for _, cell in written)
+    # Stack Exchange's XML dumps write <a><b> so.
+    if any(isinstance(cell, str) and "&gt;&lt;" in cell for _, cell in written):
+        written = [(p, html.unescape(c) if type(c) is str else c) for p, c in written]
     rows = _without_spaces(_without_brackets(written, given, is_missing), given)
     texts = [(place, cell.strip()) for place, cell in rows if isinstance(cell, str)]
     separator = given or _sure_mark(texts)
@@ -47,9 +53,11 @@ def divided_cells(
         marks = "," if has_words or has_several else _MARKS
     if not (mark := _dividing_mark(single, marks, is_concept, separator)):
         # Commas divide labels so often that it takes a vocabulary, or the user, to say otherwise.
-        for place, text in single if "," in marks and not given else ():
-            if re.search(",(?!_)", text) and not is_concept(text):
-                raise _doubt(",", place, text, separator)
+        doubts = [(p, t) for p, t in single if re.search(",(?!_)", t) and not is_concept(t)]
+        # Where spaces would divide labels, a few commas are those of names.
+        are_few = has_words and 2 * len({t for _, t in doubts}) < len({t for _, t in single})
+        if doubts and "," in marks and not (given or are_few):
+            raise _doubt(",", *doubts[0], separator)
         return divided
     if given:
         raise HarnessError(
@@ -71,11 +79,20 @@ def _divided(rows: _Cells, separator: str, whole: _Test = lambda _: False) -> _C
 
 def _without_spaces(written: _Cells, given: str | None) -> _Cells:
     """`Words` as lists, or as plain text if white space divides none of them."""
+    counts = Counter[str](cell for _, cell in written if isinstance(cell, Words))
+    for mark in [given] if given else ";|,":
+        if _divides_spaced_names(mark, counts, is_given=bool(given)):
+            return [
+                (place, cells.divided(cell, mark, place) if isinstance(cell, Words) else cell)
+                for place, cell in written
+            ]
     words = {n: _WORD.findall(c) for n, (_, c) in enumerate(written) if isinstance(c, Words)}
     uses = {word for own in words.values() for word in own}
     # A comma is part of a name such as Arts,_Culture, whose parts are no labels themselves.
-    parts = [part for word in uses if "," in word for part in word.split(",")]
-    commas_divide = parts and all(part in uses or part.isdigit() for part in parts)
+    joined = [word for word in uses if "," in word]
+    parts = [part for word in joined for part in word.split(",")]
+    may_be_numbers = all(map(_ONE_NUMBER.fullmatch, joined)) and uses.isdisjoint(parts)
+    commas_divide = not may_be_numbers and all(part in uses or part.isdigit() for part in parts)
     separator = given or ("," if commas_divide else NO_SEPARATOR)
     is_plain = separator == NO_SEPARATOR and all(len(own) <= 1 for own in words.values())
     rows = list(written)
@@ -83,6 +100,18 @@ def _without_spaces(written: _Cells, given: str | None) -> _Cells:
         labels = [part for word in own for part in cells.parts_of(word, separator)]
         rows[row] = rows[row][0], "".join(labels) if is_plain else labels
     return rows
+
+
+def _divides_spaced_names(mark: str, counts: Mapping[str, int], *, is_given: bool) -> bool:
+    """Whether the spaces in `Words` are those of names, as in "green tea;milk"."""
+    if mark == NO_SEPARATOR or not any(mark in text for text in counts):
+        return False
+    parts = {text: cells.parts_of(text, mark) for text in counts}
+    labels = {part for own in parts.values() for part in own}
+    spaced = [label.split() for label in labels if " " in label]
+    are_names = 2 * sum(not labels.issuperset(words) for words in spaced) > len(spaced)
+    has_lists = any(len(own) > 1 for own in parts.values())
+    return are_names and has_lists and (is_given or _share_of_free_parts(parts, counts) > 0.5)
 
 
 def _without_brackets(written: _Cells, given: str | None, is_missing: _Test) -> _Cells:
@@ -93,11 +122,19 @@ def _without_brackets(written: _Cells, given: str | None, is_missing: _Test) -> 
     # A name can stand in brackets too, such as (other), or start with them, such as [old] tea.
     enclosed = list(filter(None, map(cells.in_brackets, texts)))
     starts_names = any(t.lstrip().startswith("[") and not cells.in_brackets(t) for t in texts)
-    brackets = "" if starts_names else "["
-    for bracket in "({" if given != NO_SEPARATOR else "":
+    brackets = ""
+    for bracket in "[({":
         insides = [inside for opening, inside in enclosed if opening == bracket]
-        if len(insides) > len(texts) / 2 and any(map(_TWO_ITEMS.search, insides)):
+        are_most, has_list = len(insides) > len(texts) / 2, any(map(_TWO_ITEMS.search, insides))
+        if bracket != "[":
+            opens_lists = are_most and has_list and given != NO_SEPARATOR
+        elif any(isinstance(text, Words) for text in texts):
+            opens_lists = has_list or (are_most and any(" " in inside for inside in insides))
+        else:
+            opens_lists = has_list or are_most
+        if opens_lists and not (bracket == "[" and starts_names):
             brackets += bracket
+    has_r_numbers = any(re.match(r"\s*+c\(\d", text) for text in texts)
     tagged = (
         text
         for text in texts
@@ -106,11 +143,17 @@ def _without_brackets(written: _Cells, given: str | None, is_missing: _Test) -> 
     has_tags = any(map(_TAGS.fullmatch, tagged))
     # What is left of str(labels) once its brackets are stripped.
     lost_brackets = all(map(_QUOTED.fullmatch, texts))
-    commas_divide = not given and not any(re.search("[;|]", inside) for _, inside in enclosed)
+    commas_divide = not given and not any(
+        re.search("[;|]", cells.without_entities(inside)) for _, inside in enclosed
+    )
 
     def opened(place: str, text: str) -> str | list[str]:
         if (items := cells.listed_labels(text, place)) is not None:
             return items
+        if has_r_numbers and (ends := _R_RANGE.fullmatch(text)):  # R prints c(3, 4, 5) as 3:5.
+            low, high = sorted(map(int, ends.groups()))
+            if high - low < _LONGEST_RANGE:
+                return list(map(str, range(low, high + 1)))
         if lost_brackets and (items := cells.written_list(f"[{text}]", place)):
             return items
         if has_tags and text.lstrip().startswith("<") and not is_missing(text.strip()):
@@ -130,6 +173,7 @@ def _without_brackets(written: _Cells, given: str | None, is_missing: _Test) -> 
 
 def _sure_mark(texts: Sequence[tuple[str, str]]) -> str:
     """A mark that needs no evidence, since names do not hold it."""
+    texts = [(place, cells.without_entities(text)) for place, text in texts]
     first = {mark: next((p for p, text in texts if mark in text), None) for mark in ";|\n"}
     if first[";"] and first["|"]:
         raise HarnessError(
@@ -174,7 +218,7 @@ def _dividing_mark(
             continue
         uses = Counter(part for own in parts.values() for part in set(own))
         free = _share_of_free_parts(parts, counts)
-        combine_freely = free >= 0.5 if mark == "#" else free >= 0.9 and len(counts) > len(uses)
+        combine_freely = free > 0.5 if mark == "#" else free >= 0.9 and len(counts) > len(uses)
         if combine_freely or all(map(is_concept, uses)):
             return mark
         are_names = free < 0.2 and len(counts) <= min(len(uses), counts.total() / 2)

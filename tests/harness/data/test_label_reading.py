@@ -124,6 +124,16 @@ def test_tags_that_were_cut_are_refused():
         (["C##java", "java#F#", "C#", "java"], [["C#", "java"], ["java", "F#"], ["C#"], ["java"]]),
         (["FOOD#PRICE", "FOOD#TASTE"] * 2, [["FOOD#PRICE"], ["FOOD#TASTE"]] * 2),
         (["Doe, Jane\nRoe, Jo", "tea"], [["Doe, Jane", "Roe, Jo"], ["tea"]]),
+        (["[Misc]", "tea", "wine"], [["[Misc]"], ["tea"], ["wine"]]),
+        ([Words("[Bug]"), Words("[Docs]")], [["[Bug]"], ["[Docs]"]]),
+        (["(very good)", "(bad)"] * 2, [["(very good)"], ["(bad)"]] * 2),
+        (["R&amp;D;tea", "R&#38;D"], [["R&amp;D", "tea"], ["R&#38;D"]]),
+        (["R&amp;D|tea", "tea"], [["R&amp;D", "tea"], ["tea"]]),
+        (["&lt;c#&gt;&lt;go&gt;", "&lt;go&gt;"], [["c#", "go"], ["go"]]),
+        (["c(2, 9)", "3:5", "7"], [["2", "9"], ["3", "4", "5"], ["7"]]),
+        (["3:16", "7"], [["3:16"], ["7"]]),
+        ([Words("1,000 2,000"), Words("1,000")], [["1,000", "2,000"], ["1,000"]]),
+        ([*map(Words, ["1,2-diol", "tea", "wine"])], [["1,2-diol"], ["tea"], ["wine"]]),
         (["0,3,17", "4,5"], [["0", "3", "17"], ["4", "5"]]),
         ([Words("Arts,_Culture tea"), Words("tea,")], [["Arts,_Culture", "tea"], ["tea"]]),
         ([Words("sci/med"), Words("sci"), Words("med")], [["sci/med"], ["sci"], ["med"]]),
@@ -131,6 +141,18 @@ def test_tags_that_were_cut_are_refused():
 )
 def test_marks_that_are_part_of_a_label_stay(cells, lists):
     assert read(cells) == lists
+
+
+@pytest.mark.parametrize("mark", [";", "|", ",", ", "])
+def test_a_mark_that_divides_names_keeps_their_spaces_in_a_line_format(mark):
+    lists = [["green tea", "milk"], ["milk", "tea"], ["tea", "green tea"], ["green tea"]]
+    assert read([Words(mark.join(ids)) for ids in lists]) == lists
+    assert read([Words(mark.join(lists[0]))], label_separator=mark) == lists[:1]
+
+
+def test_a_parent_that_also_stands_alone_does_not_make_a_hash_divide():
+    with pytest.raises(HarnessError, match="may be one label or several"):
+        read(["FOOD#PRICE", "FOOD#TASTE", "FOOD"])
 
 
 def test_a_vocabulary_says_whether_commas_divide():
