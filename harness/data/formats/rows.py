@@ -36,7 +36,7 @@ COLUMNS = (
 _KNOWN_KEYS = {*COLUMNS, EXCLUDED_KEY, FEATURES_KEY, "split", "uri", "type", "document_type"}
 _CONTENT_KEYS = {key for keys in _TEXT_KEYS.values() for key in keys} - {"title"}
 # Where a row has nothing but a title besides, one of these is plainly its text.
-_OTHER_BODY_KEYS = ("abstract", "content", "description", "summary", "full_text")
+OTHER_BODY_KEYS = ("abstract", "content", "description", "summary", "full_text")
 _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,2})?"
 FEATURES = re.compile(rf"((?:\s*+\d{{1,9}}:{_NUMBER}(?!\S))*+)\s*+")
 _PROSE = re.compile(r"[^\W\d] [^\W\d]|[^\x00-\x7f]")
@@ -107,7 +107,7 @@ def document_id(row: Row) -> str:
 def _other_body(fields: Mapping[str, Any], sections: Collection[str]) -> tuple[str, ...]:
     if not _CONTENT_KEYS.isdisjoint(fields):
         return ()
-    keys = tuple(key for key in _OTHER_BODY_KEYS if key in fields and key not in sections)
+    keys = tuple(key for key in OTHER_BODY_KEYS if key in fields and key not in sections)
     return keys if len(keys) == 1 else ()
 
 

@@ -48,4 +48,8 @@ def _is_quoted(text: str) -> bool:
     cells = [cell[1:-1] for cell in re.findall(_QUOTED, text)]
     if any("\t" in cell and "\n" in cell for cell in cells):  # Two stray marks, rows apart.
         return False
-    return 4 * len(cells) > text.count("\n") or any(re.search('["\t\n]', cell) for cell in cells)
+    if any(re.search('["\t\n]', cell) for cell in cells):
+        return True
+    # R quotes every text, and Excel those with a comma. Otherwise they are texts that quote.
+    share = len(cells) / sum(bool(line.strip()) for line in text.split("\n"))
+    return share > (0.25 if all("," in cell for cell in cells) else 0.9)

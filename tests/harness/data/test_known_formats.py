@@ -161,6 +161,15 @@ def test_exports_give_the_accepted_labels_and_their_names(rows, data):
             [2, "B", URI + "b"],
         ],
         [["id", "data", "label"], [1, "A", "a;b"], [2, "B", "b"]],
+        [["text", "labels", "answer"], ["A", "a;b", "accept"], ["B", "b", "reject"]],
+        [["PostTypeId", "Body", "Tags"], [1.0, "A", "|a|b|"], [1.0, "B", "|b|"], [2.0, "C", ""]],
+        *(
+            [
+                ["annotation_id", "annotator", "lead_time", "label", "text"],
+                *([7, 1, 2.5, cell, "A"], [8, 1, 2.5, "b", "B"]),
+            ]
+            for cell in ("a;b", ["a", "b"], {"choices": ["a", "b"]})
+        ),
         [
             ["Id", "PostTypeId", "Body", "Tags"],
             *([1, 1, "A", "<a><b>"], [2, 1, "B", "<b>"], [3, 2, "An answer", ""]),
@@ -178,6 +187,32 @@ def test_the_tables_of_other_tools(table):
     with Path("c.csv").open("w", newline="") as file:
         csv.writer(file).writerows(table)
     assert read("c.csv")[0] == {"A": ["a", "b"], "B": ["b"]}
+
+
+def test_a_column_of_dates_called_data_is_no_text():
+    assert read("c.csv", ["data,description,label", "2020-01-01,A,a"])[0] == {"A": ["a"]}
+    with pytest.raises(HarnessError, match="has no 'title' or 'text'"):
+        read("c.csv", ["data,testo,label", "2020-01-01,Il prezzo del vino,a"])
+    assert read("c.csv", ["data,label", "A,a"], columns={"text": "data"})[0] == {"A": ["a"]}
+
+
+def test_answers_are_left_out_also_where_the_tags_are_named_as_the_labels():
+    lines = ["PostTypeId,Body,Tags", "1,A,<a><b>", "2,An answer,"]
+    assert read("c.csv", lines, columns={"labels": "Tags"})[0] == {"A": ["a", "b"]}
+
+
+def test_answers_about_one_text_make_one_document_whatever_else_they_hold():
+    rows = [
+        {"text": "A", "label": label, "answer": "accept", "priority": n, "timestamp": n}
+        for n, label in enumerate("ab")
+    ]
+    assert read("c.jsonl", rows)[0] == {"A": ["a", "b"]}
+    nested = [{"doc": {"en": text}, "label": "a", "answer": "accept"} for text in "AB"]
+    assert read("c.jsonl", nested, columns={"text": "doc.en"})[0] == {"A": ["a"], "B": ["a"]}
+
+
+def test_doccanos_comments_are_no_part_of_a_fasttext_line():
+    assert read("c.txt", ["__label__a A text __comment__Is it b?"])[0] == {"A text": ["a"]}
 
 
 def test_label_studio_with_ground_truth_a_taxonomy_and_two_controls():
@@ -200,6 +235,8 @@ def test_label_studio_with_ground_truth_a_taxonomy_and_two_controls():
             "line 1 and c.jsonl, line 2 disagree",
         ),
         ("c.jsonl", [{"text": "A", "cats": {"a": 0.7}}], "'a' has the score 0.7"),
+        ("c.txt", ["__label__a __label__green tea __label__b A text"], "'green tea' seems"),
+        ("c.txt", ["__label__a __label__b,The text", "__label__a,A text"], "a comma seems to join"),
         ("c.txt", ["1\ta\tA text", "2\tb\tA text", "a\tNo id"], "line 3 is not of the form"),
         ("c.txt", ["1\ta\tA text", "2\tb\tA text", "3\ta b"], "line 3 is not of the form"),
         ("c.txt", ["My corpus\t", "a\tA long text", "b\tA long text"], "line 1 is not of the form"),
@@ -233,6 +270,11 @@ def test_a_text_that_is_a_columns_name_is_no_header():
 
 def test_stray_quotation_marks_swallow_no_rows():
     texts = ['"An open one', "A plain text", 'A pipe of 12"']
+    assert list(read("c.txt", [f"a\t{text}" for text in texts])[0]) == texts
+
+
+def test_texts_that_are_quotations_keep_their_marks():
+    texts = ['"To be or not to be"', "A plain text", "Another text"]
     assert list(read("c.txt", [f"a\t{text}" for text in texts])[0]) == texts
 
 

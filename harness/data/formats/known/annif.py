@@ -39,7 +39,10 @@ class Annif(FileFormat):
         rows = []
         for place, cells in file.cells:
             if len(cells) < 2 or (cells[1].strip() and not uri_list(cells[1])):
-                raise HarnessError(f"{place} is not of the form 'TEXT<tab><URI> <URI>'.")
+                raise HarnessError(
+                    f"{place} is not of the form 'TEXT<tab><URI> <URI>'. A text without subjects "
+                    "still needs its tab."
+                )
             labels = " ".join(filter(uri_list, cells[1:]))
             rows.append((place, {"text": cells[0], "labels": labels}))
         return FileContent(rows)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from harness.data.formats import tables
 from harness.data.formats.format import CorpusFile, FileContent, FileFormat
+from harness.data.formats.rows import LABEL_KEYS, OTHER_BODY_KEYS
 
 _NOT_READ = ("comments", "entities", "relations")
 
@@ -32,6 +33,14 @@ class Doccano(FileFormat):
 
 
 def _has_text_in_data(file: CorpusFile) -> bool:
-    """Only if no other column would be read: `data` is also Italian for a date."""
-    known = file.keys.intersection(file.columns)
-    return "data" in file.keys and known <= {"id", "label", "labels"}
+    """Only if no other column could be the text: `data` is also Italian for a date."""
+    others = file.keys - {"data", "id", "cats", "entities", "relations", *LABEL_KEYS}
+    if "data" not in file.keys.difference(file.columns):
+        return False
+    if not others.isdisjoint((*file.columns, *OTHER_BODY_KEYS)):
+        return False
+
+    def length(key: str) -> int:
+        return sum(len(str(fields.get(key) or "")) for _, fields in file.records)
+
+    return max(map(length, others), default=0) <= length("data")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,7 +21,7 @@ _ANNOTATION_KEYS = {"annotation_id", "annotator", "created_at", "updated_at", "l
 class _Task(NamedTuple):
     place: str
     fields: dict[str, Any]
-    annotations: list[dict[str, list[Any]]]  # Each has the chosen labels by name of control.
+    annotations: list[dict[str, Any]]  # Each has the cell of labels by name of control.
 
 
 class LabelStudio(FileFormat):
@@ -40,7 +41,10 @@ class LabelStudio(FileFormat):
         control, rows = _control(tasks, file), []
         for place, fields, answers in tasks:
             choices = [annotation.get(control, []) for annotation in answers]
-            if len({frozenset(map(str, labels)) for labels in choices}) > 1:
+            if (
+                len({frozenset(map(str, c)) if isinstance(c, list) else str(c) for c in choices})
+                > 1
+            ):
                 raise HarnessError(
                     f"{place} has annotations that disagree: {choices!s:.80}. Keep one, or mark "
                     "one as ground truth and export as JSON."
@@ -70,6 +74,9 @@ def _chosen(value: Any) -> list[Any] | None:
     if isinstance(value, str) and value.startswith(('{"', '[{"')):
         with suppress(ValueError, RecursionError):
             value = parse_json(value)
+    elif isinstance(value, str) and value.startswith(("{'", "[{'")):  # Saved again by pandas.
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            value = ast.literal_eval(value)
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     items = value.get("choices", value.get("taxonomy")) if isinstance(value, dict) else None
@@ -105,12 +112,13 @@ def _flat(file: CorpusFile) -> Iterator[_Task]:
     """A single choice is written as plain text, so only a column's other cells give it away."""
     controls = {k for _, row in file.records for k, v in row.items() if _chosen(v) is not None}
     named = {file.label_column} if file.label_column else set() if controls else set(LABEL_KEYS)
-    controls |= file.keys & named
+    plain = (file.keys & named) - controls  # Their cells are read as those of any table.
     tasks: dict[str, _Task] = {}
     for place, row in file.records:
         fields = {key: cell for key, cell in row.items() if key not in _ANNOTATION_KEYS}
         task = tasks.setdefault(str(row.get("id") or place), _Task(place, fields, []))
         if row.get("annotation_id"):
             cells = {name: row[name] for name in controls if row.get(name)}
-            task.annotations.append({name: _chosen(c) or [c] for name, c in cells.items()})
+            chosen = {name: _chosen(cell) or [cell] for name, cell in cells.items()}
+            task.annotations.append(chosen | {name: row[name] for name in plain if row.get(name)})
     yield from tasks.values()

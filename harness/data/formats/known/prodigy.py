@@ -10,11 +10,18 @@ from harness.data.formats import tables
 from harness.data.formats.cells import split_labels
 from harness.data.formats.format import CorpusFile, FileContent, FileFormat
 from harness.data.formats.jsonl import Row
-from harness.data.formats.rows import LABEL_KEYS, checked_labels, normal_label, one_of
+from harness.data.formats.rows import (
+    LABEL_KEYS,
+    OTHER_BODY_KEYS,
+    checked_labels,
+    normal_label,
+    one_of,
+)
 from harness.system.progress import log
 
 _ANSWERS = ("accept", "reject", "ignore")
-_QUESTION_KEYS = {"answer", "accept", "options", "config", "meta", "spans", "tokens", "score"}
+_TASK_KEYS = ("accept", "label", "_input_hash", "_task_hash")
+_QUESTION_KEYS = {"answer", "accept", "options", "config", "meta", "spans", "tokens", "versions"}
 
 
 class Prodigy(FileFormat):
@@ -23,6 +30,8 @@ class Prodigy(FileFormat):
 
     def fits(self, file: CorpusFile) -> bool:
         if "answer" not in file.keys or file.label_column == "answer":
+            return False
+        if file.keys.isdisjoint(_TASK_KEYS):
             return False
         answers = [_answer(fields) for _, fields in file.records if fields.get("answer")]
         return 2 * sum(answer in _ANSWERS for answer in answers) > len(answers)
@@ -34,10 +43,13 @@ class Prodigy(FileFormat):
         verdicts: dict[str, dict[str, tuple[bool, str]]] = defaultdict(dict)
         accepted: set[str] = set()
         names: set[tuple[str, str]] = set()
+        # Other keys, such as a time or a score, can differ between the answers about one text.
+        read = {*file.columns, *(name.partition(".")[0] for name in file.columns)} - {"id"}
+        telling = {*read, *OTHER_BODY_KEYS, "split"}
         for place, fields in file.records:
             own = {k: v for k, v in fields.items() if k in file.columns or _is_about_text(k)}
             own = {k: v for k, v in own.items() if k not in (*LABEL_KEYS, key)}
-            text = repr(sorted(item for item in own.items() if item[0] != "id"))
+            text = repr(sorted(item for item in own.items() if item[0] in telling))
             documents.setdefault(text, (place, own))
             for label, is_right in _verdicts(fields, key, place).items():
                 earlier, other = verdicts[text].setdefault(label, (is_right, place))

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 from harness.data.formats import tables
+from harness.data.formats.cells import zero_or_one
 from harness.data.formats.format import CorpusFile, FileContent, FileFormat
 from harness.system.progress import log
 
 _TAGS = re.compile(r"\s*(?:(?:<[^<>]+>\s*)+|\|.+\|\s*)")
-_QUESTION = "1"
 
 
 class StackExchange(FileFormat):
@@ -17,16 +17,17 @@ class StackExchange(FileFormat):
     layout = "`Title`, `Body`, and `Tags` such as `<a><b>`. Answers are left out"
 
     def fits(self, file: CorpusFile) -> bool:
-        if "tags" not in file.keys or file.has_label_column:
+        if "tags" not in file.keys or (file.has_label_column and file.label_column != "tags"):
             return False
         cells = [str(fields["tags"]) for _, fields in file.records if fields.get("tags")]
         return 2 * sum(bool(_TAGS.fullmatch(cell)) for cell in cells) > len(cells)
 
     def read(self, file: CorpusFile) -> FileContent:
+        ours = {} if file.label_column else {"tags": "labels"}
         rows = [
-            (place, {"labels" if key == "tags" else key: cell for key, cell in fields.items()})
+            (place, {ours.get(key, key): cell for key, cell in fields.items()})
             for place, fields in file.records
-            if fields.get("posttypeid", _QUESTION) == _QUESTION
+            if zero_or_one(fields.get("posttypeid", 1))  # Type 1 is a question.
         ]
         if others := len(file.records) - len(rows):
             log.info("%d posts of %s are no questions, and are left out.", others, file.path)
