@@ -15,6 +15,10 @@ LINES_ABOVE_HEADER = 20
 Line = tuple[str, list[Any]]
 
 
+class NoDocumentsError(HarnessError):
+    """A file can be read, and is plainly something other than a corpus."""
+
+
 def _filled(cell: Any) -> bool:
     return bool(str(cell).strip())
 
@@ -30,7 +34,7 @@ def under_header(lines: Iterator[Line], wanted: Collection[str], name: str) -> I
         first_cells = (
             ", ".join(repr(str(cell)[:30]) for cell in above[0][:8]) if above else "nothing"
         )
-        raise HarnessError(
+        raise (NoDocumentsError if above else HarnessError)(
             f"{name} has no header with a column such as {', '.join(list(wanted)[:4])}. Its first "
             f"row holds {first_cells}."
         )

@@ -7,6 +7,7 @@ import inspect
 from harness.core.errors import HarnessError
 from harness.data.formats import jsonl, tables
 from harness.data.formats.format import CorpusFile, FileFormat
+from harness.data.formats.header import NoDocumentsError
 from harness.system.entry_points import entry_point, imported, registered
 from harness.system.progress import log
 
@@ -65,7 +66,7 @@ def format_name(file: CorpusFile, preferred: str | None = None) -> str:
         return names[0]
     if not (first := jsonl.first_line(file.path, file.encoding).strip()):
         raise HarnessError(f"{file.path} is empty.")
-    raise HarnessError(
+    raise NoDocumentsError(
         f"Cannot tell the format of {file.path}, which starts with {first[:60]!r}. It has no "
         f"header with columns such as {', '.join(list(file.columns)[:4])}, and fits none of "
         f"{', '.join(possible)}. Add a first line that names the columns 'text' and 'labels', or "

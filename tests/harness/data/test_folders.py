@@ -30,12 +30,18 @@ WORDS = {
 }
 PATTERNS = ["{w}", "{n}-{w}", "{n}_{w}", "{n}.{w}", "{n} {w}", "{w}-{n}", "{w}set", "{n}_{w}_v2"]
 STRAYS = ["README.txt", "latest.csv", "contest.tsv", "filter_labels_test.txt", "._train.csv"]
+NOTES = {
+    "notes-test.txt": "Ask about the test.\n",
+    "requirements-dev.txt": "pytest\n",
+    "train_log.csv": "epoch,loss\n1,0.5\n",
+    "val_ids.csv": "id\n7\n",
+}
 
 
 def found(*names, **options):
     folder = Path(tempfile.mkdtemp(dir="."))
     for name in names:
-        (folder / name).touch()
+        (folder / name).write_text(NOTES.get(name, ""))
     return {s: path.name for s, path in split_files(folder, DatasetSettings(**options)).items()}
 
 
@@ -60,8 +66,9 @@ def test_files_that_are_named_alike_are_the_splits(
 @pytest.mark.parametrize(
     ("train", "test", "others"),
     [
-        ("train.csv", "test.csv", ["train_small.csv", "test_small.csv", "dev_notes.csv"]),
-        ("train.csv", "test.csv", ["train.csv.gz", "training.txt", "dev.txt"]),
+        ("train.csv", "test.csv", ["train_small.csv", "test_small.csv", "val_ids.csv"]),
+        ("train.csv", "test.csv", ["train.csv.gz", "training.txt"]),
+        ("news-train.txt", "news-test.txt", list(NOTES)),
         ("train-2019.csv", "test-2020.csv", ["all.csv"]),
         ("training-data.txt", "test-data.txt", ["output-labels.txt", "test-prediction.txt"]),
         ("cooking.train", "cooking.test", ["cooking.bin"]),
@@ -70,6 +77,17 @@ def test_files_that_are_named_alike_are_the_splits(
 )
 def test_other_files_are_passed_over(train, test, others):
     assert found(train, test, *others) == {"train": train, "test": test}
+
+
+def test_notes_and_logs_are_no_splits():
+    assert found("train.csv", *NOTES) == {"train": "train.csv"}
+    assert found("test.csv", "dev.csv", *NOTES) == {"validation": "dev.csv", "test": "test.csv"}
+
+
+@pytest.mark.parametrize("name", ["dev_set.csv", "dev.txt"])
+def test_a_validation_file_that_is_named_otherwise_is_not_lost(name):
+    with pytest.raises(HarnessError, match=f"{name} may be the validation split"):
+        found("train.csv", name, "test.csv")
 
 
 def test_a_choice_between_files_is_left_to_the_user():
