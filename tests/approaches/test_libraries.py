@@ -30,10 +30,11 @@ def test_it_is_pinned_and_credited(approach):
     assert info.citation and info.implementation != "xmc-harness"
 
 
+@pytest.mark.parametrize("recipe", ["default", "eurlex57k"])
 @pytest.mark.parametrize("approach", SPARSE)
-def test_a_sparse_library_has_the_features_of_label_tree(approach):
-    ours, theirs = (load_approach(name).config_type() for name in ("label_tree", approach))
-    assert theirs.features == ours.features
+def test_a_sparse_library_has_the_features_of_label_tree(approach, recipe, demo):
+    ours, theirs = (plan_of(name, demo, recipe=recipe) for name in ("label_tree", approach))
+    assert theirs.settings.config.features == ours.settings.config.features
 
 
 @pytest.mark.parametrize("approach", with_marks(LIBRARIES))
