@@ -6,7 +6,7 @@ import pytest
 import harness
 from harness.plugins.recipes import read_recipe
 from harness.plugins.registry import approach_names, load_approach
-from tests.support import FEW_STEPS, run_demo, with_marks
+from tests.support import FEW_STEPS, plan_of, run_demo, with_marks
 
 pytestmark = pytest.mark.usefixtures("environments")
 LIBRARIES = [name for name in approach_names() if load_approach(name).info.environment]
