@@ -76,3 +76,4 @@ from .runs.saved_models import load_model as load_model
 from .store.folders import Run as Run
 from .store.folders import StoredScores as StoredScores
 from .system.isolation import isolated as isolated
+from .system.locations import data_folder as data_folder

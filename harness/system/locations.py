@@ -16,6 +16,7 @@ def _folder(variable: str, default: str) -> Path:
 
 
 def data_folder() -> Path:
+    """The folder that holds corpora and other downloads: `HARNESS_DATA`, or one in the cache."""
     return _folder("HARNESS_DATA", "data")
 
 
