@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import harness
-from harness.plugins.recipes import read_recipe
+from harness.plugins.recipes import recipes_of
 from harness.plugins.registry import approach_names, load_approach
 from tests.support import FEW_STEPS, plan_of, run_demo, with_marks
 
@@ -40,7 +40,7 @@ def test_a_sparse_library_has_the_features_of_label_tree(approach, recipe, demo)
 @pytest.mark.parametrize("approach", with_marks(LIBRARIES))
 def test_it_keeps_the_contract(approach, tiny_bert):
     options = {"overrides": FOR_DEMO.get(approach, {})}
-    if "backbone" in read_recipe(approach, None, None)[1]:
+    if "backbone" in recipes_of(approach).get("cpu", ()):
         options = {"backbone": tiny_bert, "recipe": "cpu"}
     if approach == "xr_transformer":
         options["overrides"] = FEW_STEPS

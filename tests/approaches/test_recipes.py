@@ -15,7 +15,7 @@ from tests.support import FEW_STEPS, marks_for, run_demo
 # Twenty documents and two epochs are too few to judge these by their figures. Each has a test of
 # its own in which it learns.
 NETWORKS = {"bilstm_aslcb", "pair_similarity", "qa_multianswer", "sequence_classifier"}
-NETWORKS |= {"trans_aslcb"}
+NETWORKS |= {"attention_xml", "bert_lwan", "trans_aslcb"}
 EMBEDDERS = {"dual_encoder", "embedding_similarity"}
 
 
@@ -30,10 +30,12 @@ def recipes():
 def small_run(approach, recipe, data, tiny_bert, chat):
     backbone = tiny_bert if "backbone" in recipes_of(approach)[recipe] else None
     changes = {"epochs": 2} if "epochs" in load_approach(approach).config_type.model_fields else {}
-    if approach == "sequence_classifier":
+    if approach in ("bert_lwan", "sequence_classifier"):
         changes["learning_rate"] = 0.001  # Its own rate moves nothing in six steps.
     if (approach, recipe) == ("trans_aslcb", "paper"):
         changes["frozen_epochs"] = 1
+    if (approach, recipe) == ("attention_xml", "paper"):
+        changes |= {"word_vectors": "random", "rnn_dim": 16}
     if approach == "llm_rerank":
         changes |= chat.settings
     if approach == "xr_transformer":
@@ -59,7 +61,7 @@ def test_a_recipe_learns_and_its_saved_model_repeats_the_figures(approach, recip
 
     # The tuned tagger only corrects a first stage, which knows the training documents.
     if approach in NETWORKS and not recipe.startswith("tuned"):
-        first, second = (epoch["train_loss"] for epoch in run.record.history)
+        first, second = (epoch["train_loss"] for epoch in run.record.history[-2:])
         assert second < first
     elif approach in EMBEDDERS:  # Even with a random backbone, a name is most like itself.
         names = [harness.Document(name, name) for name in data.labels.names]

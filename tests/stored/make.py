@@ -22,6 +22,7 @@ HERE = Path(__file__).resolve().parent
 DOCUMENT = harness.Document("1", "Decision on wine", recitals="White sugar", body="Wine and wheat")
 OPTIONS = {"dataset": "demo", "sample": 24}
 SMALL = {
+    "attention_xml": {"word_vectors": "random", "embed_dim": 8, "rnn_dim": 8, "linear_size": [8]},
     "bilstm_aslcb": {"units": 2},
     "fasttext": {"dim": 4, "bucket": 100},
     "label_tree": {"arity": 3, "max_leaves": 6},

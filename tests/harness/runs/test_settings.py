@@ -70,6 +70,8 @@ def test_every_default_recipe_reads_the_column_text(approach, titled, tiny_bert)
     config = plan.settings.config
     if "epochs" in type(config).model_fields:
         config = config.model_copy(update={"epochs": 1})
+    if approach == "attention_xml":
+        config = config.model_copy(update={"word_vectors": "random"})
     fitted = plan.code.kind(config, harness.Context(data.labels, chosen_backbone=plan.backbone))
     fitted.fit(data.splits["train"], data.splits["validation"])
     documents = [Document("", "a decision" if titled else "", word) for word in WORDS[:2]]
