@@ -8,6 +8,7 @@ direct calls.
 
 import argparse
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -58,7 +59,7 @@ def directly(
     assert environment
     script = Path(__file__).with_name("direct_script.py").resolve()
     command = [str(part) for part in (environment.python, "-I", script, approach, seed)]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    subprocess.run(command, cwd=folder, check=True, stdout=sys.stderr)
     found = sparse.load_npz(folder / "scores.npz")
     scores = sparse.csr_array((found.data, seen[found.indices], found.indptr), shape=gold.shape)
     return harness.ranking_metrics(scores, gold, k=[5])[METRIC]

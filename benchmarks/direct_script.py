@@ -32,7 +32,7 @@ def one_vs_rest() -> np.ndarray:
 
     columns, documents = [], problem(np.ones(TRAIN.shape[0]), TRAIN.astype(float))
     for label in GOLD.T.toarray():
-        np.ctypeslib.as_array(documents.y)[:] = 2 * label - 1
+        np.ctypeslib.as_array(documents.y, label.shape)[:] = 2 * label - 1
         model = train(documents, "-s 1 -c 1 -B 1 -q")
         weights = np.ctypeslib.as_array(model.w, (TRAIN.shape[1] + 1,)) * model.get_labels()[0]
         weights[np.abs(weights) < 0.01] = 0
