@@ -56,7 +56,8 @@ def test_a_recipe_learns_and_its_saved_model_repeats_the_figures(approach, recip
     predictions = model.predict(data.split("test", 20).documents, top=None)
     Path("out.jsonl").write_text("\n".join(found.to_line() for found in predictions))
     found = harness.evaluate("out.jsonl", data, sample=20, k=CUTOFFS)
-    overall = {name: value for name, value in run.metrics.items() if "/" not in name}
+    # A file does not say whether its scores are probabilities, so it gets no ECE.
+    overall = {k: v for k, v in run.metrics.items() if "/" not in k and not k.startswith("ECE")}
     assert {name: found[name] for name in overall} == pytest.approx(overall)
 
     # The tuned tagger only corrects a first stage, which knows the training documents.

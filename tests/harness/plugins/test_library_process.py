@@ -111,6 +111,9 @@ def test_it_ends_with_its_children_when_the_run_is_killed(ending, tmp_path):
         "ctypes.PyDLL(None).sleep(600)"
     )
     arguments = ["run", "--approach", toy(training), "--dataset", "demo", "--no-mlflow"]
+    # Tests that were started in a shell's background would ignore Ctrl-C.
+    listening = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    Path("toy.py").write_text(f"{PLUGIN}\n{listening}")
     with forks.module("harness", *arguments) as run:
         *ids, scratch = wait_until(lambda: Path("ids").exists() and Path("ids").read_text().split())
         os.kill(run.pid, ending)

@@ -160,7 +160,7 @@ def test_what_a_plugin_reads_as_it_is_imported_is_read_again_after_an_edit(edite
 
 def test_an_installed_plugin_that_is_edited_after_its_import_is_never_skipped(install, monkeypatch):
     folder = install("edited", edited="edited_plugin:Mine")
-    source = "from tests.support import Names\nclass Mine(Names): pass\n", with_marks
+    source = "from tests.support import Names\nclass Mine(Names): pass\n"
     (folder / "edited_plugin.py").write_text(source)
     assert load_code("edited").is_known
     (folder / "edited_plugin.py").write_text(source + "# An edit")
