@@ -21,3 +21,10 @@ runs:
   - {approach: trans_aslcb, recipe: cpu, name: trans}
   - {approach: ensemble, recipe: default, blend: [bilstm, trans]}
   - {approach: bilstm_aslcb, recipe: [bce, cb, sequence]}
+  - {approach: [parabel, bonsai, napkinxc, libmultilabel, xr_linear], recipe: eurlex57k}
+  - {approach: fasttext, recipe: default}
+  - {approach: xr_transformer, recipe: cpu, dataset: [eurlex57k, cve-libraries]}
+  - {approach: attention_xml, recipe: cpu, dataset: cve-libraries}
+  - {approach: bert_lwan, recipe: cpu, dataset: codiesp, backbone: multilingual-minilm}
+  - {approach: [label_tree, mllm], recipe: default, dataset: cve-libraries}
+  - {approach: label_tree, recipe: default, dataset: codiesp}
