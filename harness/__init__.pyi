@@ -49,6 +49,7 @@ from .metrics.metric import MetricBatch as MetricBatch
 from .metrics.ranking import ranking_metrics as ranking_metrics
 from .metrics.ratios import ratio as ratio
 from .plugins.approach import Approach as Approach
+from .plugins.choosing import ChoosingApproach as ChoosingApproach
 from .plugins.context import Context as Context
 from .plugins.info import ApproachInfo as ApproachInfo
 from .plugins.library import LibraryApproach as LibraryApproach

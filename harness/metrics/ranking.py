@@ -29,7 +29,7 @@ from harness.metrics.tally import Tally
 from harness.metrics.whole_ranks import UNRANKED
 
 
-class _RankingMetric(Metric):
+class RankingMetric(Metric):
     """The gain of the K best labels over the most that it could be, in the mean over documents."""
 
     prefixes: ClassVar[tuple[str, ...]] = ("", *GROUPS, TRAIN_LABELS, FIRST_STAGE)
@@ -68,7 +68,7 @@ class _RankingMetric(Metric):
         return ratio(gains, self.most(gold)), gold > 0
 
 
-class Precision(_RankingMetric):
+class Precision(RankingMetric):
     name = "P@K"
     description = "Precision at K: the share of the top K labels that are correct."
 
@@ -76,7 +76,7 @@ class Precision(_RankingMetric):
         return np.full(len(gold), self.k)
 
 
-class Recall(_RankingMetric):
+class Recall(RankingMetric):
     name = "R@K"
     description = "Recall at K: the share of the gold labels that are among the top K."
 
@@ -84,7 +84,7 @@ class Recall(_RankingMetric):
         return gold
 
 
-class RPrecision(_RankingMetric):
+class RPrecision(RankingMetric):
     name = "RP@K"
     description = (
         "R-precision at K: the correct labels among the top K, over the most that could be there."
@@ -94,7 +94,7 @@ class RPrecision(_RankingMetric):
         return np.minimum(self.k, gold)
 
 
-class Ndcg(_RankingMetric):
+class Ndcg(RankingMetric):
     name = "nDCG@K"
     description = (
         "Normalised discounted cumulative gain at K: correct labels count more the higher they "
@@ -108,7 +108,7 @@ class Ndcg(_RankingMetric):
         return ideal_gain(gold, self.k)
 
 
-class PropensityPrecision(_RankingMetric):
+class PropensityPrecision(RankingMetric):
     name = "PSP@K"
     description = (
         "Propensity-scored precision at K: a correct label counts more the rarer it is in training."
@@ -168,7 +168,7 @@ class AveragePrecision(Metric):
         hits_so_far = np.arange(len(rows)) - (hits.cumsum() - hits)[rows] + 1
         return ratio(np.bincount(rows, hits_so_far / (ranks + 1), len(gold)), gold)
 
-    def _of_ranks(self, gold: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    def of_ranks(self, gold: np.ndarray, ranks: np.ndarray) -> np.ndarray:
         is_hit = ranks < (self.k or UNRANKED)
         places = np.repeat(np.arange(len(gold)) * UNRANKED, gold)[is_hit] + ranks[is_hit]
         return self.by_document(gold, *np.divmod(np.sort(places), UNRANKED))
@@ -178,11 +178,11 @@ class AveragePrecision(Metric):
             gold, ranks, _ = tally.whole_ranks
         else:
             gold, _, ranks = tally.ranks[""].labelled
-        return mean(self._of_ranks(gold, ranks)[gold > 0])
+        return mean(self.of_ranks(gold, ranks)[gold > 0])
 
     def fraction(self, stored: Stored) -> Sequence[np.ndarray]:
         ranks = stored["whole_ranks" if self.reads_whole_ranking else "gold_ranks"]
-        return self._of_ranks(stored["gold"], ranks.astype(int)), stored["gold"] > 0
+        return self.of_ranks(stored["gold"], ranks.astype(int)), stored["gold"] > 0
 
     @property
     def has_test(self) -> bool:

@@ -5,19 +5,25 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
+
+import numpy as np
 
 from harness.backbones import Backbone
 from harness.core.documents import Split
 from harness.core.errors import HarnessError
 from harness.core.labels import LabelSpace
+from harness.core.scores import Scores
+from harness.metrics.headline import headline_values
 from harness.metrics.names import Metrics
 from harness.plugins.checkpoint import Checkpoint
 from harness.plugins.notes import FinishedRun, Notes
 from harness.system import progress, threads
 from harness.system.files import DAMAGED_ARRAYS, atomic, digest
+from harness.system.meter import Meter
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -51,6 +57,8 @@ class Context:
         What the user asked `load_model` for, such as "auto". Pass it on to load a further model.
     on_epoch, open_run, refresh, notes, checkpoint, validate_nested, is_nested, approach_version
         Set by the harness, for the methods of this class.
+    meter, prefix
+        Likewise.
     """
 
     labels: LabelSpace
@@ -74,6 +82,8 @@ class Context:
     approach_version: str = ""
     headline: str = "RP@5"
     requested_device: str | None = None
+    meter: Meter = field(default_factory=Meter)
+    prefix: str = ""  # Inside another approach, what stands before the names of its choices.
 
     @property
     def backbone(self) -> Backbone:
@@ -177,6 +187,31 @@ class Context:
     def log_metrics(self, **values: float) -> None:
         """Keep `values` of your own, which must be finite, in the record and in MLflow."""
         self.notes.metrics |= _finite(values)
+
+    def log_choices(self, choices: Mapping[str, Any]) -> None:
+        """Keep the `choices` in the record: by setting, the JSON value that stood for "auto"."""
+        self.notes.choices |= {self.prefix + name: value for name, value in choices.items()}
+
+    def stage(self, name: str) -> AbstractContextManager[None]:
+        """Record the time of a `with` block apart, under this `name`. It is part of the run's."""
+        return self.meter.stage(name)
+
+    def headline_values(self, scores: Scores, train: Split, validation: Split) -> np.ndarray:
+        """Measure scores by the data set's headline metric, to choose between settings.
+
+        Parameters
+        ----------
+        scores : numpy.ndarray or scipy.sparse.csr_array
+            The documents of `validation` by labels.
+        train, validation : Split
+
+        Returns
+        -------
+        numpy.ndarray
+            A value for each validation document that has a label. Their mean is the metric. MAP
+            stands in for a headline that needs a threshold.
+        """
+        return headline_values(self.headline, scores, validation.gold, train.label_counts)
 
     def end_epoch(self, *, validate: bool = True, **losses: float) -> Metrics:
         """Report the end of an epoch. The harness then scores the approach in its present state.

@@ -40,6 +40,7 @@ class Notes:
     """Filled while an approach is fitted."""
 
     metrics: dict[str, float] = field(default_factory=dict)
+    choices: dict[str, Any] = field(default_factory=dict)
     # Whether the run's time leaves out work that the cache saved it.
     warm_cache: bool = False
     # Cache entries that know their cost: what each took earlier, or 0 if this run made it.

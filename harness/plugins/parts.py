@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pydantic import ValidationInfo, model_validator
@@ -16,6 +16,7 @@ from harness.core.scores import best_scores, dense_scores, sparse_scores
 from harness.metrics.names import Metrics
 from harness.plugins import protocols
 from harness.plugins.approach import Approach
+from harness.plugins.choosing import ChoosingApproach, with_choices
 from harness.plugins.context import Context
 from harness.plugins.registry import file_approach, load_approach, version_of
 from harness.plugins.scoring import score_in_batches
@@ -93,8 +94,33 @@ class Part(Config):
             return {}
 
         nested_type = type(approach_type.__name__, (approach_type,), {"fit": fit})
-        nested_context = replace(context, on_epoch=on_epoch, checkpoint=None, is_nested=True)
+        prefix = f"{context.prefix}{self.approach}."
+        nested_context = replace(
+            context, on_epoch=on_epoch, checkpoint=None, is_nested=True, prefix=prefix
+        )
         return nested_type(approach_type.config_type(**self.config), nested_context)
+
+    def settled(self, context: Context, train: Split, validation: Split) -> Self:
+        """Have the nested approach choose its "auto" settings once, for all folds alike.
+
+        Parameters
+        ----------
+        context : Context
+            The outer approach's context.
+        train, validation : Split
+
+        Returns
+        -------
+        Part
+            A copy with the chosen values in its `config`.
+        """
+        approach = self.create(context)
+        if not isinstance(approach, ChoosingApproach):
+            return self
+        with context.stage("choose"):
+            choices = approach.choose(protected(train), protected(validation))
+        config = with_choices(approach.config, choices).model_dump(mode="json")
+        return self.model_copy(update={"config": config})
 
 
 def nested_versions(config: Any) -> Iterator[tuple[str, str]]:

@@ -80,6 +80,7 @@ class _Training:
             validate_nested=validation_metrics,
             approach_version=plan.code.version,
             headline=plan.data.headline,
+            meter=self.meter,
         )
         self.approach = plan.code.kind(plan.settings.config, context)
         self.evaluator = Evaluator(
@@ -229,6 +230,7 @@ def _record(
         ),
         history=training.history,
         approach_metrics=notes.metrics,
+        choices=notes.choices,
         seconds=round(sum(stages.values()), 2),
         stage_seconds={stage: round(seconds, 2) for stage, seconds in stages.items()},
         warm_cache=notes.warm_cache or any(other.warm_cache for other in reused),

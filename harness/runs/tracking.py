@@ -148,6 +148,7 @@ def mirror_to_mlflow(run: Run) -> None:
     named = {"approach", "backbone", "recipe", "dataset", "task", "seed", "sample", "commit"}
     parameters = record.model_dump(include=named | {"data_fingerprint", "train_documents"})
     parameters |= {f"config.{key}": value for key, value in record.config.items()}
+    parameters |= {f"chosen.{key}": value for key, value in record.choices.items()}
 
     def write(mlflow: Mirror) -> None:
         if not mlflow.find(stamp := f"{record.hash} {record.finished}"):

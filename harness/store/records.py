@@ -177,6 +177,8 @@ class RunRecord(_Results, Identity):
     train_documents: int
     history: list[Metrics]
     approach_metrics: dict[str, float]
+    # By setting, the value that the approach chose where the config says "auto".
+    choices: dict[str, Any] = Field(default={}, exclude_if=lambda value: not value)
     seconds: float
     stage_seconds: dict[str, float]
     warm_cache: bool
