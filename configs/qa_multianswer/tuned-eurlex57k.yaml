@@ -17,6 +17,11 @@ pooling: category
 candidates:
   approach: label_tree
   config:
+    cost: 2
+    smallest_weight: 0.1
+    arity: 64
+    max_leaves: 100
+    beam: 10
     features:
       - {fields: [content], max_documents: 4000}
       - {fields: [title], weight: 0.8, min_documents: 2}

@@ -13,6 +13,10 @@ candidates:
     top_rare: 10
     config:
       cost: 1.5
+      smallest_weight: 0.1
+      arity: 64
+      max_leaves: 100
+      beam: 10
       features:
         - {fields: [content], max_terms: 100000, max_documents: 1500}
         - {fields: [title], weight: 0.8, min_documents: 2, max_documents: 8000}
@@ -20,6 +24,8 @@ candidates:
     approach: knn
     top: 10
     config:
+      neighbours: 30
+      power: 4
       features:
         - {fields: [title], min_documents: 2, max_documents: 4000}
   match: {approach: label_match, top: 15, top_rare: 10, top_unseen: 10}

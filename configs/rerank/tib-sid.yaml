@@ -30,11 +30,13 @@ candidates:
   knn:
     approach: knn
     top: 10
-    config: {neighbours: 100, features: [*title_ngrams]}
+    config: {neighbours: 100, power: 4, features: [*title_ngrams]}
   tree:
     approach: label_tree
     top: 25
     config:
+      cost: 2
+      smallest_weight: 0.1
       arity: 128
       max_leaves: 600
       passes: 3

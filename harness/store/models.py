@@ -12,6 +12,7 @@ from harness.core.labels import LabelSpace
 from harness.core.text_analysis import TextAnalysis
 from harness.evaluation.selection_limits import SelectionLimits
 from harness.metrics.names import ProtocolName
+from harness.store.added_settings import with_added_settings
 from harness.store.folders import LABELS
 from harness.store.format_1.models import migrate_description, migrate_files
 from harness.store.versions import FORMAT_VERSION, format_of, is_intact, sealed
@@ -70,7 +71,7 @@ def read_description(folder: Path) -> ModelDescription:
     if not is_intact(stored):
         raise ValueError(f"{DESCRIPTION} has changed")
     return ModelDescription.model_validate(
-        migrate_description(stored) if is_first_format else stored
+        migrate_description(stored) if is_first_format else with_added_settings(stored)
     )
 
 

@@ -13,6 +13,7 @@ from harness.data.names import SPLITS, LabelSpaceName, SplitName
 from harness.data.splitting.samples import Size
 from harness.evaluation.evaluations import Evaluation
 from harness.metrics.names import Metrics, ProtocolName
+from harness.store.added_settings import with_added_settings
 from harness.store.format_1.records import migrate_record
 from harness.store.versions import FORMAT_VERSION, format_of, is_intact, sealed
 from harness.system.files import digest, read_json, write_json
@@ -229,7 +230,8 @@ class ChangedRecordError(HarnessError):
 def read_record(path: Path) -> Record:
     try:
         stored = read_json(path)
-        content = migrate_record(stored) if format_of(stored, path) == 1 else stored
+        is_first_format = format_of(stored, path) == 1
+        content = migrate_record(stored) if is_first_format else with_added_settings(stored)
         record = (ImportRecord if content.get("imported") else RunRecord).model_validate(content)
     except ValidationError as error:
         problem = error.errors()[0]

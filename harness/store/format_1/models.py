@@ -11,7 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from harness.data.sections import TEXT_FIELDS
-from harness.store.format_1.settings import ENGLISH_WORDS, approaches_in, migrate_config
+from harness.store.added_settings import approaches_in
+from harness.store.format_1.settings import ENGLISH_WORDS, migrate_config
 from harness.system.files import temporary_folder
 
 

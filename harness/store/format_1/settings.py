@@ -6,24 +6,9 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from typing import Any
 
-Settings = dict[str, Any]
+from harness.store.added_settings import PART, Settings, added_to, approaches_in, sections
 
 ENGLISH_WORDS = {"tokens": "alphanumeric", "stemmer": "english-plurals", "ngram_length": 4}
-# By approach and dotted key.
-_LEFT_OUT: dict[str, Settings] = {
-    "label_match": {"analysis": ENGLISH_WORDS},
-    "label_tree": {"path_score": "odds"},
-    "llm_rerank": {"max_unusable_share": 1.0},
-    "qa_multianswer": {"candidates.residual": None, "candidates.residual.trainable_layers": None},
-    "rerank": {
-        "name_analysis": ENGLISH_WORDS,
-        "families.name_ngrams": False,
-        "families.agreement": False,
-        "boosting.random_thresholds": False,
-        "network": None,
-        "repeat_discount": 0.0,
-    },
-}
 # A TfidfBlock and a Segment, in any approach: the keys that it is known by, and what it left out.
 _LEFT_OUT_OF_BLOCKS: list[tuple[set[str], Settings]] = [
     ({"fields", "word_pairs", "max_terms"}, {"analysis": ENGLISH_WORDS}),
@@ -34,7 +19,6 @@ _FIELD_LISTS = {
     "all": ["title", "header", "recitals", "body", "attachments"],
     "content": ["header", "recitals", "body", "attachments"],
 }
-_PART = {"approach", "config", "version"}
 _EVERY_NODE = 2**31 - 1
 
 
@@ -50,8 +34,8 @@ def migrate_config(approach: str, version: str, config: Settings) -> Settings:
             section.setdefault(key, deepcopy(value))
         if "+" not in own_version:  # A plugin from outside still spells its fields out.
             _rename_fields(settings, _as_one_name)
-    for part in _sections(config, into_parts=True):
-        is_part = part.keys() >= _PART
+    for part in sections(config, into_parts=True):
+        is_part = part.keys() >= PART
         # Without this mark, a nested `keep: best` kept the last epoch.
         if is_part and not part.pop("keeps_best_epoch", False) and "keep" in part["config"]:
             part["config"]["keep"] = "last"
@@ -68,38 +52,16 @@ def as_format_1(approach: str, version: str, config: Settings) -> Settings:
             if key in section and section[key] == value:
                 del section[key]
         _rename_fields(settings, lambda fields: _FIELD_LISTS.get("+".join(fields), fields))
-    for part in _sections(config, into_parts=True):
-        if part.keys() >= _PART and part["config"].get("keep") == "best":
+    for part in sections(config, into_parts=True):
+        if part.keys() >= PART and part["config"].get("keep") == "best":
             part["keeps_best_epoch"] = True
     return config
 
 
-def _sections(value: Any, *, into_parts: bool = False) -> Iterator[Settings]:
-    """The value and each dictionary inside it, outermost first."""
-    if isinstance(value, dict):
-        yield value
-        stops = value.keys() >= _PART and not into_parts
-        value = [inner for key, inner in value.items() if not (stops and key == "config")]
-    for inner in value if isinstance(value, list) else ():
-        yield from _sections(inner, into_parts=into_parts)
-
-
-def approaches_in(name: str, version: str, config: Settings) -> list[tuple[str, str, Settings]]:
-    """The approach itself, and each one inside it."""
-    parts = (part for part in _sections(config, into_parts=True) if part.keys() >= _PART)
-    return [(name, version, config), *((p["approach"], p["version"], p["config"]) for p in parts)]
-
-
 def _left_out(approach: str, settings: Settings) -> Iterator[tuple[Settings, str, Any]]:
     """Each place where format 1 may have left a value out: the section, the key and the value."""
-    for path, value in _LEFT_OUT.get(approach, {}).items():
-        *parents, key = path.split(".")
-        section: Any = settings
-        for parent in parents:
-            section = section and section.get(parent)
-        if section is not None:
-            yield section, key, value
-    for block in _sections(settings):
+    yield from added_to(approach, settings)
+    for block in sections(settings):
         for keys, values in _LEFT_OUT_OF_BLOCKS:
             if block.keys() >= keys:
                 yield from ((block, key, value) for key, value in values.items())
@@ -116,7 +78,7 @@ def _as_one_name(fields: list[str]) -> list[str]:
 
 
 def _rename_fields(settings: Settings, rename: Callable[[list[str]], list[str]]) -> None:
-    for section in _sections(settings):
+    for section in sections(settings):
         # Between named fields, a segment has a [SEP] even where one is empty.
         if isinstance(section.get("fields"), list) and not section.get("separated"):
             section["fields"] = rename(section["fields"])

@@ -1,0 +1,1 @@
+analysis: {tokens: alphanumeric, stemmer: english-plurals, ngram_length: 4}

@@ -1,0 +1,1 @@
+max_unusable_share: 1.0

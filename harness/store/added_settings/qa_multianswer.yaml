@@ -1,0 +1,2 @@
+candidates.residual: null
+candidates.residual.trainable_layers: null

@@ -1,0 +1,6 @@
+name_analysis: {tokens: alphanumeric, stemmer: english-plurals, ngram_length: 4}
+families.name_ngrams: false
+families.agreement: false
+boosting.random_thresholds: false
+network: null
+repeat_discount: 0.0
