@@ -49,6 +49,7 @@ from .metrics.metric import MetricBatch as MetricBatch
 from .metrics.ranking import ranking_metrics as ranking_metrics
 from .metrics.ratios import ratio as ratio
 from .plugins.approach import Approach as Approach
+from .plugins.blending import Blend as Blend
 from .plugins.choosing import ChoosingApproach as ChoosingApproach
 from .plugins.context import Context as Context
 from .plugins.info import ApproachInfo as ApproachInfo
@@ -68,6 +69,9 @@ from .reports.leaderboard import leaderboard as leaderboard
 from .reports.summary import Summary as Summary
 from .reports.summary import summary as summary
 from .runs.importing import import_predictions as import_predictions
+from .runs.member_training import MemberTrainer as MemberTrainer
+from .runs.member_training import TrainedMember as TrainedMember
+from .runs.members import Member as Member
 from .runs.model import Model as Model
 from .runs.packing import pack as pack
 from .runs.plugin_checks import check_approach as check_approach
@@ -78,3 +82,4 @@ from .store.folders import Run as Run
 from .store.folders import StoredScores as StoredScores
 from .system.isolation import isolated as isolated
 from .system.locations import data_folder as data_folder
+from .system.worker import OutOfTimeError as OutOfTimeError

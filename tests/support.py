@@ -14,6 +14,7 @@ import pytest
 
 import harness
 from harness.data.builtin.demo import demo_corpus, demo_thesaurus
+from harness.plugins.recipes import read_recipe
 from harness.plugins.registry import load_approach
 from harness.runs.plan import make_plan
 from harness.runs.request import Request
@@ -56,6 +57,12 @@ class Epochs(Names):
 
 # xr_transformer counts steps and not epochs, so even a small corpus would take thousands.
 FEW_STEPS = {"matcher.max_steps": [2], "matcher.gradient_accumulation_steps": 2}
+
+
+def only_members(*names):
+    """The changes that switch the other members of auto off."""
+    members = read_recipe("auto", None, None)[1]["members"]
+    return {f"members.{name}": None for name in members if name not in names}
 
 
 def marks_for(approach):

@@ -4,6 +4,7 @@ runs:
   - {approach: [label_tree, knn], name: sparse}
   - approach: [label_match, rerank]
   - {approach: ensemble, blend: [sparse]}
+  - {approach: auto, set: {minutes: 1, members.rerank: null, members.dual_encoder: null}}
   - {approach: qa_multianswer, recipe: demo}
   - {approach: [embedding_similarity, dual_encoder], backbone: minilm-l6}
   - approach: bilstm_aslcb

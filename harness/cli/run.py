@@ -1,14 +1,16 @@
 """`harness run`."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 import typer
 
 import harness
 from harness.cli import options
+from harness.core.errors import HarnessError
 from harness.data.names import DEFAULT_DATASET
 from harness.reports.formats.terminal import print_table
-from harness.reports.tables.table import AnyCell, Score, Table
+from harness.reports.tables.table import AnyCell, Cell, Score, Table
 from harness.system import processes
 
 
@@ -20,6 +22,9 @@ def run(
     recipe: options.RecipeOption = None,
     config: options.ConfigOption = None,
     changes: options.SetOption = None,
+    minutes: Annotated[
+        float | None, typer.Option(help="The time for --approach auto. Sets the setting `minutes`.")
+    ] = None,
     sample: options.AllSamplesOption = None,
     seed: options.SeedOption = 0,
     device: options.DeviceOption = "auto",
@@ -29,7 +34,16 @@ def run(
 ) -> None:
     """Train an approach, score it and save the run."""
     from harness.plugins.recipes import parse_overrides
+    from harness.plugins.registry import load_approach
 
+    overrides = parse_overrides(changes or ())
+    if minutes is not None:
+        if "minutes" in overrides:
+            raise HarnessError("Give --minutes or --set minutes=M, not both.")
+        if "minutes" not in load_approach(approach).config_type.model_fields:
+            raise HarnessError(f"{approach} has no time limit. --minutes is for --approach auto.")
+        # A row shows its changed settings, where 2 reads better than 2.0.
+        overrides["minutes"] = int(minutes) if minutes.is_integer() else minutes
     finished = harness.run(
         approach,
         backbone=backbone,
@@ -37,7 +51,7 @@ def run(
         task=task,
         recipe=recipe,
         config=config,
-        overrides=parse_overrides(changes or ()),
+        overrides=overrides,
         sample=sample,
         seed=seed,
         device=device,
@@ -49,6 +63,34 @@ def run(
         print_run(finished)
 
 
+def _print_members(choices: Mapping[str, Any], headline: str) -> None:
+    """What `auto` tried. Other runs have no such choices."""
+    from harness.metrics.registry import metric_named
+
+    def number(note: Mapping[str, Any], key: str, form: str, scale: int = 1) -> AnyCell:
+        return Cell(note[key], format(scale * note[key], form)) if key in note else ""
+
+    tried = {
+        key.removeprefix("tried."): v for key, v in choices.items() if key.startswith("tried.")
+    }
+    rows: list[list[AnyCell]] = [
+        [
+            name,
+            note["outcome"],
+            number(note, "weight", ".2f"),
+            number(note, "validation", ".2f", 100),
+            number(note, "train_documents", ","),
+            number(note, "seconds", ".0f"),
+            note["reason"],
+        ]
+        for name, note in sorted(tried.items(), key=lambda item: -item[1].get("weight", -1))
+    ]
+    if rows:
+        metric = "MAP" if metric_named(headline).needs_threshold else headline
+        columns = ["Member", "Outcome", "Weight", metric, "Documents", "Seconds", "Why"]
+        print_table(Table(columns, rows, "What was tried", f"{metric} is on validation."))
+
+
 def print_run(finished: "harness.Run") -> None:
     from harness.metrics.registry import metric_named
     from harness.reports.tables.entries import recorded_interval
@@ -57,6 +99,8 @@ def print_run(finished: "harness.Run") -> None:
     from harness.store.records import RunRecord
 
     record = finished.record
+    if isinstance(record, RunRecord):
+        _print_members(record.choices, record.headline)
     rows: list[list[AnyCell]] = []
     for evaluation in record.own_evaluations():
         sides = (

@@ -53,6 +53,8 @@ class Context:
         Read it through `backbone`.
     headline : str
         The data set's headline metric, for choices on validation.
+    test_documents : int
+        How many test documents it will be asked to score, for an approach that plans its time.
     requested_device : str, optional
         What the user asked `load_model` for, such as "auto". Pass it on to load a further model.
     on_epoch, open_run, refresh, notes, checkpoint, validate_nested, is_nested, approach_version
@@ -83,6 +85,7 @@ class Context:
     headline: str = "RP@5"
     requested_device: str | None = None
     meter: Meter = field(default_factory=Meter)
+    test_documents: int = 0
     prefix: str = ""  # Inside another approach, what stands before the names of its choices.
 
     @property

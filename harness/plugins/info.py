@@ -32,6 +32,9 @@ class ApproachInfo(Config):
         What it takes from the training split. Unless that is "labels", the split may be empty.
     holds_documents : bool
         Training documents can be rebuilt from its saved model, so `pack` asks for consent.
+    picks_members : bool
+        Its saved model holds only the members that it kept, each as a model of its own. Only those
+        then count for `holds_documents`.
     takes_features : bool
         It can learn from ready features, as `Tfidf` does, in a corpus without text.
     reads_label_names : bool
@@ -57,6 +60,7 @@ class ApproachInfo(Config):
     files: tuple[str, ...] = ()
     learns_from: Literal["labels", "texts", "nothing"] = "labels"
     holds_documents: bool = False
+    picks_members: bool = False
     takes_features: bool = False
     reads_label_names: bool = False
     gives_probabilities: bool = False

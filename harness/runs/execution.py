@@ -81,6 +81,7 @@ class _Training:
             approach_version=plan.code.version,
             headline=plan.data.headline,
             meter=self.meter,
+            test_documents=len(plan.split("test")) if "test" in evaluated else 0,
         )
         self.approach = plan.code.kind(plan.settings.config, context)
         self.evaluator = Evaluator(

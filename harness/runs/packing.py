@@ -96,10 +96,16 @@ def pack(
     return file
 
 
+def _is_known(approach: str) -> bool:
+    return approach in approach_names() or is_given_class(approach)
+
+
 def _holds_documents(folder: Path, models: list[ModelDescription]) -> bool:
     """An approach says so, or has saved a `DocumentIndex`. No file that a run names is imported."""
     names = {own.approach for own in models}
-    names |= {name for own in models for name, _ in nested_versions(own.config)}
-    known = (name for name in names if name in approach_names() or is_given_class(name))
+    picking = {name for name in filter(_is_known, names) if load_approach(name).info.picks_members}
+    with_parts = (own for own in models if own.approach not in picking)
+    names |= {name for own in with_parts for name, _ in nested_versions(own.config)}
+    known = filter(_is_known, names)
     is_marked = any(folder.rglob(POSTINGS)) or any(folder.rglob(HOLDS_DOCUMENTS))
     return is_marked or any(load_approach(n).info.holds_documents for n in known)

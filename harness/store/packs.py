@@ -17,6 +17,7 @@ from harness.store.versions import FORMAT_VERSION, format_of, sealed
 from harness.system.files import DAMAGED_ARRAYS, atomic, flush, read_json, temporary_folder
 
 ABOUT, BACKBONES = "pack.json", "backbones"
+MEMBER = "member.mark"  # Beside a model that has no run of its own, inside another model.
 # The folders of the packs that this process has opened.
 _opened: dict[Path, None] = {}
 
@@ -40,8 +41,9 @@ def write_pack(file: Path, run: Run, backbone_files: Mapping[str, Path]) -> None
 
 
 def _model_folders(model: Path) -> list[Path]:
-    """The model itself, and that of each run inside it."""
-    inner = (path.with_name(MODEL) for path in model.rglob(RECORD))
+    """The model itself, and that of each run or member inside it."""
+    marks = (path for name in (RECORD, MEMBER) for path in model.rglob(name))
+    inner = (path.with_name(MODEL) for path in marks)
     return [model, *sorted(folder for folder in inner if (folder / DESCRIPTION).is_file())]
 
 

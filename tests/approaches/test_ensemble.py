@@ -15,7 +15,7 @@ def blend(*runs, **options):
 def test_a_blend_beats_its_members_on_validation_and_outlives_them(demo):
     members = [run_demo(name) for name in ("knn", "label_match", "label_tree")]
     run = blend(*members)
-    *alone, together = (r.record.metrics("validation")["nDCG@5"] for r in (*members, run))
+    *alone, together = (r.record.metrics("validation")["RP@5"] for r in (*members, run))
     assert together > max(alone)
     assert sum(run.record.approach_metrics.values()) == pytest.approx(1)
     for member in members:

@@ -10,7 +10,7 @@ import harness
 from harness.metrics.names import CUTOFFS
 from harness.plugins.recipes import recipes_of
 from harness.plugins.registry import approach_names, load_approach
-from tests.support import FEW_STEPS, marks_for, run_demo
+from tests.support import FEW_STEPS, marks_for, only_members, run_demo
 
 # Twenty documents and two epochs are too few to judge these by their figures. Each has a test of
 # its own in which it learns.
@@ -40,6 +40,8 @@ def small_run(approach, recipe, data, tiny_bert, chat):
         changes |= chat.settings
     if approach == "xr_transformer":
         changes |= FEW_STEPS
+    if approach == "auto":
+        changes |= only_members("label_tree")
     if approach == "ensemble":
         changes["runs"] = [run_demo(name).record.run for name in ("knn", "label_match")]
     options = {"recipe": recipe, "backbone": backbone, "task": data.task, "overrides": changes}

@@ -17,12 +17,14 @@ from harness.store.folders import MODEL, RECORD
 from harness.store.versions import FORMAT_VERSION, sealed
 from harness.system.files import read_json, write_json
 from tests.language_model import chat_endpoint
+from tests.support import only_members
 
 HERE = Path(__file__).resolve().parent
 DOCUMENT = harness.Document("1", "Decision on wine", recitals="White sugar", body="Wine and wheat")
 OPTIONS = {"dataset": "demo", "sample": 24}
 SMALL = {
     "attention_xml": {"word_vectors": "random", "embed_dim": 8, "rnn_dim": 8, "linear_size": [8]},
+    "auto": only_members("knn", "label_match"),
     "bilstm_aslcb": {"units": 2},
     "fasttext": {"dim": 4, "bucket": 100},
     "label_tree": {"arity": 3, "max_leaves": 6},

@@ -7,10 +7,12 @@ from string import punctuation
 
 import numpy as np
 
+from harness.core.documents import Split
 from harness.core.errors import HarnessError
+from harness.core.labels import LabelSpace
 from harness.data.dataset import Dataset
 from harness.data.names import HUB_PREFIX, OWN_PREFIXES, SplitName
-from harness.data.splitting.samples import Size
+from harness.data.splitting.samples import Size, take_sample
 
 # A URI, or one word with a digit in it, such as 4315, A01B or LABEL_7.
 _BARE_ID = re.compile(r"\w+://\S+|urn:\S+|(?=\S*\d)\S+")
@@ -42,18 +44,24 @@ def require_seen_labels(data: Dataset, name: SplitName, approach: str) -> None:
         )
 
 
+def nameless_labels(labels: LabelSpace, validation: Split) -> list[str]:
+    """The labels that are bare ids, if most are and the texts do not use them. Else none."""
+    terms = labels.terms
+    bare = [term.id for term in terms if term.name == term.id and _BARE_ID.fullmatch(term.id)]
+    if len(bare) <= len(terms) / 2:
+        return []
+    # A code such as log4j or MP3 is a name, if the texts use it.
+    sample, is_used = take_sample(validation, "z95"), []
+    for row, document in enumerate(sample.documents):
+        words = {word.strip(punctuation) for word in document.text.casefold().split()}
+        is_used += [id_.casefold() in words for id_ in labels.ids_at(sample.columns_of(row))]
+    return bare if np.mean(is_used) < 0.1 else []
+
+
 def require_label_names(data: Dataset, approach: str) -> None:
     """For an approach that knows a label only by its name."""
     terms = data.labels.terms
-    bare = [term.id for term in terms if term.name == term.id and _BARE_ID.fullmatch(term.id)]
-    if len(bare) <= len(terms) / 2:
-        return
-    # A code such as log4j or MP3 is a name, if the texts use it.
-    sample, is_used = data.split("validation", "z95"), []
-    for row, document in enumerate(sample.documents):
-        words = {word.strip(punctuation) for word in document.text.casefold().split()}
-        is_used += [id_.casefold() in words for id_ in data.labels.ids_at(sample.columns_of(row))]
-    if np.mean(is_used) < 0.1:
+    if bare := nameless_labels(data.labels, data.splits["validation"]):
         remedy = (
             "Put the columns id and name in a table, and 'labels: THAT_FILE' in a dataset.yaml."
             if data.name.startswith((*OWN_PREFIXES, HUB_PREFIX))

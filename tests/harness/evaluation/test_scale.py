@@ -10,7 +10,6 @@ import pytest
 from scipy import sparse
 
 import harness
-from approaches.ensemble import _scale
 from eurovoc import Term, from_outline
 from harness.core.scores import checked_scores
 from harness.evaluation import pruning
@@ -20,6 +19,7 @@ from harness.evaluation.score_store import ScoreStore
 from harness.evaluation.scoring import _summed_cross_entropy
 from harness.metrics.frequency import LabelFrequency
 from harness.plugins import scoring
+from harness.plugins.blending import _scale
 from harness.store.folders import Run, finish_draft
 from tests.support import run_demo, write_jsonl
 

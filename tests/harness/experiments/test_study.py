@@ -12,7 +12,7 @@ from tests.support import Gated, Names, diary_of, plan_of
 
 pytestmark = pytest.mark.usefixtures("toys")
 BUILT_IN = approach_names()
-UNTRAINED = {"ensemble", "embedding_similarity", "llm_rerank"}
+UNTRAINED = {"auto", "ensemble", "embedding_similarity", "llm_rerank"}
 
 
 def tune(approach="gated", **options):

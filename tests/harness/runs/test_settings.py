@@ -59,7 +59,7 @@ def test_a_document_has_any_sections_in_reading_order():
 @pytest.mark.parametrize("titled", [True, False])
 @pytest.mark.usefixtures("environments")
 @pytest.mark.parametrize(  # mllm needs wrong matches too, and this corpus has none.
-    "approach", with_marks(set(approach_names()) - {"ensemble", "llm_rerank", "mllm"})
+    "approach", with_marks(set(approach_names()) - {"auto", "ensemble", "llm_rerank", "mllm"})
 )
 def test_every_default_recipe_reads_the_column_text(approach, titled, tiny_bert):
     recipe = next(own for own in recipes_of(approach).values() if own.get("default"))
