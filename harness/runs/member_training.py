@@ -207,7 +207,7 @@ def _compiling_apart(meter: Meter) -> Iterator[None]:
     """numba compiles once for each installation, which must not pass for a cost of the corpus."""
     from numba.core.event import TimingListener, install_listener
 
-    with install_listener("numba:compiler_lock", TimingListener()) as timer:
+    with install_listener("numba:compiler_lock", timer := TimingListener()):
         yield
     meter.stages_so_far()
     meter.stages["compile"] = left = timer.duration if timer.done else 0

@@ -24,7 +24,8 @@ DOCUMENT = harness.Document("1", "Decision on wine", recitals="White sugar", bod
 OPTIONS = {"dataset": "demo", "sample": 24}
 SMALL = {
     "attention_xml": {"word_vectors": "random", "embed_dim": 8, "rnn_dim": 8, "linear_size": [8]},
-    "auto": only_members("knn", "label_match"),
+    "auto": only_members("knn", "label_match")
+    | {"members.label_match.config": {"text_phrase": 0, "text_words": 0}},
     "bilstm_aslcb": {"units": 2},
     "fasttext": {"dim": 4, "bucket": 100},
     "label_tree": {"arity": 3, "max_leaves": 6},
