@@ -136,8 +136,11 @@ class Tryout:
     def _keep(self, name: str, member: TrainedMember) -> str:
         self.trained[name] = member
         value = self._context.headline_values(member.scores, self._train, self._validation).mean()
-        facts = {"validation": float(value), "train_documents": member.train_documents}
-        facts["choices"] = dict(member.choices)
+        facts = {
+            "validation": float(value),
+            "train_documents": member.train_documents,
+            "choices": dict(member.choices),
+        }
         if backbone := member.backbone:
             facts |= {"backbone": backbone.name, "backbone_revision": backbone.revision}
         self.notes[name] = self.notes.get(name, {}) | facts

@@ -24,7 +24,7 @@ DOCUMENT = harness.Document("1", "Decision on wine", recitals="White sugar", bod
 OPTIONS = {"dataset": "demo", "sample": 24}
 SMALL = {
     "attention_xml": {"word_vectors": "random", "embed_dim": 8, "rnn_dim": 8, "linear_size": [8]},
-    "auto": only_members("knn", "label_match")
+    "auto": only_members("knn", "label_match")  # Weakened, so that both are kept.
     | {"members.label_match.config": {"text_phrase": 0, "text_words": 0}},
     "bilstm_aslcb": {"units": 2},
     "fasttext": {"dim": 4, "bucket": 100},
@@ -50,7 +50,8 @@ def keep_model(approach, target, **changes):
         changes["epochs"] = 1
     neural = "backbone" in read_recipe(approach, None, None)[1]
     backbone = "backbone" if neural else None
-    run = harness.run(approach, backbone=backbone, overrides=changes, mlflow=False, **OPTIONS)
+    options = OPTIONS | ({"sample": 150} if approach == "auto" else {})  # Enough for a blend.
+    run = harness.run(approach, backbone=backbone, overrides=changes, mlflow=False, **options)
     if neural:  # Its path would be this computer's.
         saved = run.folder / MODEL / "model.json"
         write_json(saved, sealed(read_json(saved) | {"backbone": "backbone"}), indent=1)
