@@ -42,6 +42,8 @@ def main() -> None:
     rerank = harness.load_model(run).approach
     if not isinstance(rerank, Rerank):
         parser.error("that is not a rerank run")
+    if rerank.config.ranking != "learned":
+        parser.error("that run fell back from the ranker. Repeat it with --set ranking=learned")
     config, families = rerank.config, list(rerank.stage.family_names)
     context = rerank.context = replace(rerank.context, cache=cache_folder())  # For the run's folds.
     examples = rerank.training_examples(train, validation, families)

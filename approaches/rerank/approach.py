@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from approaches.rerank import folds
+from approaches.rerank import defaults, folds
 from approaches.rerank.boosting import (
     Examples,
     document_weights,
@@ -20,18 +22,22 @@ from approaches.rerank.boosting import (
     require_lightgbm,
     train_trees,
 )
-from approaches.rerank.config import Network, RerankConfig
+from approaches.rerank.config import AUTO, Network, RerankConfig, Source, chosen
+from approaches.rerank.fallback import Measure, blended, choose_blend, choose_ranking
 from approaches.rerank.families import FAMILIES
-from approaches.rerank.first_stage import FirstStage, without_ids
+from approaches.rerank.first_stage import FirstStage, fit_sources, without_ids
 from approaches.rerank.pairs import Pairs
 from harness import (
     NO_SCORE,
     Approach,
     ApproachInfo,
+    ChoosingApproach,
     Document,
     HarnessError,
     Search,
     Split,
+    predictable_rows,
+    score_sparsely,
     scored_entries,
     scores_at,
     scores_from_entries,
@@ -43,6 +49,12 @@ if TYPE_CHECKING:
 # The first trees pick the candidates that the network reads. All of them together know the
 # training documents so well that their pick would give away which candidates are right.
 _SHORTLIST_TREES = 100
+# Choices are made on this many validation documents at most, and on each one's best labels.
+_VALIDATION_DOCUMENTS = 20_000
+_MEASURED_LABELS = 200
+# A source with less than this share of the best one's metric has nothing to read in the corpus.
+_USELESS_SHARE = 0.05
+_FEWEST_LABELLED = 10  # With fewer training documents, a fold may have no label to learn.
 # None of these changes a feature, so all trials share the cached folds.
 SEARCH_SPACE = {
     "boosting.learning_rate": Search(low=0.02, high=0.2, log=True),
@@ -81,12 +93,30 @@ def _usable_labels(train: Split) -> np.ndarray:
     return (train.label_counts > 0) | (train.days is not None)
 
 
-class Rerank(Approach[RerankConfig]):
+def _prepared(train: Split, validation: Split) -> tuple[Split, Split]:
+    if not len(predictable_rows(train)):  # With one date for nearly all, none comes earlier.
+        train = replace(train, days=None)
+    if len(validation) > _VALIDATION_DOCUMENTS:
+        step = math.ceil(len(validation) / _VALIDATION_DOCUMENTS)
+        validation = validation.take(np.arange(0, len(validation), step))
+    # Scoring drops the ids anyway. Doing it once lets all folds share each text's parse.
+    return (
+        replace(train, documents=without_ids(train.documents)),
+        replace(validation, documents=without_ids(validation.documents)),
+    )
+
+
+def _has_text(train: Split) -> bool:
+    return any(document.text for document in train.documents)
+
+
+class Rerank(ChoosingApproach[RerankConfig]):
     info = ApproachInfo(
         version="1",
         paradigm="learning to rank",
         implementation="xmc-harness",
         holds_documents=True,
+        takes_features=True,
         reads_label_names=True,
         search_space=SEARCH_SPACE,
     )
@@ -98,44 +128,159 @@ class Rerank(Approach[RerankConfig]):
     def amount_read(self) -> str:
         return "all the text"
 
-    def fit(self, train: Split, validation: Split) -> None:
+    def choose(self, train: Split, validation: Split) -> dict[str, Any]:
+        """What needs no fitted source. `fit` adds the choices that validation decides."""
         config, context = self.config, self.context
+        train, validation = _prepared(train, validation)
+        choices = defaults.from_statistics(config, train)
+        candidates: dict[str, Source | None] = dict.fromkeys(config.candidates)
+        for name, source in config.sources.items():
+            if _has_text(train) or source.create(context).info.takes_features:
+                candidates[name] = source.settled(context, train, validation)
+            elif name == config.lead:
+                raise HarnessError(f"The lead {name} reads text, which is missing. Set lead=auto.")
+        if candidates != config.candidates:
+            choices["candidates"] = candidates
+        return choices
+
+    def _decide(self, **choices: Any) -> None:
+        """Add to the choices. With all of them given, a later fit asks validation nothing."""
+        self.config = self.config.model_copy(update=choices)
+        values = self.config.model_dump(mode="json", include=set(choices))
+        self.choices = {**self.choices, **values}
+        self.context.log_choices(values)
+
+    def fit(self, train: Split, validation: Split) -> None:
         require_lightgbm()
-        # Scoring drops the ids anyway. Doing it once lets all folds share each text's parse.
-        train, validation = (
-            replace(s, documents=without_ids(s.documents)) for s in (train, validation)
-        )
-        if len(train) > 20_000 and not config.held_out_folds:
-            context.log(
-                f"Fitting {config.folds + 1} first stages, then the trees. For 45,000 documents "
-                "the folds take about 2 GB of cache. --recipe fast needs less time and space."
-            )
-        wanted = [name for name, is_on in config.families if is_on]
-        families = [n for n in wanted if FAMILIES[n].applies(train.documents, self.labels)]
+        train, validation = _prepared(train, validation)
+        super().fit(train, validation)
+        config = self.config
+        sources = fit_sources(config, self.context, train, validation)
+        measure = partial(self.context.headline_values, train=train, validation=validation)
+        scores = {}
+        if AUTO in (config.lead, config.ranking) or (config.ranking, config.blend) == (
+            "blend",
+            AUTO,
+        ):
+            scores = {
+                name: score_sparsely(source, validation.documents, _MEASURED_LABELS)
+                for name, source in sources.items()
+            }
+        self._choose_lead({name: measure(own).mean() for name, own in scores.items()}, train)
+        sources = {name: sources[name] for name in self.config.sources}
+        scores = {name: own for name, own in scores.items() if name in sources}
+        learned = None
+        if config.ranking in (AUTO, "learned"):
+            learned = self._fit_ranker(sources, train, validation, measure)
+        self._choose_ranking(learned, scores, measure)
+        if self.config.ranking != "learned":
+            kept = {name: sources[name] for name in self._sources_in_use()}
+            self.stage = FirstStage(self.config, self.context, kept, [])
+            self.stage.fit(train)
+
+    def _choose_lead(self, values: Mapping[str, float], train: Split) -> None:
+        """From each source's metric on validation. The lead proposes the most candidates."""
+        config, candidates = self.config, dict(self.config.candidates)
+        self.context.log_metrics(**{f"validation_of_{name}": v for name, v in values.items()})
+        if config.lead == AUTO:
+            able = [name for name, source in config.sources.items() if source.top]
+            self._decide(lead=max(able, key=values.__getitem__))
+        for name, source in config.sources.items():
+            if source.top == AUTO:
+                top = defaults.candidate_count(train, name == self.config.lead)
+                is_useless = (
+                    config.lead == AUTO
+                    and config.blend == AUTO
+                    and (values[name] < _USELESS_SHARE * values[self.config.lead])
+                )
+                candidates[name] = None if is_useless else source.model_copy(update={"top": top})
+        if candidates != config.candidates:
+            self._decide(candidates=candidates)
+
+    def _choose_ranking(
+        self, learned: np.ndarray | None, scores: Mapping[str, sparse.csr_array], measure: Measure
+    ) -> None:
+        config = self.config
+        if config.ranking in ("learned", "lead"):
+            return
+        factors = choose_blend(scores, measure) if config.blend == AUTO else config.blend
+        if config.ranking == AUTO:
+            blend, lead = measure(blended(scores, factors)), measure(scores[config.lead])
+            self.context.log_metrics(validation_with_blend=blend.mean())
+            self._decide(ranking=choose_ranking(learned, blend, lead))
+            if self.config.ranking != "learned":
+                used = "a blend of its sources" if self.config.ranking == "blend" else config.lead
+                self.context.log(f"Validation does not show that the ranker helps. Using {used}.")
+        if self.config.ranking == "blend" and config.blend == AUTO:
+            self._decide(blend=factors)
+
+    def _sources_in_use(self) -> list[str]:
+        config = self.config
+        if config.ranking == "blend":
+            return list(chosen(config.blend))
+        return [config.lead] if config.ranking == "lead" else list(config.sources)
+
+    def _families_for(self, train: Split) -> list[str]:
+        wanted, has_text = [name for name, is_on in self.config.families if is_on], _has_text(train)
+        readable = (name for name in wanted if has_text or not FAMILIES[name].needs_text)
+        families = [name for name in readable if FAMILIES[name].applies(train, self.labels)]
         if idle := [name for name in wanted if name not in families]:
-            context.log(f"Off, with nothing to read in this corpus: {', '.join(idle)}.")
+            self.context.log(f"Off, with nothing to read in this corpus: {', '.join(idle)}.")
+        return families
+
+    def _fit_ranker(
+        self,
+        sources: Mapping[str, Approach[Any]],
+        train: Split,
+        validation: Split,
+        measure: Measure,
+    ) -> np.ndarray | None:
+        """Returns its metric for each validation document, or None with nothing to learn from."""
+        config, context, families = self.config, self.context, self._families_for(train)
+        if (
+            config.ranking == AUTO
+            and np.count_nonzero(np.diff(train.gold.indptr)) < _FEWEST_LABELLED
+        ):
+            return None
+        if len(train) > 20_000 and (config.held_out_folds or config.folds) != 1:
+            context.log(
+                "Fitting a first stage for each fold, then the trees. For 45,000 documents the "
+                "folds take about 2 GB of cache. --recipe fast needs less time and space."
+            )
         parts: Iterable[Pairs] = folds.held_out_pairs(train, validation, config, families, context)
         if config.network:  # It learns from them too, without the thinning.
             parts = list(parts)
         examples = self._examples_from(parts, train)
-        self.stage = FirstStage(config, context, families)
-        self.stage.fit(train, validation)
+        if config.ranking == AUTO and not examples.targets.any():
+            return None
+        self.stage = FirstStage(config, context, sources, families)
+        self.stage.fit(train)
         pairs = self.stage.describe_all(validation.documents)
         held_out = Examples.of(
             [pairs], validation, np.ones(len(self.labels), bool), config, context.seed
         )
         self.trees = train_trees(examples, held_out, config.boosting, context)
-        if settings := config.network:
+        if config.boosting.patience:
+            grown = {"trees": self.trees.num_trees(), "patience": None}
+            self._decide(boosting=config.boosting.model_copy(update=grown))
+        if settings := chosen(config.network):
             shortlists = self._training_shortlists(parts, train, settings.top)
             del examples, parts  # They take several GB.
-            weights = document_weights(train, config.repeat_discount)[shortlists.rows]
+            weights = document_weights(train, chosen(config.repeat_discount))[shortlists.rows]
             self.network = self._new_network(settings)
             self.network.fit(shortlists, shortlists.are_gold(train.gold), weights)
-        context.log_metrics(
-            candidates_per_document=len(pairs.rows) / len(validation),
-            candidate_recall=held_out.targets.sum() / max(validation.gold.nnz, 1),
-            trees=self.trees.num_trees(),
-        )
+        if validation.gold.nnz:  # A refit is given no validation labels.
+            context.log_metrics(
+                candidates_per_document=len(pairs.rows) / len(validation),
+                candidate_recall=held_out.targets.sum() / validation.gold.nnz,
+                trees=self.trees.num_trees(),
+            )
+        if config.ranking != AUTO or not len(pairs.rows):
+            return None
+        lead = score_sparsely(sources[config.lead], validation.documents, _MEASURED_LABELS)
+        values = measure(_with_other_labels(pairs, self._probabilities(pairs), lead))
+        context.log_metrics(validation_with_ranker=values.mean())
+        return values
 
     def training_examples(
         self, train: Split, validation: Split, families: Sequence[str]
@@ -167,7 +312,7 @@ class Rerank(Approach[RerankConfig]):
 
     def _probabilities(self, pairs: Pairs) -> np.ndarray:
         logits = self._tree_logits(pairs)
-        if settings := self.config.network:
+        if settings := chosen(self.config.network):
             read = self._are_shortlisted(pairs, settings.top)
             difference = self.network.predict(pairs.where(read)) - logits[read]
             logits[read] += settings.weight * difference
@@ -177,6 +322,10 @@ class Rerank(Approach[RerankConfig]):
         return self.stage.scores_per_document()
 
     def score(self, documents: Sequence[Document]) -> sparse.csr_array:
+        if self.config.ranking == "lead":
+            return self.stage.scores(documents)[self.config.lead]
+        if self.config.ranking == "blend":
+            return blended(self.stage.scores(documents), chosen(self.config.blend))
         pairs, lead = self.stage.describe(documents)
         if pairs.names != self.trees.feature_name():
             raise HarnessError("The saved trees were fitted on other features. Repeat the run.")
@@ -185,17 +334,22 @@ class Rerank(Approach[RerankConfig]):
         return _with_other_labels(pairs, self._probabilities(pairs), lead)
 
     def save(self, folder: Path) -> None:
+        super().save(folder)
         self.stage.save(folder)
-        (folder / "trees.txt").write_text(self.trees.model_to_string(), "utf-8")
         (folder / "families.json").write_text(json.dumps(self.stage.family_names))
-        if self.config.network:
-            self.network.save(folder)
+        if self.config.ranking == "learned":
+            (folder / "trees.txt").write_text(self.trees.model_to_string(), "utf-8")
+            if self.config.network:
+                self.network.save(folder)
 
     def load(self, folder: Path) -> None:
-        families = json.loads((folder / "families.json").read_text())
-        self.stage = FirstStage(self.config, self.context, families)
+        super().load(folder)
+        config, families = self.config, json.loads((folder / "families.json").read_text())
+        sources = {n: config.sources[n].create(self.context) for n in self._sources_in_use()}
+        self.stage = FirstStage(config, self.context, sources, families)
         self.stage.load(folder)
-        self.trees = load_trees(folder / "trees.txt")
-        if self.config.network:
-            self.network = self._new_network(self.config.network)
-            self.network.load(folder)
+        if config.ranking == "learned":
+            self.trees = load_trees(folder / "trees.txt")
+            if settings := chosen(config.network):
+                self.network = self._new_network(settings)
+                self.network.load(folder)

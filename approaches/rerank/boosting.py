@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from approaches.rerank.config import Boosting, RerankConfig
+from approaches.rerank.config import Boosting, RerankConfig, chosen
 from approaches.rerank.pairs import Pairs, remove_rounding_noise
 from harness import Context, HarnessError, Split, isolated
 
@@ -47,7 +47,7 @@ class Examples:
         """Pairs of the `usable` labels. Easy wrong ones are thinned, and weighted to make up."""
         rng, thinning = np.random.default_rng(seed), config.boosting.thinning
         kept_pairs, targets, weights = [], [], []
-        by_document = document_weights(split, config.repeat_discount)
+        by_document = document_weights(split, chosen(config.repeat_discount))
         for pairs in parts:
             right = pairs.are_gold(split.gold)
             easy = ~right & (pairs.feature(f"source.{config.lead}.rank") >= _HARD_RANKS)
@@ -88,8 +88,9 @@ def train_trees(
         }
         for e in (train, validation)
     )
-    patience = settings.patience if len(validation.targets) else None
-    return isolated(_grow, parameters, fitted, held_out, settings.trees, patience, context.track)
+    patience = chosen(settings.patience) if validation.targets.any() else None
+    trees = chosen(settings.trees)
+    return isolated(_grow, parameters, fitted, held_out, trees, patience, context.track)
 
 
 def _grow(

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from approaches.rerank.config import RerankConfig
-from approaches.rerank.families import FAMILIES, Batch, Candidates, Family, Features
+from approaches.rerank.config import RerankConfig, chosen
+from approaches.rerank.families import FAMILIES, Batch, Candidates, Family, Features, Training
 from approaches.rerank.families.base import Evidence
 from approaches.rerank.pairs import Pairs
 from harness import (
+    Approach,
     Context,
     Document,
     Split,
@@ -32,42 +35,69 @@ _DOCUMENTS_AT_ONCE = 1000
 _SCORES_AT_ONCE = 16_000_000
 # Each thread holds a few matrices of similarities to the training documents, with this many cells.
 _CELLS_A_THREAD = 5_000_000
+_SPARSE_PART = 100  # The documents of a thread, where it holds no such matrix.
 _GUESSED_LABELS = 20
 _RANKED_LABELS = 64
 
 
 def without_ids(documents: Sequence[Document]) -> list[Document]:
     """Only text may count: an id such as 32007R0464 gives away year, kind and number."""
-    return [replace(document, id="") for document in documents]
+    return [_without_id(document) if document.id else document for document in documents]
+
+
+def _without_id(document: Document) -> Document:
+    anonymous = copy(document)  # `replace` would spell out ready features as text.
+    object.__setattr__(anonymous, "id", "")
+    return anonymous
+
+
+def fit_sources(
+    config: RerankConfig, context: Context, train: Split, validation: Split
+) -> dict[str, Approach[Any]]:
+    sources = {name: source.create(context) for name, source in config.sources.items()}
+    for source in sources.values():
+        source.fit(train, validation)
+    return sources
 
 
 class FirstStage:
-    def __init__(self, config: RerankConfig, context: Context, families: Sequence[str]) -> None:
-        self.config, self.context, self.family_names = config, context, families
-        self.sources = {name: source.create(context) for name, source in config.sources.items()}
+    def __init__(
+        self,
+        config: RerankConfig,
+        context: Context,
+        sources: Mapping[str, Approach[Any]],
+        families: Sequence[str],
+    ) -> None:
+        self.config, self.context = config, context
+        self.sources, self.family_names = sources, families
+        self._compares = any(FAMILIES[name].needs_similarities for name in families)
         self._blocks: dict[str, TfidfBlock] = {}
-        if any(FAMILIES[name].needs_similarities for name in families):
-            self._blocks = {"title": config.title_index, "text": config.text_index}
+        if self._compares or any(FAMILIES[name].needs_terms for name in families):
+            blocks = {"title": chosen(config.title_index), "text": chosen(config.text_index)}
+            self._blocks = {view: block for view, block in blocks.items() if block}
         self.families: dict[str, Family] = {}
 
-    def fit(self, train: Split, validation: Split) -> None:
+    def fit(self, train: Split) -> None:
+        """Learn the indexes and the families, from the split that the sources were fitted on."""
         labels, self.gold = self.context.labels, train.gold
-        for source in self.sources.values():
-            source.fit(train, validation)
         self.indexes = {n: DocumentIndex.fit([b], train.documents) for n, b in self._blocks.items()}
         for name in self.family_names:
             kind = FAMILIES[name]
-            state = kind.learn(train, labels, self.config)
+            state = kind.learn(Training(train, labels, self.config, self.indexes))
             self.families[name] = kind(labels, train.gold, state, self.config)
 
     def scores_per_document(self) -> int:
         return sum(scores_per_document(source) for source in self.sources.values())
 
+    def scores(self, documents: Sequence[Document]) -> dict[str, sparse.csr_array]:
+        """By source."""
+        documents = without_ids(documents)
+        return {name: score_sparsely(source, documents) for name, source in self.sources.items()}
+
     def describe(self, documents: Sequence[Document]) -> tuple[Pairs, sparse.csr_array]:
         """The candidates of one batch, and all the scores of the lead source."""
-        documents = without_ids(documents)
-        scores = {name: score_sparsely(source, documents) for name, source in self.sources.items()}
-        size = max(1, _CELLS_A_THREAD // self.gold.shape[0])
+        documents, scores = without_ids(documents), self.scores(documents)
+        size = max(1, _CELLS_A_THREAD // self.gold.shape[0]) if self._compares else _SPARSE_PART
 
         def describe_part(start: int) -> Pairs:
             part = slice(start, start + size)
@@ -88,10 +118,9 @@ class FirstStage:
     def _describe(
         self, documents: Sequence[Document], scores: dict[str, sparse.csr_array]
     ) -> Pairs:
-        similarities = {name: index.similarities(documents) for name, index in self.indexes.items()}
-        if similarities:
-            similarities["both"] = 0.45 * similarities["title"] + 0.55 * similarities["text"]
-        batch = Batch(documents, _guess(scores[self.config.lead]), similarities, scores)
+        terms = {view: index.tfidf.transform(documents) for view, index in self.indexes.items()}
+        similarities = self._similarities(terms) if self._compares else {}
+        batch = Batch(documents, _guess(scores[self.config.lead]), similarities, scores, terms)
         evidence = {name: family.evidence(batch) for name, family in self.families.items()}
         candidates = self._candidates(scores, evidence)
         features: dict[str, np.ndarray] = {}
@@ -104,6 +133,11 @@ class FirstStage:
         table = np.stack(list(features.values()), axis=1, dtype=np.float32)
         return Pairs(*candidates, table, list(features))
 
+    def _similarities(self, terms: Mapping[str, sparse.csr_array]) -> dict[str, np.ndarray]:
+        found = {view: (own @ self.indexes[view].postings).toarray() for view, own in terms.items()}
+        both = 0.45 * found["title"] + 0.55 * found["text"] if "title" in found else found["text"]
+        return found | {"both": both}
+
     def _candidates(
         self, scores: dict[str, sparse.csr_array], evidence: dict[str, Evidence]
     ) -> Candidates:
@@ -112,7 +146,7 @@ class FirstStage:
         is_unseen, is_rare = counts == 0, (counts > 0) & (counts < self.config.rare_below)
         rankings = []
         for name, source in self.config.sources.items():
-            rankings.append(top_k(scores[name], source.top))
+            rankings.append(top_k(scores[name], chosen(source.top)))
             rankings.append(top_k(scores[name], source.top_rare, is_rare))
             rankings.append(top_k(scores[name], source.top_unseen, is_unseen))
         for name, family in self.families.items():

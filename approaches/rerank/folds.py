@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from approaches.rerank.config import RerankConfig
-from approaches.rerank.first_stage import FirstStage
+from approaches.rerank.config import RerankConfig, chosen
+from approaches.rerank.first_stage import FirstStage, fit_sources
 from approaches.rerank.pairs import Pairs
 from harness import Context, Fold, Split, round_robin_folds
 
-_AFTER_THE_FOLDS = {"boosting", "network", "repeat_discount"}  # These change no feature.
+# These change no feature.
+_AFTER_THE_FOLDS = {"boosting", "network", "repeat_discount", "ranking", "blend"}
 
 
 def held_out_pairs(
@@ -21,16 +22,18 @@ def held_out_pairs(
     """The pairs of each held-out fold, with rows that count from the start of `train`."""
     key = [config.model_dump(mode="json", exclude=_AFTER_THE_FOLDS), list(families)]
     key += [train.fingerprint, validation.fingerprint]
-    count = config.held_out_folds or config.folds
+    folds = chosen(config.folds)
+    count = chosen(config.held_out_folds) or folds
 
     def compute(number: int, fold: Fold) -> Pairs:
         context.log(f"Fold {number + 1} of {count}")
-        stage = FirstStage(config, context, families)
-        stage.fit(fold.train, validation)
+        sources = fit_sources(config, context, fold.train, validation)
+        stage = FirstStage(config, context, sources, families)
+        stage.fit(fold.train)
         pairs = stage.describe_all(fold.held_out.documents)
         return replace(pairs, rows=fold.rows[pairs.rows])
 
-    for number, fold in enumerate(islice(round_robin_folds(train, config.folds), count)):
+    for number, fold in enumerate(islice(round_robin_folds(train, folds), count)):
         yield context.cached(
             "rerank", [*key, number], partial(compute, number, fold), Pairs.save, Pairs.load
         )

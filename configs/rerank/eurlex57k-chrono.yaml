@@ -1,5 +1,9 @@
 description: Chosen by hand on eurlex57k-chrono's validation split
 text_analysis: {tokens: alphanumeric, stemmer: english-plurals}
+lead: tree
+ranking: learned
+folds: 3
+held_out_folds: null
 candidates:
   tree:
     approach: label_tree
@@ -19,8 +23,13 @@ candidates:
     top: 20
     top_rare: 5
     config:
+      epochs: 5
+      batch_size: 1024
+      margin: 0
       hard_negatives: 0
       static:
+        term_norm: 0.4
+        dropout: 0.1
         subwords: false
         width: 256
         terms:
@@ -34,11 +43,29 @@ candidates:
       power: 4
       features:
         - {fields: [title], min_documents: 2, max_documents: 4000}
-  match: {approach: label_match, top: 15, top_rare: 10, top_unseen: 10}
-title_index: {max_documents: 8000}
-text_index: {max_documents: 2000}
-families: {name_ngrams: true, agreement: true}
+  match:
+    approach: label_match
+    top: 15
+    top_rare: 10
+    top_unseen: 10
+    config: {text_phrase: 0.5, title_words: 0.5, text_words: 0.25}
+title_index: {fields: [title], min_documents: 2, max_documents: 8000}
+text_index: {fields: [content], max_documents: 2000}
+opening_characters: 0
+families:
+  neighbours: true
+  citations: true
+  dates: true
+  phrases: false
+  similar_names: false
+  recency: false
 # Later acts differ from the training acts, so both models are kept from fitting closely.
 repeat_discount: 0.5
-boosting: {trees: 400, patience: null, random_thresholds: true, feature_share: 0.2}
+boosting:
+  trees: 400
+  learning_rate: 0.06
+  leaves: 127
+  feature_share: 0.2
+  patience: null
+  random_thresholds: true
 network: {width: 64, epochs: 2, feature_dropout: 0.15, label_dropout: 0.5}

@@ -1,5 +1,9 @@
 description: Chosen by hand on EURLEX57K's validation split
 text_analysis: {tokens: alphanumeric, stemmer: english-plurals}
+lead: tree
+ranking: learned
+folds: 3
+held_out_folds: null
 candidates:
   tree:
     approach: label_tree
@@ -19,8 +23,13 @@ candidates:
     top: 20
     top_rare: 5
     config:
+      epochs: 5
+      batch_size: 1024
+      margin: 0
       hard_negatives: 0
       static:
+        term_norm: 0.4
+        dropout: 0.1
         subwords: false
         width: 256
         terms:
@@ -34,8 +43,28 @@ candidates:
       power: 4
       features:
         - {fields: [title], min_documents: 2, max_documents: 4000}
-  match: {approach: label_match, top: 15, top_rare: 10, top_unseen: 10}
-title_index: {max_documents: 8000}
-text_index: {max_documents: 2000}
-families: {name_ngrams: true, agreement: true}
+  match:
+    approach: label_match
+    top: 15
+    top_rare: 10
+    top_unseen: 10
+    config: {text_phrase: 0.5, title_words: 0.5, text_words: 0.25}
+title_index: {fields: [title], min_documents: 2, max_documents: 8000}
+text_index: {fields: [content], max_documents: 2000}
+opening_characters: 0
+families:
+  neighbours: true
+  citations: true
+  dates: true
+  phrases: false
+  similar_names: false
+  recency: false
+repeat_discount: 0
+boosting:
+  trees: 600
+  learning_rate: 0.06
+  leaves: 127
+  feature_share: 0.4
+  patience: 50
+  random_thresholds: false
 network: {top: 32}

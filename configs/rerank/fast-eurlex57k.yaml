@@ -1,11 +1,27 @@
 description: The recipe fast, with the features that were chosen on EURLEX57K
 text_analysis: {tokens: alphanumeric, stemmer: english-plurals}
+lead: tree
+ranking: learned
 folds: 5
 held_out_folds: 1
+families:
+  neighbours: true
+  citations: true
+  dates: true
+  phrases: false
+  similar_names: false
+  recency: false
+  name_ngrams: false
+  agreement: false
+repeat_discount: 0
 boosting:
   trees: 300
   learning_rate: 0.08
   leaves: 63
+  feature_share: 0.4
+  patience: 50
+  random_thresholds: false
+network: null
 candidates:
   tree:
     approach: label_tree
@@ -28,6 +44,12 @@ candidates:
       power: 4
       features:
         - {fields: [title], min_documents: 2, max_documents: 4000}
-  match: {approach: label_match, top: 15, top_rare: 10, top_unseen: 10}
-title_index: {max_documents: 8000}
-text_index: {max_documents: 2000}
+  match:
+    approach: label_match
+    top: 15
+    top_rare: 10
+    top_unseen: 10
+    config: {text_phrase: 0.5, title_words: 0.5, text_words: 0.25}
+title_index: {fields: [title], min_documents: 2, max_documents: 8000}
+text_index: {fields: [content], max_documents: 2000}
+opening_characters: 0

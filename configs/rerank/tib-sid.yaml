@@ -1,12 +1,29 @@
 description: Chosen by hand on TIB-SID's validation split
 backbone: multilingual-minilm
 lead: encoder
+ranking: learned
 folds: 5
 held_out_folds: 4
 name_analysis: {tokens: words, stemmer: german}  # The subjects' names are German.
 title_index: {fields: [title], min_documents: 2, max_documents: 4000}
 text_index: {fields: [body], word_pairs: false, max_terms: 400000, max_documents: 3000}
-families: {name_ngrams: true, agreement: true, citations: false, dates: false}
+opening_characters: 0
+families:
+  neighbours: true
+  citations: false
+  dates: false
+  phrases: false
+  similar_names: false
+  recency: false
+repeat_discount: 0
+boosting:
+  trees: 600
+  learning_rate: 0.06
+  leaves: 127
+  feature_share: 0.4
+  patience: 50
+  random_thresholds: false
+network: null
 candidates:
   match: null
   encoder:
@@ -15,10 +32,12 @@ candidates:
     top_unseen: 5
     config:
       epochs: 4
+      batch_size: 1024
       hard_negatives: 0
       margin: 2
       static:
         term_norm: 0
+        dropout: 0.1
         terms:
           - {fields: [title], min_documents: 2, max_terms: 100000}
           - {fields: [body], word_pairs: false, min_documents: 3, max_terms: 100000, max_documents: 4000}

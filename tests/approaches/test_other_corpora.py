@@ -56,7 +56,8 @@ def test_rerank_reads_chinese_in_each_of_its_parts():
     write_table(documents("chinese", 300))
     finished = run("rerank", recipe="fast")
     assert finished.metrics["P@1"] >= GOOD_P_AT_1
-    assert str(finished.record.config).count("'tokens': 'words'") == 8
+    assert finished.record.choices["text_index"]["analysis"]["tokens"] == "words"
+    assert "alphanumeric" not in str([finished.record.config, finished.record.choices])
     assert is_current(finished.record)
 
 

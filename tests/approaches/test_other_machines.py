@@ -27,7 +27,8 @@ rows = np.arange(100)
 pairs = Pairs(rows=rows, columns=rows, features=rows[:, None].astype("f"), names=["row"])
 examples = Examples(pairs, rows > 50, np.ones(100))
 context = harness.Context(harness.load_dataset("demo").labels)
-arguments = (examples, examples, Boosting(trees=5), context)
+sizes = dict(trees=5, learning_rate=0.06, leaves=127, feature_share=0.4, patience=50)
+arguments = (examples, examples, Boosting(**sizes, random_thresholds=False), context)
 apart = train_trees(*arguments).predict(pairs.features, raw_score=True)
 assert "lightgbm" not in sys.modules
 isolation.RUNTIMES_CLASH = False

@@ -11,18 +11,24 @@ from scipy import sparse
 import harness
 from approaches.rerank import Rerank, RerankConfig
 from approaches.rerank.eu_acts import adoption_day, references
-from approaches.rerank.families import FAMILIES, Batch, Candidates
+from approaches.rerank.families import FAMILIES, Batch, Candidates, Training
 from approaches.rerank.folds import held_out_pairs
 from approaches.rerank.pairs import Pairs
 from harness import Context, Document, Split, score_densely
+from harness.plugins.choosing import with_choices
 from harness.plugins.recipes import recipes_of
 from tests.support import run_demo
 
 SOURCES = copy.deepcopy(recipes_of("rerank")["default"]["candidates"])
-SOURCES["encoder"]["config"] |= {"epochs": 2, "min_batches": 3}
+STATIC = {"subwords": False, "width": 32, "term_norm": 0.4}  # It then needs no backbone.
+SOURCES["encoder"]["config"] = {"epochs": 2, "min_batches": 3, "static": STATIC}
+for name, top in {"tree": 30, "encoder": 20, "match": 15}.items():
+    SOURCES[name]["top"] = top
 QUICK = {
     "candidates": SOURCES,
-    "families": recipes_of("rerank")["default"]["families"],
+    "lead": "tree",
+    "ranking": "learned",
+    "folds": 3,
     "boosting": {"trees": 30, "learning_rate": 0.3},
 }
 
@@ -46,6 +52,12 @@ def splits(demo):
     return [with_eu_particulars(demo.split(name, 150)) for name in demo.splits]
 
 
+def settled(demo, train, validation):
+    """`QUICK`, with the choices that are made before any fitting."""
+    approach = Rerank(RerankConfig(**QUICK), Context(demo.labels))
+    return with_choices(approach.config, approach.choose(train, validation))
+
+
 def fit(demo, train, validation, cache=None, **options):
     approach = Rerank(RerankConfig(**QUICK | options), Context(demo.labels, cache=cache))
     approach.fit(train, validation)
@@ -60,19 +72,20 @@ def fitted(demo, splits):
 @pytest.mark.slow
 def test_no_training_documents_own_labels_reach_its_features(demo, splits):
     train, validation, _ = splits
+    config, families = settled(demo, train, validation), [n for n in FAMILIES if n != "recency"]
 
     def features(gold):
         folds = held_out_pairs(
             Split(train.documents, gold),
             validation,
-            RerankConfig(**QUICK),
-            list(FAMILIES),
+            config,
+            families,
             Context(demo.labels),
         )
         return Pairs.joined(list(folds))
 
     before = features(train.gold)
-    assert {name.split(".")[0] for name in before.names} == {"source", *FAMILIES}
+    assert {name.split(".")[0] for name in before.names} == {"source", *families}
     assert set(before.rows) == set(range(len(train)))
     for row in (30, 31, 32):  # One in each fold.
         gold = train.gold.tolil()
@@ -118,9 +131,10 @@ def test_other_labels_follow_the_candidates_in_the_leads_order(demo, splits):
 
 @pytest.mark.slow
 def test_an_unseen_label_can_win_and_eu_families_turn_themselves_off(demo):
-    train, families = demo.splits["train"], QUICK["families"] | {"hierarchy": False}
+    train, families = demo.splits["train"], {"hierarchy": False, "dates": True}
     approach = fit(demo, train, demo.splits["validation"], families=families)
-    assert set(FAMILIES) - set(approach.stage.families) == {"citations", "dates", "hierarchy"}
+    off = {"citations", "dates", "hierarchy", "recency"}
+    assert set(FAMILIES) - set(approach.stage.families) == off
     unseen = np.flatnonzero(train.label_counts == 0)
     documents = [Document("", f"Decision on {demo.labels.names[column]}") for column in unseen]
     assert score_densely(approach, documents).argmax(axis=1).tolist() == unseen.tolist()
@@ -148,7 +162,7 @@ def test_ngrams_find_a_name_inside_a_compound_and_agreement_ranks_the_blend():
     batch = Batch(documents, None, {}, {k: sparse.csr_array(v) for k, v in scores.items()})
     found = {}
     for kind in (FAMILIES["name_ngrams"], FAMILIES["agreement"]):
-        family = kind(labels, train.gold, kind.learn(train, labels, config), config)
+        family = kind(labels, train.gold, kind.learn(Training(train, labels, config, {})), config)
         found |= family.features(batch, family.evidence(batch), candidates)
     # All of its 14 n-grams, but for those at the start and at the end of the word.
     assert found["title_coverage"] == pytest.approx([12 / 14, 0, 0])
@@ -170,7 +184,7 @@ def test_a_candidates_config_is_checked_and_recorded(toys):
     with pytest.raises(harness.HarnessError, match="label_tree: unknown key 'epochs'"):
         harness.run("rerank", overrides={"candidates.tree.config.epochs": 1})
     changes = {"candidates.mine": {"approach": "epochs"}, "boosting.trees": 2}
-    changes |= {"candidates.encoder.config.epochs": 1, "candidates.encoder.config.min_batches": 1}
+    changes |= {"candidates.encoder.config": SOURCES["encoder"]["config"], "folds": 2}
     record = run_demo("rerank", sample=40, overrides=changes).record
     assert record.config["candidates"]["mine"]["config"] == {"bonus": 1.0}
     assert record.history == []

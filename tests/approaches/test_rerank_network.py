@@ -12,7 +12,8 @@ from harness import Context, Document, Split, score_densely
 from tests.support import run_demo
 
 SMALL = {"width": 8, "layers": 1, "epochs": 2, "top": 4, "label_dropout": 0.2}
-CHANGES = {"network": SMALL, "boosting.trees": 5, "repeat_discount": 1}
+CHANGES = {"network": SMALL, "boosting.trees": 5, "repeat_discount": 1, "ranking": "learned"}
+FIXED = {"learning_rate": 0.06, "leaves": 127, "feature_share": 0.4, "random_thresholds": False}
 
 
 def pairs_of(rows, features):
@@ -61,8 +62,8 @@ def test_without_patience_all_trees_are_grown(demo):
     pairs, targets = pairs_of(range(100), range(100)), np.arange(100) > 50
     train, contrary = (Examples(pairs, right, np.ones(100)) for right in (targets, ~targets))
     grown = [
-        train_trees(train, contrary, Boosting(trees=9, patience=patience), Context(demo.labels))
-        for patience in (2, None)
+        train_trees(train, contrary, Boosting(trees=9, patience=n, **FIXED), Context(demo.labels))
+        for n in (2, None)
     ]
     assert [trees.num_trees() for trees in grown] == [1, 9]
 

@@ -31,6 +31,7 @@ SMALL = {
     "label_tree": {"arity": 3, "max_leaves": 6},
     "rerank": {
         "candidates.encoder.config.static.width": 4,
+        "ranking": "learned",
         "boosting.trees": 5,
         "network": {"width": 4, "layers": 1},
     },

@@ -1,13 +1,16 @@
 """Families of features of a (document, label) pair."""
 
 from approaches.rerank.families.agreement import Agreement
-from approaches.rerank.families.base import Batch, Candidates, Family, Features
+from approaches.rerank.families.base import Batch, Candidates, Family, Features, Training
 from approaches.rerank.families.citations import Citations
 from approaches.rerank.families.dates import Dates
 from approaches.rerank.families.label_structure import Cooccurrence, Frequency, Hierarchy
 from approaches.rerank.families.name_ngrams import NameNgrams
 from approaches.rerank.families.names import Names
 from approaches.rerank.families.neighbours import Neighbours
+from approaches.rerank.families.phrases import Phrases
+from approaches.rerank.families.recency import Recency
+from approaches.rerank.families.similar_names import SimilarNames
 
 FAMILIES: dict[str, type[Family]] = {
     "neighbours": Neighbours,
@@ -19,6 +22,9 @@ FAMILIES: dict[str, type[Family]] = {
     "frequency": Frequency,
     "name_ngrams": NameNgrams,
     "agreement": Agreement,
+    "phrases": Phrases,
+    "similar_names": SimilarNames,
+    "recency": Recency,
 }
 
-__all__ = ["FAMILIES", "Batch", "Candidates", "Family", "Features"]
+__all__ = ["FAMILIES", "Batch", "Candidates", "Family", "Features", "Training"]

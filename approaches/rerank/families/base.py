@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
@@ -13,6 +13,7 @@ from scipy import sparse
 
 from approaches.rerank.config import RerankConfig
 from harness import Document, LabelSpace, Split, scores_at
+from harness.text import DocumentIndex
 
 # Dense arrays and CSR matrices by name. The first stage saves and loads them.
 State: TypeAlias = dict[str, Any]
@@ -42,6 +43,17 @@ class Batch:
     # Cosines with the training documents, by "title", "text" and "both".
     similarities: Mapping[str, np.ndarray]
     scores: Mapping[str, sparse.csr_array]  # By source.
+    # The TF-IDF features, by "title" and "text".
+    terms: Mapping[str, sparse.csr_array] = field(default_factory=dict)
+
+
+class Training(NamedTuple):
+    """What a family learns from."""
+
+    split: Split
+    labels: LabelSpace
+    config: RerankConfig
+    indexes: Mapping[str, DocumentIndex]  # Of the split, by "title" and "text".
 
 
 class Family(ABC):
@@ -52,6 +64,8 @@ class Family(ABC):
     # The same, among the labels that no training document has.
     suggests_unseen: ClassVar[Mapping[str, int]] = {}
     needs_similarities: ClassVar[bool] = False
+    needs_terms: ClassVar[bool] = False
+    needs_text: ClassVar[bool] = False  # Ready features are not enough.
 
     def __init__(
         self, labels: LabelSpace, gold: sparse.csr_array, state: State, config: RerankConfig
@@ -65,12 +79,12 @@ class Family(ABC):
         return self.gold.T.tocsr()
 
     @classmethod
-    def applies(cls, documents: Sequence[Document], labels: LabelSpace) -> bool:
+    def applies(cls, train: Split, labels: LabelSpace) -> bool:
         """Whether the corpus has what this family reads."""
         return True
 
     @classmethod
-    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
+    def learn(cls, training: Training) -> State:
         return {}
 
     def evidence(self, batch: Batch) -> Evidence:

@@ -9,8 +9,16 @@ from scipy import sparse
 
 from approaches.rerank.config import RerankConfig
 from approaches.rerank.eu_acts import References, references
-from approaches.rerank.families.base import Batch, Candidates, Evidence, Family, Features, State
-from harness import Document, LabelSpace, Split, indicator_matrix, ratio
+from approaches.rerank.families.base import (
+    Batch,
+    Candidates,
+    Evidence,
+    Family,
+    Features,
+    State,
+    Training,
+)
+from harness import LabelSpace, Split, indicator_matrix, ratio
 
 # For each link: where this act names a number, and where the training act names the same one.
 _LINKS = {
@@ -43,11 +51,12 @@ class Citations(Family):
         self._acts = _columns(state["acts"])
 
     @classmethod
-    def applies(cls, documents: Sequence[Document], labels: LabelSpace) -> bool:
-        return any(references(document).in_text for document in documents)
+    def applies(cls, train: Split, labels: LabelSpace) -> bool:
+        return any(references(document).in_text for document in train.documents)
 
     @classmethod
-    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
+    def learn(cls, training: Training) -> State:
+        train = training.split
         cited = [references(document) for document in train.documents]
         acts = np.unique([0, *(act for one in cited for act in (*one.own, *one.in_text))])
         state: State = {"acts": acts}

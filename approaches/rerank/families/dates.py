@@ -6,9 +6,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from approaches.rerank.config import RerankConfig
 from approaches.rerank.eu_acts import adoption_day
-from approaches.rerank.families.base import Batch, Candidates, Evidence, Family, Features, State
+from approaches.rerank.families.base import (
+    Batch,
+    Candidates,
+    Evidence,
+    Family,
+    Features,
+    State,
+    Training,
+)
 from approaches.rerank.families.examples import over_examples
 from approaches.rerank.families.neighbours import neighbour_evidence, neighbour_features
 from harness import Document, LabelSpace, Split, ratio
@@ -26,11 +33,12 @@ class Dates(Family):
     needs_similarities = True
 
     @classmethod
-    def applies(cls, documents: Sequence[Document], labels: LabelSpace) -> bool:
-        return any(adoption_day(document) for document in documents)
+    def applies(cls, train: Split, labels: LabelSpace) -> bool:
+        return any(adoption_day(document) for document in train.documents)
 
     @classmethod
-    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
+    def learn(cls, training: Training) -> State:
+        train, labels = training.split, training.labels
         days, uses = _days(train.documents), train.gold.tocoo()
         first, last = np.full((2, len(labels)), np.nan, np.float32)
         np.fmin.at(first, uses.col, days[uses.row])

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from approaches.rerank.config import RerankConfig
-from approaches.rerank.families.base import Batch, Candidates, Evidence, Family, Features, State
-from harness import Document, LabelSpace, Split, indicator_matrix, ratio
+from approaches.rerank.families.base import (
+    Batch,
+    Candidates,
+    Evidence,
+    Family,
+    Features,
+    State,
+    Training,
+)
+from harness import LabelSpace, Split, indicator_matrix, ratio
 
 
 def _without_diagonal(matrix: sparse.csr_array) -> sparse.csr_array:
@@ -28,8 +34,9 @@ class Cooccurrence(Family):
     suggests = {"given_others": 10}  # noqa: RUF012
 
     @classmethod
-    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
-        return {"together": _without_diagonal(train.gold.T @ train.gold)}
+    def learn(cls, training: Training) -> State:
+        gold = training.split.gold
+        return {"together": _without_diagonal(gold.T @ gold)}
 
     @cached_property
     def _ever_together(self) -> sparse.csr_array:
@@ -53,11 +60,12 @@ class Hierarchy(Family):
     suggests_unseen = {"closeness": 8}  # noqa: RUF012
 
     @classmethod
-    def applies(cls, documents: Sequence[Document], labels: LabelSpace) -> bool:
+    def applies(cls, train: Split, labels: LabelSpace) -> bool:
         return bool(labels.lists)
 
     @classmethod
-    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
+    def learn(cls, training: Training) -> State:
+        labels = training.labels
         lists = labels.list_labels
         state: State = {"same_list": _without_diagonal((lists.T @ lists).sign())}
         state["list"] = lists.argmax(axis=0)

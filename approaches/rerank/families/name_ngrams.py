@@ -5,9 +5,17 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from approaches.rerank.config import RerankConfig
-from approaches.rerank.families.base import Batch, Candidates, Evidence, Family, Features, State
-from harness import LabelSpace, Split, ratio, scored_entries, scores_at
+from approaches.rerank.config import RerankConfig, chosen
+from approaches.rerank.families.base import (
+    Batch,
+    Candidates,
+    Evidence,
+    Family,
+    Features,
+    State,
+    Training,
+)
+from harness import Document, LabelSpace, ratio, scored_entries, scores_at
 from harness.text import NameNgramIndex
 
 _TEXT_CHARACTERS = 2500
@@ -21,21 +29,27 @@ def _products(texts: sparse.csr_array, names: sparse.csr_array, pairs: Candidate
     return np.bincount(numbers, weights * found, len(pairs.rows))
 
 
+def _title(document: Document, config: RerankConfig) -> str:
+    return document.title or document.text[: chosen(config.opening_characters)]
+
+
 class NameNgrams(Family):
     suggests = {"title_evidence": 12}  # noqa: RUF012
+    needs_text = True
 
     def __init__(
         self, labels: LabelSpace, gold: sparse.csr_array, state: State, config: RerankConfig
     ) -> None:
         super().__init__(labels, gold, state, config)
-        self.index = NameNgramIndex(labels.names)
+        self.index, self.config = NameNgramIndex(labels.names), config
 
     @classmethod
-    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
+    def learn(cls, training: Training) -> State:
+        train, labels, config, _ = training
         index, (named, right) = NameNgramIndex(labels.names), np.zeros((2, len(labels)))
         for start in range(0, len(train), 1000):
             rows = slice(start, start + 1000)
-            ngrams = index.ngrams(document.title for document in train.documents[rows])
+            ngrams = index.ngrams(_title(document, config) for document in train.documents[rows])
             matches = index.coverage(ngrams, _MATCH).sign()
             named += matches.sum(axis=0)
             right += matches.multiply(train.gold[rows]).sum(axis=0)
@@ -47,7 +61,7 @@ class NameNgrams(Family):
         }
 
     def evidence(self, batch: Batch) -> Evidence:
-        title = self.index.ngrams(document.title for document in batch.documents)
+        title = self.index.ngrams(_title(document, self.config) for document in batch.documents)
         text = self.index.ngrams(d.text[:_TEXT_CHARACTERS] for d in batch.documents)
         weighted = self.index.coverage(title, _MATCH / 2).power(4)
         weighted.data *= np.sqrt(self.state["precision"], dtype=np.float32)[weighted.indices]

@@ -6,8 +6,16 @@ import numpy as np
 from scipy import sparse
 
 from approaches.rerank.config import RerankConfig
-from approaches.rerank.families.base import Batch, Candidates, Evidence, Family, Features, State
-from harness import LabelSpace, Split, TextField
+from approaches.rerank.families.base import (
+    Batch,
+    Candidates,
+    Evidence,
+    Family,
+    Features,
+    State,
+    Training,
+)
+from harness import LabelSpace, TextField
 from harness.text import NameMatcher, rarity
 
 _PLACES: dict[str, tuple[TextField, ...]] = {"title": ("title",), "text": ("all",)}
@@ -16,6 +24,7 @@ _COUNTED_FIELDS: tuple[TextField, ...] = ("body", "recitals")
 
 class Names(Family):
     suggests = {"title_evidence": 12, "text_evidence": 12}  # noqa: RUF012
+    needs_text = True
 
     def __init__(
         self, labels: LabelSpace, gold: sparse.csr_array, state: State, config: RerankConfig
@@ -24,7 +33,8 @@ class Names(Family):
         self.matcher = NameMatcher(labels, config.name_analysis)
 
     @classmethod
-    def learn(cls, train: Split, labels: LabelSpace, config: RerankConfig) -> State:
+    def learn(cls, training: Training) -> State:
+        train, labels, config, _ = training
         matcher, state = NameMatcher(labels, config.name_analysis), {}
         matcher.require_readable_names()
         for place, fields in _PLACES.items():

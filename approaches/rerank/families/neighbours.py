@@ -65,7 +65,7 @@ class Neighbours(Family):
             yield from neighbour_features(view, evidence, self.gold, candidates)
         counts = self.counts[candidates.columns]
         is_rare = (counts > 0) & (counts <= _FEW_EXAMPLES)
-        for view in ("title", "text"):
+        for view in batch.terms:
             sums, maxima = over_examples(batch.similarities[view], self.examples, candidates)
             means, best = ratio(sums, counts), self._best_means(batch.similarities[view])
             yield f"{view}_mean", means

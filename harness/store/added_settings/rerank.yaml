@@ -4,3 +4,9 @@ families.agreement: false
 boosting.random_thresholds: false
 network: null
 repeat_discount: 0.0
+ranking: learned
+blend: auto
+opening_characters: 0
+families.phrases: false
+families.similar_names: false
+families.recency: false

@@ -12,11 +12,11 @@ import harness
 from approaches.qa_multianswer.config import QaConfig
 from approaches.qa_multianswer.examples import list_examples, tagger_rows
 from approaches.qa_multianswer.lists import AnswerCounts
-from approaches.rerank import Rerank, RerankConfig
+from approaches.rerank import Rerank
 from approaches.rerank.families import FAMILIES
 from harness import HarnessError, load_dataset
 from harness.data.splitting.dates import date_parts
-from tests.approaches.test_rerank import QUICK, with_eu_particulars
+from tests.approaches.test_rerank import settled, with_eu_particulars
 from tests.support import run_demo
 
 
@@ -103,8 +103,10 @@ def test_each_fold_learns_from_earlier_dates_only(dated):
 
 @pytest.mark.slow
 def test_later_labels_reach_no_feature_of_the_reranker(demo, dated):
+    config = settled(demo, dated, demo.split("validation", 20))
+
     def pairs(train, day):
-        approach = Rerank(RerankConfig(**QUICK), harness.Context(demo.labels))
+        approach = Rerank(config, harness.Context(demo.labels))
         found = approach.training_examples(
             train, demo.split("validation", 20), list(FAMILIES)
         ).pairs

@@ -140,7 +140,8 @@ def test_a_set_with_no_training_split_runs_zero_shot_only(small_esco, cli):
     assert (run.record.train_documents, run.record.label_count) == (0, 4)
     for approach in ("knn", "label_tree", "rerank"):
         with pytest.raises(HarnessError, match=f"{approach} learns from .* no training split"):
-            run_demo(approach, dataset="esco-techwolf")
+            recipe = "fast" if approach == "rerank" else None  # It needs no backbone.
+            run_demo(approach, dataset="esco-techwolf", recipe=recipe)
     for command in (
         "data stats --format html --dataset esco-techwolf",
         "leaderboard --format html",

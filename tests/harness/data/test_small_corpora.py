@@ -173,8 +173,8 @@ def test_bibtex_has_ready_features_and_no_text(mirror, cli):
     data = load_dataset("bibtex")
     assert [document.features for document in data.splits["test"].documents] == ["0:1", ""]
     assert (gold(data, "test"), data.labels.names) == ([["0"], ["1"]], ["b", "a"])
-    with pytest.raises(HarnessError, match="rerank reads text, and bibtex has ready features only"):
-        run_demo("rerank", dataset="bibtex")
+    with pytest.raises(HarnessError, match="match reads text, and bibtex has ready features only"):
+        run_demo("label_match", dataset="bibtex")
     stats = cli("data", "stats", "--dataset", "bibtex").out
     assert ("The long tail" in stats, "Words in training" in stats) == (True, False)
 

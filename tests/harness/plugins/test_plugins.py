@@ -108,7 +108,7 @@ def test_the_built_in_approaches_keep_the_contract(approach, tiny_bert):
     options = {"backbone": tiny_bert, "overrides": {"epochs": 1}} if approach not in SPARSE else {}
     if approach == "rerank":
         short = {f"candidates.encoder.config.{key}": 2 for key in ("epochs", "min_batches")}
-        options = {"overrides": short | {"boosting.trees": 20}}
+        options = {"backbone": tiny_bert, "overrides": short | {"boosting.trees": 20, "folds": 2}}
     assert [found for found in harness.check_approach(approach, **options) if found.fault] == []
 
 

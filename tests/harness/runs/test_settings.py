@@ -76,11 +76,7 @@ def test_every_default_recipe_reads_the_column_text(approach, titled, tiny_bert)
     fitted.fit(data.splits["train"], data.splits["validation"])
     documents = [Document("", "a decision" if titled else "", word) for word in WORDS[:2]]
     first, second = (harness.score_densely(fitted, [document]) for document in documents)
-    if approach != "rerank":  # Its trees need more pairs than these to split at all.
-        assert not np.array_equal(first, second)
-    else:
-        neighbours = harness.score_densely(fitted.stage.sources["knn"], documents)
-        assert data.labels.ids_at(neighbours.argmax(axis=1)) == list(WORDS[:2])
+    assert not np.array_equal(first, second)
 
 
 def test_a_section_of_ones_own_is_read_predicted_and_exported(cli):
