@@ -24,7 +24,7 @@ from harness.plugins.registry import load_approach
 from harness.reports.tables.table import percent
 from harness.runs.plan import make_plan
 from harness.runs.request import Request
-from harness.text import Tfidf
+from harness.text import AutoFeatures, Tfidf, choose_features
 
 APPROACHES = ("one_vs_rest", "parabel", "bonsai", "napkinxc", "libmultilabel", "xr_linear")
 METRIC = "nDCG@5"
@@ -33,8 +33,8 @@ METRIC = "nDCG@5"
 def write_inputs(folder: Path, data: Dataset, seen: np.ndarray) -> None:
     train, test = data.splits["train"], data.splits["test"]
     config = make_plan(Request.of("label_tree"), data).settings.config
-    assert isinstance(config, LabelTreeConfig)
-    tfidf = Tfidf.fit(config.features, train.documents)
+    assert isinstance(config, LabelTreeConfig) and isinstance(config.features, AutoFeatures)
+    tfidf = Tfidf.fit(choose_features(train, config.features.analysis), train.documents)
     features, gold = tfidf.transform(train.documents), train.gold[:, seen].astype(np.float32)
     matrices = {"train": features, "gold": gold, "test": tfidf.transform(test.documents)}
     for name, matrix in matrices.items():

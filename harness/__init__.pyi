@@ -61,6 +61,7 @@ from .plugins.protocols import amount_read as amount_read
 from .plugins.protocols import fields_read as fields_read
 from .plugins.protocols import scores_per_document as scores_per_document
 from .plugins.separate.environment import Environment as Environment
+from .plugins.setting_search import SettingSearch as SettingSearch
 from .reports.comparison import compare as compare
 from .reports.errors.analysis import ErrorReport as ErrorReport
 from .reports.errors.analysis import errors as errors

@@ -2,33 +2,36 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from approaches.label_tree.clustering import build_tree
+from approaches.label_tree.choice import TreeSearch, first_values
 from approaches.label_tree.config import LabelTreeConfig
-from approaches.label_tree.label_vectors import label_vectors
-from approaches.label_tree.search import beam_search
-from approaches.label_tree.training import train_classifiers
-from approaches.label_tree.tree import NO_LEAF, load_tree, save_tree
-from harness import Approach, ApproachInfo, Document, Scores, Search, Split, TextField
-from harness.text import Tfidf
+from approaches.label_tree.learner import Learner, TrainedTree
+from approaches.label_tree.tree import load_tree, save_tree
+from harness import (
+    ApproachInfo,
+    ChoosingApproach,
+    Document,
+    Scores,
+    Search,
+    SettingSearch,
+    Split,
+    TextField,
+)
+from harness.text import Tfidf, chosen_features, feature_blocks
 
 SEARCH_SPACE = {
     "cost": Search(low=0.25, high=16, log=True),
     "arity": Search(choices=(16, 64, 128)),
     "smallest_weight": Search(low=0.01, high=0.15, log=True),
 }
-# A smaller fit is over within seconds, and needs no account of its stages.
-_ANNOUNCED_FROM_DOCUMENTS = 20_000
-_FEWEST_DOCUMENTS_A_THREAD = 100
 
 
-class LabelTree(Approach[LabelTreeConfig]):
+class LabelTree(ChoosingApproach[LabelTreeConfig]):
     info = ApproachInfo(
         version="2",
         paradigm="label tree",
@@ -37,6 +40,7 @@ class LabelTree(Approach[LabelTreeConfig]):
         documents_per_batch=4000,
         search_space=SEARCH_SPACE,
     )
+    _winner: tuple[Tfidf, TrainedTree] | None
 
     def fields_read(self) -> Sequence[TextField]:
         return self.tfidf.fields
@@ -45,44 +49,44 @@ class LabelTree(Approach[LabelTreeConfig]):
         return "all the text"
 
     def scores_per_document(self) -> int:
-        reached = 2 * self.config.beam * max(self.config.max_leaves, self.config.arity)
+        config = self.config
+        reached = 2 * int(config.beam) * max(int(config.max_leaves), config.arity)
         return min(reached, len(self.labels))
 
+    def choose(self, train: Split, validation: Split) -> dict[str, Any]:
+        label_count, context = int(np.count_nonzero(train.label_counts)), self.context
+        values = first_values(self.config, label_count)
+        choices = chosen_features(self.config.features, train) | values
+        judge = SettingSearch(context, train, validation)
+        if not (values.keys() - {"beam"} and judge.is_possible):
+            return choices
+        config = self.config.model_copy(update=choices)
+        with context.stage("fit"):
+            learner = Learner(config, context, train)
+        search = TreeSearch(learner, config, context, judge)
+        search.run(set(values), label_count)
+        self._winner = learner.tfidf, search.trained
+        return choices | {key: getattr(search.config, key) for key in values}
+
     def fit(self, train: Split, validation: Split) -> None:
-        config, context = self.config, self.context
-
-        def announce(stage: str) -> None:
-            if len(train) >= _ANNOUNCED_FROM_DOCUMENTS:
-                context.log(stage)
-
-        announce(f"Step 1 of 3: the features of {len(train):,} documents.")
-        self.tfidf = Tfidf.fit(config.features, train.documents)
-        features = self.tfidf.transform(train.documents)
-        seen = np.flatnonzero(train.label_counts)
-        announce(f"Step 2 of 3: clustering {len(seen):,} labels.")
-        vectors = label_vectors(features, train.gold[:, seen], context)
-        tree = build_tree(vectors, config.arity, config.max_leaves, context)
-        del vectors
-        self.tree = tree._replace(label=np.where(tree.label == NO_LEAF, NO_LEAF, seen[tree.label]))
-        announce(f"Step 3 of 3: training {len(tree.label) - 1:,} classifiers.")
-        self.classifiers = train_classifiers(self.tree, features, train.gold, config, context)
+        self._winner = None
+        super().fit(train, validation)
+        if self._winner:  # The search has trained it already.
+            self.tfidf, self.trained = self._winner
+        else:
+            learner = Learner(self.config, self.context, train)
+            self.tfidf, self.trained = learner.tfidf, learner.train(self.config)
 
     def score(self, documents: Sequence[Document]) -> Scores:
-        features = self.tfidf.transform(documents)
-        size = max(math.ceil(len(documents) / self.context.threads), _FEWEST_DOCUMENTS_A_THREAD)
-
-        def search(start: int) -> sparse.csr_array:
-            part = features[start : start + size]
-            return beam_search(self.tree, self.classifiers, part, self.config, len(self.labels))
-
-        parts = self.context.map_in_threads(search, range(0, len(documents), size))
-        return sparse.vstack(parts, format="csr")
+        return self.trained.score(self.tfidf.transform(documents), self.config, self.context)
 
     def save(self, folder: Path) -> None:
+        super().save(folder)
         self.tfidf.save(folder / "terms.npz")
-        save_tree(folder / "tree.npz", self.tree, self.classifiers)
+        save_tree(folder / "tree.npz", *self.trained)
 
     def load(self, folder: Path) -> None:
-        self.tfidf = Tfidf.load(self.config.features, folder / "terms.npz")
+        super().load(folder)
+        self.tfidf = Tfidf.load(feature_blocks(self.config.features), folder / "terms.npz")
         term_count = sum(map(len, self.tfidf.terms))
-        self.tree, self.classifiers = load_tree(folder / "tree.npz", term_count, len(self.labels))
+        self.trained = TrainedTree(*load_tree(folder / "tree.npz", term_count, len(self.labels)))

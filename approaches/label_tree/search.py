@@ -52,7 +52,7 @@ def beam_search(
             leaves.matrix(tree.label[leaves.nodes].astype(np.int32), (count, label_count))
         )
         candidates = inner.matrix(inner.nodes, (count, len(tree.label)))
-        rows, nodes, _ = ranked_places(top_k(candidates, min(config.beam, len(inner.nodes))))
+        rows, nodes, _ = ranked_places(top_k(candidates, min(int(config.beam), len(inner.nodes))))
         opened = _Visits(rows, nodes, -scores_at(candidates, rows, nodes))
     # Each label is on one level. Side by side, and not added, the levels keep their stored zeros.
     joined = sparse.hstack(levels, format="csr")

@@ -60,6 +60,11 @@ def _groups(tree: Tree, reached: sparse.csr_array, features: sparse.csr_array) -
     return groups
 
 
+def training_work(tree: Tree, features: sparse.csr_array, gold: sparse.csr_array) -> float:
+    """About how many feature values one pass of the solver reads, over all nodes."""
+    return sum(group.cost for group in _groups(tree, _documents_of_nodes(tree, gold), features))
+
+
 def train_classifiers(
     tree: Tree,
     features: sparse.csr_array,
@@ -69,6 +74,7 @@ def train_classifiers(
 ) -> Classifiers:
     reached = _documents_of_nodes(tree, gold)
     groups = _groups(tree, reached, features)
+    smallest = float(config.smallest_weight)
     # `Tfidf` gives each row the length 1.
     squared_lengths = (np.diff(features.indptr) > 0).astype(np.float32)
 
@@ -84,13 +90,13 @@ def train_classifiers(
                 len(local.columns),
                 squared_lengths[rows],
                 _signs(rows, pointers, reached.indices),
-                config.cost,
+                float(config.cost),
                 config.bias,
                 config.tolerance,
                 config.passes,
                 (context.seed * 1_000_003 + first) % 2**32,
             )
-            blocks.append(_large_entries(weights[:-1], config.smallest_weight, first - group.first))
+            blocks.append(_large_entries(weights[:-1], smallest, first - group.first))
             intercepts.append(weights[-1, : len(pointers) - 1].copy())
         terms, nodes, values = (np.concatenate(arrays) for arrays in zip(*blocks, strict=True))
         return *_by_term(terms, nodes, values, local.columns), np.concatenate(intercepts)

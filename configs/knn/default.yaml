@@ -1,3 +1,3 @@
-description: The 30 nearest documents by text and title
+description: Features and a number of neighbours that it chooses for the corpus
 default: true
 

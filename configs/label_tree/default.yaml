@@ -1,3 +1,3 @@
-description: Word and word-pair TF-IDF of text and title, on the full splits
+description: Features, sizes and regularisation that it chooses for the corpus
 default: true
 

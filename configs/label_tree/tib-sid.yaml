@@ -2,6 +2,8 @@ description: Chosen by hand on TIB-SID's validation split
 # Character n-grams find the parts of German compounds.
 arity: 128
 max_leaves: 600
+cost: 2
+smallest_weight: 0.1
 passes: 3
 beam: 5
 features:

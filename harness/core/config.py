@@ -47,6 +47,7 @@ def _merged(default: Any, value: Any) -> Any:
 
 
 ConfigT = TypeVar("ConfigT", bound=Config)
+_AUTO_MEMBER = ("literal['auto']",)
 
 
 def parse_yaml(text: str | bytes, source: str) -> Any:
@@ -113,14 +114,19 @@ def validate(
         return model.model_validate(values, context=context)
     except ValidationError as error:
         problems = []
+        # A setting that may also be "auto" fails once for that word, and once for its own type.
+        or_auto = {own["loc"][:-1] for own in error.errors() if own["loc"][-1:] == _AUTO_MEMBER}
         for problem in error.errors():
-            key = ".".join(map(str, problem["loc"]))
+            if (place := problem["loc"])[-1:] == _AUTO_MEMBER:
+                continue
+            key = ".".join(map(str, place[:-1] if place[:-1] in or_auto else place))
             if problem["type"] == "extra_forbidden":
                 close = difflib.get_close_matches(key, model.model_fields, n=1)
                 hint = f" (did you mean {close[0]!r}?)" if close else ""
                 problems.append(f"unknown key {key!r}{hint}")
             else:
                 reason = problem["msg"].removeprefix("Value error, ")
+                reason += ", or auto" if place[:-1] in or_auto else ""
                 problems.append(f"{key}: {reason}" if key else reason)
         keys = ", ".join(model.model_fields) or "none"
         raise HarnessError(

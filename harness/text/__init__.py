@@ -1,6 +1,13 @@
 """Text cleaning and sparse text features for plugins."""
 
 from harness.core.text_analysis import TextAnalysis
+from harness.text.auto_features import (
+    AutoFeatures,
+    AutoFeaturesSetting,
+    choose_features,
+    chosen_features,
+    feature_blocks,
+)
 from harness.text.cleaning import clean
 from harness.text.library import TfidfLibrary, TfidfLibraryConfig
 from harness.text.name_ngrams import NameNgramIndex
@@ -11,6 +18,8 @@ from harness.text.words import word_ids
 
 __all__ = [
     "TEXT_AND_TITLE",
+    "AutoFeatures",
+    "AutoFeaturesSetting",
     "DocumentIndex",
     "FeaturesSetting",
     "NameMatcher",
@@ -20,7 +29,10 @@ __all__ = [
     "TfidfBlock",
     "TfidfLibrary",
     "TfidfLibraryConfig",
+    "choose_features",
+    "chosen_features",
     "clean",
+    "feature_blocks",
     "nearest",
     "rarity",
     "unit_rows",
