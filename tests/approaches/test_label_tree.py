@@ -59,9 +59,9 @@ def test_a_deep_tree_learns_and_holds_each_seen_label_once(demo):
     scores = dense(tree, test.documents)
     assert test.gold[np.arange(len(test)), scores.argmax(axis=1)].mean() > 0.9
     assert np.isneginf(scores[:, train.label_counts == 0]).all()
-    leaves = tree.tree.label[tree.tree.label != NO_LEAF]
+    leaves = tree.trained.tree.label[tree.trained.tree.label != NO_LEAF]
     assert sorted(leaves) == np.flatnonzero(train.label_counts).tolist()
-    assert np.diff(tree.tree.first_child).max() <= 4
+    assert np.diff(tree.trained.tree.first_child).max() <= 4
 
 
 @pytest.mark.parametrize("options", [DEEP, {"arity": 20, "max_leaves": 2}])
@@ -78,7 +78,9 @@ def test_the_seed_decides_the_result_and_the_threads_do_not(demo, monkeypatch, o
 def test_the_beam_gives_the_scores_of_a_walk_over_the_whole_tree(demo):
     documents = demo.splits["test"].documents[:30]
     wide, narrow = (fit(demo.labels, demo.splits["train"], beam=n, **DEEP) for n in (99, 2))
-    first_node, first_term, first_entry, terms, ends, nodes, values, intercepts = wide.classifiers
+    first_node, first_term, first_entry, terms, ends, nodes, values, intercepts = (
+        wide.trained.classifiers
+    )
     features = wide.tfidf.transform(documents)
     weights = np.zeros((features.shape[1], len(intercepts)))
     for group in range(len(first_node) - 1):
@@ -87,11 +89,11 @@ def test_the_beam_gives_the_scores_of_a_walk_over_the_whole_tree(demo):
         weights[rows, first_node[group] + nodes[entries]] = values[entries]
     odds = np.exp(-3 * (features @ weights + intercepts))
     odds[:, 0] = 0
-    for node, parent in list(enumerate(wide.tree.parents))[1:]:
+    for node, parent in list(enumerate(wide.trained.tree.parents))[1:]:
         odds[:, node] += odds[:, parent]
-    is_leaf, everything = wide.tree.label != NO_LEAF, dense(wide, documents)
+    is_leaf, everything = wide.trained.tree.label != NO_LEAF, dense(wide, documents)
     expected = 1 / (1 + odds[:, is_leaf])
-    np.testing.assert_allclose(everything[:, wide.tree.label[is_leaf]], expected, rtol=1e-4)
+    np.testing.assert_allclose(everything[:, wide.trained.tree.label[is_leaf]], expected, rtol=1e-4)
     some = dense(narrow, documents)
     assert np.isfinite(some).sum() < np.isfinite(everything).sum() / 2
     np.testing.assert_array_equal(some[np.isfinite(some)], everything[np.isfinite(some)])

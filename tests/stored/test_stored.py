@@ -100,15 +100,35 @@ def test_a_pack_and_an_imported_run_open_whole(name):
     assert harness.leaderboard()[0]["imported"]
 
 
-@pytest.mark.parametrize(("name", "recipe"), [("format-1-study", "eurlex57k"), ("format-2", None)])
-def test_a_study_goes_on_and_its_run_is_done(name, recipe):
+# The defaults of knn that each study was made with.
+EARLIER_KNN = """
+neighbours: 30
+power: 4
+features: [{{fields: [content], {}}}, {{fields: [title], weight: 0.8, min_documents: 2}}]
+text_analysis: {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "limit", "analysis"),
+    [
+        (
+            "format-1-study",
+            "max_documents: 4000",
+            "{tokens: alphanumeric, stemmer: english-plurals}",
+        ),
+        ("format-2", "", "null"),
+    ],
+)
+def test_a_study_goes_on_and_its_run_is_done(name, limit, analysis):
+    (config := Path("earlier.yaml")).write_text(EARLIER_KNN.format(limit, analysis))
     shutil.copytree(HERE / name / "tuned", "results")
     (folder,), (written,) = run_folders(Path("results")), Path("results/studies").glob("*.yaml")
     stored = harness.Run.open(folder)
-    tuned = harness.tune("knn", recipe=recipe, trials=3, mlflow=False, **OPTIONS)
+    tuned = harness.tune("knn", config=config, trials=3, mlflow=False, **OPTIONS)
     assert (tuned.name, tuned.run.record) == (written.stem, stored.record)
     assert stored.scores().matrix.shape == (24, 48)
-    longer = harness.tune("knn", recipe=recipe, trials=4, mlflow=False, final_run=False, **OPTIONS)
+    longer = harness.tune("knn", config=config, trials=4, mlflow=False, final_run=False, **OPTIONS)
     assert longer.trials[:3] == tuned.trials
     assert len(longer.trials) == 4
 
