@@ -40,6 +40,8 @@ class LabelTree(ChoosingApproach[LabelTreeConfig]):
         documents_per_batch=4000,
         search_space=SEARCH_SPACE,
     )
+    tfidf: Tfidf
+    trained: TrainedTree
     _winner: tuple[Tfidf, TrainedTree] | None
 
     def fields_read(self) -> Sequence[TextField]:

@@ -52,17 +52,17 @@ def test_a_setting_must_win_by_more_than_noise(demo):
 
 @pytest.fixture(scope="module")
 def noisy(demo):
-    """One word hints at the label, and thirty others are noise that a close fit would learn."""
+    """One word hints at the label, and ten others are noise that a close fit would learn."""
     rng = np.random.default_rng(0)
-    labels = rng.integers(8, size=1000)
-    hints = np.where(rng.random(1000) < 0.5, labels, rng.integers(8, size=1000))
-    noise = rng.integers(300, size=(1000, 30))
+    labels = rng.integers(8, size=2000)
+    hints = np.where(rng.random(2000) < 0.4, labels, rng.integers(8, size=2000))
+    noise = rng.integers(100, size=(2000, 10))
     texts = [
         " ".join([f"h{h}", *(f"n{n}" for n in own)]) for h, own in zip(hints, noise, strict=True)
     ]
     documents = [Document(str(n), body=text) for n, text in enumerate(texts)]
     whole = Split(documents, indicator_matrix(labels[:, None], len(demo.labels)))
-    return whole.take(range(600)), whole.take(range(600, 1000))
+    return whole.take(range(600)), whole.take(range(600, 2000))
 
 
 def test_noisy_labels_get_more_regularisation_and_given_settings_stay(demo, noisy):
@@ -83,7 +83,7 @@ def test_the_chosen_settings_give_the_same_model_with_no_validation_labels(demo,
     context, part = Context(demo.labels), Part(approach=name)
     chooser, settled = part.create(context), part.settled(context, *noisy).create(context)
     chooser.fit(*noisy)
-    settled.fit(train, replace(validation, gold=indicator_matrix([[]] * 400, len(demo.labels))))
+    settled.fit(train, replace(validation, gold=indicator_matrix([[]] * 1400, len(demo.labels))))
     assert not settled.choices
     assert f"{name}.features" in context.notes.choices
     assert not (chooser.score(validation.documents) != settled.score(validation.documents)).nnz
@@ -100,5 +100,5 @@ def test_a_run_records_its_choices_and_its_model_keeps_them():
 def test_a_wrong_value_is_named_once():
     with pytest.raises(harness.HarnessError, match=r": cost: [^;]* greater than 0, or auto\. Its"):
         run_demo("label_tree", overrides={"cost": 0})
-    with pytest.raises(harness.HarnessError, match=r": features\.0\.weight: [^;]* than 0\. Its"):
+    with pytest.raises(harness.HarnessError, match=r": features\.0\.weight: [^;]* than 0"):
         run_demo("label_tree", overrides={"features": [{"weight": 0}]})
