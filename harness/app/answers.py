@@ -40,14 +40,20 @@ class Answer:
 
     def table(self, gold: Mapping[str, str] | None) -> Table:
         rows = [
-            [str(rank), label.name or label.id, f"{label.score:.2f}", _outcome(label, gold)]
+            [str(rank), label.name or label.id, _figure(label), _outcome(label, gold)]
             for rank, label in self.shown(gold).items()
         ]
         ranked = {label.id for label in self.labels}
         rows += [
             ["", name, "", "missed"] for id_, name in (gold or {}).items() if id_ not in ranked
         ]
-        return Table(["#", "Label", "Score", "Result"], rows, self.name, self.note)
+        is_calibrated = any(label.probability is not None for label in self.labels)
+        header = ["#", "Label", "Probability" if is_calibrated else "Score", "Result"]
+        return Table(header, rows, self.name, self.note)
+
+
+def _figure(label: PredictedLabel) -> str:
+    return f"{label.score:.2f}" if label.probability is None else f"{label.probability:.0%}"
 
 
 def _outcome(label: PredictedLabel, gold: Mapping[str, str] | None) -> str:
@@ -60,9 +66,8 @@ def _outcome(label: PredictedLabel, gold: Mapping[str, str] | None) -> str:
 
 def run_name(run: Run) -> str:
     record = run.require_model()
-    return " ".join(
-        filter(None, [record.approach, record.backbone, record.recipe, f"({record.hash})"])
-    )
+    marks = ["refit" if record.refit else "", str(record.rule or ""), f"({record.hash})"]
+    return " ".join(filter(None, [record.approach, record.backbone, record.recipe, *marks]))
 
 
 def answer_of(run: Run, document: Document) -> Answer:
@@ -96,7 +101,7 @@ def answer_of(run: Run, document: Document) -> Answer:
 
 
 def voted(answers: Sequence[Answer]) -> Answer:
-    """Scores of two runs are not on one scale, so they vote by rank, and select by majority."""
+    """Not every run has probabilities, so they vote by rank, and select by majority."""
     votes = defaultdict(list)
     for answer in answers:
         for rank, label in enumerate(answer.labels):

@@ -54,8 +54,8 @@ def classify_page() -> None:
             st.text(f"Gold labels: {'; '.join(gold.values()) or 'none'}")
         st.html(answers_html([(answer.table(gold), answer.problem) for answer in shown]))
         st.caption(
-            "A run picks a label when its score reaches the run's threshold. Scores of two runs "
-            "do not compare."
+            "A probability says how often such a label was right on the run's validation "
+            "documents. Each run picks labels by its own threshold. Scores do not compare."
         )
         _show_heat_map(answered, document, gold)
 

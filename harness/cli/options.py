@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from harness.core.errors import HarnessError
-from harness.metrics.names import checked_cutoffs
+from harness.metrics.names import RuleName, checked_cutoffs
 
 ApproachOption = Annotated[
     str, typer.Option(help="One of `harness list approaches`, FILE.py:CLASS or FILE.yaml.")
@@ -58,6 +58,18 @@ LabelIdsOption = Annotated[
 ]
 DocumentIdsOption = Annotated[
     Path | None, typer.Option(help="For a matrix: each row's document id, one on a line.")
+]
+RuleOption = Annotated[
+    RuleName | None, typer.Option(help="How to select labels. The last three favour rare ones.")
+]
+PerDocumentOption = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", help="The labels that a rule selects. By default, validation's mean."
+    ),
+]
+PrecisionOption = Annotated[
+    float | None, typer.Option(help="Select labels so that about this share is right, such as 0.9.")
 ]
 OnlyTaskOption = Annotated[str | None, typer.Option("--task", help="Show only this task.")]
 

@@ -11,7 +11,9 @@ from harness.system.progress import log
 
 
 def plot(
-    kind: Annotated[Literal["quality-time", "frequency", "curves"], typer.Argument()],
+    kind: Annotated[
+        Literal["quality-time", "frequency", "curves", "calibration"], typer.Argument()
+    ],
     output: Annotated[Path, typer.Option(help="A file that ends in .pdf, .svg or .png.")],
     results: options.ResultsOption = options.RESULTS,
     datasets: options.DatasetsOption = None,

@@ -9,10 +9,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import harness
-from harness.cli.options import RESULTS, DeviceOption, ResultsOption
+from harness.cli.options import (
+    RESULTS,
+    DeviceOption,
+    PerDocumentOption,
+    PrecisionOption,
+    ResultsOption,
+    RuleOption,
+)
 from harness.reports.formats.csv import write_csv
 from harness.reports.formats.terminal import print_table
-from harness.reports.tables.table import Table
+from harness.reports.tables.table import Table, percent
 from harness.system.progress import log
 
 if TYPE_CHECKING:
@@ -34,6 +41,9 @@ def predict(
     top_k: Annotated[
         int, typer.Option(min=0, help="Labels to give, besides all selected ones. 0 gives all.")
     ] = 10,
+    precision: PrecisionOption = None,
+    rule: RuleOption = None,
+    per_document: PerDocumentOption = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show what counted for each label.")
     ] = False,
@@ -54,9 +64,11 @@ def predict(
     """Label documents with a saved run."""
     from harness.data.inputs import read_documents
     from harness.data.labels.vocabularies import read_vocabulary
+    from harness.evaluation.rules import Rule
     from harness.store.packs import ABOUT, is_pack, unpacked
     from harness.system.files import read_json
 
+    Rule.of(rule, per_document, precision)  # A model can take long to load.
     typed = harness.Document("1", title or "", recitals=recitals or "", body=body or "")
     if (file is None) != bool(typed.text.strip()):
         raise harness.HarnessError("Give either a file, or text in --title, --body or --recitals.")
@@ -70,7 +82,9 @@ def predict(
         log.info("This run was trained on synthetic data.")
     model = harness.load_model(
         run, results=results, backbone=backbone, device=device, approach=approach
-    )
+    ).with_rule(rule, per_document=per_document, precision=precision)
+    if model.operating_point:
+        log.info("%s", model.operating_point)
     documents = read_documents(file, input_format, model.corpus_fields) if file else iter([typed])
     if (first := next(documents, None)) is None:
         raise harness.HarnessError(f"{file} holds no documents.")
@@ -99,7 +113,7 @@ def predict(
     explain = explain or explain_method is not None
     if explain:
         model.explain(first, [], explain_method)  # A refusal must come before any output.
-    header = ["label", "name", "score", "selected", "path"]
+    header = ["label", "name", "score", "selected", "probability", "path"]
     if explain:
         header.append("evidence")
     if form == "csv":
@@ -127,17 +141,17 @@ def _print(
             keys["explanation"] = explanation.to_json(document)
         print(prediction.to_line(more))
         return
-    rows = [
-        [*label, " > ".join(path[:-1])]
-        for label, path in zip(prediction.labels, paths, strict=True)
-    ]
-    for row, explanation in zip(rows, explanations, strict=False):
-        row.append(" | ".join(explanation.strongest()))
+    further = [[" > ".join(path[:-1])] for path in paths]
+    for cells, explanation in zip(further, explanations, strict=False):
+        cells.append(" | ".join(explanation.strongest()))
+    lines = zip(prediction.labels, further, strict=True)
     if form == "csv":
-        write_csv(([prediction.id, *row] for row in rows), sys.stdout)
+        write_csv(([prediction.id, *label, *rest] for label, rest in lines), sys.stdout)
         return
-    cells = [
-        [str(id_), str(name), f"{score:.4f}", "yes" if selected else "", *map(str, rest)]
-        for id_, name, score, selected, *rest in rows
+    rows = [
+        [id_, str(name), percent(probability), f"{score:.4f}", "yes" if selected else "", *rest]
+        for (id_, name, score, selected, probability), rest in lines
     ]
-    print_table(Table([name.title() for name in header], cells, f"Document {prediction.id}"))
+    headings = ["Label", "Name", "Probability (%)", "Score", "Selected"]
+    headings += [name.title() for name in header[len(headings) :]]
+    print_table(Table(headings, rows, f"Document {prediction.id}"))

@@ -15,6 +15,7 @@ from harness.evaluation.protocols import EvaluationProtocol
 from harness.evaluation.protocols.base import ProtocolResult
 from harness.metrics import label_sets
 from harness.metrics.names import ZERO_SHOT, Metrics, ProtocolName
+from harness.metrics.top_labels import Reliability
 from harness.system.files import digest
 
 Choices = Literal["listed", "labels-only", "labels"]
@@ -39,6 +40,8 @@ class Evaluation(BaseModel):
     # The shortest and the longest ranking that MAP and MRR were measured on. None if every
     # document had all labels ranked, or the evaluation lacks those metrics.
     cut_at: tuple[int, int] | None = Field(default=None, exclude_if=lambda value: value is None)
+    # Of each document's best labels, as many as RELIABILITY_AT. Empty without a calibrator.
+    reliability: Reliability = Field(default=[], exclude_if=lambda value: not value)
 
     def kept_statistics(self, result: ProtocolResult) -> dict[str, np.ndarray]:
         """What a run stores of a result. Label sets are large, and only test figures are tested."""
@@ -116,6 +119,7 @@ class EvaluationLog:
                 metrics=metrics,
                 choices=choices,
                 cut_at=result.cut_at,
+                reliability=result.reliability,
             )
         )
         return result

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -13,10 +13,13 @@ from harness.core.labels import LabelSpace
 from harness.core.tagging import Tagger, gold_pairs
 from harness.data.names import SplitName
 from harness.data.splitting.samples import Size, take_sample
+from harness.evaluation.calibration import fit_calibrator
+from harness.evaluation.decisions import ON_SCORES, Decider
 from harness.evaluation.evaluations import Choices, EvaluationLog, Subset
 from harness.evaluation.outputs import Output, ScoredSplit, TaggedSplit
-from harness.evaluation.protocols import PROTOCOLS, EvaluationProtocol
+from harness.evaluation.protocols import PROTOCOLS, EvaluationProtocol, OpenProtocol
 from harness.evaluation.pruning import Pruner
+from harness.evaluation.rules import Tradeoffs
 from harness.evaluation.score_store import ScoreStore
 from harness.evaluation.scoring import score_split
 from harness.evaluation.settings import EvaluationSettings
@@ -50,11 +53,16 @@ class Evaluator:
         )
         self._pruner = Pruner(max(settings.measure.cutoffs), self._frequency.group_numbers)
         self.test_documents_per_second: float | None = None
+        self.decider = ON_SCORES
+        self.tradeoffs: Tradeoffs | None = None
         self._log = EvaluationLog(settings.sample.test)
         self.evaluations, self.statistics = self._log.evaluations, self._log.statistics
 
     def after_epoch(self) -> dict[SplitName, Metrics]:
-        """The metrics of the approach's own protocol, with the cross-entropy where there is one."""
+        """The metrics of the approach's own protocol, with the cross-entropy where there is one.
+
+        Labels are selected by their scores here, so calibration has no say in which epoch is kept.
+        """
         names = self._evaluated if self._settings.test_each_epoch else self._evaluated[:1]
         protocol = next(filter(self._asks_tagger, self._protocols), self._protocols[0])
         with_loss, metrics = self._approach.info.gives_probabilities, {}
@@ -73,14 +81,27 @@ class Evaluator:
                     metrics[name]["loss"] = loss
         return metrics
 
-    def finish(self, folder: Path) -> None:
-        """Store the scores in `folder`, and fill `evaluations` and `statistics`."""
+    def finish(self, folder: Path, refit: Callable[[], Approach[Any]] | None = None) -> None:
+        """Store the scores in `folder`, and fill `evaluations` and `statistics`.
+
+        `refit` is called once validation has decided everything. Its approach then scores test.
+        """
+        protocols = [protocol for protocol in self._protocols if not self._asks_tagger(protocol)]
+        is_tagging = len(protocols) < len(self._protocols)
         with tempfile.TemporaryDirectory() as scratch:
-            with self._meter.stage("score"):
-                scored, thresholds = self._final_scores(folder, Path(scratch))
+            subset = self._scored_subset("validation")
+            validation, thresholds = self._validate(subset, folder, Path(scratch), protocols)
+            scored: dict[Subset, Output] = {subset: validation}
+            tags = self._final_tags([self._tagged_subset("validation")] if is_tagging else [])
+            if "test" in self._evaluated:
+                self._approach = refit() if refit else self._approach
+                with self._meter.stage("score"):
+                    scored |= self._test_scores(folder, Path(scratch), protocols, thresholds)
+                subsets = [self._tagged_subset("test"), *self._zero_shot_subsets()]
+                tags |= self._final_tags(subsets if is_tagging else [])
             for protocol in self._protocols:
                 if self._asks_tagger(protocol):
-                    self._record_tags(protocol, self._final_tags())
+                    self._record_tags(protocol, tags)
                     continue
                 with self._meter.stage("evaluate"):
                     self._log.add(protocol, scored, thresholds[protocol.name])
@@ -129,58 +150,79 @@ class Evaluator:
         with_loss: bool = False,
     ) -> ScoredSplit:
         """Scores for these protocols, whose thresholds are `chosen`, fixed or still open."""
-        thresholds = [chosen.get(p.name, self._settings.thresholds.get(p.name)) for p in protocols]
-        return score_split(
+        fixed = self._settings.thresholds
+        known = {p.name: chosen.get(p.name, fixed.get(p.name)) for p in protocols}
+        output = score_split(
             self._approach,
             split,
             folder,
             self._pruner,
-            min((value for value in thresholds if value is not None), default=SELECT_NOTHING),
-            undecided=[p for p, value in zip(protocols, thresholds, strict=True) if value is None],
+            self._lowest_needed({name: v for name, v in known.items() if v is not None}),
+            undecided=[protocol for protocol in protocols if known[protocol.name] is None],
             with_loss=with_loss,
         )
+        return replace(output, decider=self.decider)
+
+    def _lowest_needed(self, thresholds: Mapping[ProtocolName, float]) -> float:
+        needed = (
+            self.decider.lowest_needed(value) if name == OpenProtocol.name else value
+            for name, value in thresholds.items()
+        )
+        return min(needed, default=SELECT_NOTHING)
 
     def _tag(self, split: Split) -> TaggedSplit:
         pairs = gold_pairs(split, self._approach.labels)
         return TaggedSplit(split, ask_tagger(cast(Tagger, self._approach), pairs))
 
-    def _final_scores(
-        self, folder: Path, scratch: Path
-    ) -> tuple[dict[Subset, Output], dict[ProtocolName, float]]:
-        """Validation comes first, since its thresholds say which other scores must be kept."""
-        protocols = [protocol for protocol in self._protocols if not self._asks_tagger(protocol)]
-        outputs: dict[Subset, Output] = {}
-        thresholds: dict[ProtocolName, float] = {}
-        for subset in [*map(self._scored_subset, self._evaluated), *self._zero_shot_subsets()]:
-            split, is_own_test = self._documents(subset), subset == self._scored_subset("test")
-            temporary = scratch / f"{subset.split_name}-{subset.sample}"
-            output = self._score(
-                split, folder / "test" if is_own_test else temporary, protocols, thresholds
-            )
-            if is_own_test:
-                self.test_documents_per_second = len(split) / max(output.seconds, 1e-9)
-            if subset.split_name == "validation":
-                with self._meter.stage("evaluate"):
-                    thresholds = self._thresholds(protocols, output)
-                lowest = min(thresholds.values())
-                kept = (self._pruner.prune(scores, lowest) for scores in output.batches)
-                ScoreStore.write(folder / "validation", split.ids, kept)
-            if isinstance(self._approach, TwoStages):
-                first_stage = score_split(
-                    self._approach,
-                    split,
-                    temporary.with_suffix(".first"),
-                    self._pruner,
-                    SELECT_NOTHING,
-                    score=self._approach.score_first_stage,
-                )
-                output = replace(output, first_stage=first_stage)
-            outputs[subset] = output
-        return outputs, thresholds
+    def _validate(
+        self, subset: Subset, folder: Path, scratch: Path, protocols: Sequence[EvaluationProtocol]
+    ) -> tuple[ScoredSplit, dict[ProtocolName, float]]:
+        """Fit the calibrator and choose the thresholds, which say what scores must be kept."""
+        split = self._documents(subset)
+        with self._meter.stage("score"):
+            output = self._score(split, scratch / "validation", protocols, {})
+            output = self._with_first_stage(output, scratch / "validation.first")
+        with self._meter.stage("evaluate"):
+            calibrator = fit_calibrator(output.with_gold(), split.gold)
+            is_fixed = self._settings.thresholds.get(OpenProtocol.name) is not None
+            self.decider = Decider(calibrator=calibrator, on_probabilities=not is_fixed)
+            output = replace(output, decider=self.decider)
+            thresholds = self._thresholds(protocols, output)
+            self.tradeoffs = Tradeoffs.fit(output, calibrator, self._frequency.counts)
+            lowest = self._lowest_needed(thresholds)
+            kept = (self._pruner.prune(scores, lowest) for scores in output.batches)
+            ScoreStore.write(folder / "validation", split.ids, kept)
+        return output, thresholds
 
-    def _final_tags(self) -> dict[Subset, TaggedSplit]:
+    def _test_scores(
+        self,
+        folder: Path,
+        scratch: Path,
+        protocols: Sequence[EvaluationProtocol],
+        thresholds: Mapping[ProtocolName, float],
+    ) -> dict[Subset, Output]:
+        outputs: dict[Subset, Output] = {}
+        for subset in [own := self._scored_subset("test"), *self._zero_shot_subsets()]:
+            split, temporary = self._documents(subset), scratch / f"test-{subset.sample}"
+            place = folder / "test" if subset == own else temporary
+            output = self._score(split, place, protocols, thresholds)
+            if subset == own:
+                self.test_documents_per_second = len(split) / max(output.seconds, 1e-9)
+            outputs[subset] = self._with_first_stage(output, temporary.with_suffix(".first"))
+        return outputs
+
+    def _with_first_stage(self, output: ScoredSplit, folder: Path) -> ScoredSplit:
+        if not isinstance(approach := self._approach, TwoStages):
+            return output
+        score = approach.score_first_stage
+        alone = score_split(
+            approach, output.split, folder, self._pruner, SELECT_NOTHING, score=score
+        )
+        return replace(output, first_stage=alone)
+
+    def _final_tags(self, subsets: Sequence[Subset]) -> dict[Subset, TaggedSplit]:
         outputs = {}
-        for subset in [*map(self._tagged_subset, self._evaluated), *self._zero_shot_subsets()]:
+        for subset in subsets:
             with self._meter.stage("tag"):
                 output = self._tag(self._documents(subset))
             if subset.split_name == "validation" and self._settings.measure.flips:

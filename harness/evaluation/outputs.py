@@ -12,6 +12,7 @@ from harness.core.documents import Split
 from harness.core.labels import LabelSpace
 from harness.core.scores import NO_SCORE, Scores
 from harness.core.tagging import GoldPair, TaggedList, token_categories
+from harness.evaluation.decisions import ON_SCORES, Decider
 from harness.metrics.category_lists import token_losses
 from harness.metrics.whole_ranks import WholeRanks
 
@@ -31,12 +32,12 @@ class ScoredSplit:
     # The mean cross-entropy over documents and labels, where the scores are probabilities.
     loss: float | None = None
     whole_ranks: WholeRanks | None = None  # From before the batches were pruned, if they were.
-    are_probabilities: bool = False
+    decider: Decider = ON_SCORES  # For the open protocol.
 
     def take(self, rows: np.ndarray) -> ScoredSplit:
         """Only these documents, whose scores can be gone through once. `rows` are in order."""
         batches = (scores for scores, _ in self.with_gold(rows.tolist()))
-        return ScoredSplit(self.split.take(rows), batches, are_probabilities=self.are_probabilities)
+        return ScoredSplit(self.split.take(rows), batches, decider=self.decider)
 
     def with_gold(
         self, rows: Sequence[int] | None = None

@@ -18,6 +18,7 @@ class PredictedLabel(NamedTuple):
     name: str | None
     score: float
     selected: bool | None  # None where an outside system made no decision.
+    probability: float | None = None  # None without a calibrator.
 
 
 class Prediction(NamedTuple):

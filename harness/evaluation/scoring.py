@@ -75,7 +75,6 @@ def score_split(
         seconds=seconds,
         loss=float(loss / (len(split) * split.gold.shape[1])) if with_loss else None,
         whole_ranks=WholeRanks.joined(whole_ranks),
-        are_probabilities=approach.info.gives_probabilities,
     )
 
 

@@ -1,29 +1,18 @@
-"""Keep a threshold from selecting labels by the dozen for a text that fits none.
+"""How a model without a calibrator keeps from selecting labels by the dozen for an unrelated text.
 
-A threshold is chosen on documents that have evidence, and can lie below the flat scores that an
-approach gives where there is none. The sign of that, for any approach, is that more labels pass
-than for any of the run's own documents.
+Its threshold can lie below the flat scores that an approach gives where there is no evidence. The
+sign of that is that more labels pass than for any of the run's own documents.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-
 import numpy as np
 from pydantic import BaseModel
 
-from harness.core.documents import Document, Split
-from harness.core.features import has_features
 from harness.core.scores import Scores, scored_entries
-from harness.evaluation.thresholds import SELECT_NOTHING
 
 
-def are_unread(documents: Sequence[Document], fields: Sequence[str]) -> np.ndarray:
-    """For each document, whether an approach that reads these fields finds nothing in it."""
-    return np.array([not (has_features(d) or d.join(fields).strip()) for d in documents], bool)
-
-
-def passing_counts(scores: Scores, threshold: float) -> np.ndarray:
+def _passing_counts(scores: Scores, threshold: float) -> np.ndarray:
     return np.bincount(scored_entries(scores, threshold)[0], minlength=scores.shape[0])
 
 
@@ -36,36 +25,9 @@ class SelectionLimits(BaseModel):
     # Past a limit, a label needs this: the median of the scores that were selected on validation.
     strict_threshold: float
 
-    @classmethod
-    def of(
-        cls,
-        validation: tuple[Split, Iterable[Scores]],
-        test: tuple[Split, Iterable[Scores]],
-        threshold: float,
-        fields: Sequence[str] | None,
-    ) -> SelectionLimits:
-        """From a run's stored scores, and no gold label. `fields` is None if they are unknown."""
-        most = 0
-        for split, batches in (validation, test):
-            counts = np.concatenate([passing_counts(scores, threshold) for scores in batches])
-            if (
-                split.excluded is not None
-            ):  # `predict` selects them, and the stored scores lack them.
-                counts += np.diff(split.excluded.indptr)
-            unread = are_unread(split.documents, fields or ["all"])
-            most = max(most, int(counts[~unread].max(initial=0)))
-        # These are the test split's now.
-        of_unread = counts[unread].tolist() + ([most] if fields is None else [])
-        selected = np.concatenate([scored_entries(s, threshold)[2] for s in validation[1]])
-        return cls(
-            most_labels=most + 1,  # One more is no sign of anything.
-            most_if_unread=max(of_unread) + 1 if of_unread else None,
-            strict_threshold=float(np.median(selected)) if len(selected) else SELECT_NOTHING,
-        )
-
     def selected_counts(self, scores: Scores, threshold: float, unread: np.ndarray) -> np.ndarray:
         """How many of its best labels each document gets."""
         limits = np.where(unread, self.most_if_unread or 0, self.most_labels)
-        counts = passing_counts(scores, threshold)
-        strict = passing_counts(scores, max(threshold, self.strict_threshold))
+        counts = _passing_counts(scores, threshold)
+        strict = _passing_counts(scores, max(threshold, self.strict_threshold))
         return np.where(counts > limits, np.minimum(strict, limits), counts)

@@ -44,4 +44,6 @@ class EvaluationSettings(Config):
     # A protocol that is not named here gets its threshold from validation.
     thresholds: dict[ProtocolName, float | None] = {}  # noqa: RUF012  # pydantic copies it
     test_each_epoch: bool = False
+    # When validation has made every choice, fit again on train and validation together.
+    refit: bool = False
     measure: Measures = Measures()

@@ -16,6 +16,7 @@ from harness.metrics.metric import Metric, MetricBatch
 from harness.metrics.names import CUTOFFS, KEPT_RANKS, Metrics
 from harness.metrics.registry import is_built_in, metrics_of
 from harness.metrics.tally import Tally
+from harness.metrics.top_labels import Calibrate
 from harness.metrics.whole_ranks import WholeRanks
 from harness.system.progress import log
 
@@ -30,11 +31,9 @@ class LabelSpaceMetrics(Tally):
         cutoffs: Sequence[int] = CUTOFFS,
         *,
         whole_ranks: WholeRanks | None = None,
-        are_probabilities: bool = False,
+        calibrate: Calibrate | None = None,
     ) -> None:
-        super().__init__(
-            labels, frequency, cutoffs, whole_ranks=whole_ranks, are_probabilities=are_probabilities
-        )
+        super().__init__(labels, frequency, cutoffs, whole_ranks=whole_ranks, calibrate=calibrate)
         self._metrics, self._depth = metrics_of("open", labels, cutoffs), max(KEPT_RANKS, *cutoffs)
         self._failed: set[str] = set()
 

@@ -118,6 +118,11 @@ class Metric:
         return self.k is None
 
     @property
+    def depends_on_calibration(self) -> bool:
+        """Whether a run without a calibrator has a value that does not compare with others."""
+        return self.needs_threshold and self.protocol == "open"
+
+    @property
     def has_test(self) -> bool:
         """Whether it follows from sums over documents, as intervals and paired tests need."""
         return type(self).reduce is Metric.reduce

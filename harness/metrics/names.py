@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from harness.core.errors import HarnessError
 
 ProtocolName = Literal["open", "gold-subdomains"]
+# The ways to select labels under the open protocol. The first is every run's own.
+RuleName = Literal["threshold", "top-k", "propensity", "macro-f1", "coverage"]
+RULES: tuple[RuleName, ...] = get_args(RuleName)
 
 # Fractions by name. None stands for "n/a".
 Metrics: TypeAlias = dict[str, float | None]
@@ -24,6 +27,8 @@ GROUPS = ("frequent", "few", "zero")
 FIRST_STAGE = "first-stage"
 # As a data set's headline, it is also what the open protocol's threshold is chosen for.
 UFET_F1 = "UFET-F1"
+# A record keeps the reliability curve of this many labels of each document.
+RELIABILITY_AT = 5
 
 # What can stand before a metric's name, in the order of a record.
 PREFIXES = {

@@ -245,11 +245,15 @@ class CalibrationError(Metric):
     name = "ECE@K"
     description = (
         "Expected calibration error: how far the probabilities of the top K labels lie from the "
-        "share of them that is correct. Only approaches that give probabilities have it."
+        "share of them that is correct."
     )
     higher_is_better = False
     has_test = False
     k: int
+
+    @property
+    def depends_on_calibration(self) -> bool:
+        return True
 
     def value(self, tally: Tally) -> float | None:
         return tally.top.calibration_error(self.k)

@@ -16,7 +16,7 @@ from harness.metrics.gold_ranks import GoldRanks
 from harness.metrics.label_sets import LabelSets
 from harness.metrics.names import CUTOFFS, GROUPS, TRAIN_LABELS, prefixed
 from harness.metrics.ratios import COUNTS, precision_recall_f1
-from harness.metrics.top_labels import TopLabels
+from harness.metrics.top_labels import Calibrate, TopLabels
 from harness.metrics.whole_ranks import WholeRanks
 
 
@@ -88,12 +88,12 @@ class Tally:
         cutoffs: Sequence[int] = CUTOFFS,
         *,
         whole_ranks: WholeRanks | None = None,
-        are_probabilities: bool = False,
+        calibrate: Calibrate | None = None,
     ) -> None:
         self.labels, self.frequency, deepest = labels, frequency, max(cutoffs)
         self._is_pruned = whole_ranks is not None
         self._whole_ranks = [] if whole_ranks is None else [whole_ranks]
-        self.top = TopLabels(len(labels), cutoffs, are_probabilities)
+        self.top = TopLabels(len(labels), cutoffs, calibrate)
         self._label_sets = LabelSets(frequency)
         # By a metric's prefix.
         self.ranks = {"": GoldRanks(deepest, frequency.inverse_propensity)}

@@ -31,7 +31,7 @@ from harness.reports.tables.entries import Entry, Row
 from harness.reports.tables.grouping import SharedRows, shared_rows
 from harness.reports.tables.named_runs import RunsName, runs_to_compare
 from harness.reports.tables.selection import Names, listed
-from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, depth_note, number
+from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, caveats_note, number
 from harness.store.folders import SCORES, Run
 from harness.store.gold import data_of
 
@@ -123,8 +123,14 @@ class Comparison:
         return pandas.DataFrame(rows)
 
     def _scores(self, line: Difference | Untested) -> list[Score]:
-        sides = zip((line.first, line.second), self.cut_at, strict=True)
-        return [Score(metric_named(line.metric), value, cut_at=cut) for value, cut in sides]
+        runs = (self.first_runs, self.second_runs)
+        are_raw = (any(run.record.is_uncalibrated for run in side) for side in runs)
+        return [
+            Score(metric_named(line.metric), value, cut_at=cut, is_uncalibrated=is_raw)
+            for value, cut, is_raw in zip(
+                (line.first, line.second), self.cut_at, are_raw, strict=True
+            )
+        ]
 
     def to_table(self) -> Table:
         rows: list[list[AnyCell]] = []
@@ -145,6 +151,9 @@ class Comparison:
             f"{run.record.run} and {len(further)} further seeds" if further else run.record.run
             for run, *further in (self.first_runs, self.second_runs)
         ]
+        for place, (run, *_) in enumerate((self.first_runs, self.second_runs)):
+            if getattr(run.record, "refit", False):
+                sides[place] += " (refit on train and validation)"
         note = (
             f"Intervals and paired tests cover {self.covers}. The p-values have Holm's correction."
         )
@@ -153,7 +162,7 @@ class Comparison:
         if not all(d.separable for d in self.differences):
             note += ' "Not separable" is no tie: the interval shows how large the gap may be.'
         note = " ".join([note, *(u.cause for u in self.untested)])
-        note += depth_note(cell for row in rows for cell in row)
+        note += caveats_note(cell for row in rows for cell in row)
         return Table(header, rows, f"A is {sides[0]}, and B is {sides[1]}", note)
 
     def _repr_html_(self) -> str:
@@ -248,7 +257,7 @@ def _fraction(entry: Entry, metric: str, dataset: DataSource | None) -> Summands
     # The stored scores give what the statistics lack.
     data = data_of(run.record, dataset)
     test = data.split("test", run.record.sample["test"])
-    scored = ScoredSplit(test, ScoreStore(run.folder / SCORES / "test"))
+    scored = ScoredSplit(test, ScoreStore(run.folder / SCORES / "test"), decider=run.record.decider)
     protocol = OpenProtocol(data.labels, data.frequency, [cutoff_of(metric) or 1, max(CUTOFFS)])
     arrays = protocol.evaluate(scored, entry.evaluation.threshold).per_document
     if (fraction := replace(statistics, arrays=arrays).fraction(metric)) is None:

@@ -23,6 +23,9 @@ TERMS = {
     "imported": "Another system's predictions, scored by the same code. Its time is not known.",
     "outdated": "An earlier version of the code made this row, so its command gives other figures "
     "today. Run it at the row's commit.",
+    "refit": "After every choice on validation, the model was fitted again on train and validation "
+    "together. It has seen more documents than the other rows.",
+    "rule": "A run's scores with another way to select labels, which may rank rare ones higher.",
     "seeds": "The mean of runs that differ in their seed alone. ± is the standard deviation.",
     "Published": "Figures that their authors report. They were not computed here, may rest on "
     "other settings, and are never ranked with the runs.",

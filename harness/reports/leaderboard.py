@@ -20,7 +20,7 @@ from harness.reports.tables.grouping import grouped_tables, ranked_tables
 from harness.reports.tables.ranking import Layout, hardware_note, marks_note, ranking_table
 from harness.reports.tables.selection import EVERYTHING, Names, Selection
 from harness.reports.tables.standings import standings
-from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, depth_note
+from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, caveats_note
 from harness.store.records import RunRecord
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def leaderboard_tables(
     for rows in ranked:
         metrics = selection.metrics_of(rows, layout.most_metrics)
         table = ranking_table(rows, metrics, layout, selection)
-        note = data_note(rows, ranked) + depth_note(table.cells)
+        note = data_note(rows, ranked) + caveats_note(table.cells)
         if layout.has_marks:
             note = marks_note(rows, table.cells)
             note += copies_note(rows, selection)
@@ -104,6 +104,9 @@ def _as_json(
         "label_space": record.label_space,
         "picks_beyond_labels": evaluation.choices == "listed",
         "cut_at": evaluation.cut_at and list(evaluation.cut_at),
+        "calibrated": not record.is_uncalibrated,
+        "refit": bool(trained and trained.refit),
+        "rule": record.rule and record.rule.model_dump(exclude_none=True),
         "headline": row.ranking_metric,
         "table": "-".join(value for _, value in entry.table_key if value),
         "train_documents": trained and trained.train_documents,
@@ -147,6 +150,7 @@ class LeaderboardRows(list[dict[str, Any]]):
 
     def _repr_html_(self) -> str:
         about = ["dataset", "protocol", "sample", "name", "backbone", "recipe", "seed"]
+        about += [key for key in ("refit", "rule") if any(row[key] for row in self)]
         names = dict.fromkeys(name for row in self for name in row["metrics"])
         if len(names) > 8:
             usual = [*(row["headline"] for row in self), "nDCG@5", "P@1", "micro-F1"]
@@ -156,7 +160,12 @@ class LeaderboardRows(list[dict[str, Any]]):
             [
                 *(NOTHING if row[key] is None else str(row[key]) for key in about),
                 *(
-                    Score(metric, row["metrics"].get(metric.full_name), cut_at=row["cut_at"])
+                    Score(
+                        metric,
+                        row["metrics"].get(metric.full_name),
+                        cut_at=row["cut_at"],
+                        is_uncalibrated=not row["calibrated"],
+                    )
                     for metric in metrics
                 ),
             ]
@@ -164,6 +173,7 @@ class LeaderboardRows(list[dict[str, Any]]):
         ]
         shown = [metric.full_name for metric in metrics]
         note = f"Metrics {units_of(shown)}. to_pandas() has more."
+        note += caveats_note(cell for row in rows for cell in row)
         return table_html(Table([*about, *shown], rows, note=note))
 
 

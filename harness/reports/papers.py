@@ -108,7 +108,7 @@ def report_tables(name: str, results: Path) -> list[Table]:
     records = [
         record
         for record in every
-        if record.dataset == report.dataset and isinstance(record, RunRecord)
+        if record.dataset == report.dataset and isinstance(record, RunRecord) and not record.rule
     ]
     for layout in report.tables:
         rows = [

@@ -183,6 +183,7 @@ class Summary:
                         "is_best": score.is_best,
                         "is_worse": score.standing == "lower",
                         "is_untested": score.standing == "untested",
+                        "calibrated": not row.is_uncalibrated,
                         "in_mean_rank": any(column is other for other in self._common),
                         "runs": [entry.record.run for entry in row.entries],
                     }

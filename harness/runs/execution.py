@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +18,9 @@ from harness.data.checks.misleading import require_label_names, require_labels, 
 from harness.data.names import SplitName
 from harness.evaluation.evaluator import Evaluator, validation_metrics
 from harness.evaluation.protocols import PROTOCOLS
-from harness.evaluation.score_store import ScoreStore
-from harness.evaluation.selection_limits import SelectionLimits
+from harness.evaluation.rules import LabelWeights
 from harness.metrics.names import Metrics
+from harness.plugins.approach import Approach
 from harness.plugins.checkpoint import Checkpoint
 from harness.plugins.context import Context
 from harness.plugins.notes import Notes
@@ -30,7 +31,9 @@ from harness.runs.adapters.marks import NO_MODEL
 from harness.runs.copies import copies_in_test
 from harness.runs.plan import Plan
 from harness.runs.provenance import package_versions, source_commit
+from harness.runs.refitting import for_choices_only, refitted
 from harness.runs.reuse import ReusedRun
+from harness.runs.selection import are_unread, familiarity_of
 from harness.store.folders import MODEL, SCORES, STATISTICS
 from harness.store.gold import TestGold
 from harness.store.models import ModelDescription, write_model
@@ -97,10 +100,18 @@ class _Training:
     def fit(self) -> None:
         if self.plan.learns_from == "labels" and not self.train.gold.nnz:
             raise HarnessError("No training document has a label.")
-        validation = self.plan.split("validation")
+        validation = protected(self.plan.split("validation"))
+        if self.plan.fits_twice:
+            validation = for_choices_only(validation, self.approach, self.plan.approach)
         company = nullcontext() if self.plan.shares_training else processes.alone()
         with self.meter.stage("fit"), company:
-            self.approach.fit(protected(self.train), protected(validation))
+            self.approach.fit(protected(self.train), validation)
+
+    def refit(self) -> Approach[Any]:
+        log.info("Fitting again, on train and validation together.")
+        with self.meter.stage("refit"):
+            self.approach = refitted(self.approach, self.plan, self.history)
+        return self.approach
 
     def _end_epoch(self, losses: Mapping[str, float], validate: bool) -> Metrics:
         with self.meter.stage("epoch_figures"):
@@ -164,28 +175,38 @@ def execute_run(plan: Plan, name: str, draft: Path, checkpoint: Path, force: boo
         # Which fields to read is the user's or the plugin's choice, if they hold any text at all.
         if data.has_text and (fields := fields_read(training.approach)):
             require_text(data.splits["test"].documents, fields)
-        evaluator.finish(draft / SCORES)
+        evaluator.finish(draft / SCORES, training.refit if plan.fits_twice else None)
         with meter.stage("save"):
             thresholds = {r.protocol: r.threshold for r in reversed(evaluator.evaluations)}
             description = ModelDescription(
                 **plan.identity.model_dump(include=set(ModelDescription.model_fields)),
                 backbone=plan.backbone.source if plan.backbone else None,
                 thresholds=thresholds,
-                selection_limits=_selection_limits(training, draft / SCORES, thresholds["open"]),
+                decider=evaluator.decider,
+                tradeoffs=evaluator.tradeoffs,
+                familiarity=familiarity_of(
+                    evaluator.decider,
+                    data,
+                    plan.identity.sample,
+                    draft / SCORES,
+                    fields_read(training.approach),
+                ),
+                labels_unread=_labels_unread(training),
                 corpus_fields=tuple(data.fields),
             )
-            write_model(draft / MODEL, description, data.labels, training.approach.save)
+            weights = LabelWeights(data.frequency.counts, data.frequency.inverse_propensity)
+            write_model(draft / MODEL, description, data.labels, training.approach.save, weights)
             TestGold.of(data, plan.split("test")).save(draft / SCORES)
             np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluator.statistics)
     return _record(training, name, commit, _model_bytes(draft / MODEL))
 
 
-def _selection_limits(training: _Training, scores: Path, threshold: float) -> SelectionLimits:
-    validation = training.plan.split("validation"), ScoreStore(scores / "validation")
-    test = training.plan.split("test"), ScoreStore(scores / "test")
-    # What a blend reads shows only when its members are loaded.
-    fields = None if training.notes.reused_runs else fields_read(training.approach)
-    return SelectionLimits.of(validation, test, threshold, fields)
+def _labels_unread(training: _Training) -> bool:
+    """Whether the test split may have documents with nothing to read, which then got labels."""
+    if training.notes.reused_runs:  # What a blend reads shows only when its members are loaded.
+        return True
+    test = training.plan.split("test")
+    return bool(are_unread(test.documents, fields_read(training.approach) or ["all"]).any())
 
 
 def _model_bytes(folder: Path) -> int | None:
@@ -215,6 +236,7 @@ def _record(
         stages["reused_runs"] = sum(other.seconds for other in reused)
     # Samples nest, so the largest one holds every document that any part saw.
     own = 0 if plan.learns_from == "nothing" else len(training.train)
+    own += len(plan.split("validation")) if plan.fits_twice else 0
     named = {member.record.run for member in plan.members}
     return RunRecord(
         **plan.identity.model_dump(),
@@ -226,6 +248,7 @@ def _record(
         backbone=plan.backbone_name,
         train_documents=max([own, *(other.train_documents for other in reused)]),
         evaluations=training.evaluator.evaluations,
+        decider=training.evaluator.decider,
         copies_in_test=copies_in_test(
             plan.data, plan.identity.sample["test"], training.evaluator.statistics
         ),

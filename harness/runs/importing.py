@@ -20,6 +20,8 @@ from harness.data.dataset import Dataset
 from harness.data.loading import DataSource, as_dataset
 from harness.data.names import DEFAULT_DATASET, SPLITS, SplitName
 from harness.data.splitting.samples import Sample, Size
+from harness.evaluation.calibration import fit_calibrator
+from harness.evaluation.decisions import ON_SCORES, Decider
 from harness.evaluation.evaluations import EvaluationLog, Subset
 from harness.evaluation.evaluator import protocols_for
 from harness.evaluation.outputs import ScoredSplit
@@ -119,8 +121,8 @@ def import_predictions(
     dataset, task
         As for `run`.
     validation : str, Path or matrix, optional
-        Its predictions for the validation split, which set the thresholds. Without them, the run
-        has ranking metrics only.
+        Its predictions for the validation split, which set the calibrator and the thresholds.
+        Without them, the run has ranking metrics only.
     sample : str or int
         "full", "z95" or a number of documents, for both files. Predictions for just a smaller one
         of these samples go to its table.
@@ -178,7 +180,8 @@ def import_predictions(
     with FileLock(results / ".import.lock"):
         replaced = _imports_to_replace(subject, results, force)
         run = folder_name(name, IMPORTED, data.name, data.task, digest(subject)[:10])
-        evaluated, test = _evaluate(data, sizes, scores), scores["test"].given
+        decider = _decider(scores["validation"]) if validation is not None else ON_SCORES
+        evaluated, test = _evaluate(data, sizes, scores, decider), scores["test"].given
         copies = copies_in_test(data, sizes["test"], evaluated.statistics)
         if validation is None and metric_named(data.headline).needs_threshold:
             copies = copies.model_copy(update={"headline_without": None})
@@ -193,6 +196,7 @@ def import_predictions(
                 outside_labels=test.outside,
             ),
             evaluations=evaluated.evaluations,
+            decider=decider,
             copies_in_test=copies,
             packages=package_versions(),
             commit=source_commit(),
@@ -216,6 +220,8 @@ def _imports_to_replace(subject: dict[str, Any], results: Path, force: bool) -> 
         run.folder: record
         for run in readable_runs(results)
         if isinstance(record := run.record, ImportRecord)
+        # The rows that rules made of an import go only when its predictions do.
+        and not (record.rule and (record.predictions == predictions or not force))
         and all(getattr(record, key) == subject[key] for key in same)
         and record.sample["test"] == subject["sample"]["test"]
     }
@@ -236,11 +242,20 @@ def _imports_to_replace(subject: dict[str, Any], results: Path, force: bool) -> 
     return replaced
 
 
+def _decider(validation: _SplitScores) -> Decider:
+    split = validation.given.split
+    calibrator = fit_calibrator(ScoredSplit(split, validation).with_gold(), split.gold)
+    return Decider(calibrator=calibrator, on_probabilities=True)
+
+
 def _evaluate(
-    data: Dataset, sizes: dict[SplitName, Size], scores: dict[SplitName, _SplitScores]
+    data: Dataset,
+    sizes: dict[SplitName, Size],
+    scores: dict[SplitName, _SplitScores],
+    decider: Decider,
 ) -> EvaluationLog:
     outputs = {
-        Subset(split, sizes[split]): ScoredSplit(own.given.split, own)
+        Subset(split, sizes[split]): ScoredSplit(own.given.split, own, decider=decider)
         for split, own in scores.items()
     }
     has_validation, evaluated = "validation" in scores, EvaluationLog(sizes["test"])

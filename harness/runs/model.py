@@ -1,9 +1,10 @@
-"""A fitted approach with its threshold, which labels new documents without the corpus."""
+"""A fitted approach with its calibrator and threshold, which labels new documents."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +13,14 @@ import numpy as np
 from harness.core.documents import Document, spelt_out
 from harness.core.errors import HarnessError, unknown
 from harness.core.explaining import Explainer, Explanation
-from harness.core.scores import NO_LABEL, Scores, ranking
+from harness.core.scores import NO_LABEL, ranking
 from harness.data.inputs import as_documents
 from harness.evaluation.predictions import PredictedLabel, Prediction
-from harness.evaluation.selection_limits import SelectionLimits, are_unread, passing_counts
+from harness.evaluation.rules import OperatingPoint, Policy, Rule
 from harness.plugins.approach import Approach
 from harness.plugins.protocols import TakesNewLabels, fields_read
 from harness.plugins.scoring import batch_size, score_batch
+from harness.runs.selection import Selection, are_unread
 from harness.system.progress import log
 
 if TYPE_CHECKING:
@@ -34,21 +36,21 @@ class Model:
     approach : Approach
         The fitted approach.
     threshold : float
-        A label is selected when its score reaches it.
+        The run's own. A label is selected when its probability reaches it, or its score if the
+        recipe fixed the threshold.
     name : str
         The approach's name.
     corpus_fields : tuple of str
         The text fields that its training corpus has.
-    limits : SelectionLimits, optional
-        Where more labels reach the threshold than for any of the run's own documents, the text is
-        unlike those, and only its strong labels are selected.
+    selection : Selection, optional
+        The calibrator, and what the rules need of validation.
     """
 
     approach: Approach[Any]
     threshold: float
     name: str = ""
     corpus_fields: tuple[str, ...] = ("title", "body")
-    limits: SelectionLimits | None = None
+    selection: Selection = field(default_factory=Selection)
 
     def __repr__(self) -> str:
         return f"Model({self.name!r}, {len(self.approach.labels):,} labels)"
@@ -68,43 +70,44 @@ class Model:
         Yields
         ------
         Prediction
-            With `id` and `labels`. Each label has `id`, `name`, `score` and `selected`.
+            With `id` and `labels`. Each label has `id`, `name`, `score`, `selected` and
+            `probability`. The last is None for a model of an earlier release.
         """
         labels, waiting = self.approach.labels, as_documents(documents, self.corpus_fields)
         while batch := list(islice(waiting, batch_size(self.approach))):
             unread = self._find_unread(batch)
             scores = score_batch(self.approach, batch)
-            if self.limits:
-                chosen = self.limits.selected_counts(scores, self.threshold, unread)
-            else:
-                chosen = passing_counts(scores, self.threshold)
+            ranked = self._policy.reranked(scores)
+            penalties = np.where(unread, 0, self.selection.penalties(batch, scores))
+            chosen = self.selection.counts(self._policy, ranked, penalties, unread)
             depths = np.maximum(chosen, min(top or len(labels), len(labels)))
             if not isinstance(scores, np.ndarray):
                 depths = np.minimum(depths, np.diff(scores.indptr))
-            if not self._labels_unread_documents:
+            if not self.selection.labels_unread:
                 depths[unread] = 0
-            rankings = _rankings(scores, int(depths.max()))
-            for row, (document, best) in enumerate(zip(batch, rankings, strict=True)):
-                count = int(chosen[row])
-                columns = [column for column, _ in best[: depths[row]]]
-                named = zip(labels.ids_at(columns), labels.names_at(columns), best, strict=False)
-                predicted = [
-                    PredictedLabel(id_, name, score, rank < count)
-                    for rank, (id_, name, (_, score)) in enumerate(named)
-                ]
-                yield Prediction(document.id, predicted)
+            best, values = ranking(ranked, int(depths.max()))
+            probabilities = self.selection.probabilities(scores, best, penalties)
+            for row, (document, depth) in enumerate(zip(batch, depths, strict=True)):
+                columns = [c for c in best[row, :depth].tolist() if c != NO_LABEL]
+                predicted = map(
+                    PredictedLabel,
+                    labels.ids_at(columns),
+                    labels.names_at(columns),
+                    # The shortest decimal of a float32 keeps its order and its ties.
+                    (float(str(value)) for value in values[row, :depth]),
+                    (np.arange(depth) < chosen[row]).tolist(),
+                    probabilities[row, :depth].tolist(),
+                )
+                yield Prediction(document.id, list(predicted))
 
     def predict_table(self, documents: Any, top: int | None = 10) -> pandas.DataFrame:
         """`predict` for these `documents` and `top`, as a DataFrame with one label in each row."""
         import pandas
 
         rows = [(id_, *label) for id_, labels in self.predict(documents, top) for label in labels]
-        return pandas.DataFrame(rows, columns=["document", "label", "name", "score", "selected"])
-
-    @property
-    def _labels_unread_documents(self) -> bool:
-        """Only where the run's own figures may rest on that."""
-        return self.limits is None or self.limits.most_if_unread is not None
+        return pandas.DataFrame(
+            rows, columns=["document", "label", "name", "score", "selected", "probability"]
+        )
 
     def _find_unread(self, documents: Sequence[Document]) -> np.ndarray:
         fields = list(dict.fromkeys(fields_read(self.approach)))
@@ -117,7 +120,7 @@ class Model:
                 " and ".join(dict.fromkeys(spelt_out(fields, self.corpus_fields))),
                 unread.sum(),
                 documents[int(unread.argmax())].id,
-                "the labels of an empty text" if self._labels_unread_documents else "no labels",
+                "the labels of an empty text" if self.selection.labels_unread else "no labels",
             )
         return unread
 
@@ -141,7 +144,58 @@ class Model:
         if not isinstance(self.approach, TakesNewLabels):
             name = self.name or "This approach"
             raise HarnessError(f"{name} cannot take labels after training. dual_encoder can.")
-        return replace(self, approach=self.approach.with_labels(self.approach.labels.plus(names)))
+        known = self.approach.labels
+        wider = self.approach.with_labels(known.plus(names))
+        selection = self.selection.with_columns(known.columns_of(wider.labels.ids))
+        return replace(self, approach=wider, selection=selection)
+
+    def with_rule(
+        self,
+        rule: str | None = None,
+        *,
+        per_document: int | None = None,
+        precision: float | None = None,
+    ) -> Model:
+        """Select labels in another way. It changes no model.
+
+        Parameters
+        ----------
+        rule : {"threshold", "top-k", "propensity", "macro-f1", "coverage"}, optional
+            The first is the run's own. The others give every document the same number of labels,
+            and the last three rank rare labels higher.
+        per_document : int, optional
+            That number. By default, the mean of the validation documents.
+        precision : float, optional
+            In place of a `rule`: the share of the selected labels that should be right, such as
+            0.9. `operating_point` then says what recall that had on validation.
+
+        Returns
+        -------
+        Model
+
+        Raises
+        ------
+        HarnessError
+            If the options do not fit together, validation does not show that precision, or the
+            model is from a release without calibration.
+        """
+        if (wanted := Rule.of(rule, per_document, precision)) is None:
+            return self
+        changed = replace(self, selection=replace(self.selection, rule=wanted))
+        changed.selection.policy(self.threshold)  # A refusal must come before any prediction.
+        return changed
+
+    @property
+    def operating_point(self) -> OperatingPoint | None:
+        """For a wanted precision: the `threshold`, with validation's `precision` and `recall`."""
+        rule, tradeoffs = self.selection.rule, self.selection.tradeoffs
+        return (
+            tradeoffs.point_for(rule.precision) if rule and rule.precision and tradeoffs else None
+        )
+
+    @cached_property
+    def _policy(self) -> Policy:
+        return self.selection.policy(self.threshold)
 
     def explain(
         self, document: Document | str, labels: Sequence[str], method: str | None = None
@@ -176,12 +230,3 @@ class Model:
         wanted = [columns[label] for label in labels]
         (document,) = as_documents([document], self.corpus_fields)
         return explainer.explain(document, wanted, method) if wanted else []
-
-
-def _rankings(scores: Scores, depth: int) -> Iterator[list[tuple[int, float]]]:
-    """The best columns of each row, with their scores."""
-    for columns, row_scores in zip(*ranking(scores, depth), strict=True):
-        # The shortest decimal of a float32 keeps its order and its ties.
-        yield [
-            (c, float(str(v))) for c, v in zip(columns, row_scores, strict=True) if c != NO_LABEL
-        ]

@@ -48,6 +48,11 @@ class Plan:
         return protocols.learns_from(self.code.kind, self.settings.config)
 
     @property
+    def fits_twice(self) -> bool:
+        """For `refit`. A blend has nothing to fit again, since its members are refitted ones."""
+        return self.settings.run.refit and not (self.members and self.learns_from == "nothing")
+
+    @property
     def shares_training(self) -> bool:
         """Whether the workers of `accelerate launch` take part. They share a backbone's batches."""
         return self.backbone is not None

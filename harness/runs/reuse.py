@@ -42,6 +42,14 @@ class ReusedRun:
                 raise HarnessError(f"{name} has another {key.replace('_', ' ')} than this run.")
         if not isinstance(run.record, RunRecord):
             raise HarnessError(f"{name} is imported, and has no model to build on.")
+        if run.record.rule:
+            raise HarnessError(
+                f"{name} has a rule applied. Build on its run, {run.record.rule_applied_to}."
+            )
+        # The row of a blend must say whether validation documents are in its training data.
+        if run.record.refit != user.refit:
+            state = "was refitted, and this run is not" if run.record.refit else "was not refitted"
+            raise HarnessError(f"{name} {state}. Set refit=true for all of them, or for none.")
         if not run.complete:
             raise HarnessError(f"{name} has no scores, as on a fresh clone. Repeat its run first.")
         run.require_scores()

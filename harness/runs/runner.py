@@ -18,6 +18,7 @@ from harness.plugins.registry import as_new_code
 from harness.runs.execution import execute_run, require_learnable_labels, train_as_worker
 from harness.runs.plan import Plan, make_plan
 from harness.runs.provenance import source_commit
+from harness.runs.refitting import require_refittable
 from harness.runs.request import Request, split_source
 from harness.runs.settings import is_current
 from harness.runs.tracking import mirror_to_mlflow
@@ -102,6 +103,7 @@ def run(
     for split in SPLITS[1:]:  # Also where such a run is already done.
         require_labels(plan.data, split, plan.identity.sample[split])
     require_learnable_labels(plan, "test")
+    require_refittable(plan)
     if processes.is_worker():
         return _run_as_worker(plan, force)
     if plan.data.synthetic:
@@ -139,6 +141,11 @@ def _already_done(run: Run) -> str:
     message = f"{run.folder.name} is already done, by {_origin(run.record)}."
     if (present := source_commit()) and present != run.record.commit:
         message += f" This is commit {_short(present)}, so the run may be out of date."
+    if run.record.is_uncalibrated:
+        message += (
+            f" It has no calibrator: `harness rescore {run.record.hash} --rule threshold` makes a "
+            "calibrated copy without training."
+        )
     return f"{message} --force runs it again."
 
 
@@ -198,6 +205,8 @@ def _comparison(earlier: Run, again: Run) -> str:
         if new is not None and (old := earlier.metrics.get(name)) is not None and new != old
     }
     replacing = f"Replacing the earlier record of this run, made by {_origin(earlier.record)}."
+    if earlier.record.is_uncalibrated:
+        replacing += " That one had no calibrator, which changes the metrics of selected labels."
     if not changes:
         return f"{replacing} Every test metric is the same."
     largest = max(changes, key=lambda name: abs(changes[name][0] - changes[name][1]))

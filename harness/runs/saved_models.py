@@ -30,6 +30,7 @@ from harness.plugins.registry import (
 from harness.runs.adapters.marks import require_stored
 from harness.runs.model import Model
 from harness.runs.request import approach_name
+from harness.runs.selection import Selection
 from harness.store.folders import MODEL, Run
 from harness.store.models import DESCRIPTION, ModelDescription, read_description, read_model
 from harness.store.packs import is_pack, packed_backbone, unpacked
@@ -73,7 +74,7 @@ def load_model(
     folder = _model_folder(run, results)
     keep_freed_memory()
     try:
-        saved, labels, files = read_model(folder)
+        saved, labels, files, label_weights = read_model(folder)
         require_stored(files)
         approach_type = _approach_type(saved, approach)
         open_keys = {"analysis": saved.unnamed_analysis}
@@ -91,7 +92,16 @@ def load_model(
         loaded = approach_type(config, context)
         loaded.load(files)
         threshold = saved.thresholds[OpenProtocol.name]
-        return Model(loaded, threshold, saved.approach, saved.corpus_fields, saved.selection_limits)
+        selection = Selection(
+            saved.decider,
+            saved.tradeoffs,
+            saved.familiarity,
+            label_weights,
+            saved.rule,
+            saved.selection_limits,
+            saved.labels_unread,
+        )
+        return Model(loaded, threshold, saved.approach, saved.corpus_fields, selection)
     except (*DAMAGED_ARRAYS, SafetensorError) as error:
         raise HarnessError(
             f"The model in {folder} is damaged ({one_line(error)}). Repeat its run with --force."

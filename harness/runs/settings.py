@@ -72,6 +72,7 @@ class Settings(NamedTuple):
             "config": self.config.model_dump(mode="json"),
             "fixed_thresholds": {k: v for k, v in self.run.thresholds.items() if v is not None},
             "test_each_epoch": self.run.test_each_epoch,
+            "refit": self.run.refit,
             "measure": self.run.measure.model_dump(mode="json", exclude_defaults=True),
         }
 
@@ -181,7 +182,8 @@ def follows_recipe(record: RunRecord, recipe: str, overrides: Mapping[str, Any])
         expected = settings.in_identity() | {"approach_version": version_of(record.approach)}
     except HarnessError:
         return False
-    return record.model_dump(mode="json", include=set(expected)) == expected
+    own = record.model_dump(mode="json", include=set(expected))
+    return own | {"refit": record.refit} == expected
 
 
 def is_current(record: RunRecord) -> bool:

@@ -6,19 +6,31 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from pydantic import BaseModel, Field
+from pydantic_core import to_jsonable_python
 
 from harness.core.labels import LabelSpace
 from harness.core.text_analysis import TextAnalysis
+from harness.evaluation.decisions import ON_SCORES, Decider
+from harness.evaluation.familiarity import Familiarity
+from harness.evaluation.rules import LabelWeights, Rule, Tradeoffs
 from harness.evaluation.selection_limits import SelectionLimits
 from harness.metrics.names import ProtocolName
 from harness.store.added_settings import with_added_settings
 from harness.store.folders import LABELS
 from harness.store.format_1.models import migrate_description, migrate_files
 from harness.store.versions import FORMAT_VERSION, format_of, is_intact, sealed
-from harness.system.files import check_digests, digest, folder_digests, read_json, write_json
+from harness.system.files import (
+    check_digests,
+    digest,
+    digest_files,
+    folder_digests,
+    read_json,
+    write_json,
+)
 
-DESCRIPTION, APPROACH = "model.json", "approach"
+DESCRIPTION, APPROACH, _WEIGHTS = "model.json", "approach", "label_weights.npz"
 
 
 class ModelDescription(BaseModel):
@@ -31,10 +43,18 @@ class ModelDescription(BaseModel):
     backbone_revision: str | None
     embedding_style: dict[str, str]
     thresholds: dict[ProtocolName, float]
-    selection_limits: SelectionLimits | None = None  # Earlier models have the threshold alone.
+    # Earlier models have none of these three. Some of them have limits instead.
+    decider: Decider = ON_SCORES
+    tradeoffs: Tradeoffs | None = None
+    familiarity: Familiarity | None = None
+    selection_limits: SelectionLimits | None = Field(default=None, exclude=True)
+    rule: Rule | None = None  # What `predict` does unless it is told otherwise.
+    # Whether a document with nothing to read is labelled, since the run's figures rest on that.
+    labels_unread: bool = True
     corpus_fields: tuple[str, ...]
     files: dict[str, str] = {}  # A hash of each file that the approach wrote.
     labels: str | None = None  # That of the labels' file.
+    label_weights: str | None = None  # Likewise.
     # For a text analysis that the config does not state. Only a migration sets it.
     unnamed_analysis: TextAnalysis | None = Field(default=None, exclude=True)
 
@@ -43,6 +63,7 @@ class SavedModel(NamedTuple):
     description: ModelDescription
     labels: LabelSpace
     files: Path  # For the approach's `load`.
+    label_weights: LabelWeights | None
 
 
 def _labels_digest(stored: Any) -> str:
@@ -56,13 +77,32 @@ def _labels_digest(stored: Any) -> str:
 
 
 def write_model(
-    folder: Path, description: ModelDescription, labels: LabelSpace, save: Callable[[Path], None]
+    folder: Path,
+    description: ModelDescription,
+    labels: LabelSpace,
+    save: Callable[[Path], None],
+    weights: LabelWeights | None = None,
 ) -> None:
     (folder / APPROACH).mkdir(parents=True)
     save(folder / APPROACH)
     write_json(folder / LABELS, stored := labels.to_json())
     hashes = {"files": folder_digests(folder / APPROACH), "labels": _labels_digest(stored)}
-    write_json(folder / DESCRIPTION, sealed(description.model_dump(mode="json") | hashes), indent=1)
+    _write_description(folder, description.model_dump(mode="json") | hashes, weights)
+
+
+def revise_model(folder: Path, changes: dict[str, Any], weights: LabelWeights) -> None:
+    """Change how a model decides. Its files may be shared with another run, which keeps them."""
+    stored = read_json(folder / DESCRIPTION)
+    for name in (DESCRIPTION, _WEIGHTS):
+        (folder / name).unlink(missing_ok=True)
+    _write_description(folder, stored | to_jsonable_python(changes), weights)
+
+
+def _write_description(folder: Path, content: dict[str, Any], weights: LabelWeights | None) -> None:
+    if weights:
+        np.savez_compressed(folder / _WEIGHTS, allow_pickle=False, **weights._asdict())
+        content = content | {"label_weights": digest_files([folder / _WEIGHTS])}
+    write_json(folder / DESCRIPTION, sealed(content), indent=1)
 
 
 def read_description(folder: Path) -> ModelDescription:
@@ -70,6 +110,8 @@ def read_description(folder: Path) -> ModelDescription:
     is_first_format = format_of(stored, folder) == 1
     if not is_intact(stored):
         raise ValueError(f"{DESCRIPTION} has changed")
+    if limits := stored.get("selection_limits"):
+        stored = stored | {"labels_unread": limits["most_if_unread"] is not None}
     return ModelDescription.model_validate(
         migrate_description(stored) if is_first_format else with_added_settings(stored)
     )
@@ -85,6 +127,8 @@ def read_checked(folder: Path) -> tuple[ModelDescription, Any]:
     labels = read_json(folder / LABELS)
     if description.labels not in (None, _labels_digest(labels)):
         raise ValueError(f"{LABELS} has changed")
+    if description.label_weights:
+        check_digests(folder, {_WEIGHTS: description.label_weights})
     return description, labels
 
 
@@ -93,4 +137,7 @@ def read_model(folder: Path) -> SavedModel:
     labels, files = LabelSpace.from_json(stored_labels), folder / APPROACH
     if description.format_version == 1:
         files = migrate_files(files, description.model_dump(), len(labels))
-    return SavedModel(description, labels, files)
+    if not description.label_weights:
+        return SavedModel(description, labels, files, None)
+    with np.load(folder / _WEIGHTS) as weights:
+        return SavedModel(description, labels, files, LabelWeights(**weights))

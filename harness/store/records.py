@@ -11,7 +11,9 @@ from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
 from harness.data.names import SPLITS, LabelSpaceName, SplitName
 from harness.data.splitting.samples import Size
+from harness.evaluation.decisions import ON_SCORES, Decider
 from harness.evaluation.evaluations import Evaluation
+from harness.evaluation.rules import Rule
 from harness.metrics.names import Metrics, ProtocolName
 from harness.store.added_settings import with_added_settings
 from harness.store.format_1.records import migrate_record
@@ -33,6 +35,8 @@ class _Subject(_Stored):
     task: str
     sample: dict[SplitName, Size]
     headline: str  # Of the open protocol. It also picks the best epoch.
+    # Set where `harness rescore` made this record from another one's scores.
+    rule: Rule | None = Field(default=None, exclude_if=lambda value: value is None)
 
 
 class Identity(_Subject):
@@ -47,6 +51,8 @@ class Identity(_Subject):
     test_each_epoch: bool
     measure: dict[str, Any]  # The recipe's further measurements, if any.
     device_type: str  # A GPU computes in another precision.
+    # Whether the model that scored test was fitted on train and validation together.
+    refit: bool = Field(default=False, exclude_if=lambda value: not value)
 
     @property
     def identity_digest(self) -> str:
@@ -110,6 +116,10 @@ class _Results(_Subject):
     copies_left_out: int | None = None  # See `Dataset`.
     copies_in_test: CopiesInTest | None = None
     evaluations: list[Evaluation]
+    # Turns the stored scores and the open protocol's threshold into selected labels.
+    decider: Decider = Field(default=ON_SCORES, exclude_if=lambda value: value == ON_SCORES)
+    # With a `rule`: the hash of the record whose scores it was applied to.
+    rule_applied_to: str | None = Field(default=None, exclude_if=lambda value: value is None)
     packages: dict[str, str]
     commit: str | None
     finished: str
@@ -129,6 +139,11 @@ class _Results(_Subject):
     def hash(self) -> str:
         """The end of its name, by which a user can call it."""
         return self.run.rpartition("-")[2]
+
+    @property
+    def is_uncalibrated(self) -> bool:
+        """True for an earlier record, and for an import without validation scores."""
+        return self.decider.calibrator is None and self.rule is None
 
     @property
     def results_digest(self) -> str:

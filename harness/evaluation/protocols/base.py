@@ -14,6 +14,7 @@ from harness.core.labels import LabelSpace
 from harness.evaluation.outputs import Output
 from harness.metrics.frequency import LabelFrequency
 from harness.metrics.names import CUTOFFS, Metrics, ProtocolName
+from harness.metrics.top_labels import Reliability
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class ProtocolResult:
     # The shortest ranking that a document got, overall and in each label group.
     depths: dict[str, int | None] = field(default_factory=dict)
     cut_at: tuple[int, int] | None = None  # See `Evaluation`.
+    reliability: Reliability = field(default_factory=list)
 
 
 class EvaluationProtocol(ABC):

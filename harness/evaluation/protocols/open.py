@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from harness.core.scores import repeated_scores, select
+from harness.core.scores import repeated_scores
 from harness.evaluation.outputs import Output, ScoredSplit
 from harness.evaluation.protocols.base import EvaluationProtocol, ProtocolResult
 from harness.evaluation.thresholds import SELECT_NOTHING, best_threshold, best_ufet_threshold
 from harness.metrics.label_space import LabelSpaceMetrics
-from harness.metrics.names import TRAIN_LABELS, UFET_F1, ZERO_SHOT
+from harness.metrics.names import RELIABILITY_AT, TRAIN_LABELS, UFET_F1, ZERO_SHOT
 from harness.metrics.registry import find_metric
 
 _FIRST_STAGE_METRICS = ("RP@5", "nDCG@5", "P@1", "zero/RP@5")
@@ -24,6 +24,9 @@ class OpenProtocol(EvaluationProtocol):
 
     def best_threshold(self, validation: Output) -> float:
         assert isinstance(validation, ScoredSplit)
+        if validation.decider.on_probabilities:
+            probabilities = [validation.decider.values(scores) for scores in validation.batches]
+            validation = ScoredSplit(validation.split, probabilities)
         gold_scores = [repeated_scores(scores, gold) for scores, gold in validation.with_gold()]
         if self.dataset_headline == UFET_F1:
             return best_ufet_threshold(
@@ -39,15 +42,16 @@ class OpenProtocol(EvaluationProtocol):
         whole_ranks = output.whole_ranks
         if whole_ranks is not None and rows is not None:
             whole_ranks = whole_ranks.within(rows)
+        calibrator = output.decider.calibrator
         accumulator = LabelSpaceMetrics(
             self.labels,
             self.frequency,
             self.cutoffs,
             whole_ranks=whole_ranks,
-            are_probabilities=output.are_probabilities,
+            calibrate=calibrator.of_ranking if calibrator else None,
         )
         for scores, gold in output.with_gold(rows):
-            accumulator.add(scores, select(scores, threshold), gold)
+            accumulator.add(scores, output.decider.select(scores, threshold), gold)
         metrics = accumulator.metrics()
         if output.first_stage:
             alone = self.evaluate(output.first_stage, SELECT_NOTHING, rows).metrics
@@ -57,7 +61,11 @@ class OpenProtocol(EvaluationProtocol):
             excluded = excluded[np.sort(rows)]
         rankable = len(self.labels) - (0 if excluded is None else np.diff(excluded.indptr))
         cut_at = accumulator.whole_ranks.cut_at(rankable)
-        return ProtocolResult(metrics, accumulator.per_document(), accumulator.depths(), cut_at)
+        curve = (
+            accumulator.top.reliability(RELIABILITY_AT) if RELIABILITY_AT in self.cutoffs else []
+        )
+        statistics, depths = accumulator.per_document(), accumulator.depths()
+        return ProtocolResult(metrics, statistics, depths, cut_at, curve)
 
     @classmethod
     def tested_metrics(cls, dataset_headline: str) -> list[str]:

@@ -141,7 +141,7 @@ def errors(
         raise HarnessError("These runs rank other labels or documents, and cannot be compared.")
     by_rank = any(row.mean("micro-F1") is None for row in rows)
     sides = [Decisions.of(row.entries[0], dataset, by_rank=by_rank) for row in rows[: len(runs)]]
-    rule = "A label is selected when its score reaches the run's threshold."
+    rule = "Labels are selected by the run's own threshold or rule."
     if by_rank:
         rule = (
             "There is no threshold, so each document gets as many of its best labels as it has "

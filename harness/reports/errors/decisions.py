@@ -10,7 +10,7 @@ from scipy import sparse
 
 from harness.core.errors import HarnessError
 from harness.core.labels import LabelSpace
-from harness.core.scores import Scores, ranked_places, scores_from_entries, select, top_k
+from harness.core.scores import Scores, ranked_places, scores_from_entries, top_k
 from harness.data.loading import DataSource
 from harness.evaluation.score_store import ScoreStore
 from harness.reports.tables.entries import Entry
@@ -52,7 +52,7 @@ class Decisions:
             if by_rank:
                 parts.append(_as_many_as_gold(scores, gold_counts[start:end]))
             else:
-                parts.append(select(scores, entry.evaluation.threshold))
+                parts.append(run.record.decider.select(scores, entry.evaluation.threshold))
         rows = entry.statistics.rows
         selected, gold = sparse.vstack(parts, format="csr")[rows], test.gold[rows]
         gold.resize(selected.shape)

@@ -6,11 +6,16 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from harness.metrics.metric import Metric
-from harness.metrics.names import GROUPS
+from harness.metrics.names import GROUPS, RELIABILITY_AT
 from harness.metrics.registry import metric_named
+from harness.metrics.top_labels import Reliability
 from harness.reports.tables.entries import Row
 from harness.reports.tables.ranking import hardware_note, machine_letters
+
+_FEWEST_IN_A_BIN = 10  # The share of fewer labels is mostly noise.
 
 
 class Series(NamedTuple):
@@ -28,6 +33,7 @@ class Chart(NamedTuple):
     note: str = ""
     is_logarithmic: bool = False
     categories: Sequence[str] = ()  # The names of x = 0, 1 and so on.
+    has_diagonal: bool = False  # x is in percent too, and y should equal it.
 
     @property
     def y_label(self) -> str:
@@ -37,6 +43,8 @@ class Chart(NamedTuple):
         """At most eight round values that span the points."""
         if self.categories:
             return dict(enumerate(self.categories))
+        if self.has_diagonal:
+            return {x: str(x) for x in range(0, 101, 20)}
         values = [x for series in self.series for x in series.x]
         low, high = min(values), max(values)
         if not self.is_logarithmic:
@@ -91,6 +99,30 @@ def _curves(rows: Sequence[Row], metric: str | None) -> Chart:
     return Chart(series, "Epoch", metric_named(metric), f"Validation {metric}")
 
 
+def _calibration(rows: Sequence[Row], metric: str | None) -> Chart:
+    error, series = metric_named(f"ECE@{RELIABILITY_AT}"), []
+    for row in rows if metric in (None, error.full_name) else ():
+        curves = [entry.evaluation.reliability for entry in row.entries]
+        if all(curves) and (points := _pooled(curves)):
+            probabilities, shares = zip(*points, strict=True)
+            series.append(Series(row, [100 * value for value in probabilities], shares))
+    x_label = f"Probability (%) of the best {RELIABILITY_AT} labels of a test document"
+    note = "Below the diagonal, a run is too confident."
+    return Chart(series, x_label, error, "Correct labels", note, has_diagonal=True)
+
+
+def _pooled(curves: Sequence[Reliability]) -> list[tuple[float, float]]:
+    """The mean probability and the share of correct labels in each tenth, over all seeds."""
+    probabilities, shares, counts = np.concatenate(curves).T
+    tenths = np.searchsorted(np.linspace(0.1, 0.9, 9), probabilities)
+    sizes = np.bincount(tenths, counts)
+    kept = sizes >= _FEWEST_IN_A_BIN
+    x, y = (
+        np.bincount(tenths, counts * own)[kept] / sizes[kept] for own in (probabilities, shares)
+    )
+    return list(zip(x.tolist(), y.tolist(), strict=True))
+
+
 class _Kind(NamedTuple):
     title: str
     chart: Callable[[Sequence[Row], str | None], Chart]
@@ -101,4 +133,5 @@ KINDS = {
     "quality-time": _Kind("Quality against compute time", _quality_time, "a measured time"),
     "frequency": _Kind("F1 against label frequency", _frequency, "this metric for label groups"),
     "curves": _Kind("Learning curves", _curves, "this validation metric for its epochs"),
+    "calibration": _Kind("Reliability", _calibration, f"a calibrator and ECE@{RELIABILITY_AT}"),
 }

@@ -95,6 +95,8 @@ def _charts(
         for axes, (title, chart), names in zip(panels, charts, labels, strict=True):
             _plain_axes(axes)
             lines = []
+            if chart.has_diagonal:
+                axes.plot([0, 100], [0, 100], color="grey", linewidth=0.8)
             for row, x, y, tag in chart.series:
                 shown = [chart.metric.scale * value for value in y]
                 lines += axes.plot(
@@ -140,7 +142,7 @@ def plot(
 
     Parameters
     ----------
-    kind : {"quality-time", "frequency", "curves"}
+    kind : {"quality-time", "frequency", "curves", "calibration"}
     output : str or Path
         Its suffix chooses the format: .pdf, .svg or .png.
     results, datasets, approaches, metrics, names, task

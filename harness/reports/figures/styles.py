@@ -29,8 +29,9 @@ class SeriesStyle(NamedTuple):
         return {"color": self.colour, "marker": self.marker, "fillstyle": self.fill, "ls": line}
 
 
-def _recipe(row: Row) -> tuple[bool, str, str]:
-    return row.recipe_name != "default", row.changed_recipe, row.backbone or ""
+def _recipe(row: Row) -> tuple[bool, str, str, bool, str]:
+    recipe = row.recipe_name != "default", row.changed_recipe, row.backbone or ""
+    return *recipe, row.is_refitted, str(row.record.rule or "")
 
 
 class SeriesStyles:

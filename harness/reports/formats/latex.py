@@ -60,8 +60,8 @@ def _score(cell: Cell | Score) -> str:
     after = f"^{{{escaped(cell.mark).strip('$')}}}" if cell.mark else ""
     if cell.deviation is not None:
         after += rf"_{{\pm {cell.metric.format(cell.deviation)}}}"
-    depth = rf"\,{{\tiny {escaped(cell.depth)}}}" if cell.depth else ""
-    return f"{number} & ${after}${depth}" if after else f"{number} & {depth}"
+    caveat = rf"\,{{\tiny {escaped(cell.caveat)}}}" if cell.caveat else ""
+    return f"{number} & ${after}${caveat}" if after else f"{number} & {caveat}"
 
 
 def latex(table: Table, subheader: Sequence[str] = ()) -> str:

@@ -24,7 +24,7 @@ from harness.reports.tables.grouping import grouped_tables, ranked_tables
 from harness.reports.tables.ranking import Layout, hardware_note, marks_legend, ranking_table
 from harness.reports.tables.selection import EVERYTHING, Selection
 from harness.reports.tables.standings import in_order
-from harness.reports.tables.table import Table, depth_note
+from harness.reports.tables.table import Table, caveats_note
 from harness.store.records import Record
 
 _LAYOUT = Layout(
@@ -109,7 +109,11 @@ def _view(
         Column("Training documents", terms["Training documents"], is_sampled),
         Column("Hardware", terms["Hardware"], is_shown=False, direction=1, is_text=True),
     ]
-    drawn = [(kind.title, kind.chart(rows, None)) for kind in KINDS.values()]
+    drawn = [
+        (kind.title, kind.chart(rows, None))
+        for name, kind in KINDS.items()
+        if name != "calibration"
+    ]
     # A single point is no curve, and no comparison.
     drawn = [(title, chart) for title, chart in drawn if sum(len(s.x) for s in chart.series) > 1]
     is_plotted = rows[0].evaluation.sample != ZERO_SHOT
@@ -119,7 +123,7 @@ def _view(
     note = (
         f"Test metrics {units_of(metrics)}. Brackets hold a 95% bootstrap interval over documents, "
         "and n/a means that a run does not give the metric. "
-        f"{hardware_note(rows)}{data_note(rows, ranked)}{depth_note(table.cells)}"
+        f"{hardware_note(rows)}{data_note(rows, ranked)}{caveats_note(table.cells)}"
     )
     return View(*_view_title(rows), columns, ordered, table, note, layouts)
 

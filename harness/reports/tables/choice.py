@@ -20,7 +20,8 @@ def best_on_validation(rows: Sequence[Row], metrics: Sequence[str] = ()) -> Row:
 
     The row with the most evidence holds the place until another beats it.
     """
-    rows = _with_latest_code(rows)
+    # Validation says nothing of a refit, and a rule pursues an aim of its own.
+    rows = _with_latest_code([row for row in rows if row.is_plain] or rows)
     shown = [name for name in metrics if any(_has(row, name) for row in rows)][:1]
     rows = [row for row in rows if all(_has(row, name) for name in shown)]
     criteria = [*shown, rows[0].ranking_metric, rows[0].record.headline]

@@ -40,6 +40,8 @@ def command_of(record: Record) -> str | None:
     # A blend looks for its members there.
     if record.members and (results := record.paths.get("results", "results")) != "results":
         command += f" --results {shlex.quote(results)}"
+    if record.rule:
+        command += f" && harness rescore {record.rule_applied_to} {record.rule.options}"
     return command
 
 
@@ -83,9 +85,13 @@ def _unchanged_recipe(record: RunRecord) -> Path | None:
 
 def _every_setting(record: RunRecord) -> dict[str, Any]:
     """These leave nothing of the default recipe."""
-    return record.config | {
-        "thresholds": record.fixed_thresholds,
-        "measure": record.measure,
-        "test_each_epoch": record.test_each_epoch,
-        "text_analysis": None,
-    }
+    return (
+        record.config
+        | {
+            "thresholds": record.fixed_thresholds,
+            "measure": record.measure,
+            "test_each_epoch": record.test_each_epoch,
+            "text_analysis": None,
+        }
+        | ({"refit": True} if record.refit else {})
+    )

@@ -157,7 +157,22 @@ class Row:
     @property
     def is_sampled(self) -> bool:
         """Whether it trained on only a part of the training split."""
-        return 0 < (self.train_documents or 0) < self.record.split_sizes["train"]
+        sizes = self.record.split_sizes
+        whole = sizes["train"] + (sizes["validation"] if self.is_refitted else 0)
+        return 0 < (self.train_documents or 0) < whole
+
+    @property
+    def is_refitted(self) -> bool:
+        return any(record.refit for record in self.trained)
+
+    @property
+    def is_plain(self) -> bool:
+        """False where its test figures come from another model or rule than a usual run's."""
+        return not (self.is_refitted or self.record.rule)
+
+    @property
+    def is_uncalibrated(self) -> bool:
+        return any(entry.record.is_uncalibrated for entry in self.entries)
 
     @property
     def is_outdated(self) -> bool:
@@ -190,7 +205,9 @@ class Row:
     @property
     def changed_recipe(self) -> str:
         """The recipe with its changes, so that a changed one never passes for the shipped one."""
-        changes = [f"{key}={json.dumps(value)}" for key, value in self.overrides.items()]
+        changes = [
+            f"{key}={json.dumps(value)}" for key, value in self.overrides.items() if key != "refit"
+        ]
         # The runs that a blend names have rows of their own, under their hashes.
         changes = [re.sub(r'"[\w-]+-([0-9a-f]{10})"', r"\1", change) for change in changes]
         return " ".join([self.recipe_name, *changes])
@@ -228,6 +245,10 @@ class Row:
                 marks.append(f"{owner}version {shown}{state}")
         if self.trained and self.trained[0].embedding_style:
             marks.append("the backbone's pooling and prefixes")
+        if self.is_refitted:
+            marks.append("refit on train and validation")
+        if record.rule:
+            marks.append(str(record.rule))
         if self.distinction:
             marks.append(self.distinction)
         if missing := max(

@@ -95,7 +95,7 @@ def _is_needed(rows: Sequence[Row]) -> bool:
 def hash_without_seed(record: Record, records: Mapping[str, Record]) -> str:
     """Equal for runs that differ only in their seed, or in that of the runs that they name."""
     if not isinstance(record, RunRecord):
-        same = {"approach", "data_fingerprint", "thesaurus_fingerprint", "task", "sample"}
+        same = {"approach", "data_fingerprint", "thesaurus_fingerprint", "task", "sample", "rule"}
         return digest([record.model_dump(include=same), sorted(record.predictions)])
 
     def without_seeds(value: Any) -> Any:

@@ -10,7 +10,7 @@ from harness.metrics.registry import metric_named, units_of
 from harness.reports.tables.entries import Row
 from harness.reports.tables.selection import Selection
 from harness.reports.tables.standings import in_order, oriented, standings
-from harness.reports.tables.table import AnyCell, Cell, Score, Standing, Table, depth_note
+from harness.reports.tables.table import AnyCell, Cell, Score, Standing, Table, caveats_note
 
 _VERDICTS: dict[Standing | None, Cell] = {
     "best": Cell(0, "best"),
@@ -66,7 +66,16 @@ def scores_of(rows: Sequence[Row], name: str, *, has_marks: bool) -> list[Score]
             standing = "best" if is_best else "untested"
         interval = None if has_marks else row.shown_interval(name)
         scores.append(
-            Score(metric, mean, row.deviation(name), interval, is_best, standing, row.cut_at)
+            Score(
+                metric,
+                mean,
+                row.deviation(name),
+                interval,
+                is_best,
+                standing,
+                row.cut_at,
+                row.is_uncalibrated,
+            )
         )
     return scores
 
@@ -137,4 +146,4 @@ def marks_legend(scores: Sequence[Score]) -> str:
     """What the marks on these values mean."""
     used = {score.mark for score in scores}
     marks = (f"{mark} marks {meaning}." for mark, meaning in _MARKS.items() if mark in used)
-    return (" ".join(marks) + depth_note(scores)).strip()
+    return (" ".join(marks) + caveats_note(scores)).strip()

@@ -67,9 +67,10 @@ def row_keys(row: Row) -> list[str]:
     record = row.record
     approaches = list(dict.fromkeys([record.approach, short_approach(record)]))
     recipes = [row.recipe_name, Path(row.recipe_name.removeprefix("file:")).stem]
+    is_unchanged = not (row.overrides or record.rule)
     return [
         *(name for entry in row.entries for name in (entry.record.hash, entry.record.run)),
-        *(f"{a}/{recipe}" for a in approaches for recipe in recipes if not row.overrides),
+        *(f"{a}/{recipe}" for a in approaches for recipe in recipes if is_unchanged),
         *approaches,
     ]
 

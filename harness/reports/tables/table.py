@@ -18,6 +18,7 @@ _MARKS: dict[Standing | None, str] = {
     "too few seeds": "?",
     "untested": "‡",
 }
+_RAW = "[raw]"
 
 
 class Cell(NamedTuple):
@@ -39,6 +40,7 @@ class Score:
     is_best: bool = False
     standing: Standing | None = None  # None in a table without marks.
     cut_at: tuple[int, int] | None = None  # The shortest and longest ranking, where that matters.
+    is_uncalibrated: bool = False  # Its run is from before calibration, where that matters.
 
     @property
     def number(self) -> str:
@@ -65,28 +67,39 @@ class Score:
         return f"[top {'-'.join(map(str, dict.fromkeys(self.cut_at)))}]"
 
     @property
+    def caveat(self) -> str:
+        """Why the value may not compare with the others of its column."""
+        is_raw = self.is_uncalibrated and self.metric.depends_on_calibration
+        return _RAW if is_raw and self.value is not None else self.depth
+
+    @property
     def remark(self) -> str:
         if self.interval is None:
-            return self.depth
+            return self.caveat
         # One decimal fewer than the value has, if that is in percent.
         decimals = max(self.metric.decimals - 1, 0) if self.metric.scale > 1 else None
         low, high = (self.metric.format(bound, decimals) for bound in self.interval)
-        return f"({low}-{high}) {self.depth}".strip()
+        return f"({low}-{high}) {self.caveat}".strip()
 
 
 AnyCell = str | int | Cell | Score
 NOTHING = Cell(None, "-")
 
 
-def depth_note(cells: Iterable[AnyCell]) -> str:
-    """What the depth beside a value means, with a space before it. Empty if no cell has one."""
-    cut = [cell.metric.full_name for cell in cells if isinstance(cell, Score) and cell.depth]
-    if not cut:
-        return ""
-    return (
-        " [top N] marks a value from rankings of only N labels, where a gold label below them "
-        f"earns nothing. {cut[0]}@K measures every row to the same depth."
-    )
+def caveats_note(cells: Iterable[AnyCell]) -> str:
+    """What the caveats beside values mean, with a space before it. Empty if no cell has one."""
+    scores, note = [cell for cell in cells if isinstance(cell, Score)], ""
+    if cut := [score.metric.full_name for score in scores if score.depth]:
+        note += (
+            " [top N] marks a value from rankings of only N labels, where a gold label below them "
+            f"earns nothing. {cut[0]}@K measures every row to the same depth."
+        )
+    if any(score.caveat == _RAW for score in scores):
+        note += (
+            f" {_RAW} marks a value from scores that were not calibrated. It does not compare with "
+            "an unmarked one, since calibration can add several points of F1."
+        )
+    return note
 
 
 def percent(fraction: float | None) -> str:

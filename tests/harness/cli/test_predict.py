@@ -1,10 +1,13 @@
 import io
 import json
+import re
 import sys
 from pathlib import Path
 
 import pytest
 
+from harness.reports.figures.charts import KINDS
+from harness.reports.tables.grouping import grouped_tables
 from tests.support import run_demo
 
 
@@ -31,6 +34,31 @@ def test_every_way_to_give_a_document_gives_the_same_labels(run, cli, monkeypatc
     assert expected == labels("own.jsonl")
     (wine,) = (label for label in expected if label["name"] == "wine")
     assert (wine["path"][1], wine["path"][-1]) == ("food and drink", "wine")
+
+
+def test_a_precision_says_its_recall_or_that_it_cannot_be_reached(run, cli):
+    result = cli("predict", run, "--title", "On wine", "--precision", "0.9", "--format=jsonl")
+    found = re.search(r"at least (\S+) .* (\S+)% of \d+ such labels .* \(the recall", result.err)
+    assert float(found[2]) >= 90
+    labels = json.loads(result.out)["labels"]
+    assert [own["selected"] for own in labels] == [
+        own["probability"] >= float(found[1]) for own in labels
+    ]
+    refused = cli("predict", run, "--title", "On wine", "--precision", "0.999")
+    assert (refused.code, refused.out, "The most that it supports" in refused.err) == (1, "", True)
+    table = cli("predict", run, "--title", "On wine", "--rule=coverage", "--per-document=2").out
+    assert (table.count(" yes "), "Probability (%)" in table) == (2, True)
+
+
+@pytest.mark.slow
+def test_the_reliability_figure_draws_the_records_curve(run, cli):
+    (rows, *_) = grouped_tables(run.parent)
+    (series,) = KINDS["calibration"].chart(rows, None).series
+    bins = [own for own in rows[0].evaluation.reliability if own[2] >= 10]
+    assert list(series.y) == pytest.approx([share for _, share, _ in bins])
+    assert series.x == pytest.approx([100 * probability for probability, _, _ in bins])
+    assert cli("plot", "calibration", "--output=a.svg", "--results", run.parent).code == 0
+    assert "Correct labels (%)" in Path("a.svg").read_text()
 
 
 def test_documents_before_a_bad_line_are_already_out(run, cli):

@@ -3,6 +3,7 @@
 import json
 import shutil
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import harness
 from eurovoc import Term, from_outline
 from harness.core.scores import checked_scores
 from harness.evaluation import pruning
+from harness.evaluation.calibration import fit_calibrator
 from harness.evaluation.outputs import ScoredSplit
 from harness.evaluation.protocols import PROTOCOLS
 from harness.evaluation.score_store import ScoreStore
@@ -73,7 +75,12 @@ def test_every_metric_equals_that_of_the_full_scores(monkeypatch, overrides):
     run = run_demo("noisy", dataset=data, overrides=overrides)
     approach, frequency = harness.load_model(run).approach, LabelFrequency.of(data.splits["train"])
     cutoffs = sorted([1, 3, 5, 10, 20, 100, *overrides.get("measure.k", [])])
-    full = {n: ScoredSplit(s, [approach.score(s.documents)]) for n, s in data.splits.items()}
+    whole = partial(ScoredSplit, decider=run.record.decider)
+    full = {n: whole(s, [approach.score(s.documents)]) for n, s in data.splits.items()}
+    validation = full["validation"]
+    assert run.record.decider.calibrator == fit_calibrator(
+        validation.with_gold(), validation.split.gold
+    )
     for split in ("validation", "test"):
         stored = run.scores(split)
         assert (stored.document_ids, stored.label_ids) == (data.splits[split].ids, data.labels.ids)
@@ -85,7 +92,7 @@ def test_every_metric_equals_that_of_the_full_scores(monkeypatch, overrides):
             assert recorded.threshold == threshold
             assert recorded.metrics == protocol.evaluate(full[split], threshold).metrics
             assert recorded.cut_at is None
-            pruned = protocol.evaluate(ScoredSplit(data.splits[split], [stored.matrix]), threshold)
+            pruned = protocol.evaluate(whole(data.splits[split], [stored.matrix]), threshold)
             differing = {n for n, value in pruned.metrics.items() if value != recorded.metrics[n]}
             assert differing <= {"MAP", "MRR"}  # They reach below what is stored.
 

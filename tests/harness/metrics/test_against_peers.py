@@ -1,17 +1,23 @@
 """MAP, MRR, UFET-F1, coverage@K, macro-F1@K and ECE@K, by hand and as other tools give them."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import sparse
 
 from harness import NO_SCORE, Document, LabelSpace, Split, indicator_matrix
 from harness.core.scores import sparse_scores
+from harness.evaluation.decisions import Decider
 from harness.evaluation.outputs import ScoredSplit
 from harness.evaluation.protocols import OpenProtocol
 from harness.metrics import label_sets
 from harness.metrics.frequency import LabelFrequency
 
 approx = pytest.approx
+
+# Takes the scores for probabilities.
+AS_THEY_ARE = Decider.model_construct(calibrator=SimpleNamespace(of_ranking=lambda scores: scores))
 
 
 def prepared(scores, gold, headline="RP@5", batch=25, excluded=None, **about):
@@ -64,7 +70,7 @@ def test_a_filtered_pair_does_not_cut_a_ranking():
 
 def test_coverage_macro_f1_and_calibration_are_those_of_peers(case):
     """From napkinXC 0.7.2, and f1_score and calibration_curve of scikit-learn 1.9.1."""
-    found = judge(case[0] / 1.1, case[1], are_probabilities=True).metrics
+    found = judge(case[0] / 1.1, case[1], decider=AS_THEY_ARE).metrics
     assert [found[f"coverage@{k}"] for k in (1, 5, 20)] == approx([39 / 303, 70 / 303, 90 / 303])
     assert (found["macro-F1@5"], found["ECE@100"]) == approx((0.082944444444, 0.750173831086))
 
@@ -73,9 +79,10 @@ def test_calibration_error_is_not_diluted_by_labels_near_zero():
     scores = np.full((4, 1000), 1e-6)
     scores[:, 0] = 0.95, 0.95, 0.25, 0.25  # Right once in the upper bin, twice in the lower.
     gold = [[0], [1], [0], [0]]
-    assert judge(scores, gold, are_probabilities=True).metrics["ECE@1"] == approx((0.45 + 0.75) / 2)
+    assert judge(scores, gold, decider=AS_THEY_ARE).metrics["ECE@1"] == approx((0.45 + 0.75) / 2)
     assert judge(scores, gold).metrics["ECE@1"] is None
-    assert judge(2 * scores, gold, are_probabilities=True).metrics["ECE@1"] is None
+    curve = judge(scores, gold, decider=AS_THEY_ARE).reliability
+    assert curve == [(0, 0.0625, 16), (0.25, 1, 2), (0.95, 0.5, 2)]
 
 
 def test_ufet_f1_by_hand():

@@ -10,7 +10,7 @@ from harness.store.folders import STATISTICS, finish_draft, run_folders
 from harness.system.files import read_json
 from tests.harness.evaluation.test_scale import PLUGIN, wide_data
 from tests.stored.make import HERE
-from tests.support import Names, run_demo, write_jsonl
+from tests.support import run_demo, write_jsonl
 from tests.test_docs import python_blocks
 
 pytestmark = [pytest.mark.usefixtures("toys"), pytest.mark.slow]
@@ -44,8 +44,7 @@ def wide(install):
     return wide_data(1000, has_lists=False, test=120)
 
 
-def test_rescoring_gives_exactly_what_a_fresh_run_gives(monkeypatch):
-    monkeypatch.setattr(Names, "info", Names.info.model_copy(update={"gives_probabilities": True}))
+def test_rescoring_gives_exactly_what_a_fresh_run_gives():
     options = {"overrides": {"bonus": 0.5, "measure.zero_shot": True}}
     earlier = made_earlier(run_demo(**options))
     harness.rescore(earlier)

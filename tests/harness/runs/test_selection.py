@@ -8,6 +8,8 @@ import pytest
 
 import harness
 from harness import Document
+from harness.evaluation.calibration import Calibrator
+from harness.evaluation.familiarity import Familiarity
 from harness.evaluation.selection_limits import SelectionLimits
 from tests.support import write_jsonl
 
@@ -49,11 +51,16 @@ def corpus(empty_test_documents=0):
     return harness.load_dataset("./corpus")
 
 
-def selected(model, documents):
-    return [{label.id for label in p.labels if label.selected} for p in model.predict(documents)]
+def micro_f1(model, data):
+    """Of `predict` on the test documents."""
+    test = data.splits["test"]
+    gold = [set(data.labels.ids_at(test.columns_of(row))) for row in range(len(test))]
+    chosen = [{own.id for own in p.labels if own.selected} for p in model.predict(test.documents)]
+    right = sum(len(own & wanted) for own, wanted in zip(chosen, gold, strict=True))
+    return 2 * right / sum(map(len, chosen + gold))
 
 
-def test_past_the_limit_only_strong_labels_are_selected():
+def test_past_an_earlier_models_limit_only_strong_labels_are_selected():
     limits = SelectionLimits(most_labels=2, most_if_unread=None, strict_threshold=0.7)
     scores = np.array([[0.3, 0.3, 0, 0], [0.3] * 4, [0.9, 0.3, 0.3, 0], [0.9] * 4, [0.9, 0, 0, 0]])
     unread = np.arange(5) == 4
@@ -64,24 +71,33 @@ def test_past_the_limit_only_strong_labels_are_selected():
 @pytest.mark.parametrize("approach", ["label_tree", NamedOrFlat])
 def test_an_unrelated_text_selects_nothing_and_the_figures_are_repeated(approach, empty):
     data = corpus(empty)
-    run = harness.run(
-        approach,
-        dataset=data,
-        mlflow=False,
-        overrides={"thresholds.open": 0.1 if approach == "label_tree" else 0.5},
-    )
+    run = harness.run(approach, dataset=data, mlflow=False)
     model = harness.load_model(run)
     (hello,) = model.predict("hello", top=None)
-    assert sum(label.score >= model.threshold for label in hello.labels) > LABELS / 2
+    assert max(label.probability for label in hello.labels) < 0.2
     assert not any(label.selected for label in hello.labels)
-
-    test = data.splits["test"]
-    gold = [set(data.labels.ids_at(test.columns_of(row))) for row in range(len(test))]
-    chosen = selected(model, test.documents)
-    right = sum(len(own & wanted) for own, wanted in zip(chosen, gold, strict=True))
-    assert 2 * right / sum(map(len, chosen + gold)) == pytest.approx(run.metrics["micro-F1"])
+    assert micro_f1(model, data) == pytest.approx(run.metrics["micro-F1"])
     (blank,) = model.predict([Document("1")])
     assert bool(blank.labels) == bool(empty)
+
+
+def test_a_fixed_threshold_is_for_the_scores_and_the_model_still_has_probabilities():
+    data = corpus()
+    run = harness.run(NamedOrFlat, dataset=data, mlflow=False, overrides={"thresholds.open": 0.2})
+    (first,) = harness.load_model(run).predict(data.splits["test"].documents[:1], top=None)
+    # The labels that a text does not name have the score 0.23.
+    assert run.metrics["micro-P"] == pytest.approx(3 / LABELS)
+    assert [(own.selected, round(own.probability)) for own in first.labels[2:4]] == [(1, 1), (1, 0)]
+
+
+def test_only_a_high_background_is_distrusted_and_sooner_for_a_short_text():
+    calibrator = Calibrator(
+        scores=(0, 9), at_scores=(0, 9), ranks=(1,), at_ranks=(0,), most_labels=1
+    )
+    known = Familiarity(rank=2, usual_background=1, limit=4, shortest_text=3, limit_if_short=2)
+    documents = [Document("1", text) for text in ("long", "long", "long", "a", "a")]
+    scores = np.array([[9, 4], [9, 4.5], [9, 8], [9, 2], [9, 4]])
+    assert known.penalties(calibrator, documents, scores).tolist() == [0, 3, 14, 0, 6]
 
 
 def test_text_that_the_run_does_not_read_gets_no_labels_also_from_a_pack(cli):

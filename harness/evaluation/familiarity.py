@@ -1,0 +1,79 @@
+"""Lower the probabilities of a text that is unlike all those that the calibrator is known to fit.
+
+A text such as "hello" has evidence for no label, yet its best label can get a usual score. What
+gives it away is its background: labels far down the ranking score higher than they usually do.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+from scipy import special
+
+from harness.core.documents import Document
+from harness.core.scores import Scores, ranking
+from harness.evaluation.calibration import DEPTH, Calibrator
+
+# The log-odds fall this many times as fast as the background rises past its limit, and at most by
+# so many times its distance from the usual one.
+_SLOPE, _MOST = 6, 2
+_LIMIT_IF_SHORT = 0.95  # As a quantile of the backgrounds.
+
+
+def _backgrounds(calibrator: Calibrator, scores: Scores, rank: int) -> np.ndarray:
+    """The log-odds of each document's score at this rank."""
+    return np.interp(ranking(scores, rank)[1][:, -1], calibrator.scores, calibrator.at_scores)
+
+
+class Familiarity(BaseModel):
+    """No validation or test document is past a limit, so `predict` repeats the run's figures."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    rank: int = Field(ge=1, le=DEPTH)
+    usual_background: float
+    limit: float
+    # A text with fewer characters than any of the run's documents has a lower limit.
+    shortest_text: int
+    limit_if_short: float
+
+    @classmethod
+    def of(
+        cls,
+        calibrator: Calibrator,
+        documents: Sequence[Document],
+        batches: Iterable[Scores],
+        is_counted: np.ndarray,
+        label_count: int,
+    ) -> Self:
+        """From a run's documents and their stored scores. It reads no gold label."""
+        rank = min(DEPTH, label_count)
+        backgrounds = np.concatenate([_backgrounds(calibrator, own, rank) for own in batches])
+        backgrounds = backgrounds[is_counted]
+        usual, if_short, highest = np.quantile(backgrounds, [0.5, _LIMIT_IF_SHORT, 1]).tolist()
+        return cls(
+            rank=rank,
+            usual_background=usual,
+            limit=highest,
+            shortest_text=min(len(document.text) for document in compress(documents, is_counted)),
+            limit_if_short=if_short,
+        )
+
+    def penalties(
+        self, calibrator: Calibrator, documents: Sequence[Document], scores: Scores
+    ) -> np.ndarray:
+        """What to take from the log-odds of each document's labels. Nearly always 0."""
+        backgrounds = _backgrounds(calibrator, scores, self.rank)
+        is_short = np.array([len(document.text) < self.shortest_text for document in documents])
+        excess = backgrounds - np.where(is_short, self.limit_if_short, self.limit)
+        return np.minimum(_SLOPE * excess, _MOST * (backgrounds - self.usual_background)).clip(0)
+
+
+def lowered(probabilities: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    """With a penalty taken from the log-odds of each."""
+    less = special.expit(special.logit(probabilities) - penalties)
+    return np.where(penalties > 0, less, probabilities)
