@@ -18,23 +18,26 @@ from sklearn.datasets import dump_svmlight_file
 
 import harness
 from approaches.fasttext.supervised import Fasttext, FasttextConfig
-from approaches.label_tree import LabelTreeConfig
 from harness import Dataset
 from harness.plugins.registry import load_approach
 from harness.reports.tables.table import percent
 from harness.runs.plan import make_plan
 from harness.runs.request import Request
-from harness.text import AutoFeatures, Tfidf, choose_features
+from harness.text import Tfidf, TfidfLibraryConfig
 
 APPROACHES = ("one_vs_rest", "parabel", "bonsai", "napkinxc", "libmultilabel", "xr_linear")
 METRIC = "nDCG@5"
+# Named here, so that no plugin chooses other features than the direct calls get.
+FEATURES = {
+    "features": [{"fields": ["content"]}, {"fields": ["title"], "weight": 0.8, "min_documents": 2}]
+}
 
 
 def write_inputs(folder: Path, data: Dataset, seen: np.ndarray) -> None:
     train, test = data.splits["train"], data.splits["test"]
-    config = make_plan(Request.of("label_tree"), data).settings.config
-    assert isinstance(config, LabelTreeConfig) and isinstance(config.features, AutoFeatures)
-    tfidf = Tfidf.fit(choose_features(train, config.features.analysis), train.documents)
+    config = make_plan(Request.of("xr_linear", overrides=FEATURES), data).settings.config
+    assert isinstance(config, TfidfLibraryConfig) and isinstance(config.features, tuple)
+    tfidf = Tfidf.fit(config.features, train.documents)
     features, gold = tfidf.transform(train.documents), train.gold[:, seen].astype(np.float32)
     matrices = {"train": features, "gold": gold, "test": tfidf.transform(test.documents)}
     for name, matrix in matrices.items():
@@ -79,7 +82,12 @@ def main() -> None:
         for approach in options.approaches:
             runs = [
                 harness.run(
-                    approach, dataset=data, seed=seed, results=folder / "runs", mlflow=False
+                    approach,
+                    dataset=data,
+                    overrides=FEATURES if approach in APPROACHES else {},
+                    seed=seed,
+                    results=folder / "runs",
+                    mlflow=False,
                 )
                 for seed in seeds
             ]

@@ -25,7 +25,7 @@ class LinearTree(TfidfLibrary[LinearTreeConfig]):
     info = ApproachInfo(
         version="1",
         paradigm="label tree",
-        citation="Lin, Chen, Liu and Lin, ACL 2023",
+        citation="Lin, Liu and Lin, EMNLP 2024",
         implementation="LibMultiLabel",
         environment=ENVIRONMENT,
         takes_features=True,

@@ -1,12 +1,14 @@
 """Call LibMultiLabel's tree. The library would pickle it, so it is stored as arrays here."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import sparsekmeans
 from liblinear_script import LinearModel
-from libmultilabel.linear import FlatModel, TreeModel, train_tree
+from libmultilabel.linear import FlatModel, TreeModel, train_tree, tree
 from libmultilabel.linear.tree import Node
 from scipy import sparse
 
@@ -26,6 +28,9 @@ def rebuilt(description: dict[str, Any]) -> Node:
 class Model(LinearModel):
     def train(self, inputs: sparse.csr_matrix, gold: sparse.csr_matrix) -> None:
         np.random.seed(self.seed)
+        # Its k-means would take half of the machine's cores, whichever this process may use.
+        for name in ("LloydKmeans", "ElkanKmeans"):
+            setattr(tree, name, partial(getattr(sparsekmeans, name), n_threads=self.threads))
         shape = self.settings["tree_degree"], self.settings["tree_max_depth"]
         self.model = train_tree(gold, inputs.astype(np.float64), self.options, *shape)
 
