@@ -17,7 +17,7 @@ from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.core.explaining import Explainer
 from harness.data.names import DEMO_DATASET
-from harness.plugins.registry import file_approach
+from harness.plugins.registry import ESTIMATOR_PREFIX, file_approach
 from harness.store.folders import Run
 
 _METHODS = {
@@ -61,21 +61,29 @@ def classify_page() -> None:
 
 
 def _usable_runs() -> dict[str, list[Run]]:
-    """The app never loads code that a run names."""
-
-    def is_installed(run: Run) -> bool:
-        record = run.require_model()
-        return not (record.approach_in_memory or file_approach(record.approach))
-
     groups = trained_runs()
-    if left_out := sum(not is_installed(run) for runs in groups.values() for run in runs):
-        st.text(f"{left_out} runs are left out, since their approach is not installed.")
-    usable = {name: [*filter(is_installed, runs)] for name, runs in groups.items()}
+    hints = {run.folder: use_elsewhere(run) for runs in groups.values() for run in runs}
+    if left_out := sorted(set(filter(None, hints.values()))):
+        st.text("\n".join(["This page opens only installed approaches. It leaves out:", *left_out]))
+    usable = {name: [run for run in runs if not hints[run.folder]] for name, runs in groups.items()}
     return {name: runs for name, runs in usable.items() if runs}
 
 
+def use_elsewhere(run: Run) -> str | None:
+    """How to use a run that the app does not open. It never loads code that a run names."""
+    record = run.require_model()
+    name = record.approach
+    if name.startswith(ESTIMATOR_PREFIX):
+        return "Runs of scikit-learn estimators. Use: harness predict RUN"
+    if file_approach(name):
+        return f"Runs of {name}. Use: harness predict RUN --approach PATH/{name}"
+    if record.approach_in_memory:
+        return f"Runs of {name}. Use: harness predict RUN --approach FILE.py:{name}"
+    return None
+
+
 def _show_first_steps(results: Path) -> None:
-    st.text(f"There is no trained run in {results}. Make one, and reload this page:")
+    st.text(f"There is no run to show in {results}. Make one, and reload this page:")
     commands = (
         shlex.join(["harness", "run", "--approach", "label_tree", *data, "--results", str(results)])
         for data in (["--dataset", DEMO_DATASET], [])

@@ -31,7 +31,7 @@ from harness.experiments.tuning.trials import (
 from harness.metrics.names import cutoff_of
 from harness.metrics.registry import metric_named
 from harness.plugins.recipes import apply_overrides
-from harness.plugins.registry import is_given_class
+from harness.plugins.registry import ESTIMATOR_PREFIX, is_given_class
 from harness.runs.plan import Plan, make_plan
 from harness.runs.request import Request, split_source
 from harness.runs.runner import run
@@ -116,6 +116,11 @@ def tune(
     task = options.get("task") or "concepts"
     dataset, data = (None, None) if source is None else split_source(source, task)
     request = Request.of(approach, dataset=dataset, **options).anchored(Path())
+    if scheduler and request.approach.startswith(ESTIMATOR_PREFIX):
+        raise HarnessError(
+            "An estimator exists only in this process, so Dask workers cannot run it. Leave out "
+            "the scheduler, or wrap it in a harness.Approach and name that as FILE.py:CLASS."
+        )
     if scheduler and is_given_class(request.approach):
         raise HarnessError("Workers cannot find a class in memory. Name it as FILE.py:CLASS.")
     results = Path(results).resolve()

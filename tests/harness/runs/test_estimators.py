@@ -147,3 +147,8 @@ def test_what_cannot_fit_into_memory_is_refused(estimator, memory, message, monk
     monkeypatch.setattr("harness.system.hardware.memory_bytes", lambda _: memory)
     with pytest.raises(harness.HarnessError, match=message):
         fitted(estimator)
+
+
+def test_tuning_on_a_cluster_is_refused_before_it_connects():
+    with pytest.raises(harness.HarnessError, match="estimator exists only in this process"):
+        harness.tune(RidgeClassifier(), trials=1, dataset="demo", scheduler="tcp://127.0.0.1:0")
