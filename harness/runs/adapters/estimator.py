@@ -32,7 +32,7 @@ from harness.core.errors import HarnessError
 from harness.core.fields import ALL, TextField
 from harness.core.scores import NO_SCORE, Scores
 from harness.core.strings import one_line
-from harness.plugins.approach import Approach
+from harness.plugins.choosing import ChoosingApproach
 from harness.plugins.info import ApproachInfo
 from harness.plugins.registry import ESTIMATOR_PREFIX, give_class
 from harness.runs.adapters import estimator_parts as parts
@@ -41,7 +41,13 @@ from harness.runs.adapters.marks import HOLDS_DOCUMENTS, NO_MODEL
 from harness.system.files import digest
 from harness.system.orphans import exit_with_parent
 from harness.system.progress import log
-from harness.text.tfidf import TEXT_AND_TITLE, FeaturesSetting, Tfidf
+from harness.text.auto_features import (
+    AutoFeatures,
+    AutoFeaturesSetting,
+    chosen_features,
+    feature_blocks,
+)
+from harness.text.tfidf import Tfidf
 
 _ESTIMATOR, _LABELS, _TERMS = "estimator.skops", "labels.npz", "terms.npz"
 _KEEPING_DOCUMENTS = (KNeighborsClassifier, RadiusNeighborsClassifier, SVC, NuSVC)
@@ -57,7 +63,7 @@ class EstimatorConfig(Config):
 
     inputs: Literal["features", "texts"] = "features"
     fields: tuple[TextField, ...] = Field(default=(ALL,), min_length=1)  # For texts.
-    features: FeaturesSetting = TEXT_AND_TITLE
+    features: AutoFeaturesSetting = AutoFeatures()
 
 
 class _SavedConfig(EstimatorConfig):
@@ -175,7 +181,7 @@ def _seeded(seed: int) -> Iterator[None]:
         np.random.set_state(state)
 
 
-class EstimatorApproach(Approach[_SavedConfig]):
+class EstimatorApproach(ChoosingApproach[_SavedConfig]):
     """This class opens any saved estimator. To train one, a subclass holds it as `template`."""
 
     template: ClassVar[Any]
@@ -192,9 +198,6 @@ class EstimatorApproach(Approach[_SavedConfig]):
     def _configured(self) -> Any:
         estimator, defaults = clone(self.template), type(self.config)()
         parameters, changes = estimator.get_params(), {}
-        unused = "features" if self.config.inputs == "texts" else "fields"
-        if unused in self.config.model_fields_set:
-            raise HarnessError(f"The estimator gets {self.config.inputs}, so {unused} is not used.")
         for key, value in self.config.model_dump(exclude=set(EstimatorConfig.model_fields)).items():
             if repr(value) != repr(getattr(defaults, key)):  # 1 and 1.0 can mean different things.
                 is_tuple = isinstance(value, list) and isinstance(parameters[key], tuple)
@@ -204,7 +207,18 @@ class EstimatorApproach(Approach[_SavedConfig]):
                 changes[key] = self.context.seed
         return estimator.set_params(**changes)
 
+    def choose(self, train: Split, validation: Split) -> dict[str, Any]:
+        config = self.config
+        if config.inputs == "texts":
+            if not isinstance(config.features, AutoFeatures):
+                raise HarnessError("The estimator gets texts, so features is not used.")
+            return {}
+        if config.fields != (ALL,):
+            raise HarnessError("The estimator gets features, so fields is not used.")
+        return chosen_features(config.features, train)
+
     def fit(self, train: Split, validation: Split) -> None:
+        super().fit(train, validation)
         *transformers, classifier = _steps(self._configured())
         # A label that is the same in all documents has nothing to learn, and many solvers fail.
         counts = train.label_counts
@@ -215,7 +229,7 @@ class EstimatorApproach(Approach[_SavedConfig]):
         if self.config.inputs == "texts":
             require_text(train.documents, self.config.fields)
         else:
-            self._tfidf = Tfidf.fit(self.config.features, train.documents)
+            self._tfidf = Tfidf.fit(feature_blocks(self.config.features), train.documents)
         inputs = self._inputs(train.documents)
         with _explained(type(self).__name__), _seeded(self.context.seed):
             if is_wrapped := not _is_multi_label(classifier):
@@ -276,6 +290,7 @@ class EstimatorApproach(Approach[_SavedConfig]):
             log.warning("This run keeps its figures and scores, and has no model. %s", reason)
             (folder / NO_MODEL).write_text(reason, "utf-8")
             return
+        super().save(folder)
         np.savez(folder / _LABELS, learned=self._learned, certain=self._certain)
         if self._tfidf:
             self._tfidf.save(folder / _TERMS)
@@ -283,8 +298,9 @@ class EstimatorApproach(Approach[_SavedConfig]):
             (folder / HOLDS_DOCUMENTS).touch()
 
     def load(self, folder: Path) -> None:
+        super().load(folder)
         self._fitted = load_estimator(folder / _ESTIMATOR)
         with np.load(folder / _LABELS) as stored:
             self._learned, self._certain = stored["learned"], stored["certain"]
         if self.config.inputs == "features":
-            self._tfidf = Tfidf.load(self.config.features, folder / _TERMS)
+            self._tfidf = Tfidf.load(feature_blocks(self.config.features), folder / _TERMS)

@@ -152,3 +152,12 @@ def test_what_cannot_fit_into_memory_is_refused(estimator, memory, message, monk
 def test_tuning_on_a_cluster_is_refused_before_it_connects():
     with pytest.raises(harness.HarnessError, match="estimator exists only in this process"):
         harness.tune(RidgeClassifier(), trials=1, dataset="demo", scheduler="tcp://127.0.0.1:0")
+
+
+@pytest.mark.slow
+def test_it_gets_the_features_that_label_tree_chooses_and_its_model_keeps_them(demo):
+    ours, theirs = (run_demo(own, sample=40) for own in ("label_tree", MultinomialNB()))
+    assert theirs.record.choices == {"features": ours.record.choices["features"]}
+    documents = demo.split("test", 40).documents
+    scores = harness.score_densely(harness.load_model(theirs).approach, documents)
+    assert scores == pytest.approx(harness.dense_scores(theirs.scores().matrix))
