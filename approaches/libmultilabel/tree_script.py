@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import sparsekmeans
 from liblinear_script import LinearModel
 from libmultilabel.linear import FlatModel, TreeModel, train_tree, tree
 from libmultilabel.linear.tree import Node
@@ -30,7 +29,7 @@ class Model(LinearModel):
         np.random.seed(self.seed)
         # Its k-means would take half of the machine's cores, whichever this process may use.
         for name in ("LloydKmeans", "ElkanKmeans"):
-            setattr(tree, name, partial(getattr(sparsekmeans, name), n_threads=self.threads))
+            setattr(tree, name, partial(getattr(tree, name), n_threads=self.threads))
         shape = self.settings["tree_degree"], self.settings["tree_max_depth"]
         self.model = train_tree(gold, inputs.astype(np.float64), self.options, *shape)
 
