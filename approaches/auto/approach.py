@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -42,6 +43,7 @@ class Auto(Approach[AutoConfig]):
         documents_per_batch=4000,
     )
 
+    members: list[Approach[Any]]
     # If no member finished, these are the scores of every document, in one row.
     frequencies: sparse.csr_array | None = None
     # While it is fitted: the blend's validation scores, and the row of each document in them.
@@ -62,14 +64,27 @@ class Auto(Approach[AutoConfig]):
         if depth == "auto":
             depth = min(max(_VALIDATION_SCORES // len(validation), _LEAST_DEPTH), _MOST_DEPTH)
             self.context.log_choices({"depth": depth})
-        tryout = Tryout(self.config, self.context, train, validation, depth)
+        # The members' folders last as long as it does.
+        self._tryout = tryout = Tryout(self.config, self.context, train, validation, depth)
         tryout.run()
-        self._trainer = tryout.trainer  # The members' folders last as long as it does.
         if names := tryout.affordable():
             self._blend(tryout, names, train, validation)
         else:
             self._count_labels(tryout, train)
-        self.context.log_choices({f"tried.{name}": note for name, note in tryout.notes.items()})
+        self._record()
+
+    def refit(self, train: Split, validation: Split) -> None:
+        if self.frequencies is not None:
+            self._count_labels(self._tryout, train)
+            return
+        self._known, self.members = None, []
+        self._tryout.refit(self._kept, train, validation)
+        self._open([self._tryout.folder_of(name) for name in self._kept], self.context.device)
+        self._record()
+
+    def _record(self) -> None:
+        notes = self._tryout.notes
+        self.context.log_choices({f"tried.{name}": note for name, note in notes.items()})
 
     def _blend(self, tryout: Tryout, names: list[str], train: Split, validation: Split) -> None:
         scores = [tryout.trained[name].scores for name in names]
@@ -79,8 +94,8 @@ class Auto(Approach[AutoConfig]):
                 self.context,
                 train,
                 validation,
-                depth=self._trainer.depth,
-                label_groups=self._trainer.label_groups,
+                depth=tryout.trainer.depth,
+                label_groups=tryout.trainer.label_groups,
                 steps=self.config.steps,
                 cautious=True,
             )
@@ -95,7 +110,8 @@ class Auto(Approach[AutoConfig]):
         for name, weight in zip(names, blend.weights.tolist(), strict=True):
             outcome = ("kept", why_kept) if weight else ("dropped", why_dropped)
             tryout.note(name, *outcome, weight=weight)
-        self._open([tryout.trained[name].folder for name in kept], self.context.device)
+        self._kept = kept
+        self._open([tryout.folder_of(name) for name in kept], self.context.device)
 
     def _count_labels(self, tryout: Tryout, train: Split) -> None:
         if not train.gold.nnz:

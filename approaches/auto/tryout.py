@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from pathlib import Path
 from typing import Any
 
 from approaches.auto import schedule
@@ -14,6 +15,11 @@ _GRACE = 0.1
 # Loading repeats a member's imports, and not its download.
 _MOST_SECONDS_TO_START = 5
 _REASON_CHARACTERS = 500
+_REFIT_VALIDATION_DOCUMENTS = 100  # They have no labels, and nobody reads their scores.
+
+
+def _one_line(cause: object) -> str:
+    return " ".join(str(cause).split())[:_REASON_CHARACTERS]
 
 
 class Tryout:
@@ -26,8 +32,12 @@ class Tryout:
         self._deadline = time.perf_counter() + self._seconds
         self._candidates, self._context = config.candidates, context
         self._train, self._validation = train, validation
+        # What a refit costs, as a share of the first fit.
+        growth = 1 + len(validation) / len(train) if len(train) else 1
+        self._refit_share = growth if context.will_refit else 0
         self.trainer = MemberTrainer(context, train, validation, depth)
         self.trained: dict[str, TrainedMember] = {}
+        self._refitted: dict[str, TrainedMember] = {}
         self.notes: dict[str, dict[str, Any]] = {}
 
     def run(self) -> None:
@@ -51,19 +61,46 @@ class Tryout:
 
     def affordable(self) -> list[str]:
         """The trained members that there is time to score the test split with, the best first."""
-        spare = self._deadline + _GRACE * self._seconds - time.perf_counter() - self._overhead()
-        names = []
+        spare, names = self._left_with_grace(), []
         for name in sorted(self.trained, key=lambda name: -self.notes[name]["validation"]):
             if self._to_finish(name) <= spare:
                 names.append(name)
                 spare -= self._to_finish(name)
         if self.trained and not names:  # A late result is of more use than none.
             names = [min(self.trained, key=self._to_finish)]
-            self._context.log("Scoring the test split will take the run past its time.")
+            self._context.log("Finishing will take the run past its time.")
         for name in self.trained.keys() - names:
+            work = "refit it and score" if self._context.will_refit else "score"
             needed = f"about {self._to_finish(name):.0f} s"
-            self.note(name, "dropped", f"There is no time to score the test split, {needed}.")
+            self.note(name, "dropped", f"There is no time to {work} the test split, {needed}.")
         return names
+
+    def refit(self, names: list[str], train: Split, validation: Split) -> None:
+        """Train these members again with their choices. Where that fails, the first fit stays."""
+        few = validation.take(range(min(len(validation), _REFIT_VALIDATION_DOCUMENTS)))
+        self._refitter = MemberTrainer(self._context, train, few, self.trainer.depth)
+        for_test = sum(self._to_score_test(name) for name in names)
+        try:
+            for name in names:
+                first = self.trained[name]
+                member = self._candidates[name].model_copy(update={"config": first.config})
+                if member.trains_nothing():
+                    continue
+                size = first.train_documents if first.train_documents < len(self._train) else None
+                seconds = self._left_with_grace() - for_test
+                self._context.log(f"Refitting {name}, for at most {max(seconds, 0):.0f} s.")
+                try:
+                    self._refitted[name] = self._refitter.train(member, seconds, size)
+                except HarnessError as error:
+                    why = "There was no time." if isinstance(error, OutOfTimeError) else error
+                    reason = f"It could not be refitted, so its first fit stays. {_one_line(why)}"
+                    self.note(name, "kept", reason)
+                self.notes[name] = self.notes[name] | {"refitted": name in self._refitted}
+        finally:
+            self._refitter.close()
+
+    def folder_of(self, name: str) -> Path:
+        return (self._refitted.get(name) or self.trained[name]).folder
 
     def note(self, name: str, outcome: str, reason: str, **facts: Any) -> None:
         self.notes[name] = self.notes.get(name, {}) | {"outcome": outcome, "reason": reason} | facts
@@ -104,7 +141,8 @@ class Tryout:
                 return
             stages = last.stage_seconds
             left = self._left() - stages["choose"] - stages["score"] - stages["save"]
-            size = schedule.next_size(last.train_documents, most, stages["fit"], left)
+            seconds = stages["fit"] * (1 + self._refit_share)
+            size = schedule.next_size(last.train_documents, most, seconds, left)
         if (done := self.trained[name].train_documents) < len(self._train):
             self._context.log(
                 f"{name} has learned from {done:,} of {len(self._train):,} documents."
@@ -120,9 +158,8 @@ class Tryout:
         except OutOfTimeError:
             outcome, reason = "stopped", f"It had not finished after {seconds:.0f} s."
         except HarnessError as error:
-            cause = " ".join(str(error).split())[:_REASON_CHARACTERS]
             outcome = "failed"
-            reason = cause.replace("--backbone ", f"--set members.{name}.backbone=")
+            reason = _one_line(error).replace("--backbone ", f"--set members.{name}.backbone=")
         else:
             outcome, reason = "trained", self._keep(name, member)
         earlier = self.notes.get(name, {})
@@ -151,6 +188,9 @@ class Tryout:
         reserved = self._overhead() + sum(map(self._to_finish, self.trained))
         return self._deadline - time.perf_counter() - reserved
 
+    def _left_with_grace(self) -> float:
+        return self._deadline + _GRACE * self._seconds - time.perf_counter() - self._overhead()
+
     def _scoring(self, name: str, documents: int) -> float:
         return self.trained[name].stage_seconds["score"] * documents / len(self._validation)
 
@@ -162,6 +202,10 @@ class Tryout:
         return self._scoring(next(iter(self.trained)), documents)
 
     def _to_finish(self, name: str) -> float:
+        stages = self.trained[name].stage_seconds
+        return self._to_score_test(name) + self._refit_share * (stages["fit"] + stages["save"])
+
+    def _to_score_test(self, name: str) -> float:
         """To load a member, score the test split with it, and copy it into the saved model."""
         stages = self.trained[name].stage_seconds
         loading = min(stages["start"], _MOST_SECONDS_TO_START) + 2 * stages["save"]
@@ -172,5 +216,6 @@ class Tryout:
         documents, seconds = len(self._validation) + self._context.test_documents, 0.0
         for name, member in self.trained.items():
             growth = len(self._train) / member.train_documents if member.train_documents else 1
-            seconds += member.stage_seconds["fit"] * growth + self._scoring(name, documents)
+            fitting = member.stage_seconds["fit"] * growth * (1 + self._refit_share)
+            seconds += fitting + self._scoring(name, documents)
         return seconds / sum(self._candidates[name].cost for name in self.trained)

@@ -25,6 +25,9 @@ def run(
     minutes: Annotated[
         float | None, typer.Option(help="The time for --approach auto. Sets the setting `minutes`.")
     ] = None,
+    refit: Annotated[
+        bool, typer.Option("--refit", help="Fit again on train and validation before the test.")
+    ] = False,
     sample: options.AllSamplesOption = None,
     seed: options.SeedOption = 0,
     device: options.DeviceOption = "auto",
@@ -44,6 +47,8 @@ def run(
             raise HarnessError(f"{approach} has no time limit. --minutes is for --approach auto.")
         # A row shows its changed settings, where 2 reads better than 2.0.
         overrides["minutes"] = int(minutes) if minutes.is_integer() else minutes
+    if refit and not overrides.setdefault("refit", True):
+        raise HarnessError("Give --refit or --set refit=false, not both.")
     finished = harness.run(
         approach,
         backbone=backbone,
@@ -115,6 +120,7 @@ def print_run(finished: "harness.Run") -> None:
                     None,
                     recorded_interval(own, name),
                     cut_at=cut,
+                    is_uncalibrated=record.is_uncalibrated,
                 )
                 for own, cut in sides
             )
@@ -122,6 +128,8 @@ def print_run(finished: "harness.Run") -> None:
     marks = [f"{split} sample {size}" for split, size in record.sample.items() if size != "full"]
     if record.synthetic:
         marks.insert(0, "synthetic")
+    if isinstance(record, RunRecord) and record.refit:
+        marks.append("refit")
     marks.append(f"{record.label_space} labels")
     origin = f"Took {duration(record.seconds)}" if isinstance(record, RunRecord) else "Imported"
     print_table(

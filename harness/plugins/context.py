@@ -55,6 +55,8 @@ class Context:
         The data set's headline metric, for choices on validation.
     test_documents : int
         How many test documents it will be asked to score, for an approach that plans its time.
+    will_refit : bool
+        Whether a second fit, on train and validation together, comes before that.
     requested_device : str, optional
         What the user asked `load_model` for, such as "auto". Pass it on to load a further model.
     on_epoch, open_run, refresh, notes, checkpoint, validate_nested, is_nested, approach_version
@@ -86,6 +88,7 @@ class Context:
     requested_device: str | None = None
     meter: Meter = field(default_factory=Meter)
     test_documents: int = 0
+    will_refit: bool = False
     prefix: str = ""  # Inside another approach, what stands before the names of its choices.
 
     @property

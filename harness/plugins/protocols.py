@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from harness.core.config import Config
-from harness.core.documents import Document
+from harness.core.documents import Document, Split
 from harness.core.fields import ALL, TextField
 from harness.core.labels import LabelSpace
 from harness.core.scores import Scores
@@ -56,6 +56,12 @@ class ScoresSparsely(Protocol):
 class TakesNewLabels(Protocol):
     def with_labels(self, labels: LabelSpace) -> Approach[Any]:
         """A fitted approach for these labels: all of its own, in other columns, and new ones."""
+
+
+@runtime_checkable
+class RefitsItself(Protocol):
+    def refit(self, train: Split, validation: Split) -> None:
+        """Learn again with the same choices. `train` includes `validation`, which is unlabelled."""
 
 
 @runtime_checkable

@@ -85,6 +85,7 @@ class _Training:
             headline=plan.data.headline,
             meter=self.meter,
             test_documents=len(plan.split("test")) if "test" in evaluated else 0,
+            will_refit=plan.fits_twice and "test" in evaluated,
         )
         self.approach = plan.code.kind(plan.settings.config, context)
         self.evaluator = Evaluator(

@@ -50,7 +50,7 @@ class TrainedMember:
     Parameters
     ----------
     folder : Path
-        For `load_model`. It lasts as long as the trainer, so copy it to keep it.
+        For `load_model`. It ends with the trainer or the run, so copy it to keep it.
     scores : scipy.sparse.csr_array
         Of the validation documents, cut to the trainer's `depth` in each of its `label_groups`.
     train_documents : int
@@ -58,6 +58,8 @@ class TrainedMember:
         Of "start" (imports and backbone), "compile", "choose", "fit", "score" and "save".
     choices : mapping
         The values that it chose for its "auto" settings.
+    config : dict
+        Its settings with those values in place, to train it again alike.
     backbone : Backbone, optional
     """
 
@@ -66,6 +68,7 @@ class TrainedMember:
     train_documents: int
     stage_seconds: Mapping[str, float]
     choices: Mapping[str, Any]
+    config: dict[str, Any]
     backbone: Backbone | None
 
 
@@ -92,7 +95,10 @@ class MemberTrainer:
         self.depth, self.label_groups = depth, LabelFrequency.of(train).group_numbers
         plain = {key: getattr(context, key) for key in ("labels", "seed", "device", "headline")}
         self._setup = log.getEffectiveLevel(), plain, train, validation, (depth, self.label_groups)
-        self._scratch = Path(tempfile.mkdtemp(prefix="harness-"))
+        # In a run's checkpoint folder, the next such run removes what a killed one left.
+        if place := context.checkpoint.folder if context.checkpoint else None:
+            place.mkdir(parents=True, exist_ok=True)
+        self._scratch = Path(tempfile.mkdtemp(prefix="harness-", dir=place)).absolute()
         weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
         self._worker: Worker | None = None
 
@@ -199,7 +205,8 @@ class _Inside:
             write_model(folder / MODEL, description, context.labels, approach.save)
             (folder / MEMBER).touch()
         choices = {k.removeprefix(f"{part.approach}."): v for k, v in notes.choices.items()}
-        return TrainedMember(folder, scores, len(train), meter.stages, choices, backbone)
+        settled = approach.config.model_dump(mode="json")
+        return TrainedMember(folder, scores, len(train), meter.stages, choices, settled, backbone)
 
 
 @contextmanager

@@ -19,8 +19,12 @@ from harness.metrics.names import Metrics
 from harness.plugins.approach import Approach
 from harness.plugins.choosing import ChoosingApproach
 from harness.plugins.parts import nested_versions
+from harness.plugins.protocols import RefitsItself
 from harness.runs.plan import Plan
 from harness.system import processes
+
+# These can repeat what they took from the validation labels.
+_KEEPING_CHOICES = (ChoosingApproach, RefitsItself)
 
 
 def _needs_validation(name: str) -> HarnessError:
@@ -42,13 +46,13 @@ def require_refittable(plan: Plan) -> None:
             "would change nothing. Leave out refit."
         )
     has_parts = any(nested_versions(plan.settings.config.model_dump(mode="json")))
-    if plan.members or (has_parts and not issubclass(plan.code.kind, ChoosingApproach)):
+    if plan.members or (has_parts and not issubclass(plan.code.kind, _KEEPING_CHOICES)):
         raise _needs_validation(plan.approach)
 
 
 def for_choices_only(validation: Split, approach: Approach[Any], name: str) -> Split:
-    """Only a `ChoosingApproach` can repeat what it took from these labels. Any other is stopped."""
-    if isinstance(approach, ChoosingApproach):
+    """An approach that cannot repeat what it took from these labels is stopped."""
+    if isinstance(approach, _KEEPING_CHOICES):
         return validation
 
     class Guarded(Split):
@@ -62,6 +66,12 @@ def for_choices_only(validation: Split, approach: Approach[Any], name: str) -> S
 
 def refitted(first: Approach[Any], plan: Plan, history: Sequence[Metrics]) -> Approach[Any]:
     """`history` is the record of the epochs of the `first` fit."""
+    validation = plan.split("validation")
+    unlabelled = replace(validation, gold=sparse.csr_array(validation.gold.shape, dtype=np.float32))
+    splits = protected(_joined(plan.split("train"), validation)), protected(unlabelled)
+    if isinstance(first, RefitsItself):
+        first.refit(*splits)
+        return first
     epochs = iter(history)
 
     def on_epoch(_losses: Mapping[str, float], _validate: bool) -> Metrics:
@@ -71,9 +81,7 @@ def refitted(first: Approach[Any], plan: Plan, history: Sequence[Metrics]) -> Ap
     second = type(first)(first.config, replace(first.context, on_epoch=on_epoch, checkpoint=None))
     if isinstance(first, ChoosingApproach) and isinstance(second, ChoosingApproach):
         second.choices = first.choices  # Its model must save them.
-    validation = plan.split("validation")
-    unlabelled = replace(validation, gold=sparse.csr_array(validation.gold.shape, dtype=np.float32))
-    second.fit(protected(_joined(plan.split("train"), validation)), protected(unlabelled))
+    second.fit(*splits)
     return second
 
 

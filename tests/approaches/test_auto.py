@@ -106,6 +106,17 @@ def test_each_outcome_is_printed_and_only_kept_members_need_consent(cli):
 
 
 @pytest.mark.usefixtures("in_process")
+def test_a_refit_trains_the_kept_member_again_with_its_choices(cli, demo):
+    options = ["--dataset=demo", "--no-mlflow", "--set=members={knn: {approach: knn}}", "--refit"]
+    assert "refit" in cli("run", "--approach=auto", *options).out
+    run = harness.Run.open(harness.leaderboard()[0]["run"])
+    alone = run_demo("knn", overrides={"refit": True})
+    assert (tried(run, "refitted"), run.record.train_documents) == ({"knn": True}, 750)
+    assert harness.load_model(run).approach.members[0].gold.shape[0] == 750
+    assert run.metrics["nDCG@5"] == alone.metrics["nDCG@5"]
+
+
+@pytest.mark.usefixtures("in_process")
 def test_with_no_time_it_ranks_labels_by_frequency(demo):
     run = auto({"names": {"approach": "names"}}, overrides={"minutes": 1e-9})
     assert tried(run) == {"names": "skipped", "label frequencies": "kept"}
