@@ -23,7 +23,13 @@ from approaches.rerank.boosting import (
     train_trees,
 )
 from approaches.rerank.config import AUTO, Network, RerankConfig, Source, chosen
-from approaches.rerank.fallback import Measure, blended, choose_blend, choose_ranking
+from approaches.rerank.fallback import (
+    MEASURED_LABELS,
+    Measure,
+    blended,
+    choose_blend,
+    choose_ranking,
+)
 from approaches.rerank.families import FAMILIES
 from approaches.rerank.first_stage import FirstStage, fit_sources, without_ids
 from approaches.rerank.pairs import Pairs
@@ -49,9 +55,8 @@ if TYPE_CHECKING:
 # The first trees pick the candidates that the network reads. All of them together know the
 # training documents so well that their pick would give away which candidates are right.
 _SHORTLIST_TREES = 100
-# Choices are made on this many validation documents at most, and on each one's best labels.
+# Choices are made on this many validation documents at most.
 _VALIDATION_DOCUMENTS = 20_000
-_MEASURED_LABELS = 200
 # A source with less than this share of the best one's metric has nothing to read in the corpus.
 _USELESS_SHARE = 0.05
 _FEWEST_LABELLED = 10  # With fewer training documents, a fold may have no label to learn.
@@ -163,7 +168,7 @@ class Rerank(ChoosingApproach[RerankConfig]):
             AUTO,
         ):
             scores = {
-                name: score_sparsely(source, validation.documents, _MEASURED_LABELS)
+                name: score_sparsely(source, validation.documents, MEASURED_LABELS)
                 for name, source in sources.items()
             }
         self._choose_lead({name: measure(own).mean() for name, own in scores.items()}, train)
@@ -172,7 +177,7 @@ class Rerank(ChoosingApproach[RerankConfig]):
         learned = None
         if config.ranking in (AUTO, "learned"):
             learned = self._fit_ranker(sources, train, validation, measure)
-        self._choose_ranking(learned, scores, measure)
+        self._choose_ranking(learned, scores, train, validation)
         if self.config.ranking != "learned":
             kept = {name: sources[name] for name in self._sources_in_use()}
             self.stage = FirstStage(self.config, self.context, kept, [])
@@ -198,14 +203,22 @@ class Rerank(ChoosingApproach[RerankConfig]):
             self._decide(candidates=candidates)
 
     def _choose_ranking(
-        self, learned: np.ndarray | None, scores: Mapping[str, sparse.csr_array], measure: Measure
+        self,
+        learned: np.ndarray | None,
+        scores: Mapping[str, sparse.csr_array],
+        train: Split,
+        validation: Split,
     ) -> None:
-        config = self.config
+        config, factors = self.config, self.config.blend
         if config.ranking in ("learned", "lead"):
             return
-        factors = choose_blend(scores, measure) if config.blend == AUTO else config.blend
+        if factors == AUTO:
+            factors = choose_blend(scores, self.context, train, validation)
         if config.ranking == AUTO:
-            blend, lead = measure(blended(scores, factors)), measure(scores[config.lead])
+            blend, lead = (
+                self.context.headline_values(own, train, validation)
+                for own in (blended(scores, factors), scores[config.lead])
+            )
             self.context.log_metrics(validation_with_blend=blend.mean())
             self._decide(ranking=choose_ranking(learned, blend, lead))
             if self.config.ranking != "learned":
@@ -277,7 +290,7 @@ class Rerank(ChoosingApproach[RerankConfig]):
             )
         if config.ranking != AUTO or not len(pairs.rows):
             return None
-        lead = score_sparsely(sources[config.lead], validation.documents, _MEASURED_LABELS)
+        lead = score_sparsely(sources[config.lead], validation.documents, MEASURED_LABELS)
         values = measure(_with_other_labels(pairs, self._probabilities(pairs), lead))
         context.log_metrics(validation_with_ranker=values.mean())
         return values

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
 
-from harness import best_scores
+from harness import Blend, Context, Split
 
 # From scores to the headline metric of each validation document.
 Measure = Callable[[sparse.csr_array], np.ndarray]
-_BLEND_STEPS = 8
+MEASURED_LABELS = 200  # The best of each document, on which the rankings are compared.
 
 
 def blended(
@@ -25,25 +25,15 @@ def blended(
     return sparse.csr_array(sum(others, first))
 
 
-def choose_blend(scores: Mapping[str, sparse.csr_array], measure: Measure) -> dict[str, float]:
-    """Add one share of a source at a time, always the one that then gives the best blend."""
-    # A share gives a source's best label a score of 1 on average.
-    scales = {n: best_scores(s, 1).maximum(0).sum() / s.shape[0] for n, s in scores.items()}
-    shares = {name: 0 for name, scale in scales.items() if scale > 0}
-    best, best_value = dict.fromkeys(scores, 1.0), -np.inf
-
-    def factors_with(added: str) -> dict[str, float]:
-        counts = shares | {added: shares[added] + 1}
-        total = sum(counts.values())
-        return {n: float(f"{c / total / scales[n]:.3g}") for n, c in counts.items() if c}
-
-    for _ in range(_BLEND_STEPS if shares else 0):
-        values = {name: measure(blended(scores, factors_with(name))).mean() for name in shares}
-        added = max(values, key=values.__getitem__)
-        if values[added] > best_value:
-            best, best_value = factors_with(added), values[added]
-        shares[added] += 1
-    return best
+def choose_blend(
+    scores: Mapping[str, sparse.csr_array], context: Context, train: Split, validation: Split
+) -> dict[str, float]:
+    """The factor of each source's scores. They are a setting, so a refit can keep them."""
+    one_group = np.zeros(len(context.labels), int)
+    options: dict[str, Any] = {"depth": MEASURED_LABELS, "label_groups": one_group}
+    blend = Blend.fit(list(scores.values()), context, train, validation, steps=10, **options)
+    factors = zip(scores, blend.weights / blend.scales[:, 1], strict=True)
+    return {name: float(f"{factor:.3g}") for name, factor in factors if factor}
 
 
 def choose_ranking(

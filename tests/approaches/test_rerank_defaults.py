@@ -86,8 +86,10 @@ def test_a_blend_joins_sources_of_any_scale():
     """Label 0 is right. Each source is sure of it in one document, and just wrong in the other."""
     scores = {"small": [[1, 0], [0.4, 0.6]], "large": [[40, 60], [100, 0]], "none": [[0, 0]] * 2}
     scores = {name: sparse.csr_array(np.array(own, np.float32)) for name, own in scores.items()}
-    factors = choose_blend(scores, lambda found: found.toarray().argmax(axis=1) == 0)
-    assert factors == {"small": 0.625, "large": 0.00625}
+    split = Split([Document("")] * 2, indicator_matrix([[0], [0]], 2))
+    factors = choose_blend(scores, Context(LabelSpace("ab"), headline="P@1"), split, split)
+    # Equal weights, over the mean of each source's two best scores.
+    assert factors == {"small": 0.5 / 0.8, "large": 0.5 / 80}
     expected = [[0.875, 0.375]] * 2
     np.testing.assert_allclose(blended(scores, factors).toarray(), expected, rtol=1e-6)
 
