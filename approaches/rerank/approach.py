@@ -101,9 +101,6 @@ def _usable_labels(train: Split) -> np.ndarray:
 def _prepared(train: Split, validation: Split) -> tuple[Split, Split]:
     if not len(predictable_rows(train)):  # With one date for nearly all, none comes earlier.
         train = replace(train, days=None)
-    if len(validation) > _VALIDATION_DOCUMENTS:
-        step = math.ceil(len(validation) / _VALIDATION_DOCUMENTS)
-        validation = validation.take(np.arange(0, len(validation), step))
     # Scoring drops the ids anyway. Doing it once lets all folds share each text's parse.
     return (
         replace(train, documents=without_ids(train.documents)),
@@ -157,6 +154,9 @@ class Rerank(ChoosingApproach[RerankConfig]):
 
     def fit(self, train: Split, validation: Split) -> None:
         require_lightgbm()
+        if self.config.ranking == AUTO or not validation.gold.nnz:
+            step = math.ceil(len(validation) / _VALIDATION_DOCUMENTS)
+            validation = validation.take(np.arange(0, len(validation), max(step, 1)))
         train, validation = _prepared(train, validation)
         super().fit(train, validation)
         config = self.config

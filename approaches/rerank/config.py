@@ -50,7 +50,6 @@ class Families(Config):
     name_ngrams: bool = True
     agreement: bool = True
     phrases: bool = True
-    similar_names: bool = True
     recency: bool = True
 
 
@@ -99,6 +98,7 @@ class RerankConfig(Config):
     # Two views of a document, for its neighbours and phrases. None leaves only the second.
     title_index: TfidfBlock | Auto | None = AUTO
     text_index: TfidfBlock | Auto = AUTO
+    ngram_index: TfidfBlock | Auto | None = AUTO  # A third view, for the phrases only.
     name_analysis: TextAnalysis = TextAnalysis()  # An index that is "auto" takes it too.
     # For `name_ngrams`, this many characters of the text stand in for a missing title.
     opening_characters: NonNegativeInt | Auto = AUTO

@@ -11,7 +11,7 @@ import numpy as np
 from approaches.rerank.config import AUTO, Network, RerankConfig
 from approaches.rerank.eu_acts import adoption_day, references
 from harness import Config, Document, Split, predictable_rows
-from harness.text import Tfidf, TfidfBlock
+from harness.text import Tfidf, TfidfBlock, choose_features
 
 _SAMPLE = 1000  # Documents, for statistics of the text.
 # The ranker learns from no more documents than this, whatever the size of the corpus.
@@ -20,7 +20,7 @@ _MOST_HELD_OUT = 75_000
 _FIVE_FOLDS_UP_TO = 20_000
 # These families compare a document with every training document, several times over.
 _DENSE_SIMILARITIES_UP_TO = 200_000
-_CHARACTER_NGRAMS_UP_TO = 20_000_000  # Characters in the whole split.
+_CHARACTER_NGRAMS_UP_TO = 20_000_000  # Characters of a field, in the whole split.
 # From this many held-out documents, large trees and the network have enough to learn from.
 _PLENTY = 15_000
 # Each step of the network updates a vector for every label, and name n-grams reach most labels.
@@ -34,13 +34,14 @@ def from_statistics(config: RerankConfig, train: Split) -> dict[str, Any]:
     available = len(predictable_rows(train))
     folds, held_out_folds = _folds(config, available)
     learned_from = available * held_out_folds // folds
-    title_index, text_index = _indexes(config, sample, len(train))
+    title_index, text_index = _word_indexes(config, sample, len(train))
     values = {
         "folds": folds,
         "held_out_folds": held_out_folds,
         "families": _families(sample, len(train)),
         "title_index": title_index,
         "text_index": text_index,
+        "ngram_index": _ngram_index(config, train, sample) if config.ngram_index == AUTO else None,
         "opening_characters": 200 if has_many_labels else 2500,
         "boosting": _boosting(learned_from, is_dated),
         "network": None if has_many_labels else _network(learned_from, is_dated),
@@ -95,26 +96,33 @@ def _families(sample: Sequence[Document], size: int) -> dict[str, bool]:
     }
 
 
-def _indexes(
+def _word_indexes(
     config: RerankConfig, sample: Sequence[Document], size: int
 ) -> tuple[TfidfBlock | None, TfidfBlock]:
-    """The title and the rest. Where a corpus lacks either, its text as n-grams and as words."""
-    words = config.name_analysis
+    """The title and the rest, or one index of all the text where most documents lack either."""
     titled = np.mean([bool(document.title) for document in sample])
     with_content = np.mean([bool(document.join(["content"])) for document in sample])
-    characters = size * np.mean([len(document.text) for document in sample])
-    first: TfidfBlock | None = None
-    if min(titled, with_content) >= 0.5:
-        first = TfidfBlock(fields=("title",), min_documents=2, analysis=words)
-        second = TfidfBlock(fields=("content",), analysis=words)
-    else:
-        second = TfidfBlock(analysis=words)
-        if 0 < characters <= _CHARACTER_NGRAMS_UP_TO:
-            ngrams = {"tokens": "characters", "ngram_length": 5, "stemmer": None}
-            first = TfidfBlock(word_pairs=False, analysis=words.model_copy(update=ngrams))
-    if first:
-        first = _without_common_terms(first, max(4000, size // 6), sample, size)
-    return first, _without_common_terms(second, max(2000, size // 25), sample, size)
+    most_terms = int(np.clip(4 * size, 200_000, 1_000_000))
+    text = TfidfBlock(max_terms=most_terms, analysis=config.name_analysis)
+    if min(titled, with_content) < 0.5:
+        return None, _without_common_terms(text, max(2000, size // 25), sample, size)
+    title = text.model_copy(update={"fields": ("title",), "min_documents": 2})
+    content = text.model_copy(update={"fields": ("content",)})
+    return (
+        _without_common_terms(title, max(4000, size // 6), sample, size),
+        _without_common_terms(content, max(2000, size // 25), sample, size),
+    )
+
+
+def _ngram_index(
+    config: RerankConfig, train: Split, sample: Sequence[Document]
+) -> TfidfBlock | None:
+    """The character n-grams that the sparse approaches use, of a field that is not too long."""
+    for block in choose_features(train, config.name_analysis):
+        characters = len(train) * np.mean([len(document.join(block.fields)) for document in sample])
+        if block.analysis.tokens == "characters" and characters <= _CHARACTER_NGRAMS_UP_TO:
+            return block.model_copy(update={"weight": 1.0})
+    return None
 
 
 def _without_common_terms(

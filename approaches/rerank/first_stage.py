@@ -28,7 +28,7 @@ from harness import (
     scores_per_document,
     top_k,
 )
-from harness.text import DocumentIndex, TfidfBlock
+from harness.text import DocumentIndex
 
 _DOCUMENTS_AT_ONCE = 1000
 # The sources' scores for a batch.
@@ -71,10 +71,12 @@ class FirstStage:
         self.config, self.context = config, context
         self.sources, self.family_names = sources, families
         self._compares = any(FAMILIES[name].needs_similarities for name in families)
-        self._blocks: dict[str, TfidfBlock] = {}
-        if self._compares or any(FAMILIES[name].needs_terms for name in families):
+        blocks, reads_terms = {}, any(FAMILIES[name].needs_terms for name in families)
+        if self._compares or reads_terms:
             blocks = {"title": chosen(config.title_index), "text": chosen(config.text_index)}
-            self._blocks = {view: block for view, block in blocks.items() if block}
+        if reads_terms:
+            blocks["ngrams"] = chosen(config.ngram_index)
+        self._blocks = {view: block for view, block in blocks.items() if block}
         self.families: dict[str, Family] = {}
 
     def fit(self, train: Split) -> None:
@@ -134,7 +136,8 @@ class FirstStage:
         return Pairs(*candidates, table, list(features))
 
     def _similarities(self, terms: Mapping[str, sparse.csr_array]) -> dict[str, np.ndarray]:
-        found = {view: (own @ self.indexes[view].postings).toarray() for view, own in terms.items()}
+        views = (view for view in ("title", "text") if view in terms)
+        found = {view: (terms[view] @ self.indexes[view].postings).toarray() for view in views}
         both = 0.45 * found["title"] + 0.55 * found["text"] if "title" in found else found["text"]
         return found | {"both": both}
 

@@ -51,13 +51,13 @@ candidates:
     config: {text_phrase: 0.5, title_words: 0.5, text_words: 0.25}
 title_index: {fields: [title], min_documents: 2, max_documents: 8000}
 text_index: {fields: [content], max_documents: 2000}
+ngram_index: null
 opening_characters: 0
 families:
   neighbours: true
   citations: true
   dates: true
   phrases: false
-  similar_names: false
   recency: false
 # Later acts differ from the training acts, so both models are kept from fitting closely.
 repeat_discount: 0.5

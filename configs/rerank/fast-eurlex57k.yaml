@@ -9,7 +9,6 @@ families:
   citations: true
   dates: true
   phrases: false
-  similar_names: false
   recency: false
   name_ngrams: false
   agreement: false
@@ -52,4 +51,5 @@ candidates:
     config: {text_phrase: 0.5, title_words: 0.5, text_words: 0.25}
 title_index: {fields: [title], min_documents: 2, max_documents: 8000}
 text_index: {fields: [content], max_documents: 2000}
+ngram_index: null
 opening_characters: 0

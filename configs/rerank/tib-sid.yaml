@@ -7,13 +7,13 @@ held_out_folds: 4
 name_analysis: {tokens: words, stemmer: german}  # The subjects' names are German.
 title_index: {fields: [title], min_documents: 2, max_documents: 4000}
 text_index: {fields: [body], word_pairs: false, max_terms: 400000, max_documents: 3000}
+ngram_index: null
 opening_characters: 0
 families:
   neighbours: true
   citations: false
   dates: false
   phrases: false
-  similar_names: false
   recency: false
 repeat_discount: 0
 boosting:

@@ -58,9 +58,11 @@ def test_dates_bring_caution_and_given_settings_stay():
 
 def test_the_indexes_suit_the_text():
     assert from_statistics(PLAIN, corpus(100))["title_index"].fields == ("title",)
-    untitled = [Document("", body=document.body) for document in TITLED]
-    first = from_statistics(PLAIN, corpus(100, untitled))["title_index"]
-    assert (first.fields, first.analysis.tokens) == (("all",), "characters")
+    assert from_statistics(PLAIN, corpus(3000))["ngram_index"] is None  # No word is rare.
+    compounds = [Document("", body=f"Wasserkraftwerk{n}") for n in range(100)]
+    untitled = from_statistics(PLAIN, corpus(100, compounds))
+    assert (untitled["title_index"], untitled["text_index"].fields) == (None, ("all",))
+    assert untitled["ngram_index"].analysis.tokens == "characters"
     assert from_statistics(PLAIN, corpus(10_000))["text_index"].max_documents == 2000
     # Where every term is common, a limit would leave nothing.
     assert from_statistics(PLAIN, corpus(10_000, TITLED[:2]))["text_index"].max_documents is None
@@ -121,15 +123,6 @@ def test_a_phrase_takes_the_credit_from_the_words_beside_it():
     assert cough["text_best"][1] == pytest.approx(1 / (2 + 2))
     assert 0 < cough["text_best"][0] < 0.02
     assert fever["text_best"][0] > 0.5  # Of at most 3 / (3 + 2).
-
-
-def test_codes_with_a_longer_common_prefix_are_more_similar():
-    labels = LabelSpace(["c78.00", "c78.7", "c79.1", "k35"])
-    training = Training(Split([Document("")], indicator_matrix([[0]], 4)), labels, PLAIN, {})
-    batch = Batch([Document("")], indicator_matrix([[0]], 4), {}, {})
-    itself, near, far, other = described("similar_names", training, batch, range(4))["guess"]
-    assert itself == other == 0
-    assert near > 2 * far > 0
 
 
 def test_recency_counts_from_the_end_of_training():

@@ -10,7 +10,6 @@ from approaches.rerank.families.names import Names
 from approaches.rerank.families.neighbours import Neighbours
 from approaches.rerank.families.phrases import Phrases
 from approaches.rerank.families.recency import Recency
-from approaches.rerank.families.similar_names import SimilarNames
 
 FAMILIES: dict[str, type[Family]] = {
     "neighbours": Neighbours,
@@ -23,7 +22,6 @@ FAMILIES: dict[str, type[Family]] = {
     "name_ngrams": NameNgrams,
     "agreement": Agreement,
     "phrases": Phrases,
-    "similar_names": SimilarNames,
     "recency": Recency,
 }
 

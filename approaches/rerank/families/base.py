@@ -43,7 +43,7 @@ class Batch:
     # Cosines with the training documents, by "title", "text" and "both".
     similarities: Mapping[str, np.ndarray]
     scores: Mapping[str, sparse.csr_array]  # By source.
-    # The TF-IDF features, by "title" and "text".
+    # The TF-IDF features, by "title", "text" and "ngrams". Only "text" is always there.
     terms: Mapping[str, sparse.csr_array] = field(default_factory=dict)
 
 
@@ -53,7 +53,7 @@ class Training(NamedTuple):
     split: Split
     labels: LabelSpace
     config: RerankConfig
-    indexes: Mapping[str, DocumentIndex]  # Of the split, by "title" and "text".
+    indexes: Mapping[str, DocumentIndex]  # Of the split, by the views of `Batch.terms`.
 
 
 class Family(ABC):

@@ -13,7 +13,6 @@ from harness.text import nearest, votes
 _NEIGHBOURS = 30
 # Up to this many examples, all of a label's documents are compared, not just the neighbours.
 _FEW_EXAMPLES = 30
-_VOTING_VIEWS = ("text", "both")
 _LABELS_AT_ONCE = 5000
 
 
@@ -50,22 +49,30 @@ def _first_carriers(positions: np.ndarray, gold: sparse.csr_array) -> sparse.csr
     return scores_from_entries(rows[firsts], columns[firsts], ranks[firsts], shape)
 
 
+def _views(batch: Batch) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The views whose neighbours vote, and those in which a label's examples are compared."""
+    if "title" in batch.similarities:
+        return ("text", "both"), ("title", "text")
+    return ("both",), ("text",)
+
+
 class Neighbours(Family):
     suggests = {"both_votes": 25}  # noqa: RUF012
     needs_similarities = True
 
     def evidence(self, batch: Batch) -> Evidence:
-        text, both = (
-            neighbour_evidence(v, batch.similarities[v], self.gold) for v in _VOTING_VIEWS
-        )
-        return text | both
+        evidence: Evidence = {}
+        for view in _views(batch)[0]:
+            evidence |= neighbour_evidence(view, batch.similarities[view], self.gold)
+        return evidence
 
     def features(self, batch: Batch, evidence: Evidence, candidates: Candidates) -> Features:
-        for view in _VOTING_VIEWS:
+        voting, compared = _views(batch)
+        for view in voting:
             yield from neighbour_features(view, evidence, self.gold, candidates)
         counts = self.counts[candidates.columns]
         is_rare = (counts > 0) & (counts <= _FEW_EXAMPLES)
-        for view in batch.terms:
+        for view in compared:
             sums, maxima = over_examples(batch.similarities[view], self.examples, candidates)
             means, best = ratio(sums, counts), self._best_means(batch.similarities[view])
             yield f"{view}_mean", means

@@ -27,6 +27,8 @@ _FEWEST_A_LABEL, _MOST_A_LABEL = 10, 300
 _ROUNDS = 3
 # A term counts as seen this many more times without the label.
 _SMOOTHING = 2.0
+# Weaker phrases propose no candidates. A common word would otherwise propose most labels.
+_WEAKEST_PROPOSER = 1e-3
 _MEASURES = ("sum", "best", "best_together", "best_alone", "precision", "dice", "recall", "owned")
 
 
@@ -138,6 +140,9 @@ class Phrases(Family):
                 raise ValueError("the phrases do not fit their terms")
         self._by_term = {view: state[f"{view}_strengths"].T.tocsr() for view in views}
         self._totals = {view: m.sum(axis=1).clip(1e-30) for view, m in self._by_term.items()}
+        for by_term in self._by_term.values():
+            by_term.data[by_term.data < _WEAKEST_PROPOSER] = 0
+            by_term.eliminate_zeros()
 
     def evidence(self, batch: Batch) -> Evidence:
         sums = [terms.sign() @ self._by_term[view] for view, terms in batch.terms.items()]

@@ -6,7 +6,7 @@ network: null
 repeat_discount: 0.0
 ranking: learned
 blend: auto
+ngram_index: null
 opening_characters: 0
 families.phrases: false
-families.similar_names: false
 families.recency: false
