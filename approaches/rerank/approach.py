@@ -91,11 +91,10 @@ def _with_other_labels(
     )
 
 
-def _usable_labels(train: Split) -> np.ndarray:
-    # A label that no training document has is wrong in every fold. Learning from those pairs
-    # would teach the trees to reject the very labels that they must find unseen.
+def _usable_labels(train: Split, config: RerankConfig) -> np.ndarray:
     # On a split by date new labels do turn up in the folds, and later counts must stay unknown.
-    return (train.label_counts > 0) | (train.days is not None)
+    keeps_all = chosen(config.unseen_negatives) or train.days is not None
+    return (train.label_counts > 0) | keeps_all
 
 
 def _prepared(train: Split, validation: Split) -> tuple[Split, Split]:
@@ -134,7 +133,7 @@ class Rerank(ChoosingApproach[RerankConfig]):
         """What needs no fitted source. `fit` adds the choices that validation decides."""
         config, context = self.config, self.context
         train, validation = _prepared(train, validation)
-        choices = defaults.from_statistics(config, train)
+        choices = defaults.from_statistics(config, train, validation)
         candidates: dict[str, Source | None] = dict.fromkeys(config.candidates)
         for name, source in config.sources.items():
             if _has_text(train) or source.create(context).info.takes_features:
@@ -302,7 +301,9 @@ class Rerank(ChoosingApproach[RerankConfig]):
         return self._examples_from(parts, train)
 
     def _examples_from(self, parts: Iterable[Pairs], train: Split) -> Examples:
-        return Examples.of(parts, train, _usable_labels(train), self.config, self.context.seed)
+        return Examples.of(
+            parts, train, _usable_labels(train, self.config), self.config, self.context.seed
+        )
 
     def _new_network(self, settings: Network) -> ListNetwork:
         from approaches.rerank.network import ListNetwork  # Only this needs torch.
@@ -310,7 +311,7 @@ class Rerank(ChoosingApproach[RerankConfig]):
         return ListNetwork(settings, self.context)
 
     def _training_shortlists(self, parts: Iterable[Pairs], train: Split, count: int) -> Pairs:
-        is_usable = _usable_labels(train)
+        is_usable = _usable_labels(train, self.config)
         usable = (part.where(is_usable[part.columns]) for part in parts)
         return Pairs.joined([part.where(self._are_shortlisted(part, count)) for part in usable])
 

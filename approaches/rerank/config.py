@@ -104,6 +104,8 @@ class RerankConfig(Config):
     opening_characters: NonNegativeInt | Auto = AUTO
     boosting: Boosting = Boosting()
     network: Network | Auto | None = AUTO
+    # Whether the ranker learns from the candidates whose label no training document has.
+    unseen_negatives: bool | Auto = AUTO
     # A document whose label set occurs n times has the weight 1 / n ** repeat_discount.
     repeat_discount: Annotated[float, Field(ge=0, le=1)] | Auto = AUTO
 

@@ -1,4 +1,4 @@
-"""Values for the settings that are "auto", from statistics of the training split."""
+"""Values for the settings that are "auto", from statistics of the corpus."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _PLENTY = 15_000
 _MANY_LABELS = 20_000
 
 
-def from_statistics(config: RerankConfig, train: Split) -> dict[str, Any]:
+def from_statistics(config: RerankConfig, train: Split, validation: Split) -> dict[str, Any]:
     """A value for each setting that is "auto" and needs no fitted source."""
     sample = train.documents[:: math.ceil(len(train) / _SAMPLE)]
     is_dated, has_many_labels = train.days is not None, train.gold.shape[1] > _MANY_LABELS
@@ -45,6 +45,7 @@ def from_statistics(config: RerankConfig, train: Split) -> dict[str, Any]:
         "opening_characters": 200 if has_many_labels else 2500,
         "boosting": _boosting(learned_from, is_dated),
         "network": None if has_many_labels else _network(learned_from, is_dated),
+        "unseen_negatives": is_dated or _unseen_are_rarely_right(train, validation, folds),
         "repeat_discount": 0.5 if is_dated else 0.0,
     }
     return _where_auto(config, values)
@@ -137,6 +138,24 @@ def _without_common_terms(
     if dropped > 0.75 * counts.sum():
         return block
     return block.model_copy(update={"max_documents": limit})
+
+
+def _unseen_are_rarely_right(train: Split, validation: Split, folds: int) -> bool:
+    """Whether the folds are more like validation with the unseen labels than without them.
+
+    A label that no training document has is wrong in every fold. Left out, only the labels of the
+    held-out documents stand in for it, and each of those is right once. That suits a label space
+    in which every label is in use, and makes the trees far too bold with a large vocabulary.
+    """
+    counts = train.label_counts
+    unseen, singles = np.count_nonzero(counts == 0), np.count_nonzero(counts == 1)
+    if not (unseen and len(validation)):
+        return True
+    # How often a pair of a document and a label without examples is right.
+    observed = validation.label_counts[counts == 0].sum() / (len(validation) * unseen)
+    without_them = folds / len(train)
+    with_them = singles / (len(train) * (unseen + singles / folds))
+    return bool(observed <= math.sqrt(without_them * with_them))
 
 
 def _boosting(documents: int, is_dated: bool) -> dict[str, Any]:

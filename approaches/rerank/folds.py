@@ -13,7 +13,14 @@ from approaches.rerank.pairs import Pairs
 from harness import Context, Fold, Split, round_robin_folds
 
 # These change no feature.
-_AFTER_THE_FOLDS = {"boosting", "network", "repeat_discount", "ranking", "blend"}
+_AFTER_THE_FOLDS = {
+    "boosting",
+    "network",
+    "repeat_discount",
+    "unseen_negatives",
+    "ranking",
+    "blend",
+}
 
 
 def held_out_pairs(

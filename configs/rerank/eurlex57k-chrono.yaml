@@ -60,6 +60,7 @@ families:
   phrases: false
   recency: false
 # Later acts differ from the training acts, so both models are kept from fitting closely.
+unseen_negatives: false
 repeat_discount: 0.5
 boosting:
   trees: 400

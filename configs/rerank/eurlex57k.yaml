@@ -59,6 +59,7 @@ families:
   dates: true
   phrases: false
   recency: false
+unseen_negatives: false
 repeat_discount: 0
 boosting:
   trees: 600

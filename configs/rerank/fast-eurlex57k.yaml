@@ -12,6 +12,7 @@ families:
   recency: false
   name_ngrams: false
   agreement: false
+unseen_negatives: false
 repeat_discount: 0
 boosting:
   trees: 300

@@ -15,6 +15,7 @@ families:
   dates: false
   phrases: false
   recency: false
+unseen_negatives: false
 repeat_discount: 0
 boosting:
   trees: 600

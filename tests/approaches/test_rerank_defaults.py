@@ -27,6 +27,10 @@ def corpus(size, documents=TITLED, labels=10, dated=False):
     return Split([documents[row % len(documents)] for row in rows], gold, rows if dated else None)
 
 
+def chosen_for(config, train):
+    return from_statistics(config, train, train)
+
+
 @pytest.mark.parametrize(
     ("size", "folds", "held_out", "leaves", "has_network", "has_neighbours"),
     [
@@ -39,33 +43,41 @@ def corpus(size, documents=TITLED, labels=10, dated=False):
 def test_the_work_is_bounded_at_any_size(
     size, folds, held_out, leaves, has_network, has_neighbours
 ):
-    chosen = from_statistics(PLAIN, corpus(size))
+    chosen = chosen_for(PLAIN.model_copy(update={"ngram_index": None}), corpus(size))
     assert (chosen["folds"], chosen["held_out_folds"]) == (folds, held_out)
     assert (chosen["boosting"].leaves, bool(chosen["network"])) == (leaves, has_network)
     assert chosen["families"].neighbours == has_neighbours
 
 
 def test_dates_bring_caution_and_given_settings_stay():
-    given = {"held_out_folds": 2, "boosting": {"leaves": 9}}
+    given = {"held_out_folds": 2, "ngram_index": None, "boosting": {"leaves": 9}}
     config = RerankConfig(candidates=FAST["candidates"], **given)
-    chosen = from_statistics(config, corpus(50_000, dated=True))
+    chosen = chosen_for(config, corpus(50_000, dated=True))
     assert "held_out_folds" not in chosen
     assert (chosen["boosting"].leaves, chosen["boosting"].patience) == (9, None)
     assert chosen["repeat_discount"] == 0.5
     assert chosen["network"].label_dropout > Network().label_dropout
-    assert from_statistics(PLAIN, corpus(50_000, labels=30_000))["network"] is None
+    assert chosen_for(config, corpus(50_000, labels=30_000))["network"] is None
 
 
 def test_the_indexes_suit_the_text():
-    assert from_statistics(PLAIN, corpus(100))["title_index"].fields == ("title",)
-    assert from_statistics(PLAIN, corpus(3000))["ngram_index"] is None  # No word is rare.
+    assert chosen_for(PLAIN, corpus(100))["title_index"].fields == ("title",)
+    assert chosen_for(PLAIN, corpus(3000))["ngram_index"] is None  # No word is rare.
     compounds = [Document("", body=f"Wasserkraftwerk{n}") for n in range(100)]
-    untitled = from_statistics(PLAIN, corpus(100, compounds))
+    untitled = chosen_for(PLAIN, corpus(100, compounds))
     assert (untitled["title_index"], untitled["text_index"].fields) == (None, ("all",))
     assert untitled["ngram_index"].analysis.tokens == "characters"
-    assert from_statistics(PLAIN, corpus(10_000))["text_index"].max_documents == 2000
+    assert chosen_for(PLAIN, corpus(10_000))["text_index"].max_documents == 2000
     # Where every term is common, a limit would leave nothing.
-    assert from_statistics(PLAIN, corpus(10_000, TITLED[:2]))["text_index"].max_documents is None
+    assert chosen_for(PLAIN, corpus(10_000, TITLED[:2]))["text_index"].max_documents is None
+
+
+@pytest.mark.parametrize(("labels", "is_learned_from"), [(110, False), (5000, True)])
+def test_unseen_labels_are_negatives_where_most_of_them_stay_unused(labels, is_learned_from):
+    """Training has 100 labels once each, and validation ten new ones."""
+    both = corpus(110, labels=labels)
+    chosen = from_statistics(PLAIN, both.take(range(100)), both.take(range(100, 110)))
+    assert chosen["unseen_negatives"] == is_learned_from
 
 
 def test_the_ranker_must_show_that_it_helps():

@@ -3,6 +3,7 @@ families.name_ngrams: false
 families.agreement: false
 boosting.random_thresholds: false
 network: null
+unseen_negatives: false
 repeat_discount: 0.0
 ranking: learned
 blend: auto
