@@ -1,16 +1,18 @@
 """Turn any approach's scores into probabilities, without changing a document's ranking.
 
-The log-odds of a label are a rising function of its score plus a falling function of its rank.
-Both are piecewise linear, and are fitted together by penalised logistic regression.
+A label's log-odds are the sum of three functions: a rising one of its score, a falling one of its
+rank, and a falling one of its document's background, which is the score far down the ranking. The
+last two make scores compare between documents. All three are piecewise linear, and are fitted
+together by penalised logistic regression.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from scipy import sparse, special
 
 from harness.core.scores import (
@@ -31,13 +33,13 @@ DEPTH = KEPT_RANKS
 _RANK_KNOTS = (1, 2, 3, 4, 6, 9, 14, 25, 50, DEPTH)
 # Below DEPTH, a label needs this probability to be considered at all.
 _WORTH_KEEPING = 0.1
-# The score's knots lie this far apart, in the log-odds of its quantile on validation. So the fit is
-# the same for probabilities, logits, cosines and votes.
+# Knots lie this far apart, in the log-odds of a score's quantile on validation. So the fit is the
+# same for probabilities, logits, cosines and votes.
 _KNOT_DISTANCE = 0.5
-_CELLS_BETWEEN_KNOTS = 4
+_CELLS_A_PIECE = 4
 # Penalties on the change of slope from piece to piece, and on the slopes themselves. With few
-# documents, they leave two straight lines.
-_SMOOTHNESS, _SHRINKAGE = 10.0, 0.1
+# documents, they leave straight lines. A background has only one example in each document.
+_SMOOTHNESS, _SHRINKAGE, _BACKGROUND_SHRINKAGE = 10.0, 0.1, 30.0
 _LEAST_SLOPE = 1e-3  # A higher score always gets a higher probability.
 _MOST_STEPS = 50
 
@@ -72,7 +74,7 @@ def _ranks(ranked_scores: np.ndarray) -> np.ndarray:
 
 
 class Calibrator(BaseModel):
-    """The log-odds at some scores and at some ranks. Past the outermost ones, they stay level."""
+    """The log-odds at some scores, ranks and backgrounds. Past the outermost ones, they stay level."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -80,52 +82,79 @@ class Calibrator(BaseModel):
     at_scores: tuple[float, ...]
     ranks: tuple[int, ...]
     at_ranks: tuple[float, ...]
+    background_rank: int = Field(default=DEPTH, ge=1, le=DEPTH)
+    backgrounds: tuple[float, ...] = (0,)
+    at_backgrounds: tuple[float, ...] = (0,)
     # The most gold labels of any validation document. A document's probabilities fall with the
     # rank and should not add up to more, so none at rank r exceeds this number over r.
     most_labels: int
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
-        rising = (self.scores, self.at_scores, self.ranks, np.negative(self.at_ranks))
-        if any(not len(values) or (np.diff(values) < 0).any() for values in rising):
-            raise ValueError("the calibrator would change a ranking")
-        if (len(self.scores), len(self.ranks)) != (len(self.at_scores), len(self.at_ranks)):
-            raise ValueError("the calibrator lacks values")
+        functions = (
+            (self.scores, self.at_scores),
+            (self.ranks, np.negative(self.at_ranks)),
+            (self.backgrounds, np.negative(self.at_backgrounds)),
+        )
+        for knots, rising in functions:
+            if not 0 < len(knots) == len(rising):
+                raise ValueError("the calibrator lacks values")
+            if (np.diff(knots) < 0).any() or (np.diff(rising) < 0).any():
+                raise ValueError("the calibrator would change a ranking")
         return self
 
     @classmethod
-    def fit(cls, best: BestLabels, most_labels: int) -> Self:
-        is_scored = best.columns != NO_LABEL
+    def fit(cls, best: BestLabels, gold: sparse.csr_array) -> Self:
+        """`gold` has all gold labels of the same documents."""
+        is_scored, background_rank = best.columns != NO_LABEL, min(DEPTH, gold.shape[1])
         scores, ranks = best.scores[is_scored].astype(float), _ranks(best.scores)[is_scored]
-        knots, positions = _score_knots(scores)
-        at_scores, at_ranks = _fit_log_odds(
-            np.interp(scores, knots, np.arange(len(knots))), positions, ranks, best.hits[is_scored]
+        knots, positions = _knots(scores)
+        # A ranking that ends before that rank has the lowest background.
+        backgrounds = np.maximum(best.scores[:, background_rank - 1].astype(float), knots[0])
+        levels, level_positions = _knots(backgrounds)
+        of_documents = np.interp(backgrounds, levels, level_positions)
+        of_labels = np.repeat(of_documents, is_scored.sum(axis=1))
+        terms = [
+            _Term(np.interp(scores, knots, positions), positions, 1, _SHRINKAGE),
+            _Term(np.log(ranks, dtype=float), np.log(_RANK_KNOTS), -1, _SHRINKAGE),
+            _Term(of_labels, level_positions, -1, _BACKGROUND_SHRINKAGE),
+        ]
+        # Rounded, so that the order in which a machine adds numbers does not show.
+        at_scores, at_ranks, at_backgrounds = (
+            log_odds.round(5).tolist() for log_odds in _fit_log_odds(terms, best.hits[is_scored])
         )
         return cls(
             scores=knots.tolist(),
-            # Rounded, so that the order in which a machine adds numbers does not show.
-            at_scores=at_scores.round(5).tolist(),
+            at_scores=at_scores,
             ranks=_RANK_KNOTS,
-            at_ranks=at_ranks.round(5).tolist(),
-            most_labels=max(most_labels, 1),
+            at_ranks=at_ranks,
+            background_rank=background_rank,
+            backgrounds=levels.tolist(),
+            at_backgrounds=at_backgrounds,
+            most_labels=max(int(np.diff(gold.indptr).max()), 1),
         )
 
-    def _probability(self, scores: np.ndarray, ranks: np.ndarray | int) -> np.ndarray:
-        every_rank = np.arange(1, DEPTH + 1)
-        by_rank = np.interp(np.log(every_rank), np.log(self.ranks), self.at_ranks)
-        log_odds = np.interp(scores, self.scores, self.at_scores) + by_rank[ranks - 1]
-        return np.minimum(special.expit(log_odds), self.most_labels / ranks)
+    def _probability(self, log_odds: np.ndarray, ranks: np.ndarray | int) -> np.ndarray:
+        """From the `log_odds` of score and background."""
+        by_rank = np.interp(np.log(np.arange(1, DEPTH + 1)), np.log(self.ranks), self.at_ranks)
+        return np.minimum(special.expit(log_odds + by_rank[ranks - 1]), self.most_labels / ranks)
 
     def of_ranking(self, ranked_scores: np.ndarray) -> np.ndarray:
         """The probability at each place of rankings that are whole, or at least DEPTH long."""
-        probabilities = self._probability(ranked_scores, _ranks(ranked_scores))
+        backgrounds = np.full((len(ranked_scores), 1), NO_SCORE)
+        if ranked_scores.shape[1] >= self.background_rank:
+            backgrounds = ranked_scores[:, [self.background_rank - 1]]
+        log_odds = np.interp(ranked_scores, self.scores, self.at_scores)
+        log_odds += np.interp(backgrounds, self.backgrounds, self.at_backgrounds)
+        probabilities = self._probability(log_odds, _ranks(ranked_scores))
         return np.where(ranked_scores > NO_SCORE, probabilities, 0)
 
     @property
     def lowest_needed(self) -> float:
         """The score from which `probabilities` has a label that lies below DEPTH."""
-        scores = np.array(self.scores)
-        is_worth_it = self._probability(scores, DEPTH) >= _WORTH_KEEPING
+        # Its document's background is at least as high as such a score.
+        at_most = np.interp(self.scores, self.backgrounds, self.at_backgrounds) + self.at_scores
+        is_worth_it = self._probability(at_most, DEPTH) >= _WORTH_KEEPING
         # The lowest knot may be a score that all other labels tie on.
         first = max(int(is_worth_it.argmax()), 1)
         return self.scores[first] if is_worth_it[1:].any() else SELECT_NOTHING
@@ -145,13 +174,12 @@ def fit_calibrator(
     batches: Iterable[tuple[Scores, sparse.csr_array]], gold: sparse.csr_array
 ) -> Calibrator:
     """From the validation scores with their gold labels, and all of those labels."""
-    counts = np.diff(gold.indptr)
     # Where documents have very many labels, the fit must also see where the right ones end.
-    depth = max(DEPTH, 2 * int(np.quantile(counts, 0.9)))
-    return Calibrator.fit(BestLabels.of(batches, depth), int(counts.max()))
+    depth = max(DEPTH, 2 * int(np.quantile(np.diff(gold.indptr), 0.9)))
+    return Calibrator.fit(BestLabels.of(batches, depth), gold)
 
 
-def _score_knots(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _knots(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Some of the scores, and the log-odds of the quantile of each."""
     if not len(scores):
         return np.zeros(1), np.zeros(1)
@@ -164,50 +192,52 @@ def _score_knots(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return knots, special.logit((below + up_to) / (2 * len(scores)))
 
 
-def _ramps(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    """Values by pieces: how far each value has come along each piece between two knots."""
-    return np.clip(values[:, None], knots[:-1], knots[1:]) - knots[:-1]
+class _Term(NamedTuple):
+    """One of the functions. Its `knots` are on the scale of its `values`, one for each label."""
+
+    values: np.ndarray
+    knots: np.ndarray
+    sign: int  # 1 if it rises, and -1 if it falls.
+    shrinkage: float
+
+    def cells(self) -> np.ndarray:
+        places = np.interp(self.values, self.knots, np.arange(len(self.knots)))
+        return np.rint(places * _CELLS_A_PIECE).astype(int)
+
+    def features(self, values: np.ndarray) -> np.ndarray:
+        """Values by pieces: how far each value has come along each piece between two knots."""
+        starts, ends = self.knots[:-1], self.knots[1:]
+        return self.sign * (np.clip(values[:, None], starts, ends) - starts)
+
+    def penalty(self) -> np.ndarray:
+        """The quadratic form of its slopes."""
+        slopes = np.eye(len(self.knots) - 1)
+        bends = np.diff(slopes, axis=0)
+        return _SMOOTHNESS * bends.T @ bends + self.shrinkage / max(len(slopes), 1) * slopes
 
 
-def _fit_log_odds(
-    places: np.ndarray, positions: np.ndarray, ranks: np.ndarray, hits: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The log-odds at each knot of score and rank. `places` says between which a score lies."""
-    # Labels with one rank and nearly one score are one weighted example, so the size hardly counts.
-    keys = np.rint(places * _CELLS_BETWEEN_KNOTS).astype(int) * (DEPTH + 1) + ranks
-    sizes = np.bincount(keys)
-    cells = np.flatnonzero(sizes)
-    right, summed = (np.bincount(keys, weights)[cells] for weights in (hits, places))
-    sizes, rank_knots = sizes[cells], np.log(_RANK_KNOTS)
-    centres = np.interp(summed / sizes, np.arange(len(positions)), positions)
-    features = np.column_stack(
-        [
-            np.ones(len(cells)),
-            _ramps(centres, positions),
-            -_ramps(np.log(cells % (DEPTH + 1)), rank_knots),
-        ]
-    )
+def _fit_log_odds(terms: Sequence[_Term], hits: np.ndarray) -> list[np.ndarray]:
+    """Each function's value at its knots. The first one holds the intercept."""
+    from scipy.linalg import block_diag
+
+    # Labels with nearly the same values are one weighted example, so the size hardly counts.
+    shape = [_CELLS_A_PIECE * len(term.knots) for term in terms]
+    keys = np.ravel_multi_index([term.cells() for term in terms], shape)
+    cells = np.flatnonzero(sizes := np.bincount(keys))
+    sizes, right = sizes[cells], np.bincount(keys, hits)[cells]
+    pieces = [term.features(np.bincount(keys, term.values)[cells] / sizes) for term in terms]
     # Platt's targets: no number of examples makes a label certain.
     positives, negatives = hits.sum(), len(hits) - hits.sum()
     targets = right * (positives + 1) / (positives + 2) + (sizes - right) / (negatives + 2)
-    pieces = len(positions) - 1
-    weights = _rising_regression(features, targets, sizes, _penalty(pieces, len(rank_knots) - 1))
-    intercept, by_score, by_rank = np.split(weights, [1, 1 + pieces])
-    return (
-        intercept + _ramps(positions, positions) @ by_score,
-        -_ramps(rank_knots, rank_knots) @ by_rank,
+    weights = _rising_regression(
+        np.column_stack([np.ones(len(cells)), *pieces]),
+        targets,
+        sizes,
+        block_diag([[1e-6]], *(term.penalty() for term in terms)),
     )
-
-
-def _penalty(*pieces: int) -> np.ndarray:
-    """The quadratic form for an intercept and the slopes of functions with so many pieces."""
-    from scipy.linalg import block_diag
-
-    blocks = [np.array([[1e-6]])]
-    for count in filter(None, pieces):
-        changes = np.diff(np.eye(count), axis=0)
-        blocks.append(_SMOOTHNESS * changes.T @ changes + _SHRINKAGE / count * np.eye(count))
-    return block_diag(*blocks)
+    intercept, *slopes = np.split(weights, np.cumsum([1, *(own.shape[1] for own in pieces[:-1])]))
+    first, *others = (t.features(t.knots) @ own for t, own in zip(terms, slopes, strict=True))
+    return [intercept + first, *others]
 
 
 def _rising_regression(

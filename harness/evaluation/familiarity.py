@@ -11,12 +11,12 @@ from itertools import compress
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 from scipy import special
 
 from harness.core.documents import Document
 from harness.core.scores import Scores, ranking
-from harness.evaluation.calibration import DEPTH, Calibrator
+from harness.evaluation.calibration import Calibrator
 
 # The log-odds fall this many times as fast as the background rises past its limit, and at most by
 # so many times its distance from the usual one.
@@ -24,9 +24,10 @@ _SLOPE, _MOST = 6, 2
 _LIMIT_IF_SHORT = 0.95  # As a quantile of the backgrounds.
 
 
-def _backgrounds(calibrator: Calibrator, scores: Scores, rank: int) -> np.ndarray:
-    """The log-odds of each document's score at this rank."""
-    return np.interp(ranking(scores, rank)[1][:, -1], calibrator.scores, calibrator.at_scores)
+def _backgrounds(calibrator: Calibrator, scores: Scores) -> np.ndarray:
+    """Each document's, as the log-odds of that score."""
+    last = ranking(scores, calibrator.background_rank)[1][:, -1]
+    return np.interp(last, calibrator.scores, calibrator.at_scores)
 
 
 class Familiarity(BaseModel):
@@ -34,7 +35,6 @@ class Familiarity(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    rank: int = Field(ge=1, le=DEPTH)
     usual_background: float
     limit: float
     # A text with fewer characters than any of the run's documents has a lower limit.
@@ -48,15 +48,12 @@ class Familiarity(BaseModel):
         documents: Sequence[Document],
         batches: Iterable[Scores],
         is_counted: np.ndarray,
-        label_count: int,
     ) -> Self:
         """From a run's documents and their stored scores. It reads no gold label."""
-        rank = min(DEPTH, label_count)
-        backgrounds = np.concatenate([_backgrounds(calibrator, own, rank) for own in batches])
+        backgrounds = np.concatenate([_backgrounds(calibrator, own) for own in batches])
         backgrounds = backgrounds[is_counted]
         usual, if_short, highest = np.quantile(backgrounds, [0.5, _LIMIT_IF_SHORT, 1]).tolist()
         return cls(
-            rank=rank,
             usual_background=usual,
             limit=highest,
             shortest_text=min(len(document.text) for document in compress(documents, is_counted)),
@@ -67,7 +64,7 @@ class Familiarity(BaseModel):
         self, calibrator: Calibrator, documents: Sequence[Document], scores: Scores
     ) -> np.ndarray:
         """What to take from the log-odds of each document's labels. Nearly always 0."""
-        backgrounds = _backgrounds(calibrator, scores, self.rank)
+        backgrounds = _backgrounds(calibrator, scores)
         is_short = np.array([len(document.text) < self.shortest_text for document in documents])
         excess = backgrounds - np.where(is_short, self.limit_if_short, self.limit)
         return np.minimum(_SLOPE * excess, _MOST * (backgrounds - self.usual_background)).clip(0)

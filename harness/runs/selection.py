@@ -49,7 +49,7 @@ def familiarity_of(
     if not (decider.calibrator and is_read.any()):
         return None
     batches = (batch for name in SPLITS[1:] for batch in ScoreStore(scores / name))
-    return Familiarity.of(decider.calibrator, documents, batches, is_read, len(data.labels))
+    return Familiarity.of(decider.calibrator, documents, batches, is_read)
 
 
 @dataclass(frozen=True, eq=False)

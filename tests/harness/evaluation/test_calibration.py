@@ -58,6 +58,15 @@ def test_the_rank_corrects_scores_that_do_not_compare_between_documents():
     assert selected.indices.tolist() == [0, 1] * 200
 
 
+def test_the_background_corrects_a_shift_of_all_scores_of_a_document():
+    """The rank cannot, since the documents differ in how many labels they have."""
+    rng = np.random.default_rng(0)
+    gold = np.arange(30) < rng.integers(1, 10, (400, 1))
+    scores = 2.0 * gold + rng.normal(0, 0.1, gold.shape) + rng.normal(0, 2, (400, 1))
+    decider = Decider(calibrator=fitted(scores[:200], gold[:200]), on_probabilities=True)
+    assert (decider.select(scores[200:], 0.5).toarray() != gold[200:]).mean() < 0.03
+
+
 def test_flat_scores_make_no_label_likely():
     gold = np.tile(np.arange(30) < 3, (50, 1))
     flat = fitted(gold * 1.0, gold).probabilities(np.ones((1, 30)))

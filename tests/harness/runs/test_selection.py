@@ -92,9 +92,9 @@ def test_a_fixed_threshold_is_for_the_scores_and_the_model_still_has_probabiliti
 
 def test_only_a_high_background_is_distrusted_and_sooner_for_a_short_text():
     calibrator = Calibrator(
-        scores=(0, 9), at_scores=(0, 9), ranks=(1,), at_ranks=(0,), most_labels=1
+        scores=(0, 9), at_scores=(0, 9), ranks=(1,), at_ranks=(0,), background_rank=2, most_labels=1
     )
-    known = Familiarity(rank=2, usual_background=1, limit=4, shortest_text=3, limit_if_short=2)
+    known = Familiarity(usual_background=1, limit=4, shortest_text=3, limit_if_short=2)
     documents = [Document("1", text) for text in ("long", "long", "long", "a", "a")]
     scores = np.array([[9, 4], [9, 4.5], [9, 8], [9, 2], [9, 4]])
     assert known.penalties(calibrator, documents, scores).tolist() == [0, 3, 14, 0, 6]
