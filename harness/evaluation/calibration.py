@@ -74,7 +74,7 @@ def _ranks(ranked_scores: np.ndarray) -> np.ndarray:
 
 
 class Calibrator(BaseModel):
-    """The log-odds at some scores, ranks and backgrounds. Past the outermost ones, they stay level."""
+    """The log-odds at some scores, ranks and backgrounds. Past the outermost, they stay level."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 

@@ -96,6 +96,10 @@ def _cells(layout: _Layout, row: _Row, record: RunRecord | None) -> Iterator[lis
         for epoch in record.history:
             yield [f"epoch {epoch['epoch']:.0f}{mark}", *measured(epoch)]
     else:
+        # The publications select labels by their scores.
+        known = filter(None, map(find_metric, metrics))
+        if record.decider.on_probabilities and any(own.depends_on_calibration for own in known):
+            mark += " (calibrated)"
         yield [f"ours{mark}", *measured(record.metrics())]
     if row.published:
         whose = f"{layout.source}, last epoch" if layout.by_epoch else layout.source
