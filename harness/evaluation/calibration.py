@@ -14,6 +14,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from scipy import sparse, special
+from scipy.linalg import block_diag
+from threadpoolctl import threadpool_limits
 
 from harness.core.scores import (
     NO_LABEL,
@@ -218,8 +220,6 @@ class _Term(NamedTuple):
 
 def _fit_log_odds(terms: Sequence[_Term], hits: np.ndarray) -> list[np.ndarray]:
     """Each function's value at its knots. The first one holds the intercept."""
-    from scipy.linalg import block_diag
-
     # Labels with nearly the same values are one weighted example, so the size hardly counts.
     shape = [_CELLS_A_PIECE * len(term.knots) for term in terms]
     keys = np.ravel_multi_index([term.cells() for term in terms], shape)
@@ -229,12 +229,10 @@ def _fit_log_odds(terms: Sequence[_Term], hits: np.ndarray) -> list[np.ndarray]:
     # Platt's targets: no number of examples makes a label certain.
     positives, negatives = hits.sum(), len(hits) - hits.sum()
     targets = right * (positives + 1) / (positives + 2) + (sizes - right) / (negatives + 2)
-    weights = _rising_regression(
-        np.column_stack([np.ones(len(cells)), *pieces]),
-        targets,
-        sizes,
-        block_diag([[1e-6]], *(term.penalty() for term in terms)),
-    )
+    features = np.column_stack([np.ones(len(cells)), *pieces])
+    penalty = block_diag([[1e-6]], *(term.penalty() for term in terms))
+    with threadpool_limits(1, "blas"):  # On matrices this small, threads only wait for each other.
+        weights = _rising_regression(features, targets, sizes, penalty)
     intercept, *slopes = np.split(weights, np.cumsum([1, *(own.shape[1] for own in pieces[:-1])]))
     first, *others = (t.features(t.knots) @ own for t, own in zip(terms, slopes, strict=True))
     return [intercept + first, *others]
