@@ -120,6 +120,8 @@ class Auto(Approach[AutoConfig]):
         shares = sparse.csr_array(train.label_counts[None] / len(train), dtype=np.float32)
         self.frequencies = best_scores(shares, _LEAST_DEPTH)
         reason = "No member finished, so every document gets the most frequent labels."
+        if any(note["outcome"] == "stopped" for note in tryout.notes.values()):
+            reason += " Raise --minutes."
         tryout.note("label frequencies", "kept", reason, weight=1.0)
 
     def _open(self, folders: list[Path], device: str) -> None:

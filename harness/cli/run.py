@@ -1,5 +1,6 @@
 """`harness run`."""
 
+import textwrap
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -12,6 +13,8 @@ from harness.data.names import DEFAULT_DATASET
 from harness.reports.formats.terminal import print_table
 from harness.reports.tables.table import AnyCell, Cell, Score, Table
 from harness.system import processes
+
+_LONGEST_REASON = 110  # The log and the record have all of it.
 
 
 def run(
@@ -86,7 +89,7 @@ def _print_members(choices: Mapping[str, Any], headline: str) -> None:
             number(note, "validation", ".2f", 100),
             number(note, "train_documents", ","),
             number(note, "seconds", ".0f"),
-            note["reason"],
+            textwrap.shorten(note["reason"], _LONGEST_REASON),
         ]
         for name, note in sorted(tried.items(), key=lambda item: -item[1].get("weight", -1))
     ]

@@ -131,7 +131,7 @@ class MemberTrainer:
         try:
             folder = Path(tempfile.mkdtemp(dir=self._scratch))
             if self._worker is None:
-                self._worker = Worker(member.approach)
+                self._worker = Worker("this member")
                 self._worker.build(pickle.dumps(_start), *self._setup, seconds=seconds)
             left = None if seconds is None else seconds - (time.perf_counter() - started)
             return self._worker.call("train", (part, member.backbone, documents, folder), {}, left)
