@@ -11,6 +11,7 @@ _SAFETY = 1.5
 # Estimates can be this far too high, mostly on a small corpus. Spare time is worth such a try.
 _LONG_SHOT = 3
 _PILOT_DOCUMENTS = 2000
+_LONGEST_LEAP = 32  # How many times the pilot's documents a hopeful estimate is trusted for.
 
 
 def first_member(waiting: Mapping[str, Candidate]) -> str:
@@ -49,8 +50,19 @@ def first_size(total: int) -> int:
     return _PILOT_DOCUMENTS if total > 4 * _PILOT_DOCUMENTS else total
 
 
-def next_size(size: int, most: int, seconds: float, left: float) -> int | None:
-    """How many documents to train on next, if `size` took these `seconds`. None to stop."""
+def next_size(size: int, most: int, fitting: float, choosing: float, left: float) -> int | None:
+    """How many documents to train on next, given the seconds that `size` took. None to stop."""
+    safe = _grown(size, most, fitting + choosing, left)
+    if safe == most or size > _PILOT_DOCUMENTS:
+        return safe
+    # A pilot spends its choosing on the validation split, which does not grow with the sample.
+    hopeful = _grown(size, most, fitting, left - choosing)
+    if hopeful is None or most <= _LONGEST_LEAP * size:
+        return hopeful
+    return min(hopeful, most // 4, _LONGEST_LEAP * size)
+
+
+def _grown(size: int, most: int, seconds: float, left: float) -> int | None:
     affordable = size * left / max(seconds, 1e-9)
     if affordable >= most:
         return most if most > size else None

@@ -140,9 +140,9 @@ class Tryout:
             if not (last := self.trained.get(name)):
                 return
             stages = last.stage_seconds
-            left = self._left() - stages["choose"] - stages["score"] - stages["save"]
-            seconds = stages["fit"] * (1 + self._refit_share)
-            size = schedule.next_size(last.train_documents, most, seconds, left)
+            left = self._left() - stages["score"] - stages["save"]
+            fitting = stages["fit"] * (1 + self._refit_share)
+            size = schedule.next_size(last.train_documents, most, fitting, stages["choose"], left)
         if (done := self.trained[name].train_documents) < len(self._train):
             self._context.log(
                 f"{name} has learned from {done:,} of {len(self._train):,} documents."
@@ -202,8 +202,12 @@ class Tryout:
         return self._scoring(next(iter(self.trained)), documents)
 
     def _to_finish(self, name: str) -> float:
+        return self._to_score_test(name) + self._refit_share * self._training(name)
+
+    def _training(self, name: str) -> float:
+        """A search may keep its best trial, and so do the fitting too."""
         stages = self.trained[name].stage_seconds
-        return self._to_score_test(name) + self._refit_share * (stages["fit"] + stages["save"])
+        return stages["choose"] + stages["fit"]
 
     def _to_score_test(self, name: str) -> float:
         """To load a member, score the test split with it, and copy it into the saved model."""
@@ -216,6 +220,6 @@ class Tryout:
         documents, seconds = len(self._validation) + self._context.test_documents, 0.0
         for name, member in self.trained.items():
             growth = len(self._train) / member.train_documents if member.train_documents else 1
-            fitting = member.stage_seconds["fit"] * growth * (1 + self._refit_share)
+            fitting = self._training(name) * growth * (1 + self._refit_share)
             seconds += fitting + self._scoring(name, documents)
         return seconds / sum(self._candidates[name].cost for name in self.trained)

@@ -221,9 +221,16 @@ def test_the_time_goes_to_the_best_members_that_fit(left, turn):
     assert schedule.next_member(WAITING, 1, left) == turn
 
 
-@pytest.mark.parametrize(("left", "size"), [(500, 100_000), (100, 8000), (10, 3200), (4, None)])
+@pytest.mark.parametrize(
+    ("left", "size"), [(500, 1_000_000), (100, 80_000), (10, 32_000), (4, None)]
+)
 def test_samples_grow_as_far_as_the_time_allows(left, size):
-    assert schedule.next_size(1000, 100_000, 2.5, left) == size
+    assert schedule.next_size(10_000, 1_000_000, 1.5, 1, left) == size
+
+
+@pytest.mark.parametrize(("total", "size"), [(40_000, 40_000), (80_000, 20_000)])
+def test_a_pilots_choosing_counts_once_but_it_makes_no_long_leap_on_that(total, size):
+    assert schedule.next_size(2000, total, 1, 10, 60) == size
 
 
 def test_the_default_recipe_starts_with_label_tree_or_else_label_match():
