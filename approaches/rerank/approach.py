@@ -98,7 +98,7 @@ def _usable_labels(train: Split, config: RerankConfig) -> np.ndarray:
 
 
 def _prepared(train: Split, validation: Split) -> tuple[Split, Split]:
-    if not len(predictable_rows(train)):  # With one date for nearly all, none comes earlier.
+    if len(predictable_rows(train)) < 2:  # Nearly all have one date, so no folds can follow time.
         train = replace(train, days=None)
     # Scoring drops the ids anyway. Doing it once lets all folds share each text's parse.
     return (
@@ -162,10 +162,8 @@ class Rerank(ChoosingApproach[RerankConfig]):
         sources = fit_sources(config, self.context, train, validation)
         measure = partial(self.context.headline_values, train=train, validation=validation)
         scores = {}
-        if AUTO in (config.lead, config.ranking) or (config.ranking, config.blend) == (
-            "blend",
-            AUTO,
-        ):
+        needs_factors = config.ranking == "blend" and config.blend == AUTO
+        if needs_factors or AUTO in (config.lead, config.ranking):
             scores = {
                 name: score_sparsely(source, validation.documents, MEASURED_LABELS)
                 for name, source in sources.items()
@@ -189,14 +187,11 @@ class Rerank(ChoosingApproach[RerankConfig]):
         if config.lead == AUTO:
             able = [name for name, source in config.sources.items() if source.top]
             self._decide(lead=max(able, key=values.__getitem__))
+        may_drop = config.lead == AUTO and config.blend == AUTO  # No setting names a source.
         for name, source in config.sources.items():
             if source.top == AUTO:
                 top = defaults.candidate_count(train, name == self.config.lead)
-                is_useless = (
-                    config.lead == AUTO
-                    and config.blend == AUTO
-                    and (values[name] < _USELESS_SHARE * values[self.config.lead])
-                )
+                is_useless = may_drop and values[name] < _USELESS_SHARE * values[self.config.lead]
                 candidates[name] = None if is_useless else source.model_copy(update={"top": top})
         if candidates != config.candidates:
             self._decide(candidates=candidates)
@@ -247,12 +242,10 @@ class Rerank(ChoosingApproach[RerankConfig]):
         validation: Split,
         measure: Measure,
     ) -> np.ndarray | None:
-        """Returns its metric for each validation document, or None with nothing to learn from."""
+        """Returns its metric by validation document, if the ranking is open and it was trained."""
         config, context, families = self.config, self.context, self._families_for(train)
-        if (
-            config.ranking == AUTO
-            and np.count_nonzero(np.diff(train.gold.indptr)) < _FEWEST_LABELLED
-        ):
+        labelled = np.count_nonzero(np.diff(train.gold.indptr))
+        if config.ranking == AUTO and labelled < _FEWEST_LABELLED:
             return None
         if len(train) > 20_000 and (config.held_out_folds or config.folds) != 1:
             context.log(
