@@ -1,3 +1,2 @@
-description: Names and alternative names, matched as phrases and word by word
+description: Names matched as phrases and word by word, with weights chosen on validation
 default: true
-

@@ -4,3 +4,5 @@ text_analysis: {tokens: alphanumeric, stemmer: english-plurals}
 text_phrase: 0.6739209038870058
 title_words: 0.13126161575423115
 text_words: 0.13127769007622048
+title_ngrams: 0
+rarity_power: 1

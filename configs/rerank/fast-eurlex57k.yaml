@@ -49,7 +49,7 @@ candidates:
     top: 15
     top_rare: 10
     top_unseen: 10
-    config: {text_phrase: 0.5, title_words: 0.5, text_words: 0.25}
+    config: {text_phrase: 0.5, title_words: 0.5, text_words: 0.25, title_ngrams: 0, rarity_power: 1}
 title_index: {fields: [title], min_documents: 2, max_documents: 8000}
 text_index: {fields: [content], max_documents: 2000}
 ngram_index: null

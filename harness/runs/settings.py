@@ -104,12 +104,12 @@ def resolve_settings(
 
     def config_with(analysis: TextAnalysis) -> Config:
         sections = None if corpus.fields is None else {*corpus.fields, *ACT_SECTIONS}
-        context = {"analysis": analysis, "sections": sections}
+        context = {"analysis": analysis, "sections": sections, "stemmer_is_given": stemmer_is_given}
         others = {key: value for key, value in values.items() if key not in own}
         return validate(load_approach(approach).config_type, others, approach, context)
 
     analysis = run.text_analysis or TextAnalysis()
-    if analysis.stemmer == AUTO:
+    if not (stemmer_is_given := analysis.stemmer != AUTO):
         analysis = analysis.model_copy(update={"stemmer": stemmer_for(corpus.language)})
     config = config_with(analysis)
     if run.text_analysis:
