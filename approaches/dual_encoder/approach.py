@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from approaches.dual_encoder.choice import choose_settings
 from approaches.dual_encoder.config import DualEncoderConfig
 from approaches.dual_encoder.encoder import PairEncoder
 from approaches.dual_encoder.scoring import TrainedScorer
@@ -16,7 +18,16 @@ from approaches.dual_encoder.static import StaticEncoder
 from approaches.dual_encoder.training import Trainer
 from approaches.dual_encoder.transformer import TransformerEncoder
 from approaches.dual_encoder.zero_shot import ZeroShotScorer
-from harness import Approach, ApproachInfo, Document, LabelSpace, Search, Split, TextField
+from harness import (
+    ApproachInfo,
+    ChoosingApproach,
+    Document,
+    LabelSpace,
+    Search,
+    Split,
+    TextField,
+    score_sparsely,
+)
 
 SEARCH_SPACE = {
     "learning_rate": Search(low=0.05, high=0.8, log=True),
@@ -28,7 +39,7 @@ SEARCH_SPACE = {
 _Scorer = Callable[[Sequence[Document]], sparse.csr_array]
 
 
-class DualEncoder(Approach[DualEncoderConfig]):
+class DualEncoder(ChoosingApproach[DualEncoderConfig]):
     info = ApproachInfo(
         version="1",
         paradigm="dual encoder",
@@ -79,7 +90,23 @@ class DualEncoder(Approach[DualEncoderConfig]):
             return StaticEncoder(self.config.static, self.context)
         return TransformerEncoder(self.config, self.context)
 
+    def choose(self, train: Split, validation: Split) -> dict[str, Any]:
+        return choose_settings(self.config, train, validation, self.context, self._trial)
+
+    def _trial(
+        self, config: DualEncoderConfig, train: Split, documents: Sequence[Document]
+    ) -> sparse.csr_array:
+        # Its epochs are neither recorded nor kept in the run's checkpoint.
+        context = replace(self.context, on_epoch=None, checkpoint=None, is_nested=True)
+        model = DualEncoder(config.model_copy(update={"keep": "last"}), context)
+        model._train(train)
+        return score_sparsely(model, documents)
+
     def fit(self, train: Split, validation: Split) -> None:
+        super().fit(train, validation)
+        self._train(train)
+
+    def _train(self, train: Split) -> None:
         self.encoder, self._scorer = self._new_encoder(), None
         if self.trains_nothing(self.config):
             self._set_labels(self.encoder.label_vectors(), np.zeros(len(self.labels), int))
@@ -106,6 +133,7 @@ class DualEncoder(Approach[DualEncoderConfig]):
 
     def with_labels(self, labels: LabelSpace) -> DualEncoder:
         extended = DualEncoder(self.config, replace(self.context, labels=labels))
+        extended.choices = self.choices
         known = labels.columns_of(self.labels.ids)
         added = np.setdiff1d(np.arange(len(labels)), known)
         vectors = np.empty((len(labels), self.label_vectors.shape[1]), np.float32)
@@ -119,10 +147,12 @@ class DualEncoder(Approach[DualEncoderConfig]):
         return extended
 
     def save(self, folder: Path) -> None:
+        super().save(folder)
         self.encoder.save(folder)
         np.savez(folder / "labels.npz", vectors=self.label_vectors, counts=self.label_counts)
 
     def load(self, folder: Path) -> None:
+        super().load(folder)
         self.encoder = self._new_encoder()
         self.encoder.load(folder)
         with np.load(folder / "labels.npz") as stored:

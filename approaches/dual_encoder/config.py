@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model_validator
 
 from harness import Config, TextField
 from harness.neural import TrainingConfig
-from harness.text import TfidfBlock
+from harness.text import AutoFeatures, AutoFeaturesSetting
+
+Auto = Literal["auto"]
 
 
 class StaticConfig(Config):
@@ -18,14 +20,20 @@ class StaticConfig(Config):
     subwords: bool = True
     # How much of the text after the title is cut into subwords.
     max_characters: int = Field(default=1500, ge=1)
-    terms: tuple[TfidfBlock, ...] = (
-        TfidfBlock(fields=("title",), min_documents=2, max_terms=100_000),
-        TfidfBlock(fields=("content",), min_documents=2, max_terms=100_000, word_pairs=False),
-    )
+    terms: AutoFeaturesSetting = AutoFeatures()
     # The length of a term's random first vector. A subword's is 1.
-    term_norm: float = Field(default=0.4, ge=0)
+    term_norm: Annotated[float, Field(ge=0)] | Auto = "auto"
+    # The same for a label's free vector. At 0, a label whose name has no feature cannot learn.
+    label_norm: float = Field(default=0.1, ge=0)
+    # A feature's weight is multiplied by its association with the labels, to this power.
+    emphasis: Annotated[float, Field(ge=0, le=8)] | Auto = "auto"
     width: int | None = Field(default=None, ge=2)  # By default, the backbone's.
     dropout: float = Field(default=0.1, ge=0, lt=1)  # The share of a document's features.
+
+    @field_validator("terms", mode="wrap")
+    @classmethod
+    def _allow_no_terms(cls, value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+        return () if value in ([], ()) else check(value)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -66,16 +74,17 @@ class DualEncoderConfig(TrainingConfig):
     zero_shot: ZeroShotConfig = ZeroShotConfig()
     index: IndexConfig = IndexConfig()
 
-    epochs: int = Field(default=5, ge=1)
-    batch_size: int = Field(default=1024, ge=1)
+    epochs: Annotated[int, Field(ge=1)] | Auto = "auto"  # type: ignore[assignment]
+    batch_size: Annotated[int, Field(ge=1)] | Auto = "auto"  # type: ignore[assignment]
     # On a small corpus, batches shrink until an epoch has this many.
-    min_batches: int = Field(default=32, ge=1)
+    min_batches: int = Field(default=4, ge=1)
     learning_rate: float = Field(default=0.2, gt=0)
     # A label's logit is `scale` times its cosine, plus `prior` times its log training count.
     scale: float = Field(default=20, gt=0)
-    prior: float = Field(default=0.5, ge=0)
-    margin: float = Field(default=0, ge=0)  # Taken from a gold label's logit in training.
+    prior: Annotated[float, Field(ge=0)] | Auto = "auto"
+    margin: float = Field(default=2, ge=0)  # Taken from a gold label's logit in training.
     sampled_negatives: int = Field(default=2500, ge=0)  # For each batch.
     hard_negatives: int = Field(default=1, ge=0)  # For each document of a batch.
     # Hard negatives are searched for after the first epoch, and then after this many more.
     mine_every: int = Field(default=4, ge=1)
+    mine_exactly: bool | Auto = "auto"  # False searches with Faiss, from 1,000 labels on.

@@ -13,14 +13,14 @@ from scipy import sparse
 from torch import nn
 
 from approaches.dual_encoder.config import StaticConfig
+from approaches.dual_encoder.emphasis import feature_weights
 from approaches.dual_encoder.encoder import PairEncoder
 from approaches.dual_encoder.subwords import PretrainedVectors, SubwordCounter
 from harness import Context, Document, HarnessError, Split, TextField
 from harness.neural import EmbeddingTable, backbone_width
-from harness.text import Tfidf, unit_rows
+from harness.text import Tfidf, feature_blocks, unit_rows
 
 _ROWS_AT_ONCE = 10_000
-# The header of a legal act is mostly dates and numbers.
 
 
 def _after_title(document: Document) -> str:
@@ -35,6 +35,7 @@ class StaticEncoder(PairEncoder):
     def __init__(self, config: StaticConfig, context: Context) -> None:
         super().__init__()
         self._config, self._context = config, context
+        self._blocks = feature_blocks(config.terms)
         self._counter = SubwordCounter(context) if config.subwords else None
         self._width = config.width or backbone_width(context.backbone)
         if config.subwords and self._width > backbone_width(context.backbone):
@@ -49,10 +50,13 @@ class StaticEncoder(PairEncoder):
         seen = np.flatnonzero(train.label_counts)
         # The table and the label vectors, each with a copy in a checkpoint or an index.
         context.require_memory(8 * self._width * (len(seen) + len(names)), "The label vectors")
-        self._tfidf = Tfidf.fit(self._config.terms, train.documents)
+        self._tfidf = Tfidf.fit(self._blocks, train.documents)
         counts, name_counts = self._subword_counts(train.documents), self._count(names)
         self._fit_subwords(counts[0] + counts[1], name_counts)
         self._documents = self._features(counts, train.documents)
+        if self._config.emphasis:
+            self._emphasise(train.gold)
+            self._documents = self._features(counts, train.documents)
         name_features = self._features([name_counts], self._as_documents(names))
         free = sparse.eye_array(len(names), dtype=np.float32, format="csc")[:, seen]
         self._labels = sparse.hstack([name_features, free.tocsr()], format="csr")
@@ -64,6 +68,14 @@ class StaticEncoder(PairEncoder):
         self._trained_subwords = self._subwords
         ratios = (1 + counts.shape[0]) / (1 + frequencies[self._subwords])
         self._idf = 1 + np.log(ratios, dtype=np.float32)
+        self._emphasis = np.ones_like(self._idf)
+
+    def _emphasise(self, gold: sparse.csr_array) -> None:
+        weights = feature_weights(self._documents, gold, float(self._config.emphasis))
+        sizes = [len(self._subwords), *map(len, self._tfidf.idf)]
+        self._emphasis, *of_blocks = np.split(weights, np.cumsum(sizes)[:-1])
+        idf = [plain * own for plain, own in zip(self._tfidf.idf, of_blocks, strict=True)]
+        self._tfidf = Tfidf(self._tfidf.blocks, self._tfidf.terms, idf)
 
     def _first_vectors(self) -> torch.Tensor:
         vectors = torch.zeros(self._labels.shape[1], self._width)
@@ -71,11 +83,14 @@ class StaticEncoder(PairEncoder):
         if subwords:
             pretrained = PretrainedVectors(self._context, self._subwords, self._width)
             vectors[:subwords] = pretrained.of(self._subwords)
-        if self._config.term_norm:
-            vectors[subwords : self._documents.shape[1]].normal_(
-                std=self._config.term_norm / math.sqrt(self._width),
-                generator=torch.Generator().manual_seed(self._context.seed),
-            )
+        generator = torch.Generator().manual_seed(self._context.seed)
+        terms, free = (
+            vectors[subwords : self._documents.shape[1]],
+            vectors[self._documents.shape[1] :],
+        )
+        for rows, norm in ((terms, self._config.term_norm), (free, self._config.label_norm)):
+            if norm:
+                rows.normal_(std=float(norm) / math.sqrt(self._width), generator=generator)
         return vectors
 
     def _count(self, texts: Sequence[str]) -> sparse.csr_array:
@@ -92,7 +107,7 @@ class StaticEncoder(PairEncoder):
         return [self._count(titles), self._count([_after_title(d)[:limit] for d in documents])]
 
     def _as_documents(self, names: Sequence[str]) -> list[Document]:
-        first = (block.fields[0] for block in self._config.terms)
+        first = (block.fields[0] for block in self._blocks)
         fields = ["body" if field in ("all", "content") else field for field in first]
         return [Document.of_fields("", dict.fromkeys(fields, name)) for name in names]
 
@@ -100,10 +115,11 @@ class StaticEncoder(PairEncoder):
         self, counts: Sequence[sparse.csr_array], documents: Sequence[Document]
     ) -> sparse.csr_array:
         weighted = [part[:, self._subwords] for part in counts]
+        weights = self._idf * self._emphasis
         for part in weighted:
-            part.data = (1 + np.log(part.data)) * self._idf[part.indices]
+            part.data = (1 + np.log(part.data)) * weights[part.indices]
         parts = [sum(map(unit_rows, weighted[1:]), unit_rows(weighted[0]))]
-        if blocks := self._config.terms:
+        if blocks := self._blocks:
             length = math.hypot(*(block.weight for block in blocks))
             parts.append(self._tfidf.transform(documents) * np.float32(length))
         return sparse.hstack(parts, format="csr")
@@ -153,17 +169,23 @@ class StaticEncoder(PairEncoder):
         wider.table = EmbeddingTable(torch.cat(rows))
         wider._subwords = np.append(self._subwords, added)
         wider._idf = np.pad(self._idf, (0, len(added)), "maximum")
+        wider._emphasis = np.pad(self._emphasis, (0, len(added)), constant_values=1)
         return wider
 
     def save(self, folder: Path) -> None:
         self._tfidf.save(folder / "terms.npz")
         np.savez(folder / "subwords.npz", ids=self._subwords, idf=self._idf)
+        if self._config.emphasis:
+            np.save(folder / "emphasis.npy", self._emphasis)
         np.save(folder / "table.npy", self.table.vectors.detach().cpu().numpy())
 
     def load(self, folder: Path) -> None:
-        self._tfidf = Tfidf.load(self._config.terms, folder / "terms.npz")
+        self._tfidf = Tfidf.load(self._blocks, folder / "terms.npz")
         with np.load(folder / "subwords.npz") as stored:
             self._subwords, self._idf = stored["ids"], stored["idf"]
+        self._emphasis = np.ones_like(self._idf)
+        if self._config.emphasis:
+            self._emphasis = np.load(folder / "emphasis.npy")
         self._trained_subwords = self._subwords
         vectors = torch.from_numpy(np.load(folder / "table.npy"))
         self.table = EmbeddingTable(vectors).to(self._context.device)

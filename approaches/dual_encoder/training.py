@@ -17,11 +17,12 @@ from harness.neural import train_epochs
 
 _MINED_LABELS = 10
 _NEVER = -1e4
+_FAISS = {"exact_up_to": 1000}
 
 
 def label_biases(counts: np.ndarray, config: DualEncoderConfig) -> np.ndarray:
     """What a label's frequency adds to its cosine."""
-    return (config.prior / config.scale * np.log1p(counts)).astype(np.float32)
+    return (float(config.prior) / config.scale * np.log1p(counts)).astype(np.float32)
 
 
 def decoupled_softmax_loss(
@@ -54,7 +55,7 @@ class Trainer(nn.Module):
 
     def fit(self) -> None:
         config, documents = self._config, self._gold.shape[0]
-        batch_size = min(config.batch_size, math.ceil(documents / config.min_batches))
+        batch_size = min(int(config.batch_size), math.ceil(documents / config.min_batches))
         settings = config.model_copy(update={"batch_size": batch_size})
         train_epochs(self, documents, self._losses, settings, self._context, None, self._mine)
 
@@ -66,7 +67,8 @@ class Trainer(nn.Module):
             return
         self._context.log("Searching for hard negatives.")
         vectors = self.encoder.label_vectors()
-        index = LabelIndex(vectors, self._biases, self._seen, config.index, self._context)
+        settings = config.index if config.mine_exactly else config.index.model_copy(update=_FAISS)
+        index = LabelIndex(vectors, self._biases, self._seen, settings, self._context)
         best = [index.search(batch, _MINED_LABELS) for batch in self.encoder.training_vectors()]
         self.mined[:, : best[0].shape[1]] = torch.from_numpy(np.concatenate(best))
 

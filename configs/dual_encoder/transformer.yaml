@@ -5,6 +5,9 @@ encoder: transformer
 transformer: {max_tokens: 256}
 epochs: 10
 batch_size: 128
+min_batches: 32
+prior: 0.5
+margin: 0
 learning_rate: 1.0e-4
 warmup_share: 0.05
 sampled_negatives: 512

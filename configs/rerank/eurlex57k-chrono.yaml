@@ -25,11 +25,16 @@ candidates:
     config:
       epochs: 5
       batch_size: 1024
+      min_batches: 32
+      prior: 0.5
+      mine_exactly: true
       margin: 0
       hard_negatives: 0
       static:
         term_norm: 0.4
         dropout: 0.1
+        label_norm: 0
+        emphasis: 0
         subwords: false
         width: 256
         terms:
@@ -48,7 +53,7 @@ candidates:
     top: 15
     top_rare: 10
     top_unseen: 10
-    config: {text_phrase: 0.5, title_words: 0.5, text_words: 0.25}
+    config: {text_phrase: 0.5, title_words: 0.5, text_words: 0.25, title_ngrams: 0, rarity_power: 1}
 title_index: {fields: [title], min_documents: 2, max_documents: 8000}
 text_index: {fields: [content], max_documents: 2000}
 ngram_index: null

@@ -34,11 +34,16 @@ candidates:
     config:
       epochs: 4
       batch_size: 1024
+      min_batches: 32
+      prior: 0.5
+      mine_exactly: true
       hard_negatives: 0
       margin: 2
       static:
         term_norm: 0
         dropout: 0.1
+        label_norm: 0
+        emphasis: 0
         terms:
           - {fields: [title], min_documents: 2, max_terms: 100000}
           - {fields: [body], word_pairs: false, min_documents: 3, max_terms: 100000, max_documents: 4000}

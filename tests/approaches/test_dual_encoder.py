@@ -17,6 +17,7 @@ from harness import Context, Document, score_densely
 from harness.backbones import resolve_backbone
 from harness.neural import Embedder, load_tokenizer
 from harness.plugins.checkpoint import Checkpoint
+from harness.plugins.choosing import with_choices
 from tests.support import run_demo, write_jsonl
 
 FEW_NEGATIVES = {"epochs": 3, "sampled_negatives": 4, "min_batches": 6}
@@ -30,6 +31,11 @@ def context(demo, tiny_bert):
 @pytest.fixture(scope="module")
 def trained(tiny_bert, tmp_path_factory):
     return run_demo("dual_encoder", backbone=tiny_bert, results=tmp_path_factory.mktemp("runs"))
+
+
+def settled(context, train, validation=None, **options):
+    approach = DualEncoder(DualEncoderConfig(**options), context)
+    return with_choices(approach.config, approach.choose(train, validation or train.take([])))
 
 
 @pytest.mark.slow
@@ -76,7 +82,7 @@ def test_a_gold_label_does_not_compete_with_the_other_gold_labels():
 
 def test_batches_hold_the_mined_labels_and_never_an_unseen_one(demo, context):
     train = demo.split("train", 200)
-    config = DualEncoderConfig(sampled_negatives=0, hard_negatives=200)
+    config = settled(context, train, sampled_negatives=0, hard_negatives=200, prior=0.5)
     encoder = DualEncoder(config, context)._new_encoder()
     encoder.prepare(train)
     trainer, asked = Trainer(encoder, train, config, context), []
