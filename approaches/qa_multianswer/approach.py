@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -21,15 +22,16 @@ from approaches.qa_multianswer.examples import (
     variants,
 )
 from approaches.qa_multianswer.lists import AnswerCounts, ListQuery
-from approaches.qa_multianswer.residual import Residual, out_of_fold_scores
+from approaches.qa_multianswer.residual import Proposals, Residual, out_of_fold_scores
 from approaches.qa_multianswer.router import Router
 from approaches.qa_multianswer.tagger import ListTagger
+from approaches.qa_multianswer.unseen import UnseenSource
 from eurovoc import CategoryList
 from harness import (
     NO_LABEL,
     NO_SCORE,
-    Approach,
     ApproachInfo,
+    ChoosingApproach,
     Document,
     Explanation,
     HarnessError,
@@ -54,7 +56,7 @@ from harness.neural import FINE_TUNING_SEARCH, load_trained, save_trained
 _Routed = tuple[int, ListQuery, float]
 
 
-class QaMultianswer(Approach[QaConfig]):
+class QaMultianswer(ChoosingApproach[QaConfig]):
     info = ApproachInfo(
         version="1",
         paradigm="token classification",
@@ -67,6 +69,7 @@ class QaMultianswer(Approach[QaConfig]):
     explanation_methods = ("lists",)
 
     residual: Residual | None = None
+    unseen: UnseenSource | None = None
 
     @classmethod
     def uses_backbone(cls, config: QaConfig) -> bool:
@@ -74,13 +77,15 @@ class QaMultianswer(Approach[QaConfig]):
 
     @classmethod
     def uses_embedding_style(cls, config: QaConfig) -> bool:
-        return bool(config.candidates and config.candidates.uses_backbone())
+        parts = (config.candidates, config.candidates and config.candidates.unseen)
+        return any(part.uses_backbone() for part in parts if part)
 
     def fields_read(self) -> Sequence[TextField]:
         first_stage = (
             fields_read(self.source) if self.config.candidates else self.router.tfidf.fields
         )
-        return [*self.config.fields, *first_stage]
+        for_names = fields_read(self.unseen.approach) if self.unseen else ()
+        return [*self.config.fields, *first_stage, *for_names]
 
     def amount_read(self) -> str:
         tagged = f"the first {self.config.max_title_tokens} tokens"
@@ -91,9 +96,20 @@ class QaMultianswer(Approach[QaConfig]):
             f"{tagged} of {' + '.join(self.config.fields)} to tag, and {first_stage} for candidates"
         )
 
+    def choose(self, train: Split, validation: Split) -> dict[str, Any]:
+        """The candidates' sources choose once, so that all folds give scores of one kind."""
+        if not (given := self.config.candidates):
+            return {}
+        unseen = given.unseen and given.unseen.settled(self.context, train, validation)
+        chosen = given.settled(self.context, train, validation).model_copy(
+            update={"unseen": unseen}
+        )
+        return {} if chosen.model_dump() == given.model_dump() else {"candidates": chosen}
+
     def fit(self, train: Split, validation: Split) -> None:
+        require_text(train.documents, self.config.fields, "fields and router.features.fields")
+        super().fit(train, validation)
         config, context = self.config, self.context
-        require_text(train.documents, config.fields, "fields and router.features.fields")
         self.listed = self.labels  # The same labels and columns, always with lists.
         if not config.candidates:
             lists = len(self.labels.lists) or len(self.labels) / config.list_size
@@ -126,7 +142,7 @@ class QaMultianswer(Approach[QaConfig]):
         if training_examples:  # A first stage that is always sure leaves nothing to correct.
             self.tagger.fit(training_examples, held_out)
         if self.residual:
-            weight = self.residual.choose_weight(self.tagger, self.source, validation)
+            weight = self.residual.choose_weight(self.tagger, self._propose, validation)
             self.tagger.network.scale_output(weight)
             context.log_metrics(tagger_weight=weight)
 
@@ -140,7 +156,14 @@ class QaMultianswer(Approach[QaConfig]):
                 context.log("With candidates.residual, prior and hard_negatives are not used.")
             if config.tagger_layers != config.trainable_layers:
                 context.log("candidates.residual.trainable_layers replaces trainable_layers.")
-            scores = out_of_fold_scores(train, rows, validation, config.candidates, context)
+            by_name = None
+            if config.candidates.unseen:
+                self.unseen = UnseenSource(config.candidates.unseen, context)
+                self.unseen.fit(train, validation)
+                folds = min(config.candidates.residual.folds, len(rows))
+                by_name = self.unseen.out_of_fold_scores(train, rows, folds)
+            trained = out_of_fold_scores(train, rows, validation, config.candidates, context)
+            scores = Proposals(trained, by_name)
             split = train.take(rows)
             self.residual = Residual.fit(scores, split, config.candidates, self.listed)
             lists = self.residual.list_examples(split, scores)
@@ -153,20 +176,24 @@ class QaMultianswer(Approach[QaConfig]):
         )
         return whole, cut
 
+    def _propose(self, documents: Sequence[Document]) -> Proposals:
+        unseen = self.unseen.score(documents) if self.unseen else None
+        return Proposals(score_sparsely(self.source, documents), unseen)
+
     def _query(self, document: Document, choices: CategoryList) -> ListQuery:
         return self.counts.ask(document, choices, self.config.prior)
 
     def tag(self, questions: Sequence[Question]) -> list[TaggedList]:
         if self.residual:
-            return self.residual.tag(self.tagger, self.source, questions)
+            return self.residual.tag(self.tagger, self._propose, questions)
         return self.tagger.tag([self._query(q.document, q.choices) for q in questions])
 
     def _route(self, documents: Sequence[Document]) -> tuple[list[_Routed], np.ndarray]:
         """The questions of the open protocol, and the scores of labels that none asks about."""
         if self.residual:
-            first_stage = score_sparsely(self.source, documents)
+            first_stage = self.residual.logits(self._propose(documents))
             asked = list(self.residual.candidate_queries(documents, first_stage))
-            first_stage.data = expit(self.residual.of_candidates.logits(first_stage.data))
+            first_stage.data = expit(first_stage.data)
             scores = dense_scores(first_stage)
             for row, query in asked:
                 scores[row, self.listed.list_columns(query.choices)] = NO_SCORE
@@ -207,6 +234,10 @@ class QaMultianswer(Approach[QaConfig]):
 
     def score_first_stage(self, documents: Sequence[Document]) -> np.ndarray:
         """The candidates' own scores, or the router's with training counts for the tagger."""
+        if self.residual and self.unseen:  # Two sources compare only as probabilities.
+            first_stage = self.residual.logits(self._propose(documents))
+            first_stage.data = expit(first_stage.data)
+            return dense_scores(first_stage)
         if self.config.candidates:
             return score_densely(self.source, documents)
         probabilities = self.router.probabilities(documents)
@@ -239,6 +270,7 @@ class QaMultianswer(Approach[QaConfig]):
         return explanations
 
     def save(self, folder: Path) -> None:
+        super().save(folder)
         save_trained(self.tagger.network, folder / "tagger.safetensors")
         if self.listed is not self.labels:
             (folder / "lists.json").write_text(json.dumps(self.listed.to_json()))
@@ -250,10 +282,13 @@ class QaMultianswer(Approach[QaConfig]):
                 np.save(folder / "rank_shifts.npy", self.rank_shifts)
             (folder / "source").mkdir()
             self.source.save(folder / "source")
+            if self.unseen:
+                self.unseen.save(folder / "unseen")
         else:
             self.router.save(folder)
 
     def load(self, folder: Path) -> None:
+        super().load(folder)
         self.listed = self.labels
         if not self.labels.lists:
             self.listed = LabelSpace.from_json(json.loads((folder / "lists.json").read_bytes()))
@@ -268,5 +303,8 @@ class QaMultianswer(Approach[QaConfig]):
                 self.rank_shifts = np.load(folder / "rank_shifts.npy")
             self.source = candidates.create(self.context)
             self.source.load(folder / "source")
+            if candidates.unseen:
+                self.unseen = UnseenSource(candidates.unseen, self.context)
+                self.unseen.load(folder / "unseen", self.counts.of_terms[: len(self.labels)] == 0)
         else:
             self.router = Router.load(self.config.router, folder)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from harness import Config, Part
 from harness.neural import FineTuningConfig
@@ -30,6 +30,12 @@ class ResidualConfig(Config):
     trainable_layers: int | None = Field(default=None, ge=1)
 
 
+class UnseenConfig(Part):
+    """An approach that reads label names, and proposes labels that have no training document."""
+
+    top: int = Field(default=10, ge=1)
+
+
 class CandidatesConfig(Part):
     """Under `open`, ask only about this approach's best labels. It takes the router's place."""
 
@@ -37,6 +43,16 @@ class CandidatesConfig(Part):
     # One list of all candidates, so that the title is read once and not for each subdomain.
     merged: bool = True
     residual: ResidualConfig | None = None
+    unseen: UnseenConfig | None = None
+
+    @model_validator(mode="after")
+    def _check_unseen(self) -> Self:
+        if self.unseen and not self.residual:
+            raise ValueError(
+                "unseen needs residual, which brings the two kinds of scores to one scale. Set "
+                "candidates.residual={} or candidates.unseen=null"
+            )
+        return self
 
 
 class QaConfig(FineTuningConfig):

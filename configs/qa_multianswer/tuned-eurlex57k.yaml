@@ -1,4 +1,4 @@
-description: The recipe tuned, with the text and features that were chosen on EURLEX57K
+description: A small tagger that corrects label_tree, with text and features chosen on EURLEX57K
 backbone: minilm-l6
 written_for: {sections: [recitals]}
 fields: [title]

@@ -1,4 +1,4 @@
-description: A small tagger that corrects label_tree where that is unsure
+description: A small tagger that corrects label_tree, and label_match for unseen labels
 backbone: minilm-l6
 measure: {lists_on: z95, flips: true, zero_shot: true}
 
@@ -12,6 +12,7 @@ pooling: category
 candidates:
   approach: label_tree
   residual: {trainable_layers: 1}
+  unseen: {approach: label_match}
 # Cut lists make training cheap, and short windows keep the uncut lists like them.
 training_categories: 12
 max_length: 128

@@ -1,2 +1,3 @@
 candidates.residual: null
 candidates.residual.trainable_layers: null
+candidates.unseen: null
