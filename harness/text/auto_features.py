@@ -31,6 +31,9 @@ _SHORT_FIELD = 40
 _WORDS_A_PERCENT = 4_000_000
 _LARGE_FIELD = 5_000_000  # In words. A smaller one keeps even its commonest terms.
 _TITLE_WEIGHT = 0.85  # Of all the title's blocks together, against those of the text.
+# Title and text get blocks of their own only if this share of the documents has both. Otherwise a
+# word that was learned in one field would be lost on a document that has it in the other.
+_WITH_BOTH = 0.9
 
 
 class AutoFeatures(Config):
@@ -102,8 +105,8 @@ def choose_features(train: Split, analysis: TextAnalysis) -> tuple[TfidfBlock, .
     documents = train.documents
     if any(map(has_features, documents)):
         return ()
-    has_both = any(d.title for d in documents) and any(d.body or d.sections for d in documents)
-    if not has_both:  # A later document may have its text in the other field.
+    with_both = sum(bool(d.title and (d.body or d.sections)) for d in documents)
+    if with_both < _WITH_BOTH * len(documents):
         return _blocks_of(ALL, train, analysis)
     text, title = _blocks_of(CONTENT, train, analysis), _blocks_of("title", train, analysis)
     weight = round(_TITLE_WEIGHT * math.sqrt(len(text) / len(title)), 2)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -45,6 +47,15 @@ def test_the_title_has_the_same_share_however_many_blocks_it_gets():
     text, *title = choose_features(corpus(words(50), 60, words(5000)), TextAnalysis())
     assert [block.fields for block in (text, *title)] == [("content",), ("title",), ("title",)]
     assert np.hypot(*(block.weight for block in title)) == pytest.approx(0.85, abs=0.01)
+
+
+@pytest.mark.parametrize("missing", ["title", "body"])
+@pytest.mark.parametrize(("count", "fields"), [(10, ["content", "title"]), (11, ["all"])])
+def test_title_and_text_share_their_terms_where_many_documents_lack_one(missing, count, fields):
+    train = corpus(words(50), 60, words(50))
+    lacking = [replace(document, **{missing: ""}) for document in train.documents[:count]]
+    train = replace(train, documents=[*lacking, *train.documents[count:]])
+    assert [field for field, *_ in kinds(train)] == fields
 
 
 def test_a_large_text_loses_only_terms_that_are_commoner_than_any_label(monkeypatch):
