@@ -48,7 +48,8 @@ class TreeSearch:
             if self.config.cost not in _LOWER_COSTS:
                 self._try_within_budget(cost=_HIGHER_COST)
         if "max_leaves" in open_settings and int(self.config.max_leaves) < label_count:
-            self._try_within_budget(max_leaves=label_count)  # One-vs-rest, with no tree.
+            # One-vs-rest, with no tree. It stays so in a refit, which sees further labels.
+            self._try_within_budget(max_leaves=len(self._context.labels))
         if "smallest_weight" in open_settings:
             for weight in _SMALLEST_WEIGHTS:
                 self._try_within_budget(smallest_weight=weight)
