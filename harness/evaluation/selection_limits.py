@@ -1,15 +1,27 @@
-"""How a model without a calibrator keeps from selecting labels by the dozen for an unrelated text.
+"""Keep a threshold on the scores from selecting labels by the dozen for an unrelated text.
 
-Its threshold can lie below the flat scores that an approach gives where there is no evidence. The
-sign of that is that more labels pass than for any of the run's own documents.
+A recipe can fix such a threshold, and a model without a calibrator has no other. It can lie below
+the flat scores that an approach gives where there is no evidence. The sign of that is that more
+labels pass than for any of the run's own documents.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from typing import Self
+
 import numpy as np
 from pydantic import BaseModel
 
+from harness.core.documents import Document, Split
+from harness.core.features import has_features
 from harness.core.scores import Scores, scored_entries
+from harness.evaluation.thresholds import SELECT_NOTHING
+
+
+def are_unread(documents: Sequence[Document], fields: Sequence[str]) -> np.ndarray:
+    """For each document, whether an approach that reads these fields finds nothing in it."""
+    return np.array([not (has_features(d) or d.join(fields).strip()) for d in documents], bool)
 
 
 def _passing_counts(scores: Scores, threshold: float) -> np.ndarray:
@@ -24,6 +36,32 @@ class SelectionLimits(BaseModel):
     most_if_unread: int | None
     # Past a limit, a label needs this: the median of the scores that were selected on validation.
     strict_threshold: float
+
+    @classmethod
+    def of(
+        cls,
+        validation: tuple[Split, Iterable[Scores]],
+        test: tuple[Split, Iterable[Scores]],
+        threshold: float,
+        fields: Sequence[str] | None,
+    ) -> Self:
+        """From a run's stored scores, and no gold label. `fields` is None if they are unknown."""
+        most = 0
+        for split, batches in (validation, test):
+            counts = np.concatenate([_passing_counts(scores, threshold) for scores in batches])
+            # `predict` selects excluded labels too, and the stored scores lack them.
+            if split.excluded is not None:
+                counts += np.diff(split.excluded.indptr)
+            unread = are_unread(split.documents, fields or ["all"])
+            most = max(most, int(counts[~unread].max(initial=0)))
+        # These are the test split's now.
+        of_unread = counts[unread].tolist() + ([most] if fields is None else [])
+        selected = np.concatenate([scored_entries(s, threshold)[2] for s in validation[1]])
+        return cls(
+            most_labels=most + 1,  # One more is no sign of anything.
+            most_if_unread=max(of_unread) + 1 if of_unread else None,
+            strict_threshold=float(np.median(selected)) if len(selected) else SELECT_NOTHING,
+        )
 
     def selected_counts(self, scores: Scores, threshold: float, unread: np.ndarray) -> np.ndarray:
         """How many of its best labels each document gets."""

@@ -19,6 +19,8 @@ from harness.data.names import SplitName
 from harness.evaluation.evaluator import Evaluator, validation_metrics
 from harness.evaluation.protocols import PROTOCOLS
 from harness.evaluation.rules import LabelWeights
+from harness.evaluation.score_store import ScoreStore
+from harness.evaluation.selection_limits import SelectionLimits, are_unread
 from harness.metrics.names import Metrics
 from harness.plugins.approach import Approach
 from harness.plugins.checkpoint import Checkpoint
@@ -33,7 +35,7 @@ from harness.runs.plan import Plan
 from harness.runs.provenance import package_versions, source_commit
 from harness.runs.refitting import for_choices_only, refitted
 from harness.runs.reuse import ReusedRun
-from harness.runs.selection import are_unread, familiarity_of
+from harness.runs.selection import familiarity_of
 from harness.store.folders import MODEL, SCORES, STATISTICS
 from harness.store.gold import TestGold
 from harness.store.models import ModelDescription, write_model
@@ -192,6 +194,7 @@ def execute_run(plan: Plan, name: str, draft: Path, checkpoint: Path, force: boo
                     draft / SCORES,
                     fields_read(training.approach),
                 ),
+                selection_limits=_selection_limits(training, draft / SCORES, thresholds["open"]),
                 labels_unread=_labels_unread(training),
                 corpus_fields=tuple(data.fields),
             )
@@ -200,6 +203,18 @@ def execute_run(plan: Plan, name: str, draft: Path, checkpoint: Path, force: boo
             TestGold.of(data, plan.split("test")).save(draft / SCORES)
             np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluator.statistics)
     return _record(training, name, commit, _model_bytes(draft / MODEL))
+
+
+def _selection_limits(
+    training: _Training, scores: Path, threshold: float
+) -> SelectionLimits | None:
+    """For a threshold that the recipe fixes. One on probabilities has `Familiarity` instead."""
+    if training.evaluator.decider.on_probabilities:
+        return None
+    validation = training.plan.split("validation"), ScoreStore(scores / "validation")
+    test = training.plan.split("test"), ScoreStore(scores / "test")
+    fields = None if training.notes.reused_runs else fields_read(training.approach)
+    return SelectionLimits.of(validation, test, threshold, fields)
 
 
 def _labels_unread(training: _Training) -> bool:

@@ -17,10 +17,11 @@ from harness.core.scores import NO_LABEL, ranking
 from harness.data.inputs import as_documents
 from harness.evaluation.predictions import PredictedLabel, Prediction
 from harness.evaluation.rules import OperatingPoint, Policy, Rule
+from harness.evaluation.selection_limits import are_unread
 from harness.plugins.approach import Approach
 from harness.plugins.protocols import TakesNewLabels, fields_read
 from harness.plugins.scoring import batch_size, score_batch
-from harness.runs.selection import Selection, are_unread
+from harness.runs.selection import Selection
 from harness.system.progress import log
 
 if TYPE_CHECKING:

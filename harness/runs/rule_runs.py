@@ -65,11 +65,14 @@ def run_with_rule(stored: StoredRun, rule: Rule) -> Run:
                 "decider": own.decider,
                 "thresholds": saved.thresholds | {OpenProtocol.name: own.threshold},
                 "tradeoffs": tradeoffs,
-                "familiarity": familiarity_of(
+                "familiarity": saved.familiarity
+                or familiarity_of(
                     own.decider, stored.data, record.sample, stored.run.folder / SCORES
                 ),
                 "rule": rule,
-                "selection_limits": None,
+                "selection_limits": None
+                if own.decider.on_probabilities
+                else saved.selection_limits,
                 "labels_unread": saved.labels_unread,
             }
             revise_model(draft / MODEL, changes, weights)

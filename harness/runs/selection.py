@@ -10,7 +10,6 @@ import numpy as np
 
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
-from harness.core.features import has_features
 from harness.core.scores import (
     Scores,
     ranked_places,
@@ -27,12 +26,7 @@ from harness.evaluation.decisions import ON_SCORES, Decider
 from harness.evaluation.familiarity import Familiarity, lowered
 from harness.evaluation.rules import LabelWeights, Policy, Rule, Tradeoffs
 from harness.evaluation.score_store import ScoreStore
-from harness.evaluation.selection_limits import SelectionLimits
-
-
-def are_unread(documents: Sequence[Document], fields: Sequence[str]) -> np.ndarray:
-    """For each document, whether an approach that reads these fields finds nothing in it."""
-    return np.array([not (has_features(d) or d.join(fields).strip()) for d in documents], bool)
+from harness.evaluation.selection_limits import SelectionLimits, are_unread
 
 
 def familiarity_of(
@@ -64,10 +58,14 @@ class Selection:
     limits: SelectionLimits | None = None
     labels_unread: bool = True
 
+    @property
+    def _uses_own_threshold(self) -> bool:
+        return self.rule is None or self.rule.name == "threshold"
+
     def policy(self, threshold: float) -> Policy:
         """That of the rule, for a run with this `threshold` of its own."""
         own = Policy(self.decider, threshold)
-        if self.rule is None or self.rule.name == "threshold":
+        if self.rule is None or self._uses_own_threshold:
             return own
         if not (self.tradeoffs and self.label_weights):
             raise HarnessError(
@@ -85,7 +83,7 @@ class Selection:
         self, policy: Policy, scores: Scores, penalties: np.ndarray, unread: np.ndarray
     ) -> np.ndarray:
         """How many of its best labels each document gets."""
-        if self.limits:
+        if self.limits and self._uses_own_threshold:
             return self.limits.selected_counts(scores, policy.threshold, unread)
         rows, _, values = scored_entries(policy.decider.values(scores), policy.threshold)
         if policy.decider.on_probabilities:

@@ -43,11 +43,11 @@ class ModelDescription(BaseModel):
     backbone_revision: str | None
     embedding_style: dict[str, str]
     thresholds: dict[ProtocolName, float]
-    # Earlier models have none of these three. Some of them have limits instead.
+    # Earlier models have none of these three.
     decider: Decider = ON_SCORES
     tradeoffs: Tradeoffs | None = None
     familiarity: Familiarity | None = None
-    selection_limits: SelectionLimits | None = Field(default=None, exclude=True)
+    selection_limits: SelectionLimits | None = None  # Only for a threshold on the scores.
     rule: Rule | None = None  # What `predict` does unless it is told otherwise.
     # Whether a document with nothing to read is labelled, since the run's figures rest on that.
     labels_unread: bool = True

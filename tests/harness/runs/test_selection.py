@@ -60,7 +60,7 @@ def micro_f1(model, data):
     return 2 * right / sum(map(len, chosen + gold))
 
 
-def test_past_an_earlier_models_limit_only_strong_labels_are_selected():
+def test_past_the_limit_only_strong_labels_are_selected():
     limits = SelectionLimits(most_labels=2, most_if_unread=None, strict_threshold=0.7)
     scores = np.array([[0.3, 0.3, 0, 0], [0.3] * 4, [0.9, 0.3, 0.3, 0], [0.9] * 4, [0.9, 0, 0, 0]])
     unread = np.arange(5) == 4
@@ -88,6 +88,19 @@ def test_a_fixed_threshold_is_for_the_scores_and_the_model_still_has_probabiliti
     # The labels that a text does not name have the score 0.23.
     assert run.metrics["micro-P"] == pytest.approx(3 / LABELS)
     assert [(own.selected, round(own.probability)) for own in first.labels[2:4]] == [(1, 1), (1, 0)]
+
+
+def test_a_fixed_threshold_selects_no_flood_for_an_unrelated_text_and_a_rule_still_selects():
+    data = corpus()
+    run = harness.run(NamedOrFlat, dataset=data, mlflow=False, overrides={"thresholds.open": 0.5})
+    model, ruled = map(harness.load_model, (run, harness.rescore(run, rule="top-k", dataset=data)))
+
+    def selected(model):
+        (hello,) = model.predict("hello", top=None)  # All 30 labels have the score 0.71.
+        return sum(label.selected for label in hello.labels)
+
+    assert [*map(selected, (model, ruled, ruled.with_rule("threshold")))] == [0, 3, 0]
+    assert micro_f1(model, data) == run.metrics["micro-F1"] == 1
 
 
 def test_only_a_high_background_is_distrusted_and_sooner_for_a_short_text():
