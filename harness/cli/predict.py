@@ -113,11 +113,11 @@ def predict(
     explain = explain or explain_method is not None
     if explain:
         model.explain(first, [], explain_method)  # A refusal must come before any output.
-    header = ["label", "name", "score", "selected", "probability", "path"]
+    header = ["label", "name", "score", "selected", "path"]
     if explain:
         header.append("evidence")
-    if form == "csv":
-        write_csv([["id", *header]], sys.stdout)
+    if form == "csv":  # Scripts may count the columns, so a new one goes last.
+        write_csv([["id", *header, "probability"]], sys.stdout)
     scored, explained = tee(chain([first], documents))
     for prediction, document in zip(model.predict(scored, top_k or None), explained, strict=True):
         ids = [label.id for label in prediction.labels]
@@ -146,12 +146,13 @@ def _print(
         cells.append(" | ".join(explanation.strongest()))
     lines = zip(prediction.labels, further, strict=True)
     if form == "csv":
-        write_csv(([prediction.id, *label, *rest] for label, rest in lines), sys.stdout)
+        plain = ([prediction.id, *own[:4], *rest, own.probability] for own, rest in lines)
+        write_csv(plain, sys.stdout)
         return
     rows = [
         [id_, str(name), percent(probability), f"{score:.4f}", "yes" if selected else "", *rest]
         for (id_, name, score, selected, probability), rest in lines
     ]
     headings = ["Label", "Name", "Probability (%)", "Score", "Selected"]
-    headings += [name.title() for name in header[len(headings) :]]
+    headings += [name.title() for name in header[4:]]
     print_table(Table(headings, rows, f"Document {prediction.id}"))

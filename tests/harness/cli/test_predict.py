@@ -36,6 +36,14 @@ def test_every_way_to_give_a_document_gives_the_same_labels(run, cli, monkeypatc
     assert (wine["path"][1], wine["path"][-1]) == ("food and drink", "wine")
 
 
+def test_the_csv_columns_keep_their_places(run, cli):
+    header, row = cli("predict", run, "--title=On wine", "--format=csv").out.splitlines()[:2]
+    assert header == "id,label,name,score,selected,path,probability"
+    *_, path, probability = row.split(",")
+    assert "food and drink" in path
+    assert 0.5 < float(probability) < 1
+
+
 def test_a_precision_says_its_recall_or_that_it_cannot_be_reached(run, cli):
     result = cli("predict", run, "--title", "On wine", "--precision", "0.9", "--format=jsonl")
     found = re.search(r"at least (\S+) .* (\S+)% of \d+ such labels .* \(the recall", result.err)
