@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness.data.formats.registry import all_formats
 from harness.data.names import DEFAULT_DATASET
+from harness.metrics.registry import metric_named
 from harness.reports.figures.plots import chart_svg
 from harness.reports.figures.styles import SeriesStyles
 from harness.reports.formats.markdown import markdown
@@ -21,7 +22,7 @@ from harness.reports.tables.entries import Row
 from harness.reports.tables.grouping import ranked_tables
 from harness.reports.tables.ranking import Layout, ranking_table
 from harness.reports.tables.selection import EVERYTHING
-from harness.reports.tables.table import Table, percent
+from harness.reports.tables.table import NOTHING, AnyCell, Score, Table, caveats_note
 
 REPOSITORY = Path(__file__).parents[1]
 _README_LAYOUT = Layout(("Approach", "Recipe"), ("Time",))
@@ -32,7 +33,8 @@ _FORMATS = re.compile(r"(?<=<!-- formats -->\n).*?(?=<!-- /formats -->)", re.DOT
 
 
 def _best_of_each(rows: list[Row]) -> dict[str, Row]:
-    """In the order of the table."""
+    """In the order of the table. A refit or a rule never stands for its approach here."""
+    rows = [row for row in rows if row.is_plain]
     chosen = [
         best_on_validation([row for row in rows if row.record.approach == approach])
         for approach in {row.record.approach for row in rows}
@@ -50,12 +52,22 @@ def corpora_table(ranked: list[list[Row]]) -> Table:
     approaches = [approach for approach, count in uses.items() if count > 1]
     # A variant of the default data set stands right below it.
     names = sorted(by_dataset, key=lambda name: not name.startswith(DEFAULT_DATASET))
-    cells = []
+    cells: list[list[AnyCell]] = []
     for name in names:
         best, metric = by_dataset[name], first_tables[name][0].ranking_metric
-        values = [percent(best[a].mean(metric)) if a in best else "-" for a in approaches]
+        values = [_score(best[a], metric) if a in best else NOTHING for a in approaches]
         cells.append([name, metric, *values])
-    return Table(["Data set", "Metric", *approaches], cells)
+    note = caveats_note(cell for row in cells for cell in row).strip()
+    return Table(["Data set", "Metric", *approaches], cells, note=note)
+
+
+def _score(row: Row, metric: str) -> Score:
+    return Score(
+        metric_named(metric),
+        row.mean(metric),
+        cut_at=row.cut_at,
+        is_uncalibrated=row.is_uncalibrated,
+    )
 
 
 def formats_table() -> str:

@@ -148,12 +148,11 @@ class Comparison:
             rows.append([u.protocol, u.documents, u.metric, *scores, NOTHING, NOTHING, "untested"])
         header = ["Protocol", "Documents", "Metric", "A", "B", "A - B (95%)", "p", "Better"]
         sides = [
-            f"{run.record.run} and {len(further)} further seeds" if further else run.record.run
+            run.record.run
+            + (f" and {len(further)} further seeds" if further else "")
+            + run.record.refit_mark
             for run, *further in (self.first_runs, self.second_runs)
         ]
-        for place, (run, *_) in enumerate((self.first_runs, self.second_runs)):
-            if getattr(run.record, "refit", False):
-                sides[place] += " (refit on train and validation)"
         note = (
             f"Intervals and paired tests cover {self.covers}. The p-values have Holm's correction."
         )

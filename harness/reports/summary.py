@@ -183,9 +183,11 @@ class Summary:
                         "is_best": score.is_best,
                         "is_worse": score.standing == "lower",
                         "is_untested": score.standing == "untested",
-                        "calibrated": not row.is_uncalibrated,
                         "in_mean_rank": any(column is other for other in self._common),
                         "runs": [entry.record.run for entry in row.entries],
+                        "calibrated": not row.is_uncalibrated,
+                        "refit": row.is_refitted,
+                        "rule": (rule := row.record.rule) and rule.model_dump(exclude_none=True),
                     }
                     for column in self.columns
                     if (row := column.rows.get(method))

@@ -141,6 +141,11 @@ class _Results(_Subject):
         return self.run.rpartition("-")[2]
 
     @property
+    def refit_mark(self) -> str:
+        """What follows its name in a sentence. A run's name does not show a refit."""
+        return " (refit on train and validation)" if getattr(self, "refit", False) else ""
+
+    @property
     def is_uncalibrated(self) -> bool:
         """True for an earlier record, and for an import without validation scores."""
         return self.decider.calibrator is None and self.rule is None

@@ -73,7 +73,8 @@ class ErrorReport:
     @property
     def introduction(self) -> str:
         """Which runs and documents the report is about."""
-        names, record = [run.record.run for run in self.runs], self.runs[0].record
+        names = [run.record.run + run.record.refit_mark for run in self.runs]
+        record = self.runs[0].record
         runs = names[0] if len(names) == 1 else f"A is {names[0]}, and B is {names[1]}"
         data = f"{record.dataset} (synthetic)" if record.synthetic else record.dataset
         return (
