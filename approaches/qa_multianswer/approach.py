@@ -108,6 +108,7 @@ class QaMultianswer(ChoosingApproach[QaConfig]):
 
     def fit(self, train: Split, validation: Split) -> None:
         require_text(train.documents, self.config.fields, "fields and router.features.fields")
+        self._refuse_refit(validation)
         super().fit(train, validation)
         config, context = self.config, self.context
         self.listed = self.labels  # The same labels and columns, always with lists.
@@ -145,6 +146,16 @@ class QaMultianswer(ChoosingApproach[QaConfig]):
             weight = self.residual.choose_weight(self.tagger, self._propose, validation)
             self.tagger.network.scale_output(weight)
             context.log_metrics(tagger_weight=weight)
+
+    def _refuse_refit(self, validation: Split) -> None:
+        """Without validation labels, the weight would be chosen as if every label were wrong."""
+        has_residual = self.config.candidates and self.config.candidates.residual
+        # As a member of `auto`, it is not told that a refit will come.
+        if has_residual and (self.context.will_refit or not validation.gold.nnz):
+            raise HarnessError(
+                "With candidates.residual, qa_multianswer weighs its tagger on the validation "
+                "labels, so it cannot be fitted again without them. Leave out refit."
+            )
 
     def _examples(
         self, train: Split, validation: Split

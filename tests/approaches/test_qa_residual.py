@@ -135,6 +135,11 @@ def test_unseen_candidates_need_a_residual_and_a_zero_shot_approach(demo):
         UnseenSource(UnseenConfig(approach="knn"), Context(demo.labels))
 
 
+def test_a_refit_is_refused_since_validation_weighs_the_tagger(tiny_bert):
+    with pytest.raises(harness.HarnessError, match="weighs its tagger on the validation"):
+        run_tuned(tiny_bert, refit=True)
+
+
 def test_a_label_counts_as_unseen_in_the_fold_that_holds_its_only_documents():
     labels = harness.LabelSpace(["apple", "pear"])
     documents = [harness.Document("", "apple pear") for _ in range(4)]
