@@ -58,8 +58,23 @@ def entries_of(*runs: Run) -> list[Entry]:
     return [
         Entry(run, evaluation, table_key(run.record, evaluation, known))
         for run in runs
-        for evaluation in run.record.evaluations
-        if evaluation.split == "test"
+        for evaluation in _comparable(run.record)
+    ]
+
+
+def _comparable(record: Record) -> list[Evaluation]:
+    """Its test evaluations. A refit has trained on some `zero` labels, so it has no such figure."""
+    tests = [own for own in record.evaluations if own.split == "test"]
+    if not (isinstance(record, RunRecord) and record.refit):
+        return tests
+
+    def without_zero(metrics: Metrics) -> Metrics:
+        return {name: None if "zero" in name.split("/") else v for name, v in metrics.items()}
+
+    return [
+        own.model_copy(update={"metrics": without_zero(own.metrics)})
+        for own in tests
+        if own.sample != ZERO_SHOT
     ]
 
 

@@ -67,6 +67,9 @@ def test_a_refit_repeats_the_first_fits_choices_on_both_splits(demo):
     assert harness.summary().to_json()[0]["cells"][0]["runs"] == [plain.record.run]
     assert "refit on train and validation" in harness.summary(approaches=record.hash).note
     assert harness.summary(approaches=record.hash).to_json()[0]["cells"][0]["refit"]
+    rows = [row for row in harness.leaderboard() if row["protocol"] == "open"]
+    zero_shot = {(row["refit"], row["metrics"]["zero/RP@5"] is None) for row in rows}
+    assert zero_shot == {(False, False), (True, True)}
     for text in (harness.errors(run).introduction, harness.compare(run, plain).to_table().title):
         assert f"{record.run} (refit on train and validation)" in text
 
