@@ -11,6 +11,8 @@ from eurovoc import Term, Thesaurus
 from harness import LabelSpace, Split
 from harness.text import TextAnalysis, Tfidf, TfidfBlock, unit_rows
 
+_LONGEST_HEADING = 100  # In characters. Each window repeats it.
+
 
 def clustered(
     labels: LabelSpace, train: Split, list_size: int, analysis: TextAnalysis, seed: int
@@ -35,8 +37,8 @@ def clustered(
     groups, counts = halves(np.arange(len(labels))), train.label_counts
     # A list is headed by the name of its most frequent label.
     heads = [
-        Term("subdomain", f"{number:06}", labels.names[columns[counts[columns].argmax()]])
-        for number, columns in enumerate(groups)
+        Term("subdomain", f"{number:06}", name[:_LONGEST_HEADING])
+        for number, name in enumerate(labels.names[own[counts[own].argmax()]] for own in groups)
     ]
     thesaurus = Thesaurus(
         "clusters",

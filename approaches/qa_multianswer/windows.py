@@ -27,7 +27,7 @@ class ListTokens:
 
 @dataclass(frozen=True)
 class Window:
-    """One input: the title, then the list's heading and a run of whole categories."""
+    """One input: the title, then the list's heading and a run of its categories."""
 
     sequence: TokenSequence
     of_input: slice  # Where the list tokens that this window answers for stand in `sequence`.
@@ -92,18 +92,21 @@ class WindowBuilder:
         following = np.append(tokens.categories[1:], NO_CATEGORY)
         ends = np.flatnonzero((tokens.categories != NO_CATEGORY) & (tokens.categories != following))
         cuts = np.append(ends[:-1] + 1, len(tokens.ids))
-        room = self._room - len(title_ids) - heading
+        if (beside_heading := self._room - heading) < 2:
+            raise HarnessError(
+                f"The heading {choices.heading.name!r} leaves no room for a category. Raise "
+                "max_length."
+            )
+        if len(title_ids) >= beside_heading:
+            title_ids = title_ids[: beside_heading // 2]
+        room = beside_heading - len(title_ids)
         windows, start = [], heading
         while start < len(tokens.ids):
-            fitting = cuts[(cuts > start) & (cuts <= start + room)]
-            if not len(fitting):
-                raise HarnessError(
-                    f"A category of {choices.heading.name!r} does not fit beside a title of "
-                    f"{len(title_ids)} tokens. Raise max_length or lower max_title_tokens."
-                )
-            left = len(tokens.ids) - start
-            even = start + left / math.ceil(left / room)
-            stop = int(fitting[min(int(np.searchsorted(fitting, even)), len(fitting) - 1)])
+            stop = start + room  # A name that is longer than a window goes on in the next.
+            if len(fitting := cuts[(cuts > start) & (cuts <= stop)]):
+                left = len(tokens.ids) - start
+                even = start + left / math.ceil(left / room)
+                stop = int(fitting[min(int(np.searchsorted(fitting, even)), len(fitting) - 1)])
             listed = [*tokens.ids[:heading], *tokens.ids[start:stop]]
             categories = tokens.categories[0 if start == heading else start : stop]
             sequence, end = self._sequence(title_ids, listed)

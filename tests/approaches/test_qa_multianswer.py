@@ -5,6 +5,7 @@ import torch
 import harness
 from approaches.qa_multianswer import QaConfig, QaMultianswer
 from approaches.qa_multianswer.windows import IGNORED, WindowBuilder
+from eurovoc import CategoryList, Term
 from harness.backbones import resolve_backbone
 from harness.neural import load_encoder, load_tokenizer, pad
 from tests.support import run_demo
@@ -121,3 +122,16 @@ def test_a_warm_cache_changes_no_figure(tiny_bert):
 def test_a_loss_that_is_not_finite_stops_the_run(tiny_bert):
     with pytest.raises(harness.HarnessError, match="stopped being finite"):
         run_demo("qa_multianswer", backbone=tiny_bert, sample=20, overrides={"learning_rate": 1e30})
+
+
+@pytest.mark.parametrize("title_tokens", [4, 99])
+def test_a_name_longer_than_a_window_is_split_and_loses_no_token(title_tokens, tokenizer):
+    terms = (
+        Term("concept", str(n), name) for n, name in enumerate(["wine", "sugar " * 40, "rice"])
+    )
+    choices = CategoryList(Term("subdomain", "0", "food"), tuple(terms))
+    builder = WindowBuilder(tokenizer, 24, title_tokens)
+    windows = windows_of(builder, "long " * 99, choices)
+    assert max(map(len, windows)) <= 24
+    answered = np.concatenate([w.sequence.ids[w.of_input] for w in windows])
+    assert answered.tolist() == builder.list_tokens(choices).ids.tolist()
