@@ -42,7 +42,7 @@ def fitted(approach, backbone, rows, labels, on_epoch=None, **settings):
     context = harness.Context(
         harness.LabelSpace([f"label{number}" for number in range(labels)]),
         chosen_backbone=resolve_backbone(str(backbone)),
-        on_epoch=on_epoch and (lambda _, validate: on_epoch(model) if validate else {}),
+        on_epoch=on_epoch and (lambda _, validate: on_epoch(model, validate)),
     )
     kind = load_approach(approach)
     model = kind(kind.config_type(**SMALL[approach] | settings), context)
@@ -63,15 +63,18 @@ def test_it_learns_and_its_pack_gives_the_same_scores(approach, demo, tiny_bert)
     scores = harness.score_densely(model.approach, demo.splits["test"].documents)
     assert scores == pytest.approx(harness.dense_scores(run.scores().matrix), abs=1e-5)
     kinds = {path.suffix for path in (run.folder / "model").rglob("*.*")}
-    assert kinds == {".json", ".npy", ".safetensors"}
+    assert kinds == {".json", ".npy", ".npz", ".safetensors"}
 
 
 @pytest.mark.library
 @pytest.mark.parametrize("approach", SMALL)
 def test_the_best_epoch_is_kept_and_patience_ends_the_training(approach, tiny_bert):
-    headlines, scores = iter([0.1, 0.5, 0.2, 0.5]), []
+    headlines, scores, validated = iter([0.1, 0.5, 0.2, 0.5]), [], []
 
-    def on_epoch(model):
+    def on_epoch(model, validate):
+        validated.append(validate)
+        if not validate:
+            return {}
         scores.append(scores_of(model, "wine"))
         return {"RP@5": next(headlines)}
 
@@ -79,7 +82,11 @@ def test_the_best_epoch_is_kept_and_patience_ends_the_training(approach, tiny_be
     model = fitted(approach, tiny_bert, rows, 2, on_epoch, epochs=9, patience=2)
     kept = scores_of(model, "wine")
     assert [np.array_equal(kept, own) for own in scores] == [False, True, False, False]
-    assert model.context.notes.metrics["best_epoch"] == (2 if approach == "bert_lwan" else 11)
+    # The epochs of AttentionXML's first network come first, and it stops by its own loss.
+    first_level = len(validated) - 4
+    assert validated == [False] * first_level + [True] * 4
+    assert (first_level > 0) == (approach == "attention_xml")
+    assert model.context.notes.metrics["best_epoch"] == first_level + 2
 
 
 @pytest.mark.library
