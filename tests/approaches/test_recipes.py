@@ -36,6 +36,8 @@ def small_run(approach, recipe, data, tiny_bert, chat):
         changes["frozen_epochs"] = 1
     if (approach, recipe) == ("attention_xml", "paper"):
         changes |= {"word_vectors": "random", "rnn_dim": 16}
+    if approach == "fasttext":
+        changes["epoch"] = 500  # It makes one update for each document in an epoch.
     if approach == "llm_rerank":
         changes |= chat.settings
     if approach == "xr_transformer":
