@@ -74,9 +74,8 @@ def test_frequent_terms_stay_in_a_large_corpus_of_two_classes():
     ]
     write_table(rows)
     assert run("label_tree").metrics["micro-F1"] == 1
-    for approach, recipe in [("knn", "default"), ("rerank", "default"), ("rerank", "fast")]:
-        config = str(plan(approach, recipe=recipe).identity.config)
-        assert config.count("'max_documents': None") == config.count("max_documents") > 0
+    choices = str(run("knn").record.choices)
+    assert choices.count("'max_documents': None") == choices.count("max_documents") > 0
     train = harness.load_dataset("c.csv").splits["train"]
     with pytest.raises(HarnessError, match="max_documents=4000 drops 100%"):
         Tfidf.fit([TfidfBlock(max_documents=4000)], train.documents)

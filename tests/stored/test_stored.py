@@ -8,6 +8,7 @@ import pytest
 import harness
 from harness.plugins.registry import approach_names
 from harness.runs.settings import is_current
+from harness.store.added_settings import with_added_settings
 from harness.store.folders import run_folders
 from harness.store.format_1.records import hash_in_format_1
 from harness.store.records import Identity, RunRecord
@@ -39,6 +40,8 @@ def test_every_record_opens_whole():
         same = stored.keys() & opened.keys()
         if stored["format_version"] == 1:
             same -= MIGRATED
+        else:
+            stored = with_added_settings(stored)
         assert {key: opened[key] for key in same} == {key: stored[key] for key in same}
         if isinstance(record, RunRecord):
             assert stored.keys() - opened.keys() <= {"evaluations", "checksum", "general_defaults"}
