@@ -1,16 +1,20 @@
 """What earlier versions stored still opens. Never change a file under format-*."""
 
+import shlex
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 import harness
+from harness.plugins.recipes import parse_overrides
 from harness.plugins.registry import approach_names
-from harness.runs.settings import is_current
+from harness.reports.tables.commands import command_of
+from harness.runs.settings import follows_recipe, is_current
 from harness.store.added_settings import with_added_settings
 from harness.store.folders import run_folders
-from harness.store.format_1.records import hash_in_format_1
+from harness.store.format_1.records import hash_in_format_1, migrate_record
 from harness.store.records import Identity, RunRecord
 from harness.store.versions import FORMAT_VERSION
 from harness.system.files import read_json, write_json
@@ -70,6 +74,19 @@ def test_a_record_is_ranked(version):
     Path("results", record.run).mkdir(parents=True)
     shutil.copy(HERE / f"format-{version}/result.json", Path("results", record.run))
     assert harness.leaderboard()[0]["metrics"]["RP@5"] == record.metrics()["RP@5"]
+
+
+def test_a_run_of_an_earlier_default_says_so_and_its_command_gives_its_settings():
+    (folder,) = [own for own in COMMITTED if own.name.startswith("label_match-default-esco-tech-")]
+    assert harness.Run.open(folder).record.recipe == "zero-shot"
+    (tuned,) = run_folders(HERE / "format-1-study/tuned")
+    stored = read_json(tuned / "result.json") | {"recipe": "default"}
+    record = RunRecord.model_validate(migrate_record(stored))
+    assert record.recipe == "earlier-default"
+    words = shlex.split(command_of(record))
+    overrides = parse_overrides(value for flag, value in pairwise(words) if flag == "--set")
+    assert "--recipe" not in words
+    assert follows_recipe(record, "default", overrides)
 
 
 def test_a_later_format_is_refused():

@@ -14,7 +14,7 @@ from harness.data.names import MEMORY_PREFIX, OWN_PREFIXES
 from harness.data.registry import dataset_names
 from harness.data.splitting.samples import Sample
 from harness.plugins.recipes import recipes_of
-from harness.plugins.registry import file_approach, with_file
+from harness.plugins.registry import built_in_version, file_approach, with_file
 from harness.runs.request import Request
 from harness.store.records import Record, RunRecord
 from harness.system.files import digest_files
@@ -56,7 +56,12 @@ def _source(record: RunRecord, option: str, known: Collection[str]) -> str:
 
 def _settings(record: RunRecord) -> dict[str, Any]:
     options: dict[str, Any] = {"overrides": record.overrides}
-    if not record.recipe.startswith("file:"):
+    if record.recipe.startswith("file:"):
+        file = _unchanged_recipe(record)
+        options |= {"config": file} if file else {"overrides": _every_setting(record)}
+    elif built_in_version(record.approach) and record.recipe not in recipes_of(record.approach):
+        options["overrides"] = _every_setting(record)  # The recipe of an earlier release.
+    else:
         options["recipe"] = record.recipe
         # To look up the recipes of a user's file would run its code.
         with suppress(HarnessError, KeyError):
@@ -64,10 +69,6 @@ def _settings(record: RunRecord) -> dict[str, Any]:
             shipped = Sample.model_validate(recipes[record.recipe].get("sample", {}))
             if shipped.model_dump() == record.sample:
                 return options
-    elif (file := _unchanged_recipe(record)) is not None:
-        options["config"] = file
-    else:
-        options["overrides"] = _every_setting(record)
     overrides = {k: v for k, v in options["overrides"].items() if k.split(".")[0] != "sample"}
     if len(sizes := set(record.sample.values())) > 1:
         return options | {"overrides": overrides | {"sample": record.sample}}

@@ -29,16 +29,24 @@ _ACTS = ("eurlex57k", "eurlex57k-chrono", "demo")
 _RECIPES_FOR_ACTS = {
     ("dual_encoder", "default"): "eurlex57k",
     ("embedding_similarity", "default"): "paper",
-    ("knn", "default"): "eurlex57k",
-    ("label_match", "default"): "eurlex57k",
     ("label_tree", "default"): "eurlex57k",
     ("qa_multianswer", "tuned"): "tuned-eurlex57k",
     ("rerank", "fast"): "fast-eurlex57k",
 }
 _HAD_OWN_SETTINGS = {
     "eurlex57k": ("rerank",),
-    "eurlex57k-chrono": ("label_match", "rerank"),
-    "tib-sid": ("dual_encoder", "knn", "label_match", "label_tree", "rerank"),
+    "eurlex57k-chrono": ("rerank",),
+    "tib-sid": ("dual_encoder", "rerank"),
+}
+# These give other settings today, so their runs must not pass for today's.
+_CHANGED_RECIPES = {
+    "dual_encoder": ("default",),
+    "knn": ("default",),
+    "label_match": ("default",),
+    "label_tree": ("default",),
+    "llm_rerank": ("default",),
+    "qa_multianswer": ("tuned",),
+    "rerank": ("default", "fast"),
 }
 
 
@@ -87,7 +95,12 @@ def _recipe(record: dict[str, Any], had_defaults_for_acts: bool) -> str:
     approach, recipe, dataset = record["approach"], record["recipe"], record["dataset"]
     if recipe == "default" and approach in _HAD_OWN_SETTINGS.get(dataset, ()):
         return dataset
-    return _RECIPES_FOR_ACTS.get((approach, recipe), recipe) if had_defaults_for_acts else recipe
+    if had_defaults_for_acts and (approach, recipe) in _RECIPES_FOR_ACTS:
+        return _RECIPES_FOR_ACTS[approach, recipe]
+    is_plain = not had_defaults_for_acts and dataset != "tib-sid"
+    if (approach, recipe) == ("label_match", "default") and is_plain:
+        return "zero-shot"
+    return f"earlier-{recipe}" if recipe in _CHANGED_RECIPES.get(approach, ()) else recipe
 
 
 def hash_in_format_1(identity: dict[str, Any]) -> str:

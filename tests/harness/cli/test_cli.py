@@ -30,6 +30,7 @@ def test_from_a_run_through_predict_and_evaluate_to_the_leaderboard(cli):
             for name, value in rows[0]["metrics"].items()
             if ("/" not in name or (groups and not name.startswith("zero")))
             and not name.endswith("@100" if groups else ("@20", "@100"))
+            and not name.startswith("ECE")  # It needs a calibrator, and so validation scores.
             and (groups or name not in ("MAP", "MRR"))  # These read the whole ranking.
         }
         assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-12)
