@@ -250,7 +250,7 @@ class Rerank(ChoosingApproach[RerankConfig]):
         if len(train) > 20_000 and (config.held_out_folds or config.folds) != 1:
             context.log(
                 "Fitting a first stage for each fold, then the trees. For 45,000 documents the "
-                "folds take about 2 GB of cache. --recipe fast needs less time and space."
+                "folds take about 3 GB of cache. --recipe fast needs less time and space."
             )
         parts: Iterable[Pairs] = folds.held_out_pairs(train, validation, config, families, context)
         if config.network:  # It learns from them too, without the thinning.

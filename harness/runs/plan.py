@@ -170,8 +170,8 @@ def make_plan(
     )
     if not (data.has_text or code.kind.info.takes_features):
         raise HarnessError(
-            f"{approach} reads text, and {data.name} has ready features only. Use label_tree or "
-            "knn."
+            f"{approach} reads text, and {data.name} has ready features only. Use label_tree, "
+            "knn or rerank."
         )
     if not len(data.splits["train"]) and plan.learns_from == "labels":
         raise HarnessError(

@@ -34,9 +34,8 @@ _RECIPES_FOR_ACTS = {
     ("rerank", "fast"): "fast-eurlex57k",
 }
 _HAD_OWN_SETTINGS = {
-    "eurlex57k": ("rerank",),
     "eurlex57k-chrono": ("rerank",),
-    "tib-sid": ("dual_encoder", "rerank"),
+    "tib-sid": ("dual_encoder", "knn", "rerank"),
 }
 # These give other settings today, so their runs must not pass for today's.
 _CHANGED_RECIPES = {

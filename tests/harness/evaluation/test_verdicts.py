@@ -63,7 +63,7 @@ def test_the_manuals_comparison_runs_on_the_committed_records(cli):
     shown = cli(*shlex.split(example)[1:])
     assert (shown.code, "untested" in shown.out) == (0, False)
     # This run of label_tree is older than the statistics of propensities.
-    runs = ("026715f143", "6c38fc0078")
+    runs = ("d3b7b3890b", "6c38fc0078")
     found = harness.compare(*runs, metrics="PSP@5,few/RP@5")
     assert [(d.metric, d.better) for d in found.differences] == [("few/RP@5", "A")]
     assert [(u.metric, u.first > u.second) for u in found.untested] == [("PSP@5", True)]
