@@ -7,7 +7,7 @@ runs:
   - {approach: label_tree, recipe: eurlex57k}
   - {approach: embedding_similarity, recipe: paper}
   - {approach: dual_encoder, recipe: eurlex57k, dataset: eurlex57k-chrono}
-  - {approach: rerank, recipe: eurlex57k-chrono, dataset: eurlex57k-chrono}
+  - {approach: rerank, recipe: default, dataset: eurlex57k-chrono}
   - {approach: [knn, dual_encoder, rerank], recipe: tib-sid, dataset: tib-sid}
   - {approach: label_match, recipe: zero-shot, dataset: [esco-tech, esco-house, esco-techwolf]}
   - {approach: label_match, recipe: tuned}

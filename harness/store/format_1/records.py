@@ -33,10 +33,7 @@ _RECIPES_FOR_ACTS = {
     ("qa_multianswer", "tuned"): "tuned-eurlex57k",
     ("rerank", "fast"): "fast-eurlex57k",
 }
-_HAD_OWN_SETTINGS = {
-    "eurlex57k-chrono": ("rerank",),
-    "tib-sid": ("dual_encoder", "knn", "rerank"),
-}
+_RECIPES_FOR_TIB_SID = ("dual_encoder", "knn", "rerank")
 # These give other settings today, so their runs must not pass for today's.
 _CHANGED_RECIPES = {
     "dual_encoder": ("default",),
@@ -92,7 +89,7 @@ def _with_choices(evaluation: dict[str, Any], task: str) -> dict[str, Any]:
 
 def _recipe(record: dict[str, Any], had_defaults_for_acts: bool) -> str:
     approach, recipe, dataset = record["approach"], record["recipe"], record["dataset"]
-    if recipe == "default" and approach in _HAD_OWN_SETTINGS.get(dataset, ()):
+    if (recipe, dataset) == ("default", "tib-sid") and approach in _RECIPES_FOR_TIB_SID:
         return dataset
     if had_defaults_for_acts and (approach, recipe) in _RECIPES_FOR_ACTS:
         return _RECIPES_FOR_ACTS[approach, recipe]
