@@ -5,6 +5,7 @@ from zlib import crc32
 
 import numpy as np
 import pytest
+from pydantic_core import to_json
 
 import harness
 from harness import Document, HarnessError
@@ -74,9 +75,13 @@ def test_frequent_terms_stay_in_a_large_corpus_of_two_classes():
     ]
     write_table(rows)
     assert run("label_tree").metrics["micro-F1"] == 1
-    choices = str(run("knn").record.choices)
-    assert choices.count("'max_documents': None") == choices.count("max_documents") > 0
-    train = harness.load_dataset("c.csv").splits["train"]
+    data = harness.load_dataset("c.csv")
+    train, validation = data.splits["train"], data.splits["validation"]
+    for approach, recipe in [("knn", "default"), ("rerank", "default"), ("rerank", "fast")]:
+        planned = plan(approach, recipe=recipe)
+        chooser = planned.code.kind(planned.settings.config, harness.Context(data.labels))
+        choices = to_json(chooser.choose(train, validation)).decode()
+        assert choices.count('"max_documents":null') == choices.count("max_documents") > 0
     with pytest.raises(HarnessError, match="max_documents=4000 drops 100%"):
         Tfidf.fit([TfidfBlock(max_documents=4000)], train.documents)
 
