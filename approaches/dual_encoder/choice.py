@@ -41,7 +41,7 @@ def choose_settings(
     if config.encoder == "static" and isinstance(terms := config.static.terms, AutoFeatures):
         values["static.terms"] = _term_blocks(train, terms.analysis, config.static)
     if changes := _worth_trying(config, train):
-        search, sample = SettingSearch(context, train, validation), _spread(train)
+        search, sample = SettingSearch(context, train, validation), train.spread(_TRIAL_DOCUMENTS)
 
         def is_best_so_far(tried: dict[str, Any]) -> bool:
             settled = config.model_copy(update=_filled(config, tried | _sizes(config, sample)))
@@ -102,11 +102,6 @@ def _term_blocks(
 def _mean_length(train: Split, field: str) -> float:
     sample = train.documents[:: max(1, len(train) // 1000)]
     return float(np.mean([len(document.join([field])) for document in sample]))
-
-
-def _spread(train: Split) -> Split:
-    count = min(len(train), _TRIAL_DOCUMENTS)
-    return train.take(np.arange(count) * len(train) // count)
 
 
 def _is_auto(config: DualEncoderConfig, path: str) -> bool:

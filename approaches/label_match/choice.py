@@ -40,20 +40,20 @@ def choose_settings(
     labelled = validation.take(np.flatnonzero(np.diff(validation.gold.indptr)))
     if len(labelled) < _FEWEST_DOCUMENTS:
         return choices
-    sample = _spread(labelled, _VALIDATION_DOCUMENTS)
+    sample = labelled.spread(_VALIDATION_DOCUMENTS)
 
     def measure(scores: sparse.csr_array) -> np.ndarray:
         return context.headline_values(scores, train, sample)
 
     def search_with(other_stemmer: str | None) -> WeightSearch:
         evidence = evidence_for(config.analysis_with(other_stemmer))
-        evidence.fit(_spread(train, _TRAINING_TEXTS).documents)
+        evidence.fit(train.spread(_TRAINING_TEXTS).documents)
         return WeightSearch(evidence, sample.documents, measure, config.title_ngrams != 0)
 
     search = search_with(stemmer)
     plain = search.trial(config.weights)
     if "other_stemmer" in choices:
-        few = _spread(labelled, _STEMMER_DOCUMENTS)
+        few = labelled.spread(_STEMMER_DOCUMENTS)
         if other := likely_stemmer(context.labels, few, config.analysis.stemmer):
             other_search = search_with(other)
             trial = other_search.trial(config.weights)
@@ -63,9 +63,3 @@ def choose_settings(
     if is_clear_gain(best.values, plain.values):
         choices |= {name: best.weights[name] for name in names}
     return choices
-
-
-def _spread(split: Split, most: int) -> Split:
-    if len(split) <= most:
-        return split
-    return split.take(np.arange(most) * len(split) // most)

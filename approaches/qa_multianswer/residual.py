@@ -179,8 +179,7 @@ class Residual:
 
     def choose_weight(self, tagger: ListTagger, propose: Proposer, validation: Split) -> float:
         """The share of the correction with the lowest validation loss. 0 is the first stage."""
-        count = min(self._settings.validation_documents, len(validation))
-        sample = validation.take(np.arange(count) * len(validation) // max(count, 1))
+        sample = validation.spread(self._settings.validation_documents)
         examples = self.candidate_examples(sample, propose(sample.documents))
         if not examples:
             return 0

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from harness import Blend, Context, Split
+from harness import Blend, Context, SettingSearch, Split
 
 # From scores to the headline metric of each validation document.
 Measure = Callable[[sparse.csr_array], np.ndarray]
@@ -44,11 +44,6 @@ def choose_ranking(
     The blend was fitted on these documents, which flatters it. So the ranker must beat the lead
     by one standard error, and may trail the blend by less than one.
     """
-    if learned is not None and _is_clearly_above(learned, lead):
-        return "blend" if _is_clearly_above(blend, learned) else "learned"
+    if learned is not None and SettingSearch.beats(learned, lead):
+        return "blend" if SettingSearch.beats(blend, learned) else "learned"
     return "blend" if blend.mean() > lead.mean() else "lead"
-
-
-def _is_clearly_above(values: np.ndarray, others: np.ndarray) -> bool:
-    gains = values - others
-    return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))

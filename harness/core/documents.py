@@ -197,6 +197,11 @@ class Split:
             None if self.excluded is None else self.excluded[positions],
         )
 
+    def spread(self, most: int) -> Split:
+        """A new split of at `most` so many documents, evenly spaced over this one."""
+        count = min(most, len(self))
+        return self.take(np.arange(count) * len(self) // max(count, 1))
+
 
 def protected(split: Split) -> Split:
     """A split for an approach, through which it cannot change the original.

@@ -43,6 +43,12 @@ class SettingSearch:
         self.documents = self._sample.documents
         self.is_possible = len(labelled) >= _FEWEST_DOCUMENTS
 
+    @staticmethod
+    def beats(values: np.ndarray, others: np.ndarray) -> bool:
+        """Whether the `values` of some documents exceed the `others` by over a standard error."""
+        gains = values - others
+        return bool(gains.mean() > gains.std() / math.sqrt(len(gains)))
+
     def accepts(self, scores: Scores) -> bool:
         """Whether these `scores` are the first, or beat the last ones that were accepted."""
         return self._accepts(self._values(scores))
@@ -58,9 +64,7 @@ class SettingSearch:
         return np.mean(each, axis=0)
 
     def _accepts(self, values: np.ndarray) -> bool:
-        if self._to_beat is not None:
-            gains = values - self._to_beat
-            if gains.mean() <= gains.std() / math.sqrt(len(gains)):
-                return False
+        if self._to_beat is not None and not self.beats(values, self._to_beat):
+            return False
         self._to_beat = values
         return True

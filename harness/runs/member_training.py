@@ -24,13 +24,13 @@ from harness.core.errors import HarnessError
 from harness.data.splitting.samples import take_sample
 from harness.evaluation.evaluator import validation_metrics
 from harness.metrics.frequency import LabelFrequency
-from harness.plugins import protocols
 from harness.plugins.context import Context
 from harness.plugins.notes import Notes
 from harness.plugins.parts import Part, score_sparsely
 from harness.plugins.registry import load_approach
 from harness.plugins.separate.process import ending_processes
 from harness.runs.members import Member
+from harness.runs.plan import as_used_by
 from harness.store.folders import MODEL
 from harness.store.models import ModelDescription, write_model
 from harness.store.packs import MEMBER
@@ -225,11 +225,8 @@ def _compiling_apart(meter: Meter) -> Iterator[None]:
 
 
 def _backbone(part: Part, source: str) -> Backbone:
-    backbone, kind = resolve_backbone(source), load_approach(part.approach)
-    if not protocols.uses_embedding_style(kind, kind.config_type(**part.config)):
-        return replace(backbone, embedding_style=EmbeddingStyle())
-    backbone.require_whole_embedder()
-    return backbone
+    kind = load_approach(part.approach)
+    return as_used_by(resolve_backbone(source), kind, kind.config_type(**part.config))
 
 
 def _sample(train: Split, size: int | None) -> Split:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from harness.backbones import Backbone, resolve_backbone
 from harness.backbones.embedding_style import EmbeddingStyle
-from harness.core.config import validate
+from harness.core.config import Config, validate
 from harness.core.documents import Split
 from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
@@ -17,6 +18,7 @@ from harness.data.names import SplitName
 from harness.data.splitting.samples import Sample
 from harness.evaluation.settings import EvaluationSettings
 from harness.plugins import protocols
+from harness.plugins.approach import Approach
 from harness.plugins.parts import nested_versions
 from harness.plugins.recipes import read_recipe
 from harness.plugins.registry import Code, load_approach, load_code, recorded_name
@@ -158,10 +160,8 @@ def make_plan(
     recipe, settings = check_settings(request, CorpusFacts.of(data))
     if (for_data := _backbone_source(request, code, settings)) != source:  # By `on_datasets`.
         backbone = resolve_backbone(for_data) if for_data else None
-    if backbone and not protocols.uses_embedding_style(code.kind, settings.config):
-        backbone = replace(backbone, embedding_style=EmbeddingStyle())
-    elif backbone:
-        backbone.require_whole_embedder()
+    if backbone:
+        backbone = as_used_by(backbone, code.kind, settings.config)
     device = processes.join(resolve_device(request.device, has_backbone=backbone is not None))
     members, settings = _members(settings, code.kind.info.runs_setting, results)
     seed, origin = request.seed, Origin.of(request, results)
@@ -180,6 +180,14 @@ def make_plan(
             "plugin that needs none says so in ApproachInfo.learns_from."
         )
     return plan
+
+
+def as_used_by(backbone: Backbone, kind: type[Approach[Any]], config: Config) -> Backbone:
+    """Its pooling and prefixes count only for an approach that uses them, which needs them all."""
+    if not protocols.uses_embedding_style(kind, config):
+        return replace(backbone, embedding_style=EmbeddingStyle())
+    backbone.require_whole_embedder()
+    return backbone
 
 
 def _members(settings: Settings, key: str, results: Path) -> tuple[list[Run], Settings]:

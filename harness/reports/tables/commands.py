@@ -86,13 +86,10 @@ def _unchanged_recipe(record: RunRecord) -> Path | None:
 
 def _every_setting(record: RunRecord) -> dict[str, Any]:
     """These leave nothing of the default recipe."""
-    return (
-        record.config
-        | {
-            "thresholds": record.fixed_thresholds,
-            "measure": record.measure,
-            "test_each_epoch": record.test_each_epoch,
-            "text_analysis": None,
-        }
-        | ({"refit": True} if record.refit else {})
-    )
+    of_run = {
+        "thresholds": record.fixed_thresholds,
+        "measure": record.measure,
+        "test_each_epoch": record.test_each_epoch,
+        "text_analysis": None,
+    }
+    return record.config | of_run | ({"refit": True} if record.refit else {})
