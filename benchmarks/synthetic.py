@@ -1,4 +1,4 @@
-"""A synthetic corpus of short documents with a long tail of labels."""
+"""Synthetic corpora of short documents with a long tail of labels."""
 
 import json
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 WORDS, VOCABULARY, LABELS_A_TOPIC = 40, 500_000, 30
+_SYLLABLES = [consonant + vowel for consonant in "bdfghklmnprstvz" for vowel in "aeiou"]
 
 
 def _zipf(rng: np.random.Generator, choices: int, shape: tuple[int, ...]) -> np.ndarray:
@@ -38,6 +39,49 @@ def write_corpus(folder: Path, sizes: dict[str, int], labels: int, gold: int = 4
                 text = " ".join(f"w{word}" for word in words[row].tolist())
                 ids = [f"L{label}" for label in assigned[row].tolist()]
                 print(json.dumps({"id": f"d{row}", "text": text, "labels": ids}), file=file)
+    return folder
+
+
+def _word(number: int) -> str:
+    """Frequent words are short, as in a language."""
+    number, syllables = number + 1, []
+    while number:
+        number, own = divmod(number - 1, len(_SYLLABLES))
+        syllables.append(_SYLLABLES[own])
+    return "".join(syllables)
+
+
+def write_titles(folder: Path, titles: int = 650_000) -> Path:
+    """Titles as a library's catalogue has them, in three files of 80%, 10% and 10%.
+
+    There is one label for every five titles. A title has 2 to 5 labels, mostly of one topic, and 5
+    to 14 words, of which nearly half depend on its labels. Words and labels follow Zipf's law.
+    """
+    folder.mkdir(parents=True)
+    rng, labels, vocabulary = np.random.default_rng(0), max(titles // 5, 1), max(titles // 2, 999)
+    own = rng.permutation(titles)[:, None] % labels
+    topics = own // LABELS_A_TOPIC
+    nearby = topics * LABELS_A_TOPIC + _zipf(rng, LABELS_A_TOPIC, (titles, 3))
+    assigned = np.hstack([own, nearby[:, :1], _zipf(rng, labels, (titles, 1)), nearby[:, 1:]])
+    assigned %= labels
+    assigned[:, 1] = np.where(assigned[:, 1] == own[:, 0], own[:, 0] + 1, assigned[:, 1]) % labels
+    counts, lengths = rng.integers(2, 6, titles), rng.integers(5, 15, titles)
+    shape = (titles, 14)
+    about = np.take_along_axis(assigned, rng.integers(counts[:, None], size=shape), axis=1)
+    about = np.where(rng.random(shape) < 0.25, topics + labels, about)
+    telling = (about * 7919 + _zipf(rng, 4, shape) * 104_729) % vocabulary
+    words = np.where(rng.random(shape) < 0.45, telling, _zipf(rng, vocabulary, shape))
+    spelt = list(map(_word, range(vocabulary)))
+    ids = [f"L{label}" for label in rng.permutation(labels).tolist()]
+    numbers = rng.permutation(titles).tolist()
+    parts = np.split(np.arange(titles), [titles * 8 // 10, titles * 9 // 10])
+    for split, rows in zip(("train", "dev", "test"), parts, strict=True):
+        with (folder / f"{split}.jsonl").open("w") as file:
+            for row in rows.tolist():
+                title = " ".join(spelt[word] for word in words[row, : lengths[row]].tolist())
+                gold = dict.fromkeys(ids[label] for label in assigned[row, : counts[row]].tolist())
+                fields = {"id": f"d{numbers[row]}", "title": title.capitalize(), "labels": [*gold]}
+                print(json.dumps(fields), file=file)
     return folder
 
 
