@@ -259,6 +259,7 @@ def _record(
         **data_fields(plan.data),
         **plan.origin._asdict(),
         run=name,
+        track=plan.track,
         recipe=plan.recipe,
         overrides=plan.settings.overrides,
         backbone=plan.backbone_name,

@@ -25,8 +25,10 @@ from harness.plugins.registry import Code, load_approach, load_code, recorded_na
 from harness.runs.origin import Origin
 from harness.runs.request import Request
 from harness.runs.settings import CorpusFacts, Settings, resolve_settings
+from harness.runs.tracks import track_of
 from harness.store.folders import STATISTICS, Run, folder_name, readable_runs
 from harness.store.records import Identity, RunRecord
+from harness.store.tracks import Track
 from harness.system import processes
 from harness.system.hardware import resolve_device
 
@@ -44,6 +46,7 @@ class Plan:
     results: Path
     origin: Origin
     members: list[Run]  # The finished runs that its settings name.
+    source: str  # The name that the approach is loaded by, which may hold a path.
 
     @property
     def learns_from(self) -> str:
@@ -84,6 +87,11 @@ class Plan:
             device_type=device if processes.count() == 1 else f"{processes.count()} x {device}",
             **self.settings.in_identity(),
         )
+
+    @property
+    def track(self) -> Track:
+        corpus, can_train = CorpusFacts.of(self.data), bool(len(self.data.splits["train"]))
+        return track_of(self.source, self.identity, self.backbone_name, corpus, can_train)
 
     @property
     def evaluation_settings(self) -> EvaluationSettings:
@@ -166,7 +174,18 @@ def make_plan(
     members, settings = _members(settings, code.kind.info.runs_setting, results)
     seed, origin = request.seed, Origin.of(request, results)
     plan = Plan(
-        approach, code, recipe, settings, backbone, device, data, seed, results, origin, members
+        approach,
+        code,
+        recipe,
+        settings,
+        backbone,
+        device,
+        data,
+        seed,
+        results,
+        origin,
+        members,
+        request.approach,
     )
     if not (data.has_text or code.kind.info.takes_features):
         raise HarnessError(

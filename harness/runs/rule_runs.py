@@ -146,6 +146,7 @@ def _record(stored: StoredRun, rule: Rule, decider: Decider, evaluated: Evaluati
     own_hash = digest([record.hash, rule.model_dump()])[:10]
     changes = {
         "run": f"{record.run.removesuffix(record.hash)}{rule.name}-{own_hash}",
+        "track": "free",
         "rule": rule,
         "rule_applied_to": record.hash,
         "decider": decider,

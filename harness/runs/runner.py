@@ -23,6 +23,7 @@ from harness.runs.request import Request, split_source
 from harness.runs.settings import is_current
 from harness.runs.tracking import mirror_to_mlflow
 from harness.store.folders import RECORD, Run, finish_draft
+from harness.store.non_results import forget_non_results
 from harness.store.publishing import drafting, make_results_folder, publish
 from harness.store.records import Record, RunRecord
 from harness.system import processes
@@ -99,7 +100,10 @@ def run(
         seed=seed,
         device=device,
     )
-    plan = make_plan(request, data, Path(results))
+    return run_plan(make_plan(request, data, Path(results)), force=force, mlflow=mlflow)
+
+
+def run_plan(plan: Plan, *, force: bool = False, mlflow: bool = True) -> Run:
     for split in SPLITS[1:]:  # Also where such a run is already done.
         require_labels(plan.data, split, plan.identity.sample[split])
     require_learnable_labels(plan, "test")
@@ -125,6 +129,7 @@ def run(
             log.info("%s", _already_done(finished))
         else:
             finished = _make(plan, folder, earlier, force)
+        forget_non_results(plan.results, finished.record)
         processes.wait_for_all()
         remove(_checkpoint_folder(folder))
         if mlflow:

@@ -25,6 +25,7 @@ from harness.evaluation.settings import EvaluationSettings
 from harness.plugins.recipes import apply_overrides, read_recipe
 from harness.plugins.registry import load_approach, version_of
 from harness.store.records import RunRecord
+from harness.store.tracks import Tuning
 
 
 class WrittenFor(Config):
@@ -65,6 +66,7 @@ class Settings(NamedTuple):
     overrides: dict[str, Any]  # Those that took effect.
     values: dict[str, Any]  # A recipe that gives the same on this corpus, with no changes.
     falls_back: bool  # The recipe was written for another kind of corpus, and reads all the text.
+    tuning: Tuning | None = None  # Only a study sets it.
 
     def in_identity(self) -> dict[str, Any]:
         """The fields of a run's identity that they decide, apart from sample and backbone."""
@@ -73,6 +75,7 @@ class Settings(NamedTuple):
             "fixed_thresholds": {k: v for k, v in self.run.thresholds.items() if v is not None},
             "test_each_epoch": self.run.test_each_epoch,
             "refit": self.run.refit,
+            "tuning": self.tuning,
             "measure": self.run.measure.model_dump(mode="json", exclude_defaults=True),
         }
 
@@ -183,7 +186,7 @@ def follows_recipe(record: RunRecord, recipe: str, overrides: Mapping[str, Any])
     except HarnessError:
         return False
     own = record.model_dump(mode="json", include=set(expected))
-    return own | {"refit": record.refit} == expected
+    return own | {"refit": record.refit, "tuning": record.tuning} == expected
 
 
 def is_current(record: RunRecord) -> bool:

@@ -17,6 +17,7 @@ from harness.evaluation.rules import Rule
 from harness.metrics.names import Metrics, ProtocolName
 from harness.store.added_settings import with_added_settings
 from harness.store.format_1.records import migrate_record
+from harness.store.tracks import Track, Tuning, with_track
 from harness.store.versions import FORMAT_VERSION, format_of, is_intact, sealed
 from harness.system.files import digest, read_json, write_json
 
@@ -53,6 +54,8 @@ class Identity(_Subject):
     device_type: str  # A GPU computes in another precision.
     # Whether the model that scored test was fitted on train and validation together.
     refit: bool = Field(default=False, exclude_if=lambda value: not value)
+    # A tuned run is never the same as one that was only given its settings.
+    tuning: Tuning | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @property
     def identity_digest(self) -> str:
@@ -103,6 +106,7 @@ class _Results(_Subject):
 
     format_version: int = FORMAT_VERSION
     run: str
+    track: Track = "free"  # See `harness.runs.tracks`.
     dataset: str
     synthetic: bool
     split_sizes: dict[SplitName, int]
@@ -217,6 +221,7 @@ class ImportRecord(_Results):
     """Of another system's predictions. `approach` is that system's name."""
 
     imported: Imported
+    tuning: None = Field(default=None, exclude=True)
     predictions: dict[SplitName, str]  # A hash of the scores of each split that was given.
 
 
@@ -252,6 +257,7 @@ def read_record(path: Path) -> Record:
         stored = read_json(path)
         is_first_format = format_of(stored, path) == 1
         content = migrate_record(stored) if is_first_format else with_added_settings(stored)
+        content = with_track(content)
         record = (ImportRecord if content.get("imported") else RunRecord).model_validate(content)
     except ValidationError as error:
         problem = error.errors()[0]
