@@ -14,6 +14,7 @@ from harness.evaluation.predictions import PredictedLabel
 from harness.plugins.protocols import amount_read, fields_read
 from harness.reports.tables.table import Table
 from harness.store.folders import Run
+from harness.system.memory import out_of_memory
 
 _SHOWN = 8
 _RANKED = 100
@@ -94,9 +95,9 @@ def answer_of(run: Run, document: Document) -> Answer:
                 answer.labels = next(model.predict([document], _RANKED)).labels
             answer.note += f" {1000 * (time.perf_counter() - started):,.0f} ms."
     except HarnessError as error:
-        answer.problem = f"Error: {error}"
+        answer.problem = f"Error: {out_of_memory(error) or error}"
     except Exception as error:  # A plugin's code can raise anything.
-        answer.problem = f"Error: this run failed with {error!r}."
+        answer.problem = f"Error: {out_of_memory(error) or f'this run failed with {error!r}.'}"
     return answer
 
 

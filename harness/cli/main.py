@@ -32,6 +32,7 @@ from harness.cli import (
 from harness.cli.app import app as start_app
 from harness.core.errors import HarnessError
 from harness.core.strings import without_passwords
+from harness.system.memory import out_of_memory
 from harness.system.orphans import PARENT_VARIABLE, exit_with_parent
 
 app = typer.Typer(
@@ -71,6 +72,20 @@ _REMEDIES: dict[int | None, str] = {
 }
 
 
+def _message_for(error: Exception) -> str | None:
+    """None for a fault in the code, whose traceback is of use."""
+    if shortage := out_of_memory(error):
+        return str(shortage)
+    if isinstance(error, (HarnessError, ThesaurusError)):
+        return str(error)
+    if isinstance(error, OSError):
+        place = f" ({error.filename})" if error.filename else ""
+        # numpy reports a full disk with no number.
+        remedy = _NO_ROOM if "requested and" in str(error) else _REMEDIES.get(error.errno, "")
+        return without_passwords(f"{error.strerror or error}{place}.{remedy}")
+    return None
+
+
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     if parent_id := os.environ.pop(PARENT_VARIABLE, None):
@@ -82,13 +97,10 @@ def main() -> None:
     log.setLevel(logging.INFO)
     try:
         app(prog_name="harness")
-    except (HarnessError, ThesaurusError) as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        place = f" ({error.filename})" if error.filename else ""
-        # numpy reports a full disk with no number.
-        remedy = _NO_ROOM if "requested and" in str(error) else _REMEDIES.get(error.errno, "")
-        sys.exit(without_passwords(f"Error: {error.strerror or error}{place}.{remedy}"))
+    except Exception as error:
+        if (message := _message_for(error)) is None:
+            raise
+        sys.exit(f"Error: {message}")
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:  # What typer makes of Ctrl-C.
             log.warning("Interrupted. Finished work is kept, and the same command resumes from it.")

@@ -18,8 +18,10 @@ import psutil
 
 from harness.core.errors import HarnessError
 from harness.plugins.separate import supervisor
+from harness.system.memory import killed, out_of_memory_in
 
 _LOG_BYTES, _LOG_LINES, _LINE_CHARACTERS = 20_000, 12, 300
+_LINES_OF_AN_ERROR = 5  # Those of CUDA are the longest.
 _started: ContextVar[weakref.WeakSet[Process]] = ContextVar("started")
 
 
@@ -91,8 +93,12 @@ class Process:
             cause = signal.Signals(-status if status < 0 else status - supervisor.SIGNAL_OFFSET)
             outcome = f"was ended by {cause.name}"
             if cause.name == "SIGKILL":
-                outcome += ", as happens when memory runs out"
+                return killed(self.name)
         tail = self.end_of_log()
+        # An earlier line may tell of a shortage that the process got over.
+        last_lines = "\n".join(line.strip() for line in tail.splitlines()[-_LINES_OF_AN_ERROR:])
+        if shortage := out_of_memory_in(last_lines, self.name):
+            return shortage
         return HarnessError(
             f"{self.name} {outcome}. " + (f"Its log ends:\n{tail}" if tail else "Its log is empty.")
         )
