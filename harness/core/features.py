@@ -5,6 +5,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_DOCUMENTS_AT_ONCE = 10_000
 
 
 class FeatureRow(NamedTuple):
@@ -24,6 +28,31 @@ class FeatureRow(NamedTuple):
     def __str__(self) -> str:
         pairs = zip(*self.arrays(), strict=True)
         return " ".join(f"{number}:{str(value).removesuffix('.0')}" for number, value in pairs)
+
+
+class PackedFeatures(NamedTuple):
+    """The features of many documents. Those of row `i` lie from `starts[i]` to `starts[i + 1]`."""
+
+    numbers: np.ndarray
+    values: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, texts: pa.Array) -> PackedFeatures:
+        """From texts such as "5:0.2 9:1.5"."""
+        starts = np.concatenate([[0], pc.count_substring(texts, ":").to_numpy().cumsum()])
+        numbers, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+        for first in range(0, len(texts), _DOCUMENTS_AT_ONCE):
+            batch = pc.replace_substring(texts.slice(first, _DOCUMENTS_AT_ONCE), ":", " ")
+            items = pc.ascii_split_whitespace(batch).values
+            pairs = items.filter(pc.not_equal(items, "")).cast(pa.float64()).to_numpy()
+            own = slice(starts[first], starts[first + len(batch)])
+            numbers[own], values[own] = pairs.reshape(-1, 2).T
+        return cls(numbers, values, starts)
+
+    def at(self, rows: np.ndarray) -> list[FeatureRow]:
+        spans = zip(self.starts[rows].tolist(), self.starts[rows + 1].tolist(), strict=True)
+        return [FeatureRow(self.numbers, self.values, start, end) for start, end in spans]
 
 
 class FeaturesField:

@@ -12,7 +12,7 @@ K = TypeVar("K")
 T = TypeVar("T")
 
 
-def _refuse(*_: Any, **__: Any) -> NoReturn:
+def refuse_change(*_: Any, **__: Any) -> NoReturn:
     raise HarnessError(
         "The approach tried to change the documents or labels that it was given. Their order "
         "must match the rows and columns of the scores and the gold labels. Change a copy, such "
@@ -23,8 +23,8 @@ def _refuse(*_: Any, **__: Any) -> NoReturn:
 class ReadOnlyList(list[T]):
     """A list and not a tuple, so that `+` and `==` work with other lists. Copies are plain."""
 
-    append = clear = extend = insert = pop = remove = reverse = sort = _refuse
-    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+    append = clear = extend = insert = pop = remove = reverse = sort = refuse_change
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = refuse_change
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)
@@ -33,8 +33,8 @@ class ReadOnlyList(list[T]):
 class ReadOnlyDict(dict[K, T]):
     """Unlike a mapping proxy, it can be sent to a worker process. Copies are plain."""
 
-    clear = pop = popitem = setdefault = update = _refuse
-    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = refuse_change
+    __setitem__ = __delitem__ = __ior__ = refuse_change
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (dict(self),)

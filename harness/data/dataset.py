@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from harness.core.document_table import any_features
 from harness.core.documents import Split, fields_with_text
-from harness.core.features import has_features
 from harness.core.labels import LabelSpace
 from harness.core.vocabulary import Vocabulary
 from harness.data.attributes import Attributes
@@ -34,7 +34,7 @@ class AsRead:
     @classmethod
     def of(cls, labels: LabelSpace, splits: Mapping[SplitName, Split], fingerprint: str) -> AsRead:
         copies = {
-            name: Split(list(s.documents), *copy.deepcopy((s.gold, s.days, s.excluded)))
+            name: Split(s.documents[:], *copy.deepcopy((s.gold, s.days, s.excluded)))
             for name, s in splits.items()
         }
         return cls(labels, dict(splits), copies, fingerprint)
@@ -49,7 +49,7 @@ class AsRead:
 def _same_content(split: Split, other: Split) -> bool:
     matrices = ((split.gold, other.gold), (split.excluded, other.excluded))
     return (
-        list(split.documents) == other.documents
+        (split.documents == other.documents or list(split.documents) == other.documents)
         and (split.days is None or other.days is None or np.array_equal(split.days, other.days))
         and all(
             a is None or b is None or (a.shape == b.shape and not (a != b).nnz) for a, b in matrices
@@ -173,7 +173,7 @@ class Dataset:
     @property
     def has_text(self) -> bool:
         """False where the documents are ready features."""
-        return not any(map(has_features, self.splits["train"].documents))
+        return not any_features(self.splits["train"].documents)
 
     def split(self, name: SplitName, size: Size = "full") -> Split:
         """The split called `name`, or its common sample of a `size`: "z95" or a number."""

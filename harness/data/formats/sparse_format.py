@@ -3,23 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import accumulate, pairwise
+from collections.abc import Iterator
 from pathlib import Path
-from typing import cast
-
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
-from harness.core.features import FeatureRow, has_features
 from harness.data.formats import jsonl
 from harness.data.formats.rows import FEATURES, Example
 
-_DOCUMENTS_AT_ONCE = 10_000
 _HEADER = re.compile(r"\s*(\d+)\s+(\d+)\s+(\d+)\s*")
 _LINE = re.compile(rf"\s*+(\d++(?:,\s*+\d++)*+(?!:))?{FEATURES.pattern}")
 
@@ -58,22 +49,3 @@ def sparse_lines(path: Path, encoding: str) -> Iterator[tuple[str, list[str], st
         yield f"{path}, line {number}", sorted(labels), " ".join(parts[2].split())
     if expected not in (None, row_count):
         raise HarnessError(f"{path} promises {expected:,} documents, and holds {row_count:,}.")
-
-
-def with_packed_features(documents: Sequence[Document]) -> list[Document]:
-    """The same documents, with their ready features parsed once, into shared arrays."""
-    packed = list(documents)
-    if not any(map(has_features, documents)):
-        return packed
-    for first in range(0, len(documents), _DOCUMENTS_AT_ONCE):
-        batch = documents[first : first + _DOCUMENTS_AT_ONCE]
-        texts = [document.features for document in batch]
-        joined = pa.array([" ".join(filter(None, texts)).replace(":", " ")], pa.large_string())
-        items = pc.ascii_split_whitespace(joined).values if any(texts) else joined[:0]
-        pairs = items.cast(pa.float64()).to_numpy().reshape(-1, 2)
-        numbers, values = pairs[:, 0].astype(np.uint32), pairs[:, 1].astype(np.float32)
-        ends = accumulate((text.count(":") for text in texts), initial=0)
-        for place, (start, end) in enumerate(pairwise(ends)):
-            row = cast(str, FeatureRow(numbers, values, start, end))
-            packed[first + place] = replace(batch[place], features=row)
-    return packed

@@ -9,13 +9,13 @@ import pyarrow as pa
 from scipy import sparse
 
 from eurovoc import Level, Thesaurus
+from harness.core.document_table import DocumentTable
 from harness.core.documents import Split, indicator_matrix
 from harness.core.errors import HarnessError
 from harness.core.labels import LabelSpace
 from harness.core.scores import NO_LABEL
 from harness.core.vocabulary import NOT_FOUND, Vocabulary, positions_in
 from harness.data.corpus import Corpus
-from harness.data.formats.sparse_format import with_packed_features
 from harness.data.names import LabelSpaceName, SplitName
 
 _LEVELS: dict[str, Level] = {"concepts": "concept", "subdomains": "subdomain", "domains": "domain"}
@@ -35,7 +35,9 @@ def task_splits(
             excluded = _indicators(
                 _lists([corpus.excluded.get(d.id, ()) for d in documents]), labels
             )
-        splits[split] = Split(with_packed_features(documents), gold[split], days, excluded)
+        splits[split] = Split(
+            DocumentTable.of(documents).with_packed_features(), gold[split], days, excluded
+        )
     return labels, splits
 
 

@@ -1,0 +1,64 @@
+"""Arrow arrays of text, to and from Python's strings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# Its offsets have 64 bits, so one array can hold over 2 GB.
+TEXT = pa.large_string()
+
+
+def text_array(texts: Sequence[str | None]) -> pa.Array:
+    """Half of a surrogate pair becomes the three bytes that "surrogatepass" decodes."""
+    try:
+        return pa.array(texts, TEXT)
+    except UnicodeEncodeError:
+        encoded = [text and text.encode(errors="surrogatepass") for text in texts]
+        return pa.array(encoded, pa.large_binary()).view(TEXT)
+
+
+def strings(texts: pa.Array) -> list[str]:
+    """The inverse of `text_array`."""
+    try:
+        return texts.to_pylist()
+    except UnicodeDecodeError:
+        encoded = texts.view(pa.large_binary()).to_pylist()
+        return [text.decode(errors="surrogatepass") for text in encoded]
+
+
+def empty_texts(count: int) -> pa.Array:
+    return pa.repeat(pa.scalar("", TEXT), count)
+
+
+def byte_offsets(texts: pa.Array) -> np.ndarray:
+    """Where each text starts in the array's buffer, and where the last one ends."""
+    if not len(texts):
+        return np.zeros(1, np.int64)
+    return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)
+
+
+def all_bytes(texts: pa.Array) -> memoryview:
+    """The texts one after another, without a copy."""
+    offsets = byte_offsets(texts)
+    return memoryview(texts.buffers()[2] or b"")[offsets[0] : offsets[-1]]
+
+
+def is_filled(texts: pa.Array) -> np.ndarray:
+    return np.diff(byte_offsets(texts)) > 0
+
+
+def joined(parts: Sequence[pa.Array | str], separator: str = "") -> pa.Array:
+    """Row by row, without the parts that are null. The first part must have no nulls."""
+    arguments = (pa.scalar(p, TEXT) if isinstance(p, str) else p for p in (*parts, separator))
+    return pc.binary_join_element_wise(*arguments, null_handling="skip")
+
+
+def spans_of_size(sizes: np.ndarray, most: int) -> list[slice]:
+    """Runs of rows whose `sizes` add up to about `most`, for work in bounded memory."""
+    steps = (np.cumsum(sizes) - sizes) // most
+    starts = np.flatnonzero(np.diff(steps, prepend=-1)).tolist()
+    return list(map(slice, starts, [*starts[1:], len(sizes)]))
