@@ -10,7 +10,8 @@ import numpy as np
 
 from approaches.label_tree.choice import TreeSearch, first_values
 from approaches.label_tree.config import LabelTreeConfig
-from approaches.label_tree.learner import Learner, TrainedTree
+from approaches.label_tree.learner import Learner
+from approaches.label_tree.search import TrainedTree
 from approaches.label_tree.tree import load_tree, save_tree
 from harness import (
     ApproachInfo,
@@ -85,10 +86,11 @@ class LabelTree(ChoosingApproach[LabelTreeConfig]):
     def save(self, folder: Path) -> None:
         super().save(folder)
         self.tfidf.save(folder / "terms.npz")
-        save_tree(folder / "tree.npz", *self.trained)
+        save_tree(folder / "tree.npz", self.trained.tree, self.trained.classifiers)
 
     def load(self, folder: Path) -> None:
         super().load(folder)
         self.tfidf = Tfidf.load(feature_blocks(self.config.features), folder / "terms.npz")
         term_count = sum(map(len, self.tfidf.terms))
-        self.trained = TrainedTree(*load_tree(folder / "tree.npz", term_count, len(self.labels)))
+        tree, classifiers = load_tree(folder / "tree.npz", term_count, len(self.labels))
+        self.trained = TrainedTree(tree, classifiers, term_count)

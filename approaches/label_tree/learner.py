@@ -1,9 +1,6 @@
-"""Fit trees of several settings on one training split, and search one for documents."""
+"""Fit trees of several settings on one training split."""
 
 from __future__ import annotations
-
-import math
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -11,31 +8,14 @@ from scipy import sparse
 from approaches.label_tree.clustering import build_tree
 from approaches.label_tree.config import LabelTreeConfig
 from approaches.label_tree.label_vectors import label_vectors
-from approaches.label_tree.search import beam_search
+from approaches.label_tree.search import TrainedTree
 from approaches.label_tree.training import train_classifiers, training_work
-from approaches.label_tree.tree import NO_LEAF, Classifiers, Tree
+from approaches.label_tree.tree import NO_LEAF, Tree
 from harness import Context, Split
 from harness.text import Tfidf, feature_blocks
 
 # A smaller fit is over within seconds, and needs no account of its stages.
 _ANNOUNCED_FROM_DOCUMENTS = 20_000
-_FEWEST_DOCUMENTS_A_THREAD = 100
-
-
-class TrainedTree(NamedTuple):
-    tree: Tree
-    classifiers: Classifiers
-
-    def score(
-        self, features: sparse.csr_array, config: LabelTreeConfig, context: Context
-    ) -> sparse.csr_array:
-        count = features.shape[0]
-        size = max(math.ceil(count / context.threads), _FEWEST_DOCUMENTS_A_THREAD)
-
-        def search(start: int) -> sparse.csr_array:
-            return beam_search(*self, features[start : start + size], config, len(context.labels))
-
-        return sparse.vstack(context.map_in_threads(search, range(0, count, size)), format="csr")
 
 
 class Learner:
@@ -53,7 +33,7 @@ class Learner:
         tree = self._tree(config)
         self._announce(f"Training {len(tree.label) - 1:,} classifiers at the cost {config.cost}.")
         classifiers = train_classifiers(tree, self._features, self._gold, config, self._context)
-        return TrainedTree(tree, classifiers)
+        return TrainedTree(tree, classifiers, self._features.shape[1])
 
     def work(self, config: LabelTreeConfig) -> float:
         return training_work(self._tree(config), self._features, self._gold)

@@ -2,128 +2,159 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import math
 
 import numpy as np
 from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
 from scipy import sparse
 
 from approaches.label_tree.config import LabelTreeConfig
+from approaches.label_tree.margins import child_margins, term_directory
 from approaches.label_tree.tree import NO_LEAF, Classifiers, Tree
-from harness import ranked_places, scores_at, top_k
+from harness import Context
 
 # A classifier with the margin m puts the odds against its node at exp(-_STEEPNESS * m).
 _STEEPNESS = 3
-_LOWEST_MARGIN = -20  # A lower one would overflow float32.
+_LOWEST_MARGIN = np.float32(-20)  # A lower one would overflow float32.
+_FEWEST_DOCUMENTS_A_THREAD = 100
+
+# Three arrays: a document's row, a node or label, and the loss of the path to it. That is the odds
+# against each node, or its hinge loss, summed from the root. They are sorted by row, then by node.
+_Paths = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-class _Visits(NamedTuple):
-    """Pairs of a document's row and a node, in the order of the rows."""
+class TrainedTree:
+    def __init__(self, tree: Tree, classifiers: Classifiers, term_count: int) -> None:
+        self.tree, self.classifiers = tree, classifiers
+        self._directory = term_directory(classifiers.first_term, classifiers.terms, term_count)
+        self._first_group = np.searchsorted(classifiers.first_node, tree.first_child)
 
-    rows: np.ndarray
-    nodes: np.ndarray
-    # The odds against each node, or its hinge loss, summed along its path from the root.
-    losses: np.ndarray
+    def score(
+        self, features: sparse.csr_array, config: LabelTreeConfig, context: Context
+    ) -> sparse.csr_array:
+        """Documents by labels: a score in (0, 1] for each label that the search reaches."""
+        count, width = features.shape[0], len(context.labels)
+        size = max(math.ceil(count / context.threads), _FEWEST_DOCUMENTS_A_THREAD)
+        pointers = features.indptr.astype(np.int64, copy=False)
 
-    def where(self, kept: np.ndarray) -> _Visits:
-        return _Visits(*(array[kept] for array in self))
+        def search(start: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            own = pointers[start : start + size + 1], features.indices, features.data
+            return self._search(own, config, width)
 
-    def matrix(self, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-        """The negated losses, so that higher is better."""
-        pointers = np.searchsorted(self.rows, np.arange(shape[0] + 1)).astype(np.int32)
-        return sparse.csr_array((-self.losses, columns, pointers), shape=shape)
+        parts = context.map_in_threads(search, range(0, count, size))
+        sizes, labels, values = map(np.concatenate, zip(*parts, strict=True))
+        ends = np.zeros(count + 1, np.int32 if len(labels) < 2**31 else np.int64)
+        np.cumsum(sizes, out=ends[1:])
+        return sparse.csr_array((values, labels, ends), shape=(count, width))
 
-
-def beam_search(
-    tree: Tree,
-    classifiers: Classifiers,
-    features: sparse.csr_array,
-    config: LabelTreeConfig,
-    label_count: int,
-) -> sparse.csr_array:
-    """Documents by labels: a score in (0, 1] for each label that the search reaches."""
-    count, levels, is_hinge = features.shape[0], [], config.path_score == "hinge"
-    opened = _Visits(np.arange(count), np.zeros(count, np.int64), np.zeros(count, np.float32))
-    while len(opened.rows):
-        children = _open(opened, tree, classifiers, features, is_hinge)
-        is_leaf = tree.label[children.nodes] != NO_LEAF
-        leaves, inner = children.where(is_leaf), children.where(~is_leaf)
-        levels.append(
-            leaves.matrix(tree.label[leaves.nodes].astype(np.int32), (count, label_count))
-        )
-        candidates = inner.matrix(inner.nodes, (count, len(tree.label)))
-        rows, nodes, _ = ranked_places(top_k(candidates, min(int(config.beam), len(inner.nodes))))
-        opened = _Visits(rows, nodes, -scores_at(candidates, rows, nodes))
-    # Each label is on one level. Side by side, and not added, the levels keep their stored zeros.
-    joined = sparse.hstack(levels, format="csr")
-    values = np.exp(joined.data) if is_hinge else 1 / (1 - joined.data)
-    scores = sparse.csr_array(
-        (values, joined.indices % label_count, joined.indptr), (count, label_count)
-    )
-    scores.sort_indices()
-    return scores
-
-
-def _open(
-    visits: _Visits,
-    tree: Tree,
-    classifiers: Classifiers,
-    features: sparse.csr_array,
-    is_hinge: bool,
-) -> _Visits:
-    """The children of each visited node."""
-    sizes = tree.first_child[visits.nodes + 1] - tree.first_child[visits.nodes]
-    starts = sizes.cumsum() - sizes
-    shifts = starts - tree.first_child[visits.nodes]  # From a child's number to its place here.
-    children = (np.arange(sizes.sum()) - np.repeat(shifts, sizes)).astype(np.int32)
-    margins, by_node = classifiers.intercepts[children], np.argsort(visits.nodes)
-    nodes, first_visits = np.unique(visits.nodes[by_node], return_index=True)
-    _add_products(
-        margins,
-        np.searchsorted(classifiers.first_node, tree.first_child[nodes]),
-        np.searchsorted(classifiers.first_node, tree.first_child[nodes + 1]),
-        np.append(first_visits, len(by_node)),
-        visits.rows[by_node],
-        shifts[by_node],
-        (features.indptr, features.indices, features.data, features.shape[1]),
-        tuple(classifiers),
-    )
-    if is_hinge:
-        losses = np.maximum(0, 1 - margins) ** 2
-    else:
-        losses = np.exp(-_STEEPNESS * margins.clip(_LOWEST_MARGIN))
-    return _Visits(
-        np.repeat(visits.rows, sizes), children, np.repeat(visits.losses, sizes) + losses
-    )
+    def _search(
+        self, features: tuple[np.ndarray, ...], config: LabelTreeConfig, label_count: int
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The number of labels that each document reaches, those labels, and their scores."""
+        first_child, count = self.tree.first_child, len(features[0]) - 1
+        is_hinge, beam = config.path_score == "hinge", min(int(config.beam), len(first_child))
+        opened = np.arange(count), np.zeros(count, np.int64), np.zeros(count, np.float32)
+        model = first_child, self._first_group, tuple(self.classifiers), self._directory
+        levels = []
+        while len(opened[0]):
+            margins = child_margins(opened[0], opened[1], features, *model)
+            if is_hinge:
+                losses = np.maximum(0, 1 - margins) ** 2
+            else:
+                losses = np.exp(-_STEEPNESS * np.maximum(margins, _LOWEST_MARGIN))
+            opened, leaves = _descend(opened, losses, first_child, self.tree.label, beam, count)
+            levels.append(leaves)
+        sizes, labels, losses = map(np.concatenate, zip(*levels, strict=True))
+        sizes, labels, losses = _by_label(sizes.reshape(-1, count), labels, losses, label_count)
+        return sizes, labels, np.exp(-losses) if is_hinge else 1 / (1 + losses)
 
 
 @njit(nogil=True, cache=True)
-def _add_products(
-    margins: np.ndarray,
-    first_groups: np.ndarray,
-    end_groups: np.ndarray,
-    first_visits: np.ndarray,
-    rows: np.ndarray,
-    shifts: np.ndarray,
-    features: tuple[np.ndarray, np.ndarray, np.ndarray, int],
-    classifiers: tuple[np.ndarray, ...],
-) -> None:
-    """Go node by node, so that a node's weights are read once for all its documents."""
-    pointers, columns, values, width = features
-    first_node, first_term, first_entry, terms, term_ends, nodes, weights, _ = classifiers
-    entry_ranges = np.zeros((width, 2), np.uint32)
-    for parent in range(len(first_groups)):
-        for group in range(first_groups[parent], end_groups[parent]):
-            own_nodes, own_weights = nodes[first_entry[group] :], weights[first_entry[group] :]
-            own_terms, start = terms[first_term[group] : first_term[group + 1]], np.uint32(0)
-            for place, term in enumerate(own_terms):
-                entry_ranges[term, 0] = start
-                entry_ranges[term, 1] = start = term_ends[first_term[group] + place]
-            for visit in range(first_visits[parent], first_visits[parent + 1]):
-                own_margins = margins[shifts[visit] + first_node[group] :]
-                for place in range(pointers[rows[visit]], pointers[rows[visit] + 1]):
-                    column, value = columns[place], values[place]
-                    for entry in range(entry_ranges[column, 0], entry_ranges[column, 1]):
-                        own_margins[own_nodes[entry]] += value * own_weights[entry]
-            for term in own_terms:
-                entry_ranges[term, 0] = entry_ranges[term, 1] = 0
+def _descend(
+    opened: _Paths,
+    child_losses: np.ndarray,
+    first_child: np.ndarray,
+    label_of: np.ndarray,
+    beam: int,
+    count: int,
+) -> tuple[_Paths, tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """The nodes to open next. And the leaves: their number in each row, labels and losses."""
+    rows, nodes, losses = opened
+    most = len(child_losses)
+    next_rows, next_nodes = np.empty(most, np.int64), np.empty(most, np.int64)
+    next_losses, leaf_losses = np.empty(most, np.float32), np.empty(most, np.float32)
+    sizes, labels = np.zeros(count, np.int64), np.empty(most, np.int32)
+    lowest = np.empty(beam, np.float32)
+    place = leaves = row_start = end = 0
+    for visit in range(len(rows)):
+        row, leaves_before = rows[visit], leaves
+        for child in range(first_child[nodes[visit]], first_child[nodes[visit] + 1]):
+            loss = losses[visit] + child_losses[place]
+            place += 1
+            if label_of[child] == NO_LEAF:
+                next_nodes[end], next_losses[end] = child, loss
+                end += 1
+            else:
+                labels[leaves], leaf_losses[leaves] = label_of[child], loss
+                leaves += 1
+        sizes[row] += leaves - leaves_before
+        if visit + 1 == len(rows) or rows[visit + 1] != row:
+            if end - row_start > beam:
+                _move_best_first(next_nodes[row_start:end], next_losses[row_start:end], lowest)
+                end = row_start + beam
+            next_rows[row_start:end], row_start = row, end
+    best = next_rows[:end], next_nodes[:end], next_losses[:end]
+    return best, (sizes, labels[:leaves], leaf_losses[:leaves])
+
+
+@njit(nogil=True, cache=True)
+def _move_best_first(nodes: np.ndarray, losses: np.ndarray, lowest: np.ndarray) -> None:
+    """As many as `lowest` holds, in their order. The earlier node wins a tie."""
+    lowest[:] = np.inf
+    for loss in losses:
+        if loss < lowest[-1]:
+            place = len(lowest) - 1
+            while place and loss < lowest[place - 1]:
+                lowest[place] = lowest[place - 1]
+                place -= 1
+            lowest[place] = loss
+    limit, ties, end = lowest[-1], 0, 0
+    for loss in lowest:
+        ties += loss == limit
+    for place in range(len(losses)):
+        if losses[place] < limit or (losses[place] == limit and ties):
+            ties -= losses[place] == limit
+            nodes[end], losses[end] = nodes[place], losses[place]
+            end += 1
+
+
+@njit(nogil=True, cache=True)
+def _by_label(
+    sizes: np.ndarray, labels: np.ndarray, losses: np.ndarray, label_count: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Join the levels, with `sizes` as levels by rows. A bit for each label sorts a row."""
+    places = np.zeros(len(sizes), np.int64)
+    for level in range(1, len(sizes)):
+        places[level] = places[level - 1] + sizes[level - 1].sum()
+    bits, loss_of = np.zeros(label_count // 64 + 1, np.uint64), np.empty(label_count, np.float32)
+    new_labels, new_losses = np.empty_like(labels), np.empty_like(losses)
+    new_sizes, end, one = np.empty(sizes.shape[1], np.int64), 0, np.uint64(1)
+    for row in range(len(new_sizes)):
+        for level in range(len(sizes)):
+            for place in range(places[level], places[level] + sizes[level, row]):
+                label = np.uint32(labels[place])
+                bits[label >> 6] |= one << np.uint64(label & 63)
+                loss_of[label] = losses[place]
+            places[level] += sizes[level, row]
+        start = end
+        for number in range(len(bits)):
+            word = bits[number]
+            while word:
+                new_labels[end] = 64 * number + np.int64(trailing_zeros(word))
+                new_losses[end] = loss_of[new_labels[end]]
+                end += 1
+                word &= word - one
+            bits[number] = 0
+        new_sizes[row] = end - start
+    return new_sizes, new_labels[:end], new_losses[:end]

@@ -1,70 +1,132 @@
-"""Count words and word pairs, in compiled loops. A pair's id is its two word ids, joined."""
+"""Count words and word pairs, in compiled loops. A pair's id is its two word ids, joined.
+
+Document n is `words[starts[n] : ends[n]]`.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from harness.text.lookup import ABSENT, slot_count, slot_of
+from harness.text.lookup import ABSENT, slot_of, spread
+
+_ONE, _HALF = np.uint64(1), np.uint64(32)
+_LOW_HALF = np.uint64(2**32 - 1)
 
 
 @njit(nogil=True, cache=True)
-def _terms_in_order(words: np.ndarray, with_pairs: bool) -> np.ndarray:
+def _write_terms(words: np.ndarray, with_pairs: bool, terms: np.ndarray) -> int:
     pairs = max(len(words) - 1, 0) if with_pairs else 0
-    terms = np.empty(len(words) + pairs, np.uint64)
     for place in range(len(words)):
         terms[place] = words[place]
     for place in range(pairs):
-        terms[len(words) + place] = terms[place] << np.uint64(32) | terms[place + 1]
-    return terms
+        terms[len(words) + place] = np.uint64(words[place]) << _HALF | np.uint64(words[place + 1])
+    return len(words) + pairs
 
 
 @njit(nogil=True, cache=True)
-def distinct_terms(words: np.ndarray, starts: np.ndarray, with_pairs: bool) -> np.ndarray:
-    """The terms of each document, once each. Document n is `words[starts[n] : starts[n + 1]]`."""
-    distinct, count = np.empty(2 * len(words), np.uint64), 0
-    for row in range(len(starts) - 1):
-        terms = _terms_in_order(words[starts[row] : starts[row + 1]], with_pairs)
-        slots = np.full(slot_count(len(terms)), ABSENT, np.int32)
-        for term in terms:
-            slot = slot_of(term, slots, distinct)
-            if slots[slot] == ABSENT:
-                slots[slot], distinct[count] = count, term
-                count += 1
-    return distinct[:count].copy()
+def _room_for_terms(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    longest = 0
+    for row in range(len(starts)):
+        longest = max(longest, ends[row] - starts[row])
+    return np.empty(2 * longest, np.uint64)
+
+
+@njit(nogil=True, cache=True, inline="always")
+def _row_of(term: np.uint64, table: np.ndarray) -> np.uint64:
+    """The row of a hash table that holds the term, or the free one that would hold it."""
+    last = np.uint64(len(table) - 1)
+    row = spread(term) >> _HALF & last
+    while table[row, 1] and table[row, 0] != term:
+        row = (row + _ONE) & last
+    return row
+
+
+@njit(nogil=True, cache=True)
+def _doubled(table: np.ndarray) -> np.ndarray:
+    larger = np.zeros((2 * len(table), 2), np.uint64)
+    for row in range(len(table)):
+        if table[row, 1]:
+            new = _row_of(table[row, 0], larger)
+            larger[new, 0], larger[new, 1] = table[row, 0], table[row, 1]
+    return larger
+
+
+@njit(nogil=True, cache=True)
+def _count_in(table: np.ndarray, terms: np.ndarray, document: np.uint64) -> int:
+    """Count a document for each of its terms. Returns how many of them are new."""
+    new = 0
+    for term in terms:
+        row = _row_of(term, table)
+        state = table[row, 1]
+        new += state == 0
+        count = (state & _LOW_HALF) + np.uint64(state >> _HALF != document)
+        table[row, 0], table[row, 1] = term, document << _HALF | count
+    return new
+
+
+@njit(nogil=True, cache=True)
+def document_counts(
+    words: np.ndarray, starts: np.ndarray, ends: np.ndarray, with_pairs: bool, part: int, parts: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The terms in one of so many `parts` of the vocabulary, and how many documents have each."""
+    # A row is a term, then its last document and its count in the two halves of one number.
+    table, used = np.zeros((1024, 2), np.uint64), 0
+    terms = _room_for_terms(starts, ends)
+    for row in range(len(starts)):
+        own = 0
+        for place in range(_write_terms(words[starts[row] : ends[row]], with_pairs, terms)):
+            terms[own] = term = terms[place]
+            # It goes by the half of the hash that the table does not use.
+            own += (spread(term) & _LOW_HALF) * np.uint64(parts) >> _HALF == np.uint64(part)
+        while 2 * (used + own) > len(table):
+            table = _doubled(table)
+        used += _count_in(table, terms[:own], np.uint64(row + 1))
+    found, counts, end = np.empty(used + 1, np.uint64), np.empty(used + 1, np.int64), 0
+    for row in range(len(table)):
+        found[end], counts[end] = table[row, 0], table[row, 1] & _LOW_HALF
+        end += table[row, 1] != 0
+    return found[:used], counts[:used]
 
 
 @njit(nogil=True, cache=True)
 def term_counts(
-    words: np.ndarray, starts: np.ndarray, with_pairs: bool, slots: np.ndarray, keys: np.ndarray
+    words: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    with_pairs: bool,
+    slots: np.ndarray,
+    keys: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Counts, columns and row pointers of a CSR matrix, for the terms in a `Lookup`."""
-    counts, columns = np.empty(2 * len(words), np.int32), np.empty(2 * len(words), np.int32)
-    pointers, in_document = np.zeros(len(starts), np.int32), np.zeros(len(keys), np.int32)
+    """Counts, sorted columns and row pointers of a CSR matrix, for the terms in a `Lookup`."""
+    terms, most = _room_for_terms(starts, ends), 2 * (ends - starts).sum()
+    counts, columns = np.empty(most, np.float32), np.empty(most, np.int32)
+    pointers, in_document = np.zeros(len(starts) + 1, np.int64), np.empty(len(keys), np.int32)
+    # A bit for each column of the document, and one for each 64 of those. Reading them sorts.
+    bits, upper_bits = (
+        np.zeros(len(keys) // 64 + 1, np.uint64),
+        np.zeros(len(keys) // 4096 + 1, np.uint64),
+    )
     end = 0
-    for row in range(len(starts) - 1):
-        for term in _terms_in_order(words[starts[row] : starts[row + 1]], with_pairs):
-            column = slots[slot_of(term, slots, keys)]
-            if column != ABSENT:
-                columns[end] = column
-                end += in_document[column] == 0
-                in_document[column] += 1
-        for entry in range(pointers[row], end):
-            counts[entry], in_document[columns[entry]] = in_document[columns[entry]], 0
+    for row in range(len(starts)):
+        known = 0
+        for place in range(_write_terms(words[starts[row] : ends[row]], with_pairs, terms)):
+            position = slots[slot_of(terms[place], slots, keys)]
+            terms[known] = position
+            known += position != ABSENT
+        for column in terms[:known]:
+            number, bit = column >> np.uint64(6), column & np.uint64(63)
+            in_document[column] = in_document[column] * np.int32(bits[number] >> bit & _ONE) + 1
+            bits[number] |= _ONE << bit
+            upper_bits[number >> np.uint64(6)] |= _ONE << (number & np.uint64(63))
+        for upper in range(len(upper_bits)):
+            while upper_bits[upper]:
+                lower = 64 * upper + np.int64(trailing_zeros(upper_bits[upper]))
+                columns[end] = 64 * lower + np.int64(trailing_zeros(bits[lower]))
+                counts[end] = in_document[columns[end]]
+                end += 1
+                bits[lower] &= bits[lower] - _ONE
+                upper_bits[upper] &= upper_bits[upper] - np.uint64(bits[lower] == 0)
         pointers[row + 1] = end
     return counts[:end], columns[:end], pointers
-
-
-@njit(nogil=True, cache=True)
-def joined_runs(
-    values: np.ndarray, starts: np.ndarray, runs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """`values[starts[n] : starts[n + 1]]` for each n in `runs`, joined, and where each begins."""
-    new_starts = np.zeros(len(runs) + 1, np.int64)
-    for place, run in enumerate(runs):
-        new_starts[place + 1] = new_starts[place] + starts[run + 1] - starts[run]
-    joined = np.empty(new_starts[-1], values.dtype)
-    for place, run in enumerate(runs):
-        for offset in range(new_starts[place + 1] - new_starts[place]):
-            joined[new_starts[place] + offset] = values[starts[run] + offset]
-    return joined, new_starts

@@ -10,10 +10,16 @@ ABSENT = -1
 
 
 @njit(nogil=True, cache=True, inline="always")
+def spread(key: np.uint64) -> np.uint64:
+    """A hash whose upper half depends on all of the key."""
+    return key * _SPREAD
+
+
+@njit(nogil=True, cache=True, inline="always")
 def slot_of(key: np.uint64, slots: np.ndarray, keys: np.ndarray) -> int:
     """The slot that holds the key's position in `keys`, or the free one that would hold it."""
     last = len(slots) - 1
-    slot = int((key * _SPREAD) >> np.uint64(32)) & last
+    slot = int(spread(key) >> np.uint64(32)) & last
     while slots[slot] != ABSENT and keys[slots[slot]] != key:
         slot = (slot + 1) & last
     return slot

@@ -7,6 +7,7 @@ its time building a string for each word pair.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,18 +16,21 @@ from pydantic import Field
 from scipy import sparse
 
 from harness.core.config import Config
+from harness.core.document_table import any_features
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
-from harness.core.features import feature_arrays, has_features
+from harness.core.features import feature_arrays
 from harness.core.fields import ALL, CONTENT, TextField
 from harness.core.text_analysis import TextAnalysis
-from harness.system.threads import map_in_threads
-from harness.text.corpus_words import words_of_each
-from harness.text.counting import distinct_terms, term_counts
+from harness.core.text_arrays import spans_of_size
+from harness.system.threads import map_in_threads, thread_count
+from harness.text.corpus_words import Words, words_of_each
+from harness.text.counting import document_counts, term_counts
 from harness.text.lookup import Lookup
+from harness.text.rows import Rows, side_by_side, stacked, to_length, unit_rows
 from harness.text.words import require_suitable
 
-_DOCUMENTS_AT_ONCE = 500
+_WORDS_AT_ONCE = 250_000
 
 
 class TfidfBlock(Config):
@@ -66,32 +70,16 @@ TEXT_AND_TITLE = (
 FeaturesSetting = Annotated[tuple[TfidfBlock, ...], Field(min_length=1)]
 
 
-def _batches(count: int) -> list[slice]:
-    return [slice(n, n + _DOCUMENTS_AT_ONCE) for n in range(0, count, _DOCUMENTS_AT_ONCE)]
-
-
-def _joined(words: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """The words of some documents in one array, and where each document starts."""
-    return np.concatenate(words), np.cumsum([0, *map(len, words)])
-
-
 def _document_counts(
     documents: Sequence[Document], block: TfidfBlock
 ) -> tuple[np.ndarray, np.ndarray]:
     """All terms, sorted, and the number of documents that have each."""
-    words = words_of_each(documents, block.fields, block.analysis)
-    terms = np.concatenate(
-        map_in_threads(
-            lambda batch: distinct_terms(*_joined(words[batch]), block.word_pairs),
-            _batches(len(words)),
-            "Counting terms",
-        )
-    )
-    terms.sort()
-    is_first = np.ones(len(terms), bool)
-    np.not_equal(terms[1:], terms[:-1], out=is_first[1:])
-    firsts = np.flatnonzero(is_first)
-    return terms[firsts], np.diff(firsts, append=len(terms))
+    words, parts = words_of_each(documents, block.fields, block.analysis), thread_count()
+    count = partial(document_counts, words.ids, words.starts, words.ends, block.word_pairs)
+    counted = map_in_threads(lambda part: count(part, parts), range(parts), "Counting terms")
+    terms, counts = map(np.concatenate, zip(*counted, strict=True))
+    order = np.argsort(terms)
+    return terms[order], counts[order]
 
 
 def _most_frequent(counts: np.ndarray, limit: int) -> np.ndarray:
@@ -103,13 +91,13 @@ def _most_frequent(counts: np.ndarray, limit: int) -> np.ndarray:
     return np.union1d(above, np.flatnonzero(counts == lowest)[: limit - len(above)])
 
 
-def _refuse_if_mostly_dropped(block: TfidfBlock, document_counts: np.ndarray) -> None:
+def _refuse_if_mostly_dropped(block: TfidfBlock, counts: np.ndarray) -> None:
     if block.max_documents is None:
         return
-    dropped = document_counts[document_counts > block.max_documents].sum()
-    if dropped > 0.9 * document_counts.sum():
+    dropped = counts[counts > block.max_documents].sum()
+    if dropped > 0.9 * counts.sum():
         raise HarnessError(
-            f"max_documents={block.max_documents} drops {dropped / document_counts.sum():.0%} of "
+            f"max_documents={block.max_documents} drops {dropped / counts.sum():.0%} of "
             f"the term occurrences in the {', '.join(block.fields)}. Use the default recipe, or "
             "set `max_documents: null` in that block."
         )
@@ -144,36 +132,38 @@ class Tfidf:
 
         Raises a HarnessError if a block's analysis or `max_documents` would lose most of the text.
         """
-        if any(map(has_features, documents)):
+        if any_features(documents):
             numbers = np.concatenate([feature_arrays(document)[0] for document in documents])
             return cls((), [np.unique(numbers).astype(np.uint64)], [])
         vocabularies, weights = [], []
         for block in blocks:
             sample = documents[:: max(1, len(documents) // 200)]
             require_suitable(block.analysis, [document.join(block.fields) for document in sample])
-            terms, document_counts = _document_counts(documents, block)
+            terms, counts = _document_counts(documents, block)
             most = block.max_documents or len(documents)
-            allowed = np.flatnonzero(
-                (document_counts >= block.min_documents) & (document_counts <= most)
-            )
-            _refuse_if_mostly_dropped(block, document_counts)
-            kept = allowed[_most_frequent(document_counts[allowed], block.max_terms)]
+            allowed = np.flatnonzero((counts >= block.min_documents) & (counts <= most))
+            _refuse_if_mostly_dropped(block, counts)
+            kept = allowed[_most_frequent(counts[allowed], block.max_terms)]
             vocabularies.append(terms[kept])
-            weights.append(
-                np.float32(1) + np.log((1 + len(documents)) / (1 + document_counts[kept]))
-            )
+            weights.append(np.float32(1) + np.log((1 + len(documents)) / (1 + counts[kept])))
         return cls(blocks, vocabularies, [idf.astype(np.float32) for idf in weights])
 
     def transform(self, documents: Sequence[Document]) -> sparse.csr_array:
         """The features of the `documents`, as a sparse matrix with a row of length 1 for each."""
+        if not self.blocks:
+            return unit_rows(self._ready(documents))
         words = [words_of_each(documents, block.fields, block.analysis) for block in self.blocks]
 
-        def transform_batch(batch: slice) -> sparse.csr_array:
-            blocks = [self._block(index, own[batch]) for index, own in enumerate(words)]
-            return unit_rows(sparse.hstack(blocks or [self._ready(documents[batch])], format="csr"))
+        def transform_batch(batch: slice) -> Rows:
+            rows, width = self._block(0, words[0][batch]), len(self.terms[0])
+            for index in range(1, len(words)):
+                rows = side_by_side(rows, self._block(index, words[index][batch]), width)
+                width += len(self.terms[index])
+            return to_length(rows, 1.0)
 
-        parts = map_in_threads(transform_batch, _batches(len(documents)), "TF-IDF")
-        return sparse.vstack(parts, format="csr")
+        batches = spans_of_size(sum(own.lengths for own in words), _WORDS_AT_ONCE)
+        parts = map_in_threads(transform_batch, batches or [slice(0)], "TF-IDF")
+        return stacked(parts, sum(map(len, self.terms)))
 
     def _ready(self, documents: Sequence[Document]) -> sparse.csr_array:
         own_numbers, own_values = zip(*map(feature_arrays, documents), strict=True)
@@ -184,15 +174,13 @@ class Tfidf:
         entries = values[known], (rows[known], columns[known])
         return sparse.csr_array(entries, shape=(len(documents), len(self.terms[0])))
 
-    def _block(self, index: int, words: Sequence[np.ndarray]) -> sparse.csr_array:
+    def _block(self, index: int, words: Words) -> Rows:
         block, lookup = self.blocks[index], self._columns[index]
         counts, columns, pointers = term_counts(
-            *_joined(words), block.word_pairs, lookup.slots, lookup.keys
+            words.ids, words.starts, words.ends, block.word_pairs, lookup.slots, lookup.keys
         )
-        values = (1 + np.log(counts, dtype=np.float32)) * self.idf[index][columns]
-        matrix = sparse.csr_array((values, columns, pointers), shape=(len(words), len(lookup)))
-        matrix.sort_indices()
-        return unit_rows(matrix) * np.float32(block.weight)
+        values = (1 + np.log(counts)) * self.idf[index].take(columns)
+        return to_length((values, columns, pointers), block.weight)
 
     def save(self, path: Path) -> None:
         """Write the vocabulary, the weights and the text analysis to `path`, an .npz file."""
@@ -213,20 +201,3 @@ class Tfidf:
             if "analysis" not in blocks[index].model_fields_set:
                 fitted[index] = blocks[index].model_copy(update={"analysis": analysis})
         return cls(fitted, arrays[: len(blocks)], arrays[len(blocks) :])
-
-
-def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Scale each row to length 1, in place. Empty rows stay empty.
-
-    Parameters
-    ----------
-    matrix : scipy.sparse.csr_array
-
-    Returns
-    -------
-    scipy.sparse.csr_array
-        The same object.
-    """
-    lengths = np.sqrt(matrix.power(2).sum(axis=1))
-    matrix.data /= np.repeat(lengths, np.diff(matrix.indptr))
-    return matrix
