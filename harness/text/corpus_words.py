@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 from threading import Lock
-from typing import overload
+from typing import Any, overload
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,7 +23,7 @@ from harness.core.text_analysis import TextAnalysis
 from harness.core.text_arrays import all_bytes, byte_offsets, spans_of_size
 from harness.system.threads import map_in_threads
 from harness.text.pieces import joined_runs, numbered_pieces
-from harness.text.words import word_ids_by_line
+from harness.text.words import forget_stems, word_ids_by_line
 
 _BYTES_AT_ONCE = 2_000_000
 
@@ -68,13 +68,26 @@ def _is_separator(tokens: str) -> np.ndarray:
     return np.isin(np.arange(256), marks)
 
 
+def _encoded(
+    documents: Sequence[Document], fields: Sequence[TextField]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes of all texts, and where each starts."""
+    if isinstance(documents, DocumentTable):
+        texts = joined_texts(documents, fields)
+        offsets = byte_offsets(texts)
+        return np.frombuffer(all_bytes(texts).toreadonly(), np.uint8), offsets - offsets[0]
+    return _end_to_end([own.join(fields).encode(errors="surrogatepass") for own in documents])
+
+
+def _end_to_end(parts: Sequence[Any]) -> tuple[np.ndarray, np.ndarray]:
+    return np.frombuffer(b"".join(parts), np.uint8), np.array([0, *accumulate(map(len, parts))])
+
+
 def _analyse(
     documents: Sequence[Document], fields: Sequence[TextField], analysis: TextAnalysis
 ) -> tuple[np.ndarray, np.ndarray]:
     """All word ids, and how many each document has."""
-    texts, is_separator = joined_texts(documents, fields), _is_separator(analysis.tokens)
-    text, offsets = np.frombuffer(all_bytes(texts).toreadonly(), np.uint8), byte_offsets(texts)
-    offsets = offsets - offsets[0]
+    (text, offsets), is_separator = _encoded(documents, fields), _is_separator(analysis.tokens)
 
     def cut(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return numbered_pieces(text, offsets[span.start : span.stop + 1], is_separator)
@@ -82,11 +95,7 @@ def _analyse(
     spans = spans_of_size(offsets[1:] - offsets[:-1], _BYTES_AT_ONCE)
     pieces, first_pieces, lines = zip(*map_in_threads(cut, spans, "Splitting words"), strict=True)
     # Each batch has numbered its own distinct pieces. Those are now numbered across the batches.
-    numbers, first_numbers, distinct = numbered_pieces(
-        np.frombuffer(b"".join(lines), np.uint8),
-        np.array([0, *accumulate(map(len, lines))]),
-        is_separator,
-    )
+    numbers, first_numbers, distinct = numbered_pieces(*_end_to_end(lines), is_separator)
     ids, starts = word_ids_by_line(str(distinct, errors="surrogatepass"), analysis)
 
     def spell_out(batch: int) -> tuple[np.ndarray, np.ndarray]:
@@ -148,3 +157,4 @@ def words_of_each(
 
 def clear_word_cache() -> None:
     _cache.clear()
+    forget_stems()

@@ -104,10 +104,8 @@ def term_counts(
     counts, columns = np.empty(most, np.float32), np.empty(most, np.int32)
     pointers, in_document = np.zeros(len(starts) + 1, np.int64), np.empty(len(keys), np.int32)
     # A bit for each column of the document, and one for each 64 of those. Reading them sorts.
-    bits, upper_bits = (
-        np.zeros(len(keys) // 64 + 1, np.uint64),
-        np.zeros(len(keys) // 4096 + 1, np.uint64),
-    )
+    bits = np.zeros(len(keys) // 64 + 1, np.uint64)
+    upper_bits = np.zeros(len(bits) // 64 + 1, np.uint64)
     end = 0
     for row in range(len(starts)):
         known = 0

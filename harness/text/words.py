@@ -62,6 +62,12 @@ def _stem_function(stemmer: str | None) -> Callable[[str], str]:
 
 
 @cache
+def _word_id_function(stemmer: str | None) -> Callable[[str], int]:
+    stem = _stem_function(stemmer)
+    return lru_cache(_WORDS_CACHED)(lambda word: zlib.crc32(stem(word).encode()))
+
+
+@cache
 def _ngram_ids_function(stemmer: str | None, length: int) -> Callable[[str], list[int]]:
     stem = _stem_function(stemmer)
 
@@ -94,16 +100,24 @@ def word_ids(text: str, analysis: TextAnalysis = UNICODE_WORDS) -> np.ndarray:
 def word_ids_by_line(text: str, analysis: TextAnalysis) -> tuple[np.ndarray, np.ndarray]:
     """The `word_ids` of all lines, and where each line's ids start, with the end as the last."""
     words = _words_and_line_ends(text + "\n", analysis)
-    is_end = np.fromiter(map("\n".__eq__, words), bool, len(words))
-    words = list(compress(words, ~is_end))
-    counts = (~is_end).astype(np.int64)
+    is_word = list(map("\n".__ne__, words))
+    words, counts = list(compress(words, is_word)), np.frombuffer(bytes(is_word), np.uint8)
+    line_ends = (counts == 0).nonzero()
     if analysis.tokens == "characters":
         ngrams = list(map(_ngram_ids_function(analysis.stemmer, analysis.ngram_length), words))
-        counts[~is_end] = list(map(len, ngrams))
+        counts = counts.astype(np.int64)
+        counts[counts.nonzero()] = list(map(len, ngrams))
         ids: Iterable[int] = chain.from_iterable(ngrams)
     else:
-        ids = map(zlib.crc32, map(str.encode, map(_stem_function(analysis.stemmer), words)))
-    return np.fromiter(ids, np.uint32), np.concatenate([[0], counts.cumsum()[is_end]])
+        ids = map(_word_id_function(analysis.stemmer), words)
+    starts = np.zeros(len(line_ends[0]) + 1, np.int64)
+    starts[1:] = counts.cumsum(dtype=np.int64)[line_ends]
+    return np.fromiter(ids, np.uint32), starts
+
+
+def forget_stems() -> None:
+    _word_id_function.cache_clear()
+    _ngram_ids_function.cache_clear()
 
 
 def require_suitable(analysis: TextAnalysis, texts: Sequence[str]) -> None:
