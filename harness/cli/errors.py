@@ -1,6 +1,7 @@
 """`harness errors`."""
 
 import json
+import sys
 import textwrap
 from typing import Annotated, Literal
 
@@ -31,7 +32,8 @@ def errors(
     report = harness.errors(run, other, results=results, dataset=dataset)
     limit = {} if top is None else {"top": top}
     if form == "json":
-        print(json.dumps(report.to_json(), indent=1))
+        json.dump(report.to_json(), sys.stdout, indent=1)  # In pieces, since names repeat.
+        print()
     elif form == "html":
         print(report.to_html(**limit))
     else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,12 +12,23 @@ from scipy import sparse
 from harness.core.documents import Document
 from harness.core.features import feature_bytes
 from harness.core.fields import ALL, CONTENT
+from harness.data.cooccurrence import Pairs, most_frequent_pairs
 from harness.data.dataset import Dataset
 from harness.data.names import SplitName
 from harness.metrics.frequency import LabelFrequency
 
-# Communities among more labels than this take too long, so the rarest are then left out.
-MOST_LABELS_IN_GRAPH = 10_000
+# Communities take time and memory for each pair of labels in each document, so these are bounded.
+MOST_LABELS_IN_GRAPH, MOST_LABELS_OF_A_DOCUMENT = 10_000, 1000
+_MOST_PAIRS_IN_GRAPH = 10_000_000
+
+
+@dataclass(frozen=True)
+class Communities:
+    """Louvain's, largest first, each as columns with the most frequent first."""
+
+    members: list[np.ndarray]
+    too_long: int  # The documents that were left out for their number of labels.
+    sample: int | None  # How many of the others were drawn, unless all were used.
 
 
 @dataclass(frozen=True)
@@ -46,38 +58,64 @@ class Analysis:
     def labels_per_document(self, split: SplitName = "train") -> np.ndarray:
         return np.diff(self.data.splits[split].gold.indptr)
 
-    @cached_property
-    def together(self) -> sparse.coo_array:
-        """How many documents each pair of labels shares, by their places in `by_frequency`."""
-        gold = self.data.splits["train"].gold[:, self.by_frequency[:MOST_LABELS_IN_GRAPH]]
-        return sparse.coo_array(sparse.triu(gold.T @ gold, k=1))
+    def most_together(self, count: int) -> Pairs:
+        """The pairs of labels that share the most documents, by their places in `by_frequency`."""
+        gold = self.data.splits["train"].gold[:, self.by_frequency]
+        return most_frequent_pairs(gold, None, count)
+
+    def together(self, count: int) -> np.ndarray:
+        """How many documents each pair of the `count` most frequent labels shares."""
+        gold = self.data.splits["train"].gold[:, self.by_frequency[:count]]
+        shared = (gold.T @ gold).toarray()
+        np.fill_diagonal(shared, 0)
+        return shared
 
     @cached_property
-    def communities(self) -> list[np.ndarray]:
-        """Louvain's, largest first, each as columns with the most frequent first."""
-        import networkx
+    def communities(self) -> Communities:
+        from harness.data.communities import louvain
 
-        pairs, graph = self.together, networkx.Graph()
-        edges = zip(pairs.row.tolist(), pairs.col.tolist(), pairs.data.tolist(), strict=True)
-        graph.add_weighted_edges_from(sorted(edges))
-        communities = networkx.community.louvain_communities(graph, seed=0) if pairs.nnz else []
-        return [
-            self.by_frequency[sorted(places)]
-            for places in sorted(communities, key=len, reverse=True)
-        ]
+        columns = self.by_frequency[:MOST_LABELS_IN_GRAPH]
+        gold = self.data.splits["train"].gold[:, columns]
+        sizes = np.diff(gold.indptr).astype(np.int64)
+        rows = np.flatnonzero(sizes <= MOST_LABELS_OF_A_DOCUMENT)
+        rows = np.random.default_rng(0).permutation(rows)
+        drawn = rows[np.cumsum(sizes[rows] * (sizes[rows] - 1)) <= _MOST_PAIRS_IN_GRAPH]
+        gold = gold[np.sort(drawn)]
+        graph = gold.T.tocsr() @ gold
+        graph.data[_on_diagonal(graph)] = 0
+        graph.eliminate_zeros()
+        community_of = louvain(graph)
+        places = np.flatnonzero(np.diff(graph.indptr))  # The others share no document.
+        places = places[np.argsort(community_of[places], kind="stable")]
+        groups = np.split(places, np.flatnonzero(np.diff(community_of[places])) + 1)
+        groups = sorted(filter(len, groups), key=lambda own: (-len(own), own[0]))
+        sample = len(drawn) if len(drawn) < len(rows) else None
+        return Communities([columns[own] for own in groups], len(sizes) - len(rows), sample)
 
     def duplicates(self, split: SplitName, other: SplitName, titles: bool) -> int:
         """How many documents of `split` have a text that also is in `other`.
 
         Without `titles`, a title is compared only where a document has nothing else.
         """
+        known = set(self._digests[other, titles])
+        return sum(digest in known for digest in self._digests[split, titles])
 
-        def content(document: Document) -> str | bytes:
-            return (
-                feature_bytes(document)
-                or document.join([ALL if titles else CONTENT])
-                or document.title
-            )
+    @cached_property
+    def _digests(self) -> dict[tuple[SplitName, bool], list[bytes]]:
+        """Sets of the texts themselves would be a second copy of the corpus."""
+        return {
+            (name, titles): [_digest(document, titles) for document in split.documents]
+            for name, split in self.data.splits.items()
+            for titles in (False, True)
+        }
 
-        known = set(map(content, self.data.splits[other].documents))
-        return sum(content(document) in known for document in self.data.splits[split].documents)
+
+def _on_diagonal(matrix: sparse.csr_array) -> np.ndarray:
+    """`setdiag` would sort and copy the matrix."""
+    rows = np.arange(matrix.shape[0], dtype=np.int32)
+    return matrix.indices == np.repeat(rows, np.diff(matrix.indptr))
+
+
+def _digest(document: Document, titles: bool) -> bytes:
+    text = document.join([ALL if titles else CONTENT]) or document.title
+    return hashlib.sha256(feature_bytes(document) or text.encode(errors="surrogatepass")).digest()

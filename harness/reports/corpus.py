@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import textwrap
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from harness.core.strings import one_line
-from harness.data.analysis import Analysis
+from harness.data.analysis import MOST_LABELS_IN_GRAPH, MOST_LABELS_OF_A_DOCUMENT, Analysis
 from harness.data.names import SplitName
-from harness.reports.figures.plots import svg
 from harness.reports.formats.html import page
 from harness.reports.tables.label_names import listed_names, short_name
 from harness.reports.tables.table import AnyCell, Table, number
 
-_SHOWN = 10
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SHOWN, _MOST_BARS = 10, 200
 _PAIRS_OF_SPLITS: list[tuple[SplitName, SplitName]] = [
     ("validation", "train"),
     ("test", "train"),
@@ -70,26 +72,53 @@ def _groups(analysis: Analysis) -> Table:
     return Table(header, rows, "The long tail")
 
 
+def _most_frequent(analysis: Analysis) -> Table:
+    labels, counts = analysis.data.labels, analysis.frequency.counts
+    rows = [
+        [short_name(labels.ids[c]), short_name(labels.names[c]), counts[c]]
+        for c in analysis.by_frequency[:_SHOWN]
+    ]
+    return Table(["Label", "Name", "Documents"], rows, "Most frequent in training")
+
+
+def _together(analysis: Analysis) -> Table:
+    pairs, labels = analysis.most_together(_SHOWN), analysis.data.labels
+    first, second = (
+        map(short_name, labels.names_at(analysis.by_frequency[places]))
+        for places in (pairs.first, pairs.second)
+    )
+    rows = list(zip(first, second, pairs.documents, strict=True))
+    note = ""
+    if pairs.labels_paired:
+        note = (
+            f"Only the {pairs.labels_paired:,} most frequent labels were paired. The count of a "
+            f"pair with another label is at most {pairs.others_at_most:,}."
+        )
+    return Table(["Label", "With", "Documents"], rows, "Most often together in training", note)
+
+
+def _communities(analysis: Analysis) -> Table:
+    found = analysis.communities
+    rows: list[list[AnyCell]] = [
+        [len(columns), listed_names(analysis.data.labels.names_at(columns[:4]))]
+        for columns in found.members[:_SHOWN]
+    ]
+    note = f"There are {len(found.members):,}, among the labels that share a document."
+    if len(analysis.by_frequency) > MOST_LABELS_IN_GRAPH:
+        note += f" Only the {MOST_LABELS_IN_GRAPH:,} most frequent labels take part."
+    if found.too_long:
+        note += (
+            f" Documents with over {MOST_LABELS_OF_A_DOCUMENT:,} labels are left out "
+            f"({found.too_long:,})."
+        )
+    if found.sample is not None:
+        note += f" They come from a random sample of {found.sample:,} training documents."
+    return Table(["Labels", "Its most frequent"], rows, "Largest Louvain communities", note)
+
+
 def corpus_tables(analysis: Analysis) -> list[Table]:
     if not analysis.frequency.documents:  # All other tables describe the training split.
         return [_splits(analysis)]
-    labels, order, pairs = analysis.data.labels, analysis.by_frequency, analysis.together
-
-    def name_of(column: int) -> str:
-        return short_name(labels.names[column])
-
-    most_frequent = [
-        [short_name(labels.ids[c]), name_of(c), analysis.frequency.counts[c]]
-        for c in order[:_SHOWN]
-    ]
-    together = [
-        [name_of(order[pairs.row[n]]), name_of(order[pairs.col[n]]), pairs.data[n]]
-        for n in np.argsort(-pairs.data, kind="stable")[:_SHOWN]
-    ]
-    communities: list[list[AnyCell]] = [
-        [len(columns), listed_names(labels.names_at(columns[:4]))]
-        for columns in analysis.communities[:_SHOWN]
-    ]
     duplicates: list[list[AnyCell]] = [
         [*names, *(analysis.duplicates(*names, titles) for titles in (False, True))]
         for names in _PAIRS_OF_SPLITS
@@ -98,14 +127,9 @@ def corpus_tables(analysis: Analysis) -> list[Table]:
         _splits(analysis),
         *([_sections(analysis)] if analysis.section_words else []),
         _groups(analysis),
-        Table(["Label", "Name", "Documents"], most_frequent, "Most frequent in training"),
-        Table(["Label", "With", "Documents"], together, "Most often together in training"),
-        Table(
-            ["Labels", "Its most frequent"],
-            communities,
-            "Largest Louvain communities",
-            f"There are {len(analysis.communities)}, among the labels that share a document.",
-        ),
+        _most_frequent(analysis),
+        _together(analysis),
+        _communities(analysis),
         Table(
             ["Split", "Also in", "Same text", "Same title and text"],
             duplicates,
@@ -115,6 +139,8 @@ def corpus_tables(analysis: Analysis) -> list[Table]:
 
 
 def _pictures(analysis: Analysis) -> dict[str, str]:
+    from harness.reports.figures.plots import svg  # Only the page needs matplotlib.
+
     def name_of(column: int) -> str:
         return textwrap.fill(short_name(one_line(analysis.data.labels.names[column])), 45)
 
@@ -130,8 +156,13 @@ def _pictures(analysis: Analysis) -> dict[str, str]:
         axes.set(xscale="log", xlabel="Words", ylabel="Documents with no more (%)")
 
     def labels_each(axes: Axes) -> None:
-        axes.bar(*np.unique(analysis.labels_per_document(), return_counts=True))
-        axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+        sizes, counts = np.unique(analysis.labels_per_document(), return_counts=True)
+        if sizes[-1] > _MOST_BARS:  # One long row would make all bars too thin to see.
+            axes.plot(sizes[sizes > 0], counts[sizes > 0], ".")
+            axes.set(xscale="log")
+        else:
+            axes.bar(sizes, counts)
+            axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
         axes.set(xlabel="Labels", ylabel="Documents")
 
     def tail(axes: Axes) -> None:
@@ -143,14 +174,14 @@ def _pictures(analysis: Analysis) -> dict[str, str]:
 
     def together(axes: Axes) -> None:
         names = [name_of(column) for column in analysis.by_frequency[:15]]
-        pairs = analysis.together.tocsr()[: len(names), : len(names)].toarray()
-        axes.figure.colorbar(axes.imshow(pairs + pairs.T, cmap="Blues"), label="Shared documents")
+        picture = axes.imshow(analysis.together(len(names)), cmap="Blues")
+        axes.figure.colorbar(picture, label="Shared documents")
         axes.set_xticks(range(len(names)), names, rotation=50, ha="right", fontsize=8)
         axes.set_yticks(range(len(names)), names, fontsize=8)
         axes.grid(False)
 
     def communities(axes: Axes) -> None:
-        largest = analysis.communities[:_SHOWN][::-1]
+        largest = analysis.communities.members[:_SHOWN][::-1]
         names = [name_of(columns[0]) for columns in largest]
         axes.barh(range(len(names)), list(map(len, largest)))
         axes.set_yticks(range(len(names)), names)

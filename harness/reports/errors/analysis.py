@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,7 +15,7 @@ from scipy import sparse
 
 from eurovoc import Term, Thesaurus
 from harness.core.errors import HarnessError
-from harness.core.scores import scores_at
+from harness.data.cooccurrence import Pairs, most_frequent_pairs, shared_documents
 from harness.data.loading import DataSource
 from harness.evaluation.protocols import OpenProtocol
 from harness.metrics.ratios import precision_recall_f1
@@ -55,6 +55,8 @@ class ErrorReport:
         Pooled metrics of the labels with so many training documents.
     groups : DataFrame
         Metrics of the documents of each language and year, where those are known.
+    confusions_note : str
+        Empty, unless there were too many pairs to count. It then says which were left out.
     """
 
     runs: list[Run]
@@ -64,6 +66,7 @@ class ErrorReport:
     confusions: pandas.DataFrame
     bands: pandas.DataFrame
     groups: pandas.DataFrame
+    confusions_note: str = ""
 
     @property
     def _frames(self) -> dict[str, pandas.DataFrame]:
@@ -84,7 +87,7 @@ class ErrorReport:
 
     def tables(self, top: int = 10) -> list[Table]:
         """The report as tables, with the `top` rows of each long one."""
-        return error_tables(self._frames, top, is_pair=len(self.runs) == 2)
+        return error_tables(self._frames, top, self.confusions_note, is_pair=len(self.runs) == 2)
 
     def to_html(self, top: int = 50) -> str:
         """One self-contained page, with the `top` rows of each long table."""
@@ -96,7 +99,8 @@ class ErrorReport:
             name: frame.astype(object).where(frame.notna(), None).to_dict("records")
             for name, frame in self._frames.items()
         }
-        return {"runs": [run.record.run for run in self.runs], "rule": self.rule} | frames
+        about = {"runs": [run.record.run for run in self.runs], "rule": self.rule}
+        return about | frames | {"confusions_note": self.confusions_note}
 
     def __repr__(self) -> str:
         return "\n".join([self.introduction + "\n", *map(markdown, self.tables(5))])
@@ -148,8 +152,17 @@ def errors(
             "There is no threshold, so each document gets as many of its best labels as it has "
             "gold ones. The F1 values are therefore not comparable with a leaderboard's."
         )
-    frames = (_documents, _labels, _confusions, _bands, _groups)
-    return ErrorReport(runs, rule, *(frame(sides) for frame in frames))
+    pairs = _confused_pairs(sides)
+    return ErrorReport(
+        runs,
+        rule,
+        _documents(sides),
+        _labels(sides),
+        _confusions(sides, pairs),
+        _bands(sides),
+        _groups(sides),
+        _confusions_note(pairs),
+    )
 
 
 def _of_each(
@@ -231,28 +244,48 @@ def hierarchy_distance(thesaurus: Thesaurus, one: Term, other: Term) -> int | No
     return min((first[term] + second[term] for term in first.keys() & second.keys()), default=None)
 
 
-def _confusions(sides: Sequence[Decisions]) -> pandas.DataFrame:
-    labels = sides[0].labels
-    inside = slice(len(labels))
-    pairs = [sparse.csr_array(s.missed[:, inside].T @ s.spurious[:, inside]) for s in sides]
-    total = sum(pairs[1:], pairs[0]).tocoo()
-    kept = np.lexsort((total.col, total.row, -total.data))[:_MOST_PAIRS]
-    missed, spurious = total.row[kept], total.col[kept]
-    distances: list[int | None] = [None] * len(kept)
+def _confused_pairs(sides: Sequence[Decisions]) -> Pairs:
+    inside = slice(len(sides[0].labels))
+    missed = sparse.vstack([side.missed[:, inside] for side in sides], format="csr")
+    spurious = sparse.vstack([side.spurious[:, inside] for side in sides], format="csr")
+    return most_frequent_pairs(missed, spurious, _MOST_PAIRS)
+
+
+def _confusions_note(pairs: Pairs) -> str:
+    if not pairs.labels_paired:
+        return ""
+    return (
+        f"Only the {pairs.labels_paired:,} most often missed labels were paired, with as many "
+        f"spurious ones. The count of any other pair is at most {pairs.others_at_most:,}."
+    )
+
+
+def _confusions(sides: Sequence[Decisions], pairs: Pairs) -> pandas.DataFrame:
+    labels, missed, spurious = sides[0].labels, pairs.first, pairs.second
+    distances: list[int | None] = [None] * len(missed)
     if labels.thesaurus and labels.lists:
         both = zip(missed, spurious, strict=True)
         distances = [
             hierarchy_distance(labels.thesaurus, labels.terms[m], labels.terms[s]) for m, s in both
         ]
+    # As objects, the rows of one label share its name. A column of strings would copy it.
     about = {
-        "missed_id": labels.ids_at(missed),
-        "missed": labels.names_at(missed),
-        "spurious_id": labels.ids_at(spurious),
-        "spurious": labels.names_at(spurious),
+        "missed_id": _objects(labels.ids, missed),
+        "missed": _objects(labels.names, missed),
+        "spurious_id": _objects(labels.ids, spurious),
+        "spurious": _objects(labels.names, spurious),
         "distance": pandas.array(distances, "Int64"),
     }
-    counts = iter([scores_at(own, missed, spurious, 0).astype(int) for own in pairs])
-    return pandas.DataFrame(about | _of_each(sides, lambda _: {"documents": next(counts)}))
+
+    def columns(side: Decisions) -> dict[str, Any]:
+        return {"documents": shared_documents(side.missed, side.spurious, missed, spurious)}
+
+    return pandas.DataFrame(about | _of_each(sides, columns))
+
+
+def _objects(texts: Sequence[str], places: np.ndarray) -> pandas.Series:
+    text_at = {place: texts[place] for place in set(places.tolist())}
+    return pandas.Series([text_at[place] for place in places.tolist()], dtype=object)
 
 
 def _bands(sides: Sequence[Decisions]) -> pandas.DataFrame:
@@ -288,9 +321,11 @@ def _groups(sides: Sequence[Decisions]) -> pandas.DataFrame:
     headline = first.entry.record.headline
     fractions = {id(side): side.entry.fraction(headline) for side in sides}
     for attribute, values in first.test.attributes.items():
-        own = np.array([values[row] or "unknown" for row in first.rows])
-        for value in np.unique(own):
-            members = own == value
+        places_of = defaultdict(list)
+        for place, row in enumerate(first.rows.tolist()):
+            places_of[values[row] or "unknown"].append(place)
+        for value in sorted(places_of):
+            members = np.array(places_of[value])
 
             def columns(side: Decisions, members: np.ndarray = members) -> dict[str, Any]:
                 fraction = fractions[id(side)]
@@ -300,6 +335,6 @@ def _groups(sides: Sequence[Decisions]) -> pandas.DataFrame:
                 f1 = _f1(side.by_document[:, members].sum(axis=1))
                 return {headline: np.nan if value is None else value, "f1": float(f1)}
 
-            about = {"attribute": attribute, "value": str(value), "documents": int(members.sum())}
+            about = {"attribute": attribute, "value": value, "documents": len(members)}
             rows.append(about | _of_each(sides, columns))
     return pandas.DataFrame(rows)

@@ -19,10 +19,15 @@ from harness.store.gold import TestGold, gold_of
 
 
 def _as_many_as_gold(scores: Scores, gold_counts: np.ndarray) -> sparse.csr_array:
-    rows, columns, ranks = ranked_places(top_k(scores, int(gold_counts.max(initial=0))))
-    kept = ranks < gold_counts[rows]
-    ones = np.ones(kept.sum(), np.float32)
-    return scores_from_entries(rows[kept], columns[kept], ones, scores.shape)
+    # A ranking is padded to its depth, so only documents with about as many labels share one.
+    _, magnitudes = np.frexp(gold_counts)
+    entries = [np.empty((2, 0), int)]
+    for magnitude in np.unique(magnitudes):
+        own = np.flatnonzero(magnitudes == magnitude)
+        rows, columns, ranks = ranked_places(top_k(scores[own], int(gold_counts[own].max())))
+        entries.append(np.array([own[rows], columns])[:, ranks < gold_counts[own[rows]]])
+    rows, columns = np.hstack(entries)
+    return scores_from_entries(rows, columns, np.ones(len(rows), np.float32), scores.shape)
 
 
 @dataclass(frozen=True)

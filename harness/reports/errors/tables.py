@@ -11,6 +11,7 @@ from harness.reports.tables.label_names import listed_names, short_name
 from harness.reports.tables.table import AnyCell, Cell, Table, percent
 
 _HEADINGS = {"f1": "F1", "training_count": "Training documents"}
+_MOST_GROUPS = 200
 _DISTANCE = (
     "A pair counts each document in which the first label is missed and the second is spurious. "
     "The distance counts links in the hierarchy: 1 is parent and child, and n/a is no common "
@@ -25,7 +26,9 @@ def _heading(column: str) -> str:
     return _HEADINGS.get(name, name if "@" in name else name.capitalize()) + side
 
 
-def _cell(value: Any) -> AnyCell:
+def _cell(column: str, value: Any) -> AnyCell:
+    if isinstance(value, str):  # A title is cut when the run stores it.
+        return value if column == "title" else short_name(value)
     if isinstance(value, list):
         return listed_names(value)
     if pandas.isna(value):
@@ -34,9 +37,7 @@ def _cell(value: Any) -> AnyCell:
 
 
 def _table(frame: pandas.DataFrame, title: str, note: str = "") -> Table:
-    rows = [[*map(_cell, row)] for row in frame.astype(object).to_numpy().tolist()]
-    if "title" not in frame.columns:  # Its rows are labels, and no documents.
-        rows = [[short_name(c) if isinstance(c, str) else c for c in row] for row in rows]
+    rows = [[*map(_cell, frame.columns, row)] for row in frame.astype(object).to_numpy().tolist()]
     return Table([*map(_heading, frame.columns)], rows, title, note)
 
 
@@ -64,7 +65,15 @@ def _both_ends(frame: pandas.DataFrame, what: str, top: int) -> list[Table]:
     ]
 
 
-def error_tables(frames: Mapping[str, pandas.DataFrame], top: int, *, is_pair: bool) -> list[Table]:
+def _by_attribute(groups: pandas.DataFrame, name: str, most: int) -> Table:
+    own = groups[groups.attribute == name].drop(columns="attribute").rename(columns={"value": name})
+    note = f"These are the {most:,} largest of {len(own):,} groups." if len(own) > most else ""
+    return _table(own.nlargest(most, "documents").sort_index(), f"By {name}", note)
+
+
+def error_tables(
+    frames: Mapping[str, pandas.DataFrame], top: int, confusions_note: str, *, is_pair: bool
+) -> list[Table]:
     documents, labels, groups = frames["documents"], frames["labels"], frames["groups"]
     attributes = list(dict.fromkeys(groups.get("attribute", ())))
     documents = documents.drop(columns=attributes)
@@ -80,16 +89,8 @@ def error_tables(frames: Mapping[str, pandas.DataFrame], top: int, *, is_pair: b
         _table(
             frames["bands"], "By label frequency", "In percent, pooled over each band's labels."
         ),
-        *(
-            _table(
-                groups[groups.attribute == name]
-                .drop(columns="attribute")
-                .rename(columns={"value": name}),
-                f"By {name}",
-            )
-            for name in attributes
-        ),
+        *(_by_attribute(groups, name, max(top, _MOST_GROUPS)) for name in attributes),
         *long,
-        _table(pairs, "Confused labels", _DISTANCE),
+        _table(pairs, "Confused labels", f"{_DISTANCE} {confusions_note}".strip()),
     ]
     return [table for table in tables if table.rows]

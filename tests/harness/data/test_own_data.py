@@ -348,7 +348,7 @@ def test_stats_find_communities_and_keep_markup_as_text(cli):
     ]
     path = write_jsonl(Path("a.jsonl"), rows)
     found = Analysis(load_dataset(path))
-    assert sorted(sorted(columns.tolist()) for columns in found.communities) == [[0, 3], [1, 2]]
+    assert sorted(sorted(own.tolist()) for own in found.communities.members) == [[0, 3], [1, 2]]
     assert "<b>$x^$; y" in cli("data", "stats", "--dataset", path).out
     html = cli("data", "stats", "--dataset", path, "--format=html").out
     assert ("&lt;b&gt;$x^$" in html, "<b>" in html, html.count("<img")) == (True, False, 5)

@@ -1,31 +1,38 @@
 import json
 import shutil
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import harness
 from eurovoc import Term
 from harness.reports.errors.analysis import hierarchy_distance
+from harness.reports.errors.decisions import _as_many_as_gold
 from harness.store.folders import finish_draft
+from harness.store.gold import gold_of
+from tests.memory_cap import memory_cap
 from tests.support import run_demo, write_jsonl
 
 pytestmark = pytest.mark.usefixtures("toys")
 MARKUP = "<b>title</b>"
 
 
-def small_corpus():
+def row(id_, title, labels, **more):
+    return {"id": id_, "title": title, "labels": labels.split()} | more
+
+
+def small_corpus(more_tests=()):
     """The toy approach picks the labels that a title names."""
-
-    def row(id_, title, labels, **more):
-        return {"id": id_, "title": title, "labels": labels.split()} | more
-
     train = [row(f"t{n}", f"ant {n}", "ant") for n in range(6)] + [row("t6", "bee", "bee cat")]
     test = [
         row("right", "ant", "ant", language="en", date="2020-05-01"),
         row("swapped", f"bee {MARKUP}", "cat", language="DE", date="2021"),
         row("half", "ant too", "ant dog", language="de"),
+        *more_tests,
     ]
     for name, rows in (("train", train), ("dev", [row("v", "an ant", "ant")]), ("test", test)):
         write_jsonl(Path("data", f"{name}.jsonl"), rows)
@@ -103,3 +110,49 @@ def test_distances_count_the_links_of_the_hierarchy(demo):
     assert hierarchy_distance(thesaurus, one.term, other.term) == 2
     domains = [Term("domain", id_, term.name) for id_, term in thesaurus.domains.items()]
     assert hierarchy_distance(thesaurus, *domains[:2]) is None
+
+
+def with_gold_changed(monkeypatch, change):
+    """As if the corpus had had these rows, which the run itself need not be able to afford."""
+    monkeypatch.setattr(
+        "harness.reports.errors.decisions.gold_of", lambda *given: change(gold_of(*given))
+    )
+
+
+@pytest.mark.slow
+def test_one_long_language_costs_no_more_than_its_length(cli, monkeypatch):
+    run = small_corpus(row(f"x{n}", f"ant no. {n}", "ant") for n in range(297))
+    languages = ["x" * 5_000_000, *(f"l{n}" for n in range(249)), *["en"] * 50]
+    with_gold_changed(monkeypatch, lambda test: replace(test, attributes={"language": languages}))
+    harness.errors(run)  # It imports and compiles.
+    with memory_cap(megabytes=150):  # Padded, the values would take 6 GB.
+        groups, page = harness.errors(run).groups, cli("errors", run.folder, "--format=html").out
+    assert dict(zip(groups.value, groups.documents, strict=True)) == Counter(languages)
+    assert "These are the 200 largest of 251 groups." in page
+    assert len(page) < 200_000
+
+
+@pytest.mark.slow
+def test_a_document_with_thousands_of_mistakes_does_not_multiply_them(cli):
+    wrong, right = ([f"{kind}{n:05}" for n in range(10_000)] for kind in "sm")
+    swapped = [row(f"x{n}", f"bee no. {n}", "cat") for n in range(2)]
+    long_rows = [row("a", " ".join(wrong), " ".join(right)), row("b", "none", " ".join(wrong))]
+    run = small_corpus([*swapped, *long_rows])
+    harness.errors(small_corpus())  # It imports and compiles.
+    with memory_cap(megabytes=150):  # The 100 million pairs would take gigabytes.
+        report = harness.errors(run)
+    first, second = report.confusions[["missed", "spurious", "documents"]].to_numpy()[:2].tolist()
+    assert (first, second) == (["cat", "bee", 3], ["m00000", "s00000", 1])
+    assert "The count of any other pair is at most 1." in report.to_html()
+    assert report.to_json()["confusions_note"].startswith("Only the 3,163 most often missed")
+
+
+def test_one_long_row_does_not_deepen_the_ranking_of_all_others():
+    gold_counts = np.array([20_000, 0, 2, *[1] * 4997])
+    scores = sparse.csr_array(np.tile(np.float32([0.2, 0.9, 0.5]), (5000, 1)))
+    scores.resize((5000, 20_000))
+    _as_many_as_gold(scores[1:], gold_counts[1:])  # It compiles.
+    with memory_cap(megabytes=50):
+        chosen = _as_many_as_gold(scores, gold_counts)
+    assert chosen[:4, :3].toarray().tolist() == [[1, 1, 1], [0, 0, 0], [0, 1, 1], [0, 1, 0]]
+    assert chosen.nnz == 3 + 2 + 4997
