@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from harness.core.document_table import any_features, documents_at, joined_texts
 from harness.core.documents import Document
 from harness.core.features import feature_bytes
-from harness.core.fields import ALL, CONTENT
+from harness.core.fields import ALL, CONTENT, TextField
+from harness.core.text_arrays import strings
 from harness.data.cooccurrence import Pairs, most_frequent_pairs
 from harness.data.dataset import Dataset
 from harness.data.names import SplitName
@@ -20,6 +23,7 @@ from harness.metrics.frequency import LabelFrequency
 # Communities take time and memory for each pair of labels in each document, so these are bounded.
 MOST_LABELS_IN_GRAPH, MOST_LABELS_OF_A_DOCUMENT = 10_000, 1000
 _MOST_PAIRS_IN_GRAPH = 10_000_000
+_TEXTS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -51,8 +55,10 @@ class Analysis:
     def section_words(self) -> dict[str, np.ndarray]:
         """For each field that holds any text, the words of each document."""
         documents = self.data.splits["train"].documents
-        fields = self.data.fields
-        words = {f: np.array([len(d.join([f]).split()) for d in documents]) for f in fields}
+        words = {
+            field: np.array([len(text.split()) for text in _texts(documents, field)])
+            for field in self.data.fields
+        }
         return {field: counts for field, counts in words.items() if counts.any()}
 
     def labels_per_document(self, split: SplitName = "train") -> np.ndarray:
@@ -104,7 +110,7 @@ class Analysis:
     def _digests(self) -> dict[tuple[SplitName, bool], list[bytes]]:
         """Sets of the texts themselves would be a second copy of the corpus."""
         return {
-            (name, titles): [_digest(document, titles) for document in split.documents]
+            (name, titles): _digests(split.documents, titles)
             for name, split in self.data.splits.items()
             for titles in (False, True)
         }
@@ -116,6 +122,18 @@ def _on_diagonal(matrix: sparse.csr_array) -> np.ndarray:
     return matrix.indices == np.repeat(rows, np.diff(matrix.indptr))
 
 
-def _digest(document: Document, titles: bool) -> bytes:
-    text = document.join([ALL if titles else CONTENT]) or document.title
-    return hashlib.sha256(feature_bytes(document) or text.encode(errors="surrogatepass")).digest()
+def _texts(documents: Sequence[Document], field: TextField) -> Iterator[str]:
+    for start in range(0, len(documents), _TEXTS_AT_ONCE):
+        part = documents_at(documents, slice(start, start + _TEXTS_AT_ONCE))
+        yield from strings(joined_texts(part, [field]))
+
+
+def _digests(documents: Sequence[Document], titles: bool) -> list[bytes]:
+    texts = _texts(documents, ALL if titles else CONTENT)
+    contents = (
+        (text or title).encode(errors="surrogatepass")
+        for text, title in zip(texts, _texts(documents, "title"), strict=True)
+    )
+    if any_features(documents):
+        contents = (feature_bytes(d) or own for d, own in zip(documents, contents, strict=True))
+    return [hashlib.sha256(content).digest() for content in contents]
