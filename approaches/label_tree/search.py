@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from scipy import sparse
 
 from approaches.label_tree.config import LabelTreeConfig
 from approaches.label_tree.margins import child_margins, term_directory
 from approaches.label_tree.tree import NO_LEAF, Classifiers, Tree
 from harness import Context
+
+# Callers do not pass an intrinsic's first argument, which numba's type hints do not know.
+trailing_zeros: Callable[..., int] = numbers.trailing_zeros
 
 # A classifier with the margin m puts the odds against its node at exp(-_STEEPNESS * m).
 _STEEPNESS = 3

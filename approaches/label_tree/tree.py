@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from approaches.label_tree.array_file import load_arrays, save_arrays
+
 NO_LEAF = -1
 
 
@@ -46,13 +48,12 @@ class Classifiers(NamedTuple):
 
 
 def save_tree(path: Path, tree: Tree, classifiers: Classifiers) -> None:
-    np.savez(path, allow_pickle=False, **tree._asdict(), **classifiers._asdict())
+    save_arrays(path, tree._asdict() | classifiers._asdict())
 
 
 def load_tree(path: Path, term_count: int, label_count: int) -> tuple[Tree, Classifiers]:
-    with np.load(path) as stored:
-        tree = Tree(*(stored[name] for name in Tree._fields))
-        classifiers = Classifiers(*(stored[name] for name in Classifiers._fields))
+    tree = Tree(*load_arrays(path, Tree._fields))
+    classifiers = Classifiers(*load_arrays(path, Classifiers._fields))
     # Compiled code trusts every index, so a wrong one would crash the process.
     if not (_is_tree(tree, label_count) and _fits_tree(classifiers, tree, term_count)):
         raise ValueError(f"the arrays in {path.name} do not fit together")

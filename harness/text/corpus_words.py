@@ -96,7 +96,7 @@ def _analyse(
     pieces, first_pieces, lines = zip(*map_in_threads(cut, spans, "Splitting words"), strict=True)
     # Each batch has numbered its own distinct pieces. Those are now numbered across the batches.
     numbers, first_numbers, distinct = numbered_pieces(*_end_to_end(lines), is_separator)
-    ids, starts = word_ids_by_line(str(distinct, errors="surrogatepass"), analysis)
+    ids, starts = word_ids_by_line(distinct.tobytes().decode(errors="surrogatepass"), analysis)
 
     def spell_out(batch: int) -> tuple[np.ndarray, np.ndarray]:
         own = joined_runs(ids, starts, numbers[first_numbers[batch] : first_numbers[batch + 1]])

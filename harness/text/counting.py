@@ -5,11 +5,16 @@ Document n is `words[starts[n] : ends[n]]`.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from harness.text.lookup import ABSENT, slot_of, spread
+
+# Callers do not pass an intrinsic's first argument, which numba's type hints do not know.
+trailing_zeros: Callable[..., int] = numbers.trailing_zeros
 
 _ONE, _HALF = np.uint64(1), np.uint64(32)
 _LOW_HALF = np.uint64(2**32 - 1)

@@ -7,7 +7,7 @@ its time building a string for each word pair.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Annotated
 
@@ -161,7 +161,7 @@ class Tfidf:
                 width += len(self.terms[index])
             return to_length(rows, 1.0)
 
-        batches = spans_of_size(sum(own.lengths for own in words), _WORDS_AT_ONCE)
+        batches = spans_of_size(reduce(np.add, [own.lengths for own in words]), _WORDS_AT_ONCE)
         parts = map_in_threads(transform_batch, batches or [slice(0)], "TF-IDF")
         return stacked(parts, sum(map(len, self.terms)))
 
