@@ -1,9 +1,10 @@
 """Time, memory and disk space of whole commands on large synthetic corpora.
 
-Usage: python benchmarks/scale.py [runs|evaluate]
+Usage: python benchmarks/scale.py [runs|million|evaluate]
 """
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -46,6 +47,18 @@ def runs(scratch: Path) -> None:
                 print(f"| `{approach}` | {size:,} | {cells} |", flush=True)
 
 
+def million(scratch: Path) -> None:
+    sizes, labels = {"train": 1_000_000, "dev": 10_000, "test": 50_000}, 1_000_000
+    folder, results = write_corpus(scratch / "million", sizes, labels), scratch / "results"
+    options = ("--dataset", folder, "--results", results, "--no-mlflow")
+    seconds, memory = measure("run", "--approach", "label_tree", *options)
+    record = json.loads(next(results.glob("*/result.json")).read_text())
+    counts = f"{record['label_count']:,} labels, {record['train_documents']:,} documents"
+    print(
+        f"\n{counts}: {seconds:.0f} s, {memory:.1f} GB, model {record['model_bytes'] / 1e9:.2f} GB"
+    )
+
+
 def evaluate(scratch: Path) -> None:
     sizes, labels = {"train": 490_000, "dev": 10_000, "test": 100_000}, 3_000_000
     folder = write_corpus(scratch / "wide", sizes, labels)
@@ -55,7 +68,7 @@ def evaluate(scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {"runs": runs, "evaluate": evaluate}
+    parts = {"runs": runs, "million": million, "evaluate": evaluate}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts)
     chosen = parser.parse_args().part

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
+from numba.core import cgutils
 from numba.extending import intrinsic as _intrinsic
 from numba.extending import models, register_model
 
@@ -78,12 +79,35 @@ def add_scaled(_: Any, total: Any, factor: Any, values: Any) -> Any:
     return _lanes(total, types.float32, values), generate
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, place: Any) -> Any:
+    """Have the processor fetch an item of a C-ordered array, counted flat. Any place is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        item = builder.gep(start, [context.cast(builder, arguments[1], place, types.intp)])
+        address, number = builder.bitcast(item, cgutils.voidptr_t), cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, number(0), number(3), number(1)])  # Read, keep, data.
+        return context.get_dummy_value()
+
+    return types.none(array, place), generate
+
+
 @njit(nogil=True, cache=True)
 def zero_rows(count: int) -> np.ndarray:
     """A matrix that is LANES wide, with each row in a single cache line."""
-    buffer = np.zeros((count + 1) * LANES, np.float32)
-    skipped = (_CACHE_LINE_BYTES - np.int64(buffer.ctypes.data) % _CACHE_LINE_BYTES) // 4
-    return buffer[skipped : skipped + count * LANES].reshape(count, LANES)
+    return zero_rows_in(np.empty((count + 1) * LANES, np.float32), count)
+
+
+@njit(nogil=True, cache=True)
+def zero_rows_in(room: np.ndarray, count: int) -> np.ndarray:
+    """Such a matrix within `room`, which must have space for one row more."""
+    skipped = (_CACHE_LINE_BYTES - np.int64(room.ctypes.data) % _CACHE_LINE_BYTES) // 4
+    used = room[skipped : skipped + count * LANES]
+    used[:] = 0
+    return used.reshape(count, LANES)
 
 
 @njit(nogil=True, cache=True, inline="always")

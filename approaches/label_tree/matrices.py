@@ -20,22 +20,30 @@ class LocalMatrix(NamedTuple):
     columns: np.ndarray
 
     @classmethod
-    def of(cls, matrix: sparse.csr_array, rows: np.ndarray) -> LocalMatrix:
-        arrays = (matrix.indptr.astype(np.int64, copy=False), matrix.indices, matrix.data)
-        return cls(*_renumbered_rows(*arrays, matrix.shape[1], rows.astype(np.int64)))
+    def of(
+        cls, matrix: sparse.csr_array, rows: np.ndarray, room: np.ndarray | None = None
+    ) -> LocalMatrix:
+        """`room` is memory to write it into: two uint32 numbers for each value."""
+        if room is None:
+            room = np.empty(2 * (matrix.indptr[rows + 1] - matrix.indptr[rows]).sum(), np.uint32)
+        arrays = matrix.indptr, matrix.indices, matrix.data
+        return cls(*_renumbered_rows(*arrays, matrix.shape[1], rows.astype(np.int64), room))
 
 
 @njit(nogil=True, cache=True)
 def _renumbered_rows(
-    pointers: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, rows: np.ndarray
+    pointers: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    width: int,
+    rows: np.ndarray,
+    room: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     new_pointers = np.zeros(len(rows) + 1, np.int64)
     for place, row in enumerate(rows):
         new_pointers[place + 1] = new_pointers[place] + pointers[row + 1] - pointers[row]
-    terms, new_values = (
-        np.empty(new_pointers[-1], np.uint32),
-        np.empty(new_pointers[-1], np.float32),
-    )
+    size = new_pointers[-1]
+    terms, new_values = room[:size], room[size : 2 * size].view(np.float32)
     numbers = np.zeros(width, np.uint32)
     for place, row in enumerate(rows):
         start, new_start = np.uint64(pointers[row]), np.uint64(new_pointers[place])

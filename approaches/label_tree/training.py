@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from numba import njit
 from scipy import sparse
 
 from approaches.label_tree.config import LabelTreeConfig
-from approaches.label_tree.lanes import LANES
+from approaches.label_tree.lanes import LANES, zero_rows_in
 from approaches.label_tree.matrices import LocalMatrix
 from approaches.label_tree.solver import train_block
 from approaches.label_tree.tree import NO_LEAF, Classifiers, Tree
@@ -78,17 +79,26 @@ def train_classifiers(
     # `Tfidf` gives each row the length 1.
     squared_lengths = (np.diff(features.indptr) > 0).astype(np.float32)
 
+    # Each thread keeps one large array. numpy asks the system for large pages, as numba does not,
+    # and those make the solver's scattered reads faster. Only the part that is used costs memory.
+    of_thread, weights_size = threading.local(), (features.shape[1] + 2) * LANES
+
     def train_group(group: _Group) -> tuple[np.ndarray, ...]:
+        if not hasattr(of_thread, "room"):
+            of_thread.room = np.empty(weights_size + 2 * features.nnz, np.uint32)
+        for_weights, for_features = np.split(of_thread.room, [weights_size])
         rows = reached.indices[reached.indptr[group.parent] : reached.indptr[group.parent + 1]]
-        local, blocks, intercepts = LocalMatrix.of(features, rows), [], []
+        local, blocks, intercepts = LocalMatrix.of(features, rows, for_features), [], []
+        own_lengths = squared_lengths[rows]
         for first in range(group.first, group.end, LANES):
             pointers = reached.indptr[first : min(first + LANES, group.end) + 1]
-            weights = train_block(
+            weights = zero_rows_in(for_weights.view(np.float32), len(local.columns) + 1)
+            train_block(
                 local.pointers,
                 local.terms,
                 local.values,
-                len(local.columns),
-                squared_lengths[rows],
+                weights,
+                own_lengths,
                 _signs(rows, pointers, reached.indices),
                 float(config.cost),
                 config.bias,

@@ -5,11 +5,14 @@ from sklearn.svm import LinearSVC
 
 import harness
 from approaches.label_tree import LabelTree, LabelTreeConfig
+from approaches.label_tree.array_file import load_arrays, save_arrays
 from approaches.label_tree.lanes import LANES
 from approaches.label_tree.matrices import LocalMatrix
+from approaches.label_tree.search import _move_best_first
 from approaches.label_tree.solver import train_block
 from approaches.label_tree.tree import NO_LEAF
 from harness.text import unit_rows
+from tests.memory_cap import memory_cap
 
 DEEP = {"arity": 3, "max_leaves": 4}
 
@@ -34,8 +37,8 @@ def test_the_solver_reaches_liblinears_objective(cost, bias):
     local = LocalMatrix.of(features, np.arange(300))
 
     def objectives(passes):
-        lengths = np.ones(300, np.float32)
-        weights = train_block(*local[:3], 80, lengths, signs, cost, bias, 1e-4, passes, 0)
+        lengths, weights = np.ones(300, np.float32), np.zeros((81, LANES), np.float32)
+        train_block(*local[:3], weights, lengths, signs, cost, bias, 1e-4, passes, 0)
         assert not weights[:, -2:].any()
         return [objective(weights[:-1, lane], weights[-1, lane], lane) for lane in range(LANES - 2)]
 
@@ -116,12 +119,38 @@ def test_few_labels_and_identical_documents(text, width):
 def test_a_saved_index_out_of_range_is_refused(demo, tmp_path, array):
     tree = fit(demo.labels, demo.splits["train"], **DEEP)
     tree.save(tmp_path)
-    with np.load(tmp_path / "tree.npz") as stored:
-        arrays = dict(stored)
+    arrays = tree.trained.tree._asdict() | tree.trained.classifiers._asdict()
     arrays[array][3] = np.iinfo(arrays[array].dtype).max
-    np.savez(tmp_path / "tree.npz", **arrays)
+    save_arrays(tmp_path / "tree.npz", arrays)
     with pytest.raises(ValueError, match="do not fit together"):
         tree.load(tmp_path)
+
+
+def test_large_arrays_shrink_and_come_back_the_same(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "arrays.npz"
+    # Both kinds of integers also fall, where a group ends.
+    rising = np.tile(rng.integers(1, 9, 10_000).cumsum(), 5)
+    arrays = {"terms": rising.astype(np.int32), "ends": rising.astype(np.uint32)}
+    arrays |= {"nodes": rng.integers(16, size=70_000, dtype=np.uint8), "few": np.arange(3)}
+    arrays["weights"] = rng.normal(size=20_000).astype(np.float32)
+    save_arrays(path, arrays)
+    for found, array in zip(load_arrays(path, arrays), arrays.values(), strict=True):
+        np.testing.assert_array_equal(found, array, strict=True)
+    assert path.stat().st_size < sum(array.nbytes for array in arrays.values()) / 3
+
+
+def test_the_earlier_node_wins_a_tie_for_the_last_place_in_the_beam():
+    nodes, losses = np.arange(10, 16), np.array([3, 2, 1, 2, 2, 0], np.float32)
+    _move_best_first(nodes, losses, np.empty(4, np.float32))
+    assert (nodes[:4].tolist(), losses[:4].tolist()) == ([11, 12, 13, 15], [2, 1, 2, 0])
+
+
+def test_a_huge_beam_costs_no_more_than_the_whole_tree(demo):
+    documents = demo.splits["test"].documents
+    wide, huge = (fit(demo.labels, demo.splits["train"], beam=n, **DEEP) for n in (99, 10**10))
+    expected = dense(wide, documents)
+    with memory_cap(megabytes=100):
+        np.testing.assert_array_equal(dense(huge, documents), expected)
 
 
 def test_progress_counts_work_and_not_nodes(demo, monkeypatch):
