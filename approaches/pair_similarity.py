@@ -8,7 +8,15 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from harness import Approach, ApproachInfo, Document, HarnessError, Split, TextField, require_text
+from harness import (
+    Approach,
+    ApproachInfo,
+    Document,
+    NotApplicableError,
+    Split,
+    TextField,
+    require_text,
+)
 from harness.neural import (
     FINE_TUNING_SEARCH,
     FineTuningConfig,
@@ -58,7 +66,7 @@ class PairSimilarity(Approach[PairConfig]):
 
     def fit(self, train: Split, validation: Split) -> None:
         if len(self.labels) > self.config.max_labels:
-            raise HarnessError(
+            raise NotApplicableError(
                 f"pair_similarity would read each document {len(self.labels):,} times, once for "
                 "each label. Use --task domains, or raise max_labels."
             )

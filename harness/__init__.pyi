@@ -3,6 +3,7 @@ from .core.documents import Split as Split
 from .core.documents import indicator_matrix as indicator_matrix
 from .core.documents import require_text as require_text
 from .core.errors import HarnessError as HarnessError
+from .core.errors import NotApplicableError as NotApplicableError
 from .core.explaining import Explanation as Explanation
 from .core.explaining import Span as Span
 from .core.fields import TextField as TextField

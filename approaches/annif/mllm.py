@@ -17,6 +17,7 @@ from harness import (
     Environment,
     HarnessError,
     LibraryApproach,
+    NotApplicableError,
     Search,
     Split,
     TextField,
@@ -121,7 +122,7 @@ class Mllm(LibraryApproach[MllmConfig]):
                 "--set analysis.tokens=words, and a language or null as analysis.stemmer."
             )
         if not any(_WORD.search(name) and not _URI.match(name) for name in self.labels.names):
-            raise HarnessError(
+            raise NotApplicableError(
                 "mllm looks for the labels' names in the text, and these labels have only ids, "
                 f"such as {self.labels.ids[0]!r}. {_GIVE_NAMES}"
             )
@@ -135,7 +136,7 @@ class Mllm(LibraryApproach[MllmConfig]):
 
 
 def _refuse_matches(right: int, wrong: int) -> None:
-    raise HarnessError(
+    raise NotApplicableError(
         "mllm learns to tell right from wrong matches of the labels' names, and needs both. The "
         f"training documents hold {right:,} right and {wrong:,} wrong ones. "
         + ("Train on more documents." if right else _GIVE_NAMES)

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from approaches.libmultilabel.linear import ENVIRONMENT, LiblinearConfig
-from harness import ApproachInfo, HarnessError, Search, Split
+from harness import ApproachInfo, NotApplicableError, Search, Split
 from harness.text import TfidfLibrary
 
 
@@ -29,14 +29,14 @@ class OneVsRest(TfidfLibrary[OneVsRestConfig]):
         takes_features=True,
         is_repeatable=False,  # The solvers in its threads draw from one random generator.
         search_space={
-            "cost": Search(low=0.25, high=16, log=True),
+            "cost": Search(low=0.02, high=32, log=True),
             "bias": Search(low=0.05, high=2, log=True),
         },
     )
 
     def fit(self, train: Split, validation: Split) -> None:
         if (count := np.count_nonzero(train.label_counts)) > self.config.max_labels:
-            raise HarnessError(
+            raise NotApplicableError(
                 f"one_vs_rest would train {count:,} classifiers, each on all {len(train):,} "
                 f"documents, and its limit is {self.config.max_labels:,}. A label tree such as "
                 f"xr_linear suits this label space. To go on, add --set max_labels={count}."

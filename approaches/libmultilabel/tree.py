@@ -31,8 +31,8 @@ class LinearTree(TfidfLibrary[LinearTreeConfig]):
         takes_features=True,
         is_repeatable=False,  # The solvers in its threads draw from one random generator.
         search_space={
-            "cost": Search(low=0.25, high=16, log=True),
-            "tree_degree": Search(choices=(16, 32, 64, 100)),
+            "cost": Search(low=0.02, high=32, log=True),
+            "tree_degree": Search(choices=(16, 50, 100, 400, 1600)),
             "prob_a": Search(low=1, high=8),
         },
     )

@@ -47,9 +47,11 @@ class Napkinxc(TfidfLibrary[NapkinxcConfig]):
         takes_features=True,
         is_repeatable=False,  # The solvers in its threads draw from one random generator.
         search_space={
-            "liblinear_c": Search(low=1, high=100, log=True),
+            "liblinear_c": Search(low=0.02, high=100, log=True),  # Its default is 10.
+            "loss": Search(choices=("log", "squaredHinge")),
+            "max_leaves": Search(choices=(50, 100, 400, 1600)),
             "arity": Search(choices=(2, 16, 64)),
-            "weights_threshold": Search(low=0.01, high=0.15, log=True),
+            "weights_threshold": Search(low=0.005, high=0.3, log=True),
         },
     )
 

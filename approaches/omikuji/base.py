@@ -22,9 +22,9 @@ ENVIRONMENT = Environment(
     ),
 )
 SEARCH_SPACE = {
-    "linear_c": Search(low=0.25, high=16, log=True),
-    "linear_weight_threshold": Search(low=0.01, high=0.15, log=True),
-    "min_branch_size": Search(choices=(50, 100, 200, 400)),
+    "linear_c": Search(low=0.02, high=32, log=True),
+    "linear_weight_threshold": Search(low=0.005, high=0.3, log=True),
+    "min_branch_size": Search(choices=(50, 100, 400, 1600)),
 }
 
 

@@ -52,9 +52,10 @@ class XrLinear(TfidfLibrary[XrLinearConfig]):
         takes_features=True,
         documents_per_batch=4000,
         search_space={
-            "cost": Search(low=0.25, high=16, log=True),
+            "cost": Search(low=0.02, high=32, log=True),
             "nr_splits": Search(choices=(8, 16, 32, 64)),
-            "threshold": Search(low=0.01, high=0.15, log=True),
+            "max_leaf_size": Search(choices=(50, 100, 400, 1600)),
+            "threshold": Search(low=0.005, high=0.3, log=True),
         },
     )
 

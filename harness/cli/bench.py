@@ -7,13 +7,30 @@ import typer
 import harness
 from harness.cli.options import RESULTS, DeviceOption, MlflowOption, ResultsOption, SchedulerOption
 from harness.reports.formats.terminal import print_table
-from harness.reports.tables.table import Table
+from harness.reports.tables.table import AnyCell, Table
+
+
+def _names(given: list[str] | None) -> list[str]:
+    return [name.strip() for names in given or () for name in names.split(",") if name.strip()]
 
 
 def bench(
     suite: Annotated[str, typer.Argument(help="A YAML file, or one of `harness list suites`.")],
+    approach: Annotated[
+        list[str] | None, typer.Option(help="Only these approaches, with commas between them.")
+    ] = None,
+    dataset: Annotated[list[str] | None, typer.Option(help="Only these data sets.")] = None,
+    entry: Annotated[
+        list[str] | None, typer.Option(help="Only the entries that have these names.")
+    ] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="List the runs, and which are done.")
+        bool, typer.Option("--dry-run", help="List the runs, which are done, and the time to go.")
+    ] = False,
+    retry: Annotated[
+        bool, typer.Option("--retry", help="Also repeat runs that went over the same budget.")
+    ] = False,
+    skip_recorded: Annotated[
+        bool, typer.Option("--skip-recorded", help="Count a record without its model as done.")
     ] = False,
     scheduler: SchedulerOption = None,
     device: DeviceOption = "auto",
@@ -21,14 +38,33 @@ def bench(
     mlflow: MlflowOption = True,
 ) -> None:
     """Make every run of a suite that is not finished yet."""
-    outcomes = harness.bench(
-        suite, results=results, dry_run=dry_run, scheduler=scheduler, device=device, mlflow=mlflow
+    from harness.experiments.estimates import estimate, in_words, total_in_words
+    from harness.experiments.suite_runner import Session, run_suite
+    from harness.experiments.suites import read_suite
+    from harness.store.folders import readable_runs
+
+    planned = read_suite(
+        suite, device, approaches=_names(approach), datasets=_names(dataset), entries=_names(entry)
     )
-    rows = [
-        [status, "" if status == "failed" else detail.rpartition("-")[2], request.command]
-        for request, status, detail in outcomes
-    ]
-    print_table(Table(["Status", "Run", "Command"], rows))
-    if failed := [outcome for outcome in outcomes if outcome.status == "failed"]:
-        causes = "".join(f"\n{outcome.request.command}\n  {outcome.detail}" for outcome in failed)
-        raise harness.HarnessError(f"{len(failed)} of {len(outcomes)} runs failed.{causes}")
+    session = Session(results.resolve(), dry_run, retry, skip_recorded, mlflow)
+    outcomes = run_suite(planned, session, scheduler)
+    records = [run.record for run in readable_runs(results)] if dry_run else []
+    rows: list[list[AnyCell]] = []
+    estimates, failures = [], []
+    for own, (request, status, detail) in zip(planned, outcomes, strict=True):
+        made = own._replace(request=request)
+        shown = detail.rpartition("-")[2] if status in ("done", "ran") else ""
+        time = ""
+        if status == "to do":
+            estimates.append(guess := estimate(made, records))
+            time = in_words(guess.seconds + guess.tuning_seconds) if guess.is_known else "?"
+        elif status == "failed":
+            failures.append(f"\n{made.command}\n  {detail}")
+        rows.append([status, shown, *([time] if dry_run else []), made.command])
+    print_table(Table(["Status", "Run", *(["Time"] if dry_run else []), "Command"], rows))
+    if dry_run:
+        print(total_in_words(estimates))
+    if failures:
+        raise harness.HarnessError(
+            f"{len(failures)} of {len(outcomes)} runs failed.{''.join(failures)}"
+        )

@@ -140,6 +140,6 @@ def print_run(finished: "harness.Run") -> None:
             ["Protocol", "Metric", "Validation", "Test"],
             rows,
             f"{record.approach} on {record.dataset} ({', '.join(marks)})",
-            f"{origin}. Saved in {finished.folder}",
+            f"{origin}. Track: {record.track}. Saved in {finished.folder}",
         )
     )

@@ -19,7 +19,7 @@ def tune(
         int | None, typer.Option(min=1, help="The size of the study, with its earlier trials.")
     ] = None,
     minutes: Annotated[
-        float | None, typer.Option(min=0, help="Start no trial after this long.")
+        float | None, typer.Option(min=0, help="The time of all trials, with the earlier ones.")
     ] = None,
     metric: Annotated[
         str | None, typer.Option(help="The validation metric to improve. By default, the headline.")
@@ -69,6 +69,7 @@ def tune(
     states = Counter(trial.state.name.lower() for trial in tuned.trials)
     rows = [
         ["Trials", ", ".join(f"{count} {state}" for state, count in states.items())],
+        ["Minutes", f"{tuned.tuning.minutes:g}"],
         [f"Validation {tuned.metric} at the start", tuned_metric.format(tuned.baseline)],
         [f"Validation {tuned.metric} at best", tuned_metric.format(tuned.best)],
         *([key, str(value)] for key, value in tuned.settings.items()),

@@ -13,6 +13,10 @@ class HarnessError(Exception):
         super().__init__(without_passwords(str(message)))
 
 
+class NotApplicableError(HarnessError):
+    """The approach cannot work on this kind of data. A suite records that, and does not fail."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> HarnessError:
     """The error for a name that is not among the known ones."""
     choices = sorted(known)

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
-import subprocess
-import sys
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -14,31 +12,48 @@ from harness.backbones import known_backbones
 from harness.core.errors import HarnessError
 from harness.data.dataset import Dataset
 from harness.data.loading import load_dataset
+from harness.data.registry import dataset_names
+from harness.experiments.attempt import Attempt
 from harness.experiments.cluster import task_runner
+from harness.experiments.no_result import describe
 from harness.experiments.suites import Planned, read_suite
 from harness.plugins.registry import load_approach, recorded_name
-from harness.runs.plan import check_settings, make_plan
+from harness.runs.plan import Plan, check_settings, make_plan
 from harness.runs.request import Request
 from harness.store.folders import Run, readable_runs
+from harness.store.non_results import (
+    NonResult,
+    forget_non_results,
+    keeps_to,
+    read_non_results,
+    write_non_result,
+)
+from harness.store.publishing import make_results_folder
 from harness.store.records import RunRecord
 from harness.system import processes
-from harness.system.orphans import PARENT_VARIABLE
 from harness.system.progress import log
 
-Status = Literal["done", "ran", "to do", "failed"]
+Status = Literal["done", "ran", "to do", "over budget", "not applicable", "failed"]
+# `auto` may pass its `minutes` by a fifth, so it is given this share of a limit.
+_AUTO_SHARE = 0.8
 
 
 class Outcome(NamedTuple):
     request: Request
     status: Status  # "done" before this command, or "ran" in it.
-    detail: str  # The run's name, or why it failed.
+    detail: str  # The run's name, or why it gave no result.
 
 
 def bench(
     suite: str | Path,
     *,
+    approaches: Collection[str] = (),
+    datasets: Collection[str] = (),
+    entries: Collection[str] = (),
     results: str | Path = "results",
     dry_run: bool = False,
+    retry: bool = False,
+    skip_recorded: bool = False,
     scheduler: str | None = None,
     device: str = "auto",
     mlflow: bool = True,
@@ -49,10 +64,16 @@ def bench(
     ----------
     suite : str or Path
         A shipped suite, or a YAML file.
+    approaches, datasets, entries : list of str
+        Only the runs of these approaches, on these data sets, in the entries with these names.
     results : str or Path
         The folder of runs.
     dry_run : bool
         Only check the settings, and say what is done.
+    retry : bool
+        Also repeat the runs that have gone over the same budget before.
+    skip_recorded : bool
+        Count a run as done if it has a record but no model, as on a fresh clone.
     scheduler : str, optional
         The address of a Dask scheduler.
     device, mlflow
@@ -61,18 +82,110 @@ def bench(
     Returns
     -------
     list of Outcome
-        Each has a `request`, a `status` and a `detail`. A failed run raises nothing.
+        Each has a `request`, a `status` and a `detail`. A run without a result raises nothing.
 
     Raises
     ------
     HarnessError
         If the suite cannot be read, or the scheduler cannot be reached.
     """
+    lists = {"approaches": approaches, "datasets": datasets, "entries": entries}
+    part = {key: [names] if isinstance(names, str) else names for key, names in lists.items()}
+    session = Session(Path(results).resolve(), dry_run, retry, skip_recorded, mlflow)
+    return run_suite(read_suite(suite, device, **part), session, scheduler)
+
+
+class _Task(NamedTuple):
+    planned: Planned
+    members: list[str]  # The names of the runs that it blends.
+    is_member: bool
+    # What the results folder held at the start that may be this run. Only its plan can tell.
+    runs: list[Run]
+    non_results: list[NonResult]
+
+
+@dataclass(frozen=True)
+class Session:
+    """The options of one command, and its work on each run."""
+
+    results: Path
+    dry_run: bool
+    retry: bool
+    skip_recorded: bool
+    mlflow: bool
+    _loaded: dict[tuple[str, str], Dataset] = field(default_factory=dict)
+
+    def __call__(self, task: _Task) -> Outcome:
+        planned = task.planned._replace(request=_completed(task))
+        if known := self._known_outcome(task._replace(planned=planned)):
+            return known
+        if self.dry_run:
+            return Outcome(planned.request, "to do", "")
+        attempt = Attempt(planned, self.results, self.mlflow)
+        try:
+            return Outcome(planned.request, "ran", attempt.make())
+        except HarnessError as error:
+            attempt.discard_checkpoint()
+            non_result = describe(planned, attempt, error, self.results)
+            if not any(_says_the_same(non_result, earlier) for earlier in task.non_results):
+                make_results_folder(self.results)
+                write_non_result(self.results, non_result)
+            cause = non_result.cause if non_result.exceeded else str(error)
+            return Outcome(planned.request, non_result.status, cause)
+
+    def _known_outcome(self, task: _Task) -> Outcome | None:
+        planned, request = task.planned, task.planned.request
+        needs_model = task.is_member or not self.skip_recorded
+        runs = [run for run in task.runs if run.complete or not needs_model]
+        stopped = [own for own in task.non_results if not self.retry and _is_no_use(planned, own)]
+        # Working out a run's hash fetches its backbone and data, so only with a similar run.
+        if (runs or stopped) and (plan := self._plan(request)):
+            for run in runs:
+                if _is_its_run(planned, plan, run) and _is_whole(plan, run, needs_model):
+                    if task.non_results and not self.dry_run:
+                        forget_non_results(self.results, run.record)
+                    return Outcome(request, "done", run.folder.name)
+            for own in stopped:
+                if (own.identity, own.dataset) == (plan.identity.identity_digest, plan.data.name):
+                    return Outcome(request, own.status, own.cause)
+        # To find this out again takes seconds, so only a dry run takes it on trust.
+        for own in task.non_results if self.dry_run else ():
+            if own.status == "not applicable" and own.recipe == check_settings(request)[0]:
+                return Outcome(request, own.status, own.cause)
+        return None
+
+    def _plan(self, request: Request) -> Plan | None:
+        with suppress(HarnessError):  # The attempt meets the same error, and records it.
+            if (key := (request.dataset, request.task)) not in self._loaded:
+                self._loaded.clear()
+                self._loaded[key] = load_dataset(*key)
+            return make_plan(request, self._loaded[key], self.results)
+        return None
+
+
+def run_suite(planned: list[Planned], session: Session, scheduler: str | None) -> list[Outcome]:
     processes.require_one("bench")
-    planned, outcomes = read_suite(suite, device), dict[int, Outcome]()
-    work = partial(
-        _run_unless_done, results=Path(results).resolve(), dry_run=dry_run, mlflow=mlflow, loaded={}
-    )
+    outcomes, blended = dict[int, Outcome](), {n for own in planned for n in own.members}
+    runs, non_results = list(readable_runs(session.results)), read_non_results(session.results)
+
+    def task(number: int) -> _Task:
+        own = planned[number]
+        return _Task(
+            own,
+            [outcomes[member].detail for member in own.members],
+            number in blended,
+            [
+                run
+                for run in runs
+                if isinstance(run.record, RunRecord) and _may_match(own, run.record)
+            ],
+            [
+                n
+                for n in non_results
+                if _may_match(own, n) and n.tuning_minutes == own.tuning_minutes
+            ],
+        )
+
     with task_runner(scheduler) as run_tasks:
         while waiting := [n for n in range(len(planned)) if n not in outcomes]:
             ready = [n for n in waiting if all(member in outcomes for member in planned[n].members)]
@@ -80,16 +193,12 @@ def bench(
                 n: blocked for n in ready if (blocked := _blocked_outcome(planned[n], outcomes))
             }
             numbers = [n for n in ready if n not in outcomes]
-            tasks = [
-                (planned[n].request, [outcomes[member].detail for member in planned[n].members])
-                for n in numbers
-            ]
-            for position, result in run_tasks(work, tasks):
+            for position, result in run_tasks(session, list(map(task, numbers))):
                 number = numbers[position]
                 if isinstance(result, HarnessError):
                     result = Outcome(planned[number].request, "failed", str(result))
                 outcomes[number] = result
-                if not dry_run:
+                if not session.dry_run:
                     counts = len(outcomes), len(planned)
                     log.info("[%d of %d] %s: %s", *counts, result.status, result.detail)
     return [outcomes[number] for number in range(len(planned))]
@@ -99,82 +208,81 @@ def _blocked_outcome(planned: Planned, outcomes: dict[int, Outcome]) -> Outcome 
     statuses = {outcomes[member].status for member in planned.members}
     if "failed" in statuses:
         return Outcome(planned.request, "failed", "A run that it blends failed.")
+    for status in sorted(statuses & {"not applicable", "over budget"}):
+        return Outcome(planned.request, status, f"A run that it blends is {status}.")
     return Outcome(planned.request, "to do", "") if "to do" in statuses else None
 
 
-def _with_members(request: Request, runs: list[str]) -> Request:
-    if not runs:
-        return request
-    setting = load_approach(request.approach).info.runs_setting
-    return request.model_copy(update={"overrides": request.overrides | {setting: runs}})
+def _completed(task: _Task) -> Request:
+    """The request with its members, and with a time for `auto` that fits the limit."""
+
+    def changed(request: Request, key: str, value: object) -> Request:
+        return request.model_copy(update={"overrides": request.overrides | {key: value}})
+
+    request, limit = task.planned.request, task.planned.limit
+    if task.members:
+        request = changed(request, load_approach(request.approach).info.runs_setting, task.members)
+    _, settings = check_settings(request)
+    if request.approach == "auto" and limit and limit.minutes:
+        most = round(_AUTO_SHARE * limit.minutes, 6)
+        if settings.config.model_dump()["minutes"] > most:
+            request = changed(request, "minutes", int(most) if most.is_integer() else most)
+    return request
 
 
-def _run_unless_done(
-    task: tuple[Request, list[str]],
-    results: Path,
-    dry_run: bool,
-    mlflow: bool,
-    loaded: dict[tuple[str, str], Dataset],
-) -> Outcome:
-    """`task` is a request, and the names of the runs that it blends."""
-    request = _with_members(*task)
-
-    def finished(*, just_made: bool = False) -> str | None:
-        if (key := (request.dataset, request.task)) not in loaded:
-            loaded.clear()
-            loaded[key] = load_dataset(*key)
-        plan = make_plan(request, loaded[key], results)
-        run = plan.earlier_run()
-        return run.folder.name if run and (just_made or plan.is_done_by(run)) else None
-
-    check_settings(request)
-    # Working out a run's hash fetches its backbone and data, so first look for a similar run.
-    is_possible = any(_may_match(request, run) for run in readable_runs(results))
-    if is_possible and (name := finished()):
-        return Outcome(request, "done", name)
-    if dry_run:
-        return Outcome(request, "to do", "")
-    _run_in_subprocess(
-        [*request.arguments(), "--results", str(results), "--mlflow" if mlflow else "--no-mlflow"]
+def _may_match(planned: Planned, earlier: RunRecord | NonResult) -> bool:
+    request = planned.request
+    wanted = (recorded_name(request.approach), request.task, request.seed)
+    return (
+        (earlier.approach, earlier.task, earlier.seed) == wanted
+        and (request.dataset == earlier.dataset or request.dataset not in dataset_names())
+        and (request.backbone == earlier.backbone or request.backbone not in known_backbones())
     )
-    if not (name := finished(just_made=True)):
-        raise HarnessError("It ended, but its settings or data have changed meanwhile.")
-    return Outcome(request, "ran", name)
 
 
-def _may_match(request: Request, run: Run) -> bool:
-    record, known = run.record, known_backbones()
-    if not isinstance(record, RunRecord):
+def _is_its_run(planned: Planned, plan: Plan, run: Run) -> bool:
+    record = run.record
+    assert isinstance(record, RunRecord)
+    if (record.backbone, record.dataset) != (plan.backbone_name, plan.data.name) or record.rule:
         return False
-    same = (record.approach, record.task, record.seed) == (
-        recorded_name(request.approach),
-        request.task,
-        request.seed,
+    if planned.limit and (record.warm_cache or not keeps_to(record, planned.limit)):
+        return False
+    if planned.tuning_minutes is None:
+        return record.identity_digest == plan.identity.identity_digest
+    from harness.experiments.tuning.study import is_standard  # Optuna imports slowly.
+
+    headline, tuning = plan.data.headline, record.tuning
+    wanted = (
+        plan.identity.identity_digest,
+        headline,
+        planned.tuning_minutes,
+        is_standard(plan, headline),
     )
-    other_backbone = request.backbone in known and request.backbone != record.backbone
-    return same and run.complete and not other_backbone
+    return bool(
+        tuning
+        and (tuning.start, tuning.metric, tuning.budget_minutes, tuning.is_standard) == wanted
+    )
 
 
-def _run_in_subprocess(arguments: Sequence[str]) -> None:
-    """In a process of its own, so that a crash ends one run and its peak memory is its own."""
-    last_line = "It ended with no message."
-    with subprocess.Popen(
-        [sys.executable, "-m", "harness", *arguments],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-        errors="replace",
-        env=os.environ
-        | {
-            "PYTHONPATH": os.pathsep.join(sys.path),
-            "PYTHONIOENCODING": "utf-8",
-            PARENT_VARIABLE: str(os.getpid()),
-        },
-    ) as process:
-        for line in filter(str.strip, process.stderr or ()):
-            print(line, end="", file=sys.stderr, flush=True)
-            last_line = line.strip().removeprefix("Error: ")
-    if process.returncode < 0:
-        raise HarnessError(f"Signal {-process.returncode} ended it. Was memory short?")
-    if process.returncode:
-        raise HarnessError(last_line)
+def _is_whole(plan: Plan, run: Run, needs_model: bool) -> bool:
+    if needs_model:
+        return plan.is_done_by(run)
+    with suppress(HarnessError):
+        return getattr(Run.open(run.folder).record, "identity_is_complete", False)
+    return False
+
+
+def _is_no_use(planned: Planned, earlier: NonResult) -> bool:
+    """Whether it went over a limit that is no smaller than the one that it has now."""
+    if not (earlier.exceeded and earlier.limit and planned.limit):
+        return False
+    if earlier.exceeded == "minutes":
+        return planned.limit.seconds <= earlier.limit.seconds
+    return planned.limit.memory_bytes <= earlier.limit.memory_bytes
+
+
+def _says_the_same(one: NonResult, other: NonResult) -> bool:
+    """Then the file stays as it is, and a resumed suite changes nothing under version control."""
+    occasion = {"seconds", "hardware", "commit", "finished"}
+    is_same = one.model_dump(exclude=occasion) == other.model_dump(exclude=occasion)
+    return is_same and one.status == "not applicable"

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import shlex
+from collections.abc import Collection
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
@@ -12,7 +14,9 @@ from pydantic import BeforeValidator, Field
 from harness.core.config import Config, read_yaml, validate
 from harness.core.errors import HarnessError, unknown
 from harness.data.names import SPLITS
+from harness.plugins.registry import recorded_name
 from harness.runs.request import Request
+from harness.system.limits import Limit
 from harness.system.locations import shipped_suites
 
 T = TypeVar("T")
@@ -20,6 +24,10 @@ _OneOrMore = Annotated[
     list[T], BeforeValidator(lambda v: v if isinstance(v, list) else [v]), Field(min_length=1)
 ]
 _MOST_RUNS = 2000
+
+
+class _Tune(Config):
+    minutes: float = Field(gt=0)
 
 
 class _Matrix(Config):
@@ -34,6 +42,8 @@ class _Matrix(Config):
     sample: _OneOrMore[str | int | None] | None = None
     seed: _OneOrMore[int] | None = None
     set: _OneOrMore[dict[str, Any]] | None = None
+    tune: _Tune | None = None
+    limit: Limit | None = None
     name: str | None = None
     # Names of earlier entries. Their runs fill the approach's `runs_setting`.
     blend: tuple[str, ...] = ()
@@ -48,10 +58,26 @@ class _Suite(Config):
 class Planned(NamedTuple):
     request: Request
     members: tuple[int, ...]  # The positions of the runs that it blends.
+    tuning_minutes: float | None = None
+    limit: Limit | None = None
+
+    @property
+    def command(self) -> str:
+        if self.tuning_minutes is None:
+            return self.request.command
+        options = [*self.request.arguments()[1:], "--minutes", f"{self.tuning_minutes:g}"]
+        return shlex.join(["harness", "tune", *options])
 
 
-def read_suite(suite: str | Path, device: str = "auto") -> list[Planned]:
-    """The runs of a shipped suite or a file. Paths count from the file's folder."""
+def read_suite(
+    suite: str | Path,
+    device: str = "auto",
+    *,
+    approaches: Collection[str] = (),
+    datasets: Collection[str] = (),
+    entries: Collection[str] = (),
+) -> list[Planned]:
+    """The runs of a shipped suite or a file, or a part. Paths count from the file's folder."""
     path = shipped_suites().get(str(suite), Path(suite))
     if not path.suffix and not path.is_file():
         raise unknown("suite", str(suite), shipped_suites())
@@ -62,7 +88,7 @@ def read_suite(suite: str | Path, device: str = "auto") -> list[Planned]:
         matrix = _with_defaults(entry, content.defaults, place := f"run {number} of {suite}")
         if unknown_names := [name for name in matrix.blend if name not in named]:
             raise HarnessError(f"No entry before {place} has the name {unknown_names[0]!r}.")
-        axes = matrix.model_dump(exclude={"name", "blend"})
+        axes = matrix.model_dump(exclude={"name", "blend", "tune", "limit"})
         axes["overrides"] = axes.pop("set")
         axes = {key: values for key, values in axes.items() if values}
         if len(planned) + math.prod(map(len, axes.values())) > _MOST_RUNS:
@@ -74,10 +100,40 @@ def read_suite(suite: str | Path, device: str = "auto") -> list[Planned]:
                 request = _with_sample_changed(request)
             request = request.anchored(path.parent)
             members = tuple(n for n in blendable if _alike(planned[n].request, request))
-            if (planned_run := Planned(request, members)) not in planned:
+            minutes = matrix.tune.minutes if matrix.tune else None
+            if (planned_run := Planned(request, members, minutes, matrix.limit)) not in planned:
                 planned.append(planned_run)
             named.setdefault(matrix.name, []).append(planned.index(planned_run))
-    return planned
+    by_approach: dict[str | None, list[int]] = {}
+    by_dataset: dict[str | None, list[int]] = {}
+    for position, own in enumerate(planned):
+        by_approach.setdefault(recorded_name(own.request.approach), []).append(position)
+        by_dataset.setdefault(Path(own.request.dataset).name, []).append(position)
+    chosen = set(range(len(planned)))
+    for kind, wanted, known in (
+        ("approach", [recorded_name(name) for name in approaches], by_approach),
+        ("data set", [Path(name).name for name in datasets], by_dataset),
+        ("entry", entries, named),
+    ):
+        if missing := [name for name in wanted if name not in known]:
+            raise unknown(f"{kind} in this suite:", missing[0], filter(None, known))
+        if wanted:
+            chosen &= {position for name in wanted for position in known[name]}
+    if not chosen:
+        raise HarnessError(f"No run of {suite} fits all of these choices.")
+    return _part(planned, chosen)
+
+
+def _part(planned: list[Planned], chosen: set[int]) -> list[Planned]:
+    """The chosen runs, and those that they blend."""
+    for position in reversed(range(len(planned))):
+        if position in chosen:
+            chosen = chosen | set(planned[position].members)
+    places = {position: place for place, position in enumerate(sorted(chosen))}
+    return [
+        planned[position]._replace(members=tuple(places[n] for n in planned[position].members))
+        for position in places
+    ]
 
 
 def _with_defaults(entry: dict[str, Any], defaults: dict[str, Any], place: str) -> _Matrix:

@@ -41,7 +41,7 @@ from harness.store.gold import TestGold
 from harness.store.models import ModelDescription, write_model
 from harness.store.records import Hardware, RunRecord, data_fields
 from harness.system import hardware, processes
-from harness.system.locations import cache_folder
+from harness.system.locations import work_cache_folder
 from harness.system.meter import Meter
 from harness.system.progress import log
 from harness.text.corpus_words import clear_word_cache
@@ -69,7 +69,7 @@ class _Training:
             plan.data.labels,
             plan.identity.seed,
             plan.device,
-            cache_folder(),
+            work_cache_folder(),
             plan.backbone,
             self._end_epoch if evaluated else None,
             partial(

@@ -11,7 +11,7 @@ from harness.backbones import Backbone, resolve_backbone
 from harness.backbones.embedding_style import EmbeddingStyle
 from harness.core.config import Config, validate
 from harness.core.documents import Split
-from harness.core.errors import HarnessError
+from harness.core.errors import HarnessError, NotApplicableError
 from harness.data.dataset import Dataset
 from harness.data.loading import load_dataset
 from harness.data.names import SplitName
@@ -91,7 +91,9 @@ class Plan:
     @property
     def track(self) -> Track:
         corpus, can_train = CorpusFacts.of(self.data), bool(len(self.data.splits["train"]))
-        return track_of(self.source, self.identity, self.backbone_name, corpus, can_train)
+        return track_of(
+            self.source, self.identity.model_dump(), self.backbone_name, corpus, can_train
+        )
 
     @property
     def evaluation_settings(self) -> EvaluationSettings:
@@ -188,12 +190,12 @@ def make_plan(
         request.approach,
     )
     if not (data.has_text or code.kind.info.takes_features):
-        raise HarnessError(
+        raise NotApplicableError(
             f"{approach} reads text, and {data.name} has ready features only. Use label_tree, "
             "knn or rerank."
         )
     if not len(data.splits["train"]) and plan.learns_from == "labels":
-        raise HarnessError(
+        raise NotApplicableError(
             f"{approach} learns from labelled documents, and {data.name} has no training split. "
             "Use label_match, embedding_similarity, or dual_encoder with --recipe zero-shot. A "
             "plugin that needs none says so in ApproachInfo.learns_from."

@@ -9,27 +9,27 @@ from harness.plugins import protocols
 from harness.plugins.recipes import recipes_of
 from harness.plugins.registry import built_in_version, file_approach, is_given_class, load_approach
 from harness.runs.settings import CorpusFacts, Settings, resolve_settings
-from harness.store.records import Identity, Record, RunRecord
-from harness.store.tracks import Track, has_own_conditions
+from harness.store.records import Record, RunRecord
+from harness.store.tracks import Track, Tuning, has_own_conditions
 
 # The one setting that is a budget, which says nothing about the data set.
 _BUDGETS = {"auto": ("minutes",)}
 
 
 def track_of(
-    approach: str, identity: Identity, backbone: str | None, corpus: CorpusFacts, can_train: bool
+    approach: str, run: dict[str, Any], backbone: str | None, corpus: CorpusFacts, can_train: bool
 ) -> Track:
-    """`approach` is the name to load it by. `can_train` is whether there is a training split."""
-    tuning = identity.tuning
-    if is_given_class(approach) or has_own_conditions(identity.model_dump()):
+    """`approach` is the name to load it by, and `run` holds the fields of the run's identity.
+
+    `can_train` is whether the data set has a training split.
+    """
+    tuning = Tuning.model_validate(run["tuning"]) if run.get("tuning") else None
+    if is_given_class(approach) or has_own_conditions(run) or (tuning and not tuning.is_standard):
         return "free"
-    if tuning and not tuning.is_standard:
-        return "free"
-    changes = {key: identity.config[key] for key in _BUDGETS.get(approach, ())}
-    default = default_settings(
-        approach, corpus, can_train, changes | (tuning.settings if tuning else {})
-    )
-    if default is None or default.config.model_dump(mode="json") != identity.config:
+    changes = {key: run["config"].get(key) for key in _BUDGETS.get(approach, ())}
+    changes |= tuning.settings if tuning else {}
+    default = default_settings(approach, corpus, can_train, changes)
+    if default is None or default.config.model_dump(mode="json") != run["config"]:
         return "free"
     if backbone not in (None, default.run.backbone):
         return "free"
@@ -91,7 +91,10 @@ def check_track(record: Record) -> list[str]:
         raise HarnessError(f"{refusal} it tuned settings outside the approach's search space.")
     corpus = CorpusFacts(record.task, record.dataset, record.language, record.corpus_fields)
     can_train = bool(record.split_sizes["train"])
-    if track_of(record.approach, record, record.backbone, corpus, can_train) != record.track:
+    if (
+        track_of(record.approach, record.model_dump(), record.backbone, corpus, can_train)
+        != record.track
+    ):
         raise HarnessError(
             f"{refusal} its settings or backbone are not those of this release's default recipe."
         )

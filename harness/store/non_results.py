@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Any, Literal
 
@@ -37,7 +38,9 @@ class NonResult(BaseModel):
     overrides: dict[str, Any]
     backbone: str | None
     dataset: str
+    data_fingerprint: str | None = None  # None if no plan could be made.
     task: str
+    sample: str | int | None = None  # As the suite gave it.
     seed: int
     track: Track
     tuning_minutes: float | None
@@ -51,25 +54,34 @@ class NonResult(BaseModel):
     @property
     def name(self) -> str:
         """The same for each attempt at one cell, so that the latest replaces the others."""
-        own = digest(self.model_dump(mode="json", include=_CELL | {"track"}))[:10]
+        own = digest(self.model_dump(mode="json", include=_CELL | {"sample", "track"}))[:10]
         return folder_name(self.approach, self.recipe, self.dataset, self.task, own)
 
     def is_replaced_by(self, record: Record) -> bool:
-        """Whether this record fills the same cell."""
-        if not isinstance(record, RunRecord) or record.rule:
+        """Whether this record fills the same cell, within the same limit."""
+        if not isinstance(record, RunRecord) or record.rule or not keeps_to(record, self.limit):
             return False
         tuning = record.tuning
-        if (tuning and tuning.budget_minutes, bool(tuning)) != (
-            self.tuning_minutes,
-            self.tuning_minutes is not None,
-        ):
+        if (tuning.budget_minutes or math.inf if tuning else None) != self.tuning_minutes:
             return False
         same = ["approach", "dataset", "task", "seed"]
         if self.identity != (tuning.start if tuning else record.identity_digest):
-            same += (
-                ["track", "recipe", "overrides", "backbone"] if self.track == "free" else ["track"]
-            )
+            # The code, the data or the recipe has changed since, or no plan could be made then.
+            if self.sample is not None and set(record.sample.values()) != {self.sample}:
+                return False
+            same += [
+                "track",
+                "overrides",
+                *(("recipe", "backbone") if self.track == "free" else ()),
+            ]
         return all(getattr(self, key) == getattr(record, key) for key in same)
+
+
+def keeps_to(record: RunRecord, limit: Limit | None) -> bool:
+    """A run from outside the suite may have taken more than a suite would have let it."""
+    if limit is None:
+        return True
+    return record.seconds <= limit.seconds and (record.peak_memory_bytes or 0) <= limit.memory_bytes
 
 
 def write_non_result(results: Path, non_result: NonResult) -> None:

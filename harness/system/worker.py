@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import logging
+import math
 import os
 import pickle
 import signal
 import subprocess
 import sys
 import threading
+import time
 import weakref
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -16,25 +20,36 @@ import psutil
 
 from harness.core.errors import HarnessError
 from harness.system.orphans import exit_with_parent
+from harness.system.progress import log
+
+_SECONDS_BETWEEN_LOOKS = 0.25
 
 
 class OutOfTimeError(HarnessError):
     """A call was stopped, since it had used the time that it was given."""
 
 
+class OutOfMemoryError(HarnessError):
+    """A call was stopped, since its processes together held more memory than they were given."""
+
+
+class WorkerEndedError(HarnessError):
+    """The process ended by itself, or by a signal from elsewhere."""
+
+
 class Worker:
     """The first call is to `build`. The process ends with this object, or with its owner's.
 
-    `name` is for messages.
+    `name` is for messages. `variables` are added to its environment.
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, variables: Mapping[str, str] | None = None) -> None:
         self._name, self._lock = name, threading.Lock()
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env={**os.environ, **(variables or {}), "PYTHONPATH": os.pathsep.join(sys.path)},
         )
         self.close = weakref.finalize(self, _end, self.process)
 
@@ -48,32 +63,42 @@ class Worker:
         arguments: tuple[Any, ...],
         options: dict[str, Any],
         seconds: float | None = None,
+        memory_bytes: float = math.inf,
     ) -> Any:
-        """The result of one of the object's methods. After so many `seconds`, the process ends."""
-        is_late = threading.Event()
+        """The result of one of the object's methods.
 
-        def stop() -> None:
-            is_late.set()
-            _kill(self.process)
+        The process ends after so many `seconds`, or when it and its children pass `memory_bytes`.
+        """
+        is_over, stops = threading.Event(), list[HarnessError]()
+        who = f"The helper process of {self._name}"
 
-        timer = threading.Timer(min(seconds or 0, threading.TIMEOUT_MAX), stop)
+        def watch() -> None:
+            deadline = time.monotonic() + (math.inf if seconds is None else seconds)
+            while not is_over.wait(min(deadline - time.monotonic(), _SECONDS_BETWEEN_LOOKS)):
+                if time.monotonic() >= deadline:
+                    stops.append(OutOfTimeError(f"{who} ran out of time."))
+                elif memory_bytes < math.inf and _memory_of(self.process) > memory_bytes:
+                    stops.append(OutOfMemoryError(f"{who} passed its limit on memory."))
+                if stops:
+                    return _kill(self.process)
+
+        watcher = threading.Thread(target=watch, daemon=True)
         with self._lock:
-            if seconds is not None:
-                timer.start()
+            if is_watched := seconds is not None or memory_bytes < math.inf:
+                watcher.start()
             try:
                 answer = self._exchange((method, arguments, options))
             finally:
-                timer.cancel()
-                if seconds is not None:
-                    timer.join()
-            if is_late.is_set() or answer is None:
+                is_over.set()
+                if is_watched:
+                    watcher.join()
+            if stops or answer is None:
                 self.close()
-        if is_late.is_set():
-            raise OutOfTimeError(f"The helper process of {self._name} ran out of time.")
+        if stops:
+            raise stops[0]
         if answer is None:
-            raise HarnessError(
-                f"The helper process of {self._name} ended with status {self.process.returncode}. "
-                "It may have run out of memory."
+            raise WorkerEndedError(
+                f"{who} ended with status {self.process.returncode}. It may have run out of memory."
             )
         result, error = answer
         if error:
@@ -94,16 +119,40 @@ class Worker:
             raise
 
 
+def log_as_owner(level: int) -> None:
+    """In the worker: write the log to standard error, from its owner's `level` on."""
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(level)
+
+
+def _family(process: subprocess.Popen[bytes]) -> list[psutil.Process]:
+    with suppress(psutil.NoSuchProcess):
+        if process.poll() is None:
+            return [own := psutil.Process(process.pid), *own.children(recursive=True)]
+    return []
+
+
+def _memory_of(process: subprocess.Popen[bytes]) -> int:
+    """As a record's peak memory counts it."""
+    used = 0
+    for member in _family(process):
+        with suppress(psutil.Error):
+            used += member.memory_info().rss
+    return used
+
+
 def _kill(process: subprocess.Popen[bytes]) -> None:
-    """With all that descends from it."""
-    descendants = []
-    if process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            descendants = psutil.Process(process.pid).children(recursive=True)
+    """With all that descends from it. They are halted first, so that none starts another."""
+    halted: set[psutil.Process] = set()
+    while running := set(_family(process)) - halted:
+        for member in running:
+            with suppress(psutil.Error):
+                member.suspend()
+        halted |= running
+    for member in sorted(halted, key=lambda member: member.pid == process.pid):
+        with suppress(psutil.Error):
+            member.kill()
     process.kill()
-    for descendant in descendants:
-        with suppress(psutil.NoSuchProcess):
-            descendant.kill()
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

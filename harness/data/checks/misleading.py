@@ -8,7 +8,7 @@ from string import punctuation
 import numpy as np
 
 from harness.core.documents import Split
-from harness.core.errors import HarnessError
+from harness.core.errors import HarnessError, NotApplicableError
 from harness.core.labels import LabelSpace
 from harness.data.dataset import Dataset
 from harness.data.names import HUB_PREFIX, OWN_PREFIXES, SplitName
@@ -37,7 +37,7 @@ def require_seen_labels(data: Dataset, name: SplitName, approach: str) -> None:
     """For an approach that knows a label only from its training documents."""
     seen = data.splits["train"].label_counts
     if seen.any() and not seen[data.splits[name].gold.indices].any():
-        raise HarnessError(
+        raise NotApplicableError(
             f"No {name} label of {data.name} occurs in training, and {approach} cannot predict "
             "unseen labels. Use one that reads their names, such as label_match or dual_encoder. "
             "A plugin that does says so in ApproachInfo.reads_label_names."
@@ -68,7 +68,7 @@ def require_label_names(data: Dataset, approach: str) -> None:
             else f"{data.name} comes without their names, so use an approach that learns them "
             "from training documents, such as label_tree."
         )
-        raise HarnessError(
+        raise NotApplicableError(
             f"{approach} knows labels by their names, and {len(bare)} of the {len(terms)} labels "
             f"are bare ids, such as {bare[0]!r}. {remedy}"
         )

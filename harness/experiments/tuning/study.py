@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import time
-from dataclasses import dataclass
+import math
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import optuna
 from filelock import FileLock
 from optuna.distributions import distribution_to_json
-from optuna.trial import FrozenTrial
+from optuna.trial import FrozenTrial, TrialState
 from ruamel.yaml import YAML
 
 from harness.core.errors import HarnessError, unknown
@@ -18,6 +19,7 @@ from harness.data.checks.misleading import require_labels
 from harness.evaluation.evaluator import metric_names
 from harness.experiments.cluster import TaskRunner, task_runner
 from harness.experiments.tuning.space import search_space
+from harness.experiments.tuning.stopping import stoppable_runner
 from harness.experiments.tuning.tracking import mirror_study
 from harness.experiments.tuning.trials import (
     BASELINE,
@@ -25,6 +27,7 @@ from harness.experiments.tuning.trials import (
     ended_trials,
     run_baseline,
     run_trial,
+    spent_seconds,
     storage_errors,
     stored_studies,
 )
@@ -34,10 +37,13 @@ from harness.plugins.recipes import apply_overrides
 from harness.plugins.registry import ESTIMATOR_PREFIX, is_given_class
 from harness.runs.plan import Plan, make_plan
 from harness.runs.request import Request, split_source
-from harness.runs.runner import run
+from harness.runs.runner import run_plan
+from harness.runs.settings import CorpusFacts
+from harness.runs.tracks import default_settings
 from harness.store.folders import Run
 from harness.store.publishing import make_results_folder
 from harness.store.studies import study_name
+from harness.store.tracks import TUNED_RECIPE, Tuning
 from harness.system import processes
 from harness.system.databases import sqlite_url
 from harness.system.files import atomic
@@ -58,6 +64,7 @@ class Tuned:
     settings: dict[str, Any]
     recipe: Path
     run: Run | None
+    tuning: Tuning  # What the final run's record says of the study.
 
 
 @storage_errors()
@@ -83,7 +90,8 @@ def tune(
     trials : int, optional
         The size of the whole study, so the same call resumes where an earlier one stopped.
     minutes : float, optional
-        Start no trial after this time.
+        The time of all the study's trials, its earlier ones too. A trial that would pass it is
+        stopped. Only the first, the unchanged recipe, always runs to its end.
     metric : str, optional
         The validation metric to improve, at any K. By default, the data set's headline.
     storage : str, optional
@@ -112,6 +120,8 @@ def tune(
     processes.require_one("tune")
     if not (trials or minutes):
         raise HarnessError("Give the study a budget: --trials, --minutes or both.")
+    if minutes is not None and not 0 <= minutes < math.inf:
+        raise HarnessError(f"--minutes must be a positive number, not {minutes}.")
     source = options.pop("dataset", None)
     task = options.get("task") or "concepts"
     dataset, data = (None, None) if source is None else split_source(source, task)
@@ -138,8 +148,7 @@ def tune(
     if final_run:
         require_labels(unchanged.data, "test", unchanged.identity.sample["test"])
     space = search_space(unchanged)
-    unchanged.install_environments()  # The budget is for trials.
-    deadline = time.time() + 60 * minutes if minutes else None
+    unchanged.install_environments()
     searched = {key: distribution_to_json(distribution) for key, distribution in space.items()}
     title, folder = unchanged.name.rpartition("-")[0], results / "studies"
     make_results_folder(results)
@@ -156,32 +165,86 @@ def tune(
             metric,
             results,
             trials,
-            deadline,
+            minutes,
             data,
         )
         study = plan.open()
     log.info("Study %s has %d trials so far.", name, len(ended_trials(study)))
-    with task_runner(scheduler) as run_tasks:
+    with _runner(plan, study, scheduler) as run_tasks:
         with FileLock(folder / f".{name}.lock"):
             if not _baseline(study):
                 ((_, error),) = run_tasks(run_baseline, [plan])
                 if error:
                     raise error
         _search(plan, study, run_tasks, unchanged, mlflow)
-    baseline, best, recipe = _baseline(study), study.best_trial, folder / f"{name}.yaml"
+    baseline, ended, recipe = _baseline(study), plan.trials_in_time(study), folder / f"{name}.yaml"
+    best, written = _best(ended, metric), metric_named(metric).format
     assert baseline and baseline.value is not None and best.value is not None
-    ended, written = ended_trials(study), metric_named(metric).format
     summary = (
         f"The best of {len(ended)} trials, with validation {metric} {written(best.value)} "
         f"against {written(baseline.value)} for {unchanged.recipe}"
     )
     _write_recipe(recipe, unchanged, best.params, summary)
-    final = None
-    if final_run:
-        kept = request.model_dump(include={"dataset", "task", "seed", "device"})
-        kept |= {"dataset": data} if data else {}
-        final = run(approach, config=recipe, results=results, mlflow=mlflow, **kept)
-    return Tuned(name, metric, ended, baseline.value, best.value, best.params, recipe, final)
+    most = max(60 * minutes, baseline.user_attrs.get("seconds", 0)) if minutes else math.inf
+    tuning = Tuning(
+        study=name,
+        start=unchanged.identity.identity_digest,
+        metric=metric,
+        settings=best.params,
+        trials=len(ended),
+        minutes=round(min(spent_seconds(study), most) / 60, 2),
+        budget_minutes=minutes or None,
+        is_standard=is_standard(unchanged, metric),
+    )
+    tuned = Tuned(
+        name, metric, ended, baseline.value, best.value, best.params, recipe, None, tuning
+    )
+    if not final_run:
+        return tuned
+    return replace(tuned, run=run_plan(tuned_plan(tuned, request, unchanged), mlflow=mlflow))
+
+
+def _best(trials: list[FrozenTrial], metric: str) -> FrozenTrial:
+    """The earliest of equals, so the unchanged recipe stays unless another beats it."""
+    sign = 1 if metric_named(metric).higher_is_better else -1
+    complete = (trial for trial in trials if trial.state == TrialState.COMPLETE)
+    return max(complete, key=lambda trial: sign * (trial.value or 0))
+
+
+def tuned_plan(tuned: Tuned, request: Request, unchanged: Plan) -> Plan:
+    """The plan of a study's final run."""
+    kept = request.model_dump(include={"approach", "dataset", "task", "seed", "device"})
+    plan = make_plan(Request(**kept, config=str(tuned.recipe)), unchanged.data, unchanged.results)
+    # A study from before records held their tuning has made its run already.
+    earlier = None if tuned.tuning.is_standard else plan.earlier_run()
+    if (
+        earlier
+        and getattr(earlier.record, "recipe", None) == plan.recipe
+        and plan.is_done_by(earlier)
+    ):
+        return plan
+    return replace(plan, recipe=TUNED_RECIPE, settings=plan.settings._replace(tuning=tuned.tuning))
+
+
+def is_standard(unchanged: Plan, metric: str) -> bool:
+    """Whether a study from this plan is one that every approach could be given alike."""
+    if unchanged.track != "defaults" or metric != unchanged.data.headline:
+        return False
+    data, settings = unchanged.data, unchanged.settings
+    default = default_settings(
+        unchanged.source, CorpusFacts.of(data), bool(len(data.splits["train"])), {}
+    )
+    is_narrowed = settings.overrides.keys() & unchanged.code.kind.info.search_space.keys()
+    return bool(default and default.run.search == settings.run.search and not is_narrowed)
+
+
+def _runner(
+    plan: StudyPlan, study: optuna.Study, scheduler: str | None
+) -> AbstractContextManager[TaskRunner]:
+    """Where a trial cannot be stopped, it runs to its end, and a late one does not count."""
+    if plan.minutes and not scheduler and not is_given_class(plan.request.approach):
+        return stoppable_runner(plan, study)
+    return task_runner(scheduler)
 
 
 def _baseline(study: optuna.Study) -> FrozenTrial | None:
@@ -209,6 +272,8 @@ def _search(
                 errors.append(error)
                 log.warning("A trial was lost: %s", error)
             catch_up()
+            if plan.seconds_left(study) <= 0:
+                break
         if errors and len(shown) == before:
             raise errors[0]
     catch_up()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 import zlib
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +33,8 @@ from harness.runs.request import Request
 BASELINE = "baseline"
 # Marks a trial whose settings were tried before. It is answered from that one, and not counted.
 REPEAT = "same_as"
+# Marks the entry for the time of a trial that was stopped at the end of the budget.
+STOPPED = "stopped"
 _REPEATS_BEFORE_STOPPING = 30
 # Random numbers belong to the process, so a worker with several threads must take turns.
 _ONE_AT_A_TIME = threading.Lock()
@@ -73,7 +77,7 @@ class StudyPlan:
     metric: str
     results: Path
     trials: int | None
-    deadline: float | None
+    minutes: float | None
     data: Dataset | None = None  # Where the request cannot load it by its name.
 
     def open(self) -> optuna.Study:
@@ -88,12 +92,23 @@ class StudyPlan:
 
     def trials_left(self, study: optuna.Study) -> float:
         """A trial that was stopped half-way never ended, and does not count."""
-        if self.deadline and time.time() > self.deadline:
+        if self.seconds_left(study) <= 0:
             return 0
         latest = study.get_trials(deepcopy=False)[-_REPEATS_BEFORE_STOPPING:]
         if sum(REPEAT in trial.user_attrs for trial in latest) == _REPEATS_BEFORE_STOPPING:
             return 0  # The sampler finds nothing new.
-        return self.trials - len(ended_trials(study)) if self.trials else float("inf")
+        return self.trials - len(ended_trials(study)) if self.trials else math.inf
+
+    def seconds_left(self, study: optuna.Study) -> float:
+        """The budget is that of the whole study, so to resume it gains no time."""
+        return 60 * self.minutes - spent_seconds(study) if self.minutes else math.inf
+
+    def trials_in_time(self, study: optuna.Study) -> list[FrozenTrial]:
+        """The unchanged recipe, and the trials that had ended when the budget was used up."""
+        trials, budget = study.get_trials(deepcopy=False), 60 * (self.minutes or math.inf)
+        ends = dict(zip((t.number for t in trials), accumulate(map(_seconds, trials)), strict=True))
+        ended = ended_trials(study)
+        return [t for t in ended if ends[t.number] <= budget or BASELINE in t.user_attrs]
 
 
 @lru_cache(maxsize=1)
@@ -111,13 +126,28 @@ def _dataset(name: str, task: str, fingerprint: str) -> Dataset:
 
 
 def ended_trials(study: optuna.Study) -> list[FrozenTrial]:
-    ended = study.get_trials(states=(TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL))
-    return [trial for trial in ended if REPEAT not in trial.user_attrs]
+    states = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)
+    ended = study.get_trials(deepcopy=False, states=states)
+    return [trial for trial in ended if trial.user_attrs.keys().isdisjoint((REPEAT, STOPPED))]
+
+
+def _seconds(trial: FrozenTrial) -> float:
+    return trial.user_attrs.get("seconds", 0)
+
+
+def spent_seconds(study: optuna.Study) -> float:
+    return sum(map(_seconds, study.get_trials(deepcopy=False)))
+
+
+def load_ahead(plan: StudyPlan) -> None:
+    """Data, backbone and library must not use up the study's time, nor its trials if they fail."""
+    _prepare(plan, {}).install_environments()
 
 
 def run_baseline(plan: StudyPlan) -> None:
     """If the unchanged recipe fails, the set-up is wrong, and so the study stops."""
     with _ONE_AT_A_TIME:
+        load_ahead(plan)
         study, started, curve = plan.open(), time.time(), dict[int, float]()
         metrics = _measure(plan, {}, curve.__setitem__)
         attributes = {BASELINE: True, "metrics": metrics, "seconds": time.time() - started}
@@ -131,12 +161,12 @@ def run_trial(plan: StudyPlan) -> None:
     with _ONE_AT_A_TIME:
         study = plan.open()
         if plan.trials_left(study) > 0:
-            # A machine that lacks the data, backbone or library must not use up trials.
-            _prepare(plan, {}).install_environments()
-            _run(plan, study, study.ask())
+            load_ahead(plan)
+            try_next(plan, study)
 
 
-def _run(plan: StudyPlan, study: optuna.Study, trial: optuna.Trial) -> None:
+def try_next(plan: StudyPlan, study: optuna.Study) -> None:
+    started, trial = time.time(), study.ask()
     # One seed for the whole study would draw the same first values again after each restart.
     seed = zlib.crc32(f"{plan.request.seed} {trial.number}".encode())
     study.sampler = optuna.samplers.TPESampler(seed=seed)
@@ -147,7 +177,7 @@ def _run(plan: StudyPlan, study: optuna.Study, trial: optuna.Trial) -> None:
         if trial.should_prune():
             raise optuna.TrialPruned
 
-    started, state, value = time.time(), TrialState.COMPLETE, None
+    state, value = TrialState.COMPLETE, None
     same = [earlier for earlier in ended_trials(study) if earlier.params == values]
     try:
         if same:
