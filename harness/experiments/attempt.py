@@ -23,8 +23,9 @@ from harness.store.added_settings import PART, sections
 from harness.store.tracks import Track
 from harness.system.files import remove
 from harness.system.locations import WORK_CACHE_VARIABLE
+from harness.system.memory import out_of_memory
 from harness.system.progress import log
-from harness.system.worker import Worker, WorkerEndedError, log_as_owner
+from harness.system.worker import Worker, log_as_owner
 
 # A run that spent both this long and this share of its time compiling is timed again.
 _COMPILING_SECONDS, _COMPILING_SHARE = 1, 0.05
@@ -73,10 +74,6 @@ class Attempt:
                 if self._mlflow:
                     worker.call("mirror", (), {})
                 return made
-            except WorkerEndedError:
-                if (code := worker.process.returncode) < 0:
-                    raise HarnessError(f"Signal {-code} ended it. Was memory short?") from None
-                raise HarnessError(f"It ended with status {code}.") from None
             except OSError as error:
                 raise HarnessError(error) from None
             finally:
@@ -104,9 +101,9 @@ def _reported() -> Iterator[None]:
         yield
     except (HarnessError, OSError):
         raise
-    except MemoryError:
-        raise HarnessError("It ran out of memory.") from None
     except Exception as error:
+        if shortage := out_of_memory(error):
+            raise shortage from None
         traceback.print_exc()
         raise HarnessError(f"{type(error).__name__}: {error}") from None
 
@@ -144,8 +141,8 @@ class _Inside:
 
         self._use_empty_cache("study")
         request, minutes = self._planned.request, self._planned.tuning_minutes
-        options = request.model_dump() | {"results": self._plan.results, "mlflow": False}
-        tuned = tune(minutes=minutes, final_run=False, **options)
+        options: dict[str, Any] = request.model_dump() | {"results": self._plan.results}
+        tuned = tune(minutes=minutes, final_run=False, mlflow=False, **options)
         self._plan = tuned_plan(tuned, request, self._plan)
 
     @_reported()

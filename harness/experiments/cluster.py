@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
 from harness.core.errors import HarnessError
+from harness.system.memory import killed, out_of_memory
 from harness.system.progress import log
 
 T = TypeVar("T")
@@ -26,6 +27,10 @@ def _attempt(work: Callable[[T], R], piece: T) -> R | HarnessError:
         return work(piece)
     except HarnessError as error:
         return error
+    except Exception as error:
+        if shortage := out_of_memory(error):
+            return shortage
+        raise
 
 
 def _here(work: Callable[[T], R], pieces: Sequence[T]) -> Iterator[tuple[int, R | HarnessError]]:
@@ -49,7 +54,7 @@ def task_runner(scheduler: str | None) -> Iterator[TaskRunner]:
         yield _here
         return
     with _connect(scheduler) as client:
-        from distributed import as_completed
+        from distributed import KilledWorker, as_completed
 
         def on_workers(
             work: Callable[[T], R], pieces: Sequence[T]
@@ -61,7 +66,9 @@ def task_runner(scheduler: str | None) -> Iterator[TaskRunner]:
             for future in as_completed(futures, loop=client.loop):
                 try:
                     result = future.result()
-                except Exception as error:  # Whatever a worker raised, or the death of several.
+                except KilledWorker:  # It ended several workers, one after another.
+                    result = killed("A worker")
+                except Exception as error:  # Whatever a worker raised.
                     result = HarnessError(f"A worker failed: {error!r}")
                 yield futures[future], result
 

@@ -22,7 +22,7 @@ from harness.store.non_results import NonResult
 from harness.store.records import Hardware
 from harness.system import hardware
 from harness.system.locations import cache_folder, data_folder
-from harness.system.worker import OutOfMemoryError, OutOfTimeError
+from harness.system.worker import MemoryLimitError, OutOfTimeError
 
 _LONGEST_CAUSE = 500
 # From a root, a home or a drive to the path's last separator. An address's "//" is none.
@@ -58,7 +58,7 @@ def describe(planned: Planned, attempt: Attempt, error: HarnessError, results: P
     if limit and limit.minutes and isinstance(error, OutOfTimeError):
         cause = f"It had not finished after {limit.minutes:g} minutes."
         outcome = {"status": "over budget", "exceeded": "minutes", "cause": cause}
-    elif limit and isinstance(error, OutOfMemoryError):
+    elif limit and isinstance(error, MemoryLimitError):
         cause = f"It needed more than {limit.memory} of memory."
         outcome = {"status": "over budget", "exceeded": "memory", "cause": cause}
     recipe, settings = check_settings(request)

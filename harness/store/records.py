@@ -54,12 +54,13 @@ class Identity(_Subject):
     device_type: str  # A GPU computes in another precision.
     # Whether the model that scored test was fitted on train and validation together.
     refit: bool = Field(default=False, exclude_if=lambda value: not value)
-    # A tuned run is never the same as one that was only given its settings.
     tuning: Tuning | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @property
     def identity_digest(self) -> str:
-        return digest(self.model_dump(mode="json", include=set(Identity.model_fields)))
+        # A run of the tuned track is never the same as one that was only given its settings.
+        left_out = set() if self.tuning and self.tuning.is_standard else {"tuning"}
+        return digest(self.model_dump(mode="json", include=set(Identity.model_fields) - left_out))
 
 
 class Hardware(_Stored):

@@ -19,17 +19,19 @@ from typing import Any
 import psutil
 
 from harness.core.errors import HarnessError
+from harness.system.memory import killed, out_of_memory
 from harness.system.orphans import exit_with_parent
 from harness.system.progress import log
 
 _SECONDS_BETWEEN_LOOKS = 0.25
+_KILLED = -9
 
 
 class OutOfTimeError(HarnessError):
     """A call was stopped, since it had used the time that it was given."""
 
 
-class OutOfMemoryError(HarnessError):
+class MemoryLimitError(HarnessError):
     """A call was stopped, since its processes together held more memory than they were given."""
 
 
@@ -78,7 +80,7 @@ class Worker:
                 if time.monotonic() >= deadline:
                     stops.append(OutOfTimeError(f"{who} ran out of time."))
                 elif memory_bytes < math.inf and _memory_of(self.process) > memory_bytes:
-                    stops.append(OutOfMemoryError(f"{who} passed its limit on memory."))
+                    stops.append(MemoryLimitError(f"{who} passed its limit on memory."))
                 if stops:
                     return _kill(self.process)
 
@@ -97,9 +99,9 @@ class Worker:
         if stops:
             raise stops[0]
         if answer is None:
-            raise WorkerEndedError(
-                f"{who} ended with status {self.process.returncode}. It may have run out of memory."
-            )
+            if (status := self.process.returncode) == _KILLED:
+                raise WorkerEndedError(killed(who))
+            raise WorkerEndedError(f"{who} ended with status {status}.")
         result, error = answer
         if error:
             raise error
@@ -128,7 +130,8 @@ def log_as_owner(level: int) -> None:
 def _family(process: subprocess.Popen[bytes]) -> list[psutil.Process]:
     with suppress(psutil.NoSuchProcess):
         if process.poll() is None:
-            return [own := psutil.Process(process.pid), *own.children(recursive=True)]
+            own = psutil.Process(process.pid)
+            return [own, *own.children(recursive=True)]
     return []
 
 
@@ -176,9 +179,9 @@ def _serve() -> None:
             else:
                 built = pickle.loads(arguments[0])(*arguments[1:])
         except (HarnessError, OSError) as raised:
-            error = raised
+            error = out_of_memory(raised) or raised
         except Exception as raised:  # To unpickle its class, the caller would import the library.
-            error = RuntimeError(repr(raised))
+            error = out_of_memory(raised) or RuntimeError(repr(raised))
         del arguments  # Training data can take several GB.
         pickle.dump((result, error), answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()

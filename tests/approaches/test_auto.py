@@ -57,7 +57,7 @@ def test_a_member_that_kills_its_process_costs_only_itself(demo):
     crash = {"approach": "gated", "config": {"fault": "crash"}, "priority": 1}
     run = auto({"crash": crash, "names": {"approach": "names"}})
     assert tried(run) == {"crash": "failed", "names": "kept"}
-    assert "run out of memory" in tried(run, "reason")["crash"]
+    assert "memory runs out" in tried(run, "reason")["crash"]
     assert run.metrics["RP@5"] == run_demo("names").metrics["RP@5"]
     assert_predicts_what_it_stored(run, demo)
 

@@ -71,7 +71,7 @@ def test_an_isolated_object_reports_its_errors_and_its_death(monkeypatch):
         numbers.index(4)
     assert numbers.index(3) == 0
     numbers._process.kill()
-    with pytest.raises(harness.HarnessError, match="ended with status -9"):
+    with pytest.raises(harness.HarnessError, match="ended by SIGKILL"):
         numbers.pop()
 
 

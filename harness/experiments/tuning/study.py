@@ -215,15 +215,11 @@ def tuned_plan(tuned: Tuned, request: Request, unchanged: Plan) -> Plan:
     """The plan of a study's final run."""
     kept = request.model_dump(include={"approach", "dataset", "task", "seed", "device"})
     plan = make_plan(Request(**kept, config=str(tuned.recipe)), unchanged.data, unchanged.results)
-    # A study from before records held their tuning has made its run already.
-    earlier = None if tuned.tuning.is_standard else plan.earlier_run()
-    if (
-        earlier
-        and getattr(earlier.record, "recipe", None) == plan.recipe
-        and plan.is_done_by(earlier)
-    ):
+    if tuned.tuning.is_standard:
+        plan = replace(plan, recipe=TUNED_RECIPE)
+    elif plan.track == "defaults":  # The default won, and its own run must stay in its track.
         return plan
-    return replace(plan, recipe=TUNED_RECIPE, settings=plan.settings._replace(tuning=tuned.tuning))
+    return replace(plan, settings=plan.settings._replace(tuning=tuned.tuning))
 
 
 def is_standard(unchanged: Plan, metric: str) -> bool:

@@ -28,6 +28,7 @@ from harness.metrics.registry import metric_named
 from harness.runs.execution import validate_settings
 from harness.runs.plan import Plan, make_plan
 from harness.runs.request import Request
+from harness.system.memory import out_of_memory
 
 # Marks the trial of the unchanged recipe, which all others are measured against.
 BASELINE = "baseline"
@@ -189,10 +190,11 @@ def try_next(plan: StudyPlan, study: optuna.Study) -> None:
             value = _value(plan, metrics)
     except optuna.TrialPruned:
         state = TrialState.PRUNED
-    except (OSError, *_STORAGE_ERRORS):  # No fault of these settings, so it uses up no trial.
-        raise
     except Exception as error:  # Some settings make a plugin raise, and it can raise anything.
-        trial.set_user_attr("error", str(error) if isinstance(error, HarnessError) else repr(error))
+        cause = out_of_memory(error) or error
+        if isinstance(cause, (OSError, *_STORAGE_ERRORS)):
+            raise  # No fault of these settings, so it uses up no trial.
+        trial.set_user_attr("error", str(cause) if isinstance(cause, HarnessError) else repr(cause))
         state = TrialState.FAIL
     trial.set_user_attr("seconds", time.time() - started)
     study.tell(trial, value if state == TrialState.COMPLETE else None, state)

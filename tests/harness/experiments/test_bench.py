@@ -82,7 +82,7 @@ def test_a_failing_run_is_reported_and_the_rest_go_on(cli):
     )
     result = cli("bench", path, "--no-mlflow")
     assert result.code == 1
-    causes = ("3 of 6 runs failed", "Signal 9", "unknown key 'typo'", "A run that it blends failed")
+    causes = ("3 of 6 runs failed", "SIGKILL", "unknown key 'typo'", "A run that it blends failed")
     assert all(cause in result.err for cause in causes)
     found = harness.bench(path, dry_run=True)
     assert statuses(found) == ["to do", "failed", "done", "done", "failed", "done"]
