@@ -80,6 +80,7 @@ from .runs.plugin_checks import check_approach as check_approach
 from .runs.rescoring import rescore as rescore
 from .runs.runner import run as run
 from .runs.saved_models import load_model as load_model
+from .runs.tracking import log_to_mlflow as log_to_mlflow
 from .store.folders import Run as Run
 from .store.folders import StoredScores as StoredScores
 from .system.isolation import isolated as isolated

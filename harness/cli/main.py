@@ -19,6 +19,7 @@ from harness.cli import (
     importing,
     leaderboard,
     listing,
+    mlflow,
     pack,
     plot,
     plugin,
@@ -55,6 +56,7 @@ app.command("import")(importing.import_predictions)
 app.command()(rescore.rescore)
 app.command()(predict.predict)
 app.command()(pack.pack)
+app.command()(mlflow.mlflow)
 app.command("list")(listing.list_things)
 app.command("app")(start_app)
 app.add_typer(plugin.app, name="plugin")
