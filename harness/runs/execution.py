@@ -62,6 +62,7 @@ class _Training:
         hardware.keep_freed_memory()
         self.environments = plan.install_environments()  # Before any clock starts.
         self.plan, self.meter, self.notes = plan, Meter(), Notes()
+        self.started = datetime.now(UTC).isoformat(timespec="milliseconds")
         self.history: list[Metrics] = []
         self._on_validation = on_validation
         kept = Checkpoint(checkpoint, self.history, self.meter, self.notes) if checkpoint else None
@@ -272,6 +273,7 @@ def _record(
         history=training.history,
         approach_metrics=notes.metrics,
         choices=notes.choices,
+        started=training.started,
         seconds=round(sum(stages.values()), 2),
         stage_seconds={stage: round(seconds, 2) for stage, seconds in stages.items()},
         warm_cache=notes.warm_cache or any(other.warm_cache for other in reused),

@@ -206,7 +206,11 @@ def _parameters(record: RunRecord) -> dict[str, Any]:
 
 
 def _tags(record: RunRecord) -> dict[str, str]:
-    tags = {"mlflow.source.name": "harness run", "mlflow.source.type": "LOCAL"}
+    tags = {
+        "mlflow.source.name": "harness run",
+        "mlflow.source.type": "LOCAL",
+        "track": record.track,
+    }
     if record.commit:
         commit, _, changed = record.commit.partition("-")
         tags["mlflow.source.git.commit"] = commit
@@ -238,8 +242,8 @@ def _inputs(record: RunRecord) -> list[Any]:
 
 def _start(record: RunRecord) -> datetime:
     """An earlier record has only its end and the time of each stage."""
-    if started := getattr(record, "started", None):
-        return datetime.fromisoformat(started)
+    if record.started and not record.rule:  # A rule is applied long after its run.
+        return datetime.fromisoformat(record.started)
     own = sum(s for stage, s in record.stage_seconds.items() if stage not in _EARLIER_STAGES)
     return datetime.fromisoformat(record.finished) - timedelta(seconds=own)
 

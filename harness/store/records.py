@@ -205,6 +205,8 @@ class RunRecord(_Results, Identity):
     approach_metrics: dict[str, float]
     # By setting, the value that the approach chose where the config says "auto".
     choices: dict[str, Any] = Field(default={}, exclude_if=lambda value: not value)
+    # Of the command that finished it, if it was resumed. Earlier records lack it.
+    started: str | None = Field(default=None, exclude_if=lambda value: value is None)
     seconds: float
     stage_seconds: dict[str, float]
     warm_cache: bool

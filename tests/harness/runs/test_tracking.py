@@ -135,11 +135,9 @@ def test_a_run_has_its_data_its_commit_and_its_own_times(toys, file_store):
         "validation": ("demo validation", 150),
         "testing": ("demo test", 150),
     }
-    later = earlier.model_copy(
-        update={"started": "2026-01-01T00:00:05.000+00:00", "finished": "2026-01-01T00:02:00Z"}
-    )
-    uri = harness.log_to_mlflow(Run(run.folder, later))
-    assert file_store.get_run(uri.removeprefix("runs:/")).info.start_time - midnight == 5000
+    info = file_store.get_run(harness.log_to_mlflow(run).removeprefix("runs:/")).info
+    assert info.start_time == round(datetime.fromisoformat(run.record.started).timestamp() * 1000)
+    assert info.start_time < info.end_time
 
 
 def test_only_local_paths_and_passwords_are_hidden(tmp_path):
