@@ -12,9 +12,20 @@ from harness.system.progress import log
 
 def plot(
     kind: Annotated[
-        Literal["quality-time", "frequency", "curves", "calibration"], typer.Argument()
+        Literal["quality-time", "frequency", "curves", "calibration", "setting", "learning-curve"],
+        typer.Argument(),
     ],
     output: Annotated[Path, typer.Option(help="A file that ends in .pdf, .svg or .png.")],
+    setting: Annotated[
+        str | None, typer.Option(metavar="KEY", help="For setting: the key on the x axis.")
+    ] = None,
+    split: Annotated[
+        Literal["validation", "test"] | None,
+        typer.Option(help="By default, validation for setting and test for learning-curve."),
+    ] = None,
+    deciles: Annotated[
+        bool, typer.Option("--deciles", help="For frequency: ten groups in place of three.")
+    ] = False,
     results: options.ResultsOption = options.RESULTS,
     datasets: options.DatasetsOption = None,
     approaches: options.ApproachesOption = None,
@@ -22,7 +33,7 @@ def plot(
     task: options.OnlyTaskOption = None,
     names: options.NamesOption = None,
 ) -> None:
-    """Draw one of the leaderboard's figures, with a panel for each data set."""
+    """Draw a figure from the records, with a panel for each data set."""
     harness.plot(
         kind,
         output,
@@ -32,5 +43,8 @@ def plot(
         metrics=metrics,
         names=options.display_names(names),
         task=task,
+        setting=setting,
+        split=split,
+        deciles=deciles,
     )
     log.info("Saved in %s", output)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,10 @@ class Chart(NamedTuple):
     is_logarithmic: bool = False
     categories: Sequence[str] = ()  # The names of x = 0, 1 and so on.
     has_diagonal: bool = False  # x is in percent too, and y should equal it.
+    ticks: Mapping[float, str] | None = None  # In place of round values.
+    # For each series that joins several rows: its name, and the deviation of each of its points.
+    names: Sequence[str] = ()
+    deviations: Sequence[Sequence[float]] = ()
 
     @property
     def y_label(self) -> str:
@@ -41,6 +45,8 @@ class Chart(NamedTuple):
 
     def x_ticks(self) -> dict[float, str]:
         """At most eight round values that span the points."""
+        if self.ticks:
+            return dict(self.ticks)
         if self.categories:
             return dict(enumerate(self.categories))
         if self.has_diagonal:
@@ -123,15 +129,15 @@ def _pooled(curves: Sequence[Reliability]) -> list[tuple[float, float]]:
     return list(zip(x.tolist(), y.tolist(), strict=True))
 
 
-class _Kind(NamedTuple):
+class Kind(NamedTuple):
     title: str
     chart: Callable[[Sequence[Row], str | None], Chart]
     needs: str
 
 
 KINDS = {
-    "quality-time": _Kind("Quality against compute time", _quality_time, "a measured time"),
-    "frequency": _Kind("F1 against label frequency", _frequency, "this metric for label groups"),
-    "curves": _Kind("Learning curves", _curves, "this validation metric for its epochs"),
-    "calibration": _Kind("Reliability", _calibration, f"a calibrator and ECE@{RELIABILITY_AT}"),
+    "quality-time": Kind("Quality against compute time", _quality_time, "a measured time"),
+    "frequency": Kind("F1 against label frequency", _frequency, "this metric for label groups"),
+    "curves": Kind("Learning curves", _curves, "this validation metric for its epochs"),
+    "calibration": Kind("Reliability", _calibration, f"a calibrator and ECE@{RELIABILITY_AT}"),
 }

@@ -4,23 +4,31 @@ from __future__ import annotations
 
 import io
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from harness.core.errors import HarnessError, unknown
 from harness.core.strings import one_line
+from harness.data.names import split_named
 from harness.metrics.names import ZERO_SHOT
-from harness.reports.figures.charts import KINDS, Chart
+from harness.reports.figures.charts import KINDS, Chart, Kind
+from harness.reports.figures.deciles import decile_chart
 from harness.reports.figures.styles import SeriesStyles
+from harness.reports.figures.sweeps import TRAINING_SIZE, Sweep, flattened
 from harness.reports.tables.entries import Row
 from harness.reports.tables.grouping import grouped_tables
-from harness.reports.tables.selection import EVERYTHING, Names, Selection
+from harness.reports.tables.selection import EVERYTHING, Names, Selection, listed
+from harness.store.gold import data_of, gold_of
 from harness.system.files import atomic
 from harness.system.progress import log
 
@@ -38,6 +46,8 @@ _METADATA: dict[str, dict[str, Any]] = {
     "png": {},
 }
 _LEGEND_CHARACTERS = 44
+# With the split that each shows by default. People choose a setting by its figure.
+_SWEEPS = {"setting": "validation", "learning-curve": "test"}
 
 
 def _plain_axes(axes: Axes) -> None:
@@ -78,13 +88,33 @@ def _wrapped(text: str, width: int) -> str:
     return textwrap.fill(one_line(text), width)
 
 
+def _draw_series(axes: Axes, chart: Chart, styles: SeriesStyles) -> list[Line2D]:
+    if chart.has_diagonal:
+        axes.plot([0, 100], [0, 100], color="grey", linewidth=0.8)
+    lines: list[Line2D] = []
+    drawn: Counter[str] = Counter()
+    for number, (row, x, y, tag) in enumerate(chart.series):
+        style = styles.of(row, drawn[row.record.approach] if chart.names else None)
+        drawn[row.record.approach] += 1
+        shown = [chart.metric.scale * value for value in y]
+        lines += axes.plot(x, shown, markersize=7, **style.for_matplotlib(len(x) > 1))
+        if chart.deviations and any(deviations := chart.deviations[number]):
+            bars = [chart.metric.scale * value for value in deviations]
+            axes.errorbar(x, shown, bars, fmt="none", ecolor=style.colour, capsize=3, linewidth=1)
+        axes.annotate(tag, (x[0], shown[0]), (5, 3), textcoords="offset points", size=8)
+    return lines
+
+
 @contextmanager
 def _charts(
     charts: Sequence[tuple[str, Chart]], styles: SeriesStyles, selection: Selection
 ) -> Iterator[Figure]:
     """One panel for each title, above each other, with its legend at its side."""
     labels = [
-        [_wrapped(selection.method_name(s.row), _LEGEND_CHARACTERS) for s in chart.series]
+        [
+            _wrapped(name, _LEGEND_CHARACTERS)
+            for name in chart.names or [selection.method_name(s.row) for s in chart.series]
+        ]
         for _, chart in charts
     ]
     heights = [
@@ -94,15 +124,7 @@ def _charts(
         panels = figure.subplots(len(charts), squeeze=False, height_ratios=heights)[:, 0]
         for axes, (title, chart), names in zip(panels, charts, labels, strict=True):
             _plain_axes(axes)
-            lines = []
-            if chart.has_diagonal:
-                axes.plot([0, 100], [0, 100], color="grey", linewidth=0.8)
-            for row, x, y, tag in chart.series:
-                shown = [chart.metric.scale * value for value in y]
-                lines += axes.plot(
-                    x, shown, markersize=7, **styles.of(row).for_matplotlib(len(x) > 1)
-                )
-                axes.annotate(tag, (x[0], shown[0]), (5, 3), textcoords="offset points", size=8)
+            lines = _draw_series(axes, chart, styles)
             axes.set_title(_wrapped(title, 60), size=10)
             below = filter(None, [chart.x_label, _wrapped(chart.note, 70)])
             axes.set_xlabel("\n".join(below), size=9)
@@ -111,6 +133,7 @@ def _charts(
             ticks = chart.x_ticks()
             axes.set_xticks(list(ticks), list(ticks.values()))
             axes.minorticks_off()
+            axes.tick_params(labelsize=8 if len(ticks) > 8 else 10)
             axes.legend(
                 lines, names, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=8
             )
@@ -137,16 +160,25 @@ def plot(
     metrics: Names = None,
     names: Mapping[str, str] | None = None,
     task: str | None = None,
+    setting: str | None = None,
+    split: str | None = None,
+    deciles: bool = False,
 ) -> Path:
     """Write a figure with one panel for each data set and metric, as `harness plot` does.
 
     Parameters
     ----------
-    kind : {"quality-time", "frequency", "curves", "calibration"}
+    kind : {"quality-time", "frequency", "curves", "calibration", "setting", "learning-curve"}
     output : str or Path
         Its suffix chooses the format: .pdf, .svg or .png.
     results, datasets, approaches, metrics, names, task
         As for `summary`.
+    setting : str, optional
+        For "setting": the key on the x axis, with dots for a nested one.
+    split : {"validation", "test"}, optional
+        For "setting", which shows validation by default, and "learning-curve", which shows test.
+    deciles : bool
+        For "frequency": deciles in place of the three label groups.
 
     Returns
     -------
@@ -155,17 +187,76 @@ def plot(
     Raises
     ------
     HarnessError
-        If no run has anything to draw.
+        If no run has anything to draw, or an option is not for this kind.
     """
-    if kind not in KINDS:
-        raise unknown("figure", kind, KINDS)
+    _check_options(kind, setting, split, deciles)
     if (form := Path(output).suffix.lower().removeprefix(".")) not in _METADATA:
         raise HarnessError(
             f"The name of a figure must end in .pdf, .svg or .png, and {output} does not."
         )
     selection = Selection.of(datasets, approaches, metrics, names, task)
-    charts: dict[tuple[str, str, str | None], tuple[str, Chart]] = {}
-    for rows in (tables := grouped_tables(Path(results), selection)):
+    tables = grouped_tables(Path(results), selection)
+    if kind in _SWEEPS:
+        drawn = _sweep_kind(setting, split or _SWEEPS[kind], tables, selection)
+    elif deciles:
+        chart = partial(decile_chart, training_counts=partial(_training_counts, datasets=datasets))
+        drawn = Kind("Deciles", chart, "the selected labels in its per-document statistics")
+    else:
+        drawn = KINDS[kind]
+    panels = _panels(drawn, tables, selection)
+    styles = SeriesStyles(grouped_tables(Path(results)))
+    with _charts(panels, styles, selection) as figure, atomic(Path(output)) as draft:
+        figure.savefig(draft, format=form, dpi=200, metadata=_METADATA[form])
+    return Path(output)
+
+
+def _check_options(kind: str, setting: str | None, split: str | None, deciles: bool) -> None:
+    if kind not in (kinds := [*KINDS, *_SWEEPS]):
+        raise unknown("figure", kind, kinds)
+    if kind == "setting" and not setting:
+        raise HarnessError("Name the setting for the x axis, such as --setting cost.")
+    for option, value, fitting in (
+        ("setting", setting, ["setting"]),
+        ("split", split, _SWEEPS),
+        ("deciles", deciles, ["frequency"]),
+    ):
+        if value and kind not in fitting:
+            raise HarnessError(f"--{option} is for {' and '.join(fitting)}, and not for {kind}.")
+    if split and split_named(split) == "train":
+        raise HarnessError("A run has metrics for validation and test only.")
+
+
+def _sweep_kind(
+    setting: str | None, split: str, tables: Sequence[Sequence[Row]], selection: Selection
+) -> Kind:
+    records = (record for rows in tables for row in rows for record in row.trained)
+    known = {key for record in records for key in flattened(record.config)}
+    if setting == TRAINING_SIZE:
+        raise HarnessError("The figure for the training size is `harness plot learning-curve`.")
+    if setting and known and setting not in known:
+        raise HarnessError(f"No chosen run has that setting. {unknown('setting', setting, known)}")
+    key = setting or TRAINING_SIZE
+    needs = f"another run that differs from it in --set {key} alone"
+    return Kind(key, Sweep(key, split_named(split), selection).chart, needs)
+
+
+def _training_counts(rows: Sequence[Row], datasets: Names) -> np.ndarray:
+    """A run keeps them with its scores. Where git has left those out, the data set is read."""
+    for run in (entry.run for row in rows for entry in row.entries):
+        if run.complete:
+            return gold_of(run, None).training_counts
+    record = rows[0].record
+    paths = [Path(name) for name in listed(datasets) if Path(name).exists()]
+    own = (path for path in paths if record.dataset.endswith(f":{path.resolve().name}"))
+    return data_of(record, next(own, None)).frequency.counts
+
+
+def _panels(
+    kind: Kind, tables: Sequence[Sequence[Row]], selection: Selection
+) -> list[tuple[str, Chart]]:
+    """For each data set and metric, the table on the most documents that has anything to draw."""
+    panels: dict[tuple[str, str, str | None], tuple[str, Chart]] = {}
+    for rows in tables:
         record, sample = rows[0].record, rows[0].evaluation.sample
         title = selection.dataset_name(record, short=True)
         if record.task != "concepts":
@@ -173,14 +264,13 @@ def plot(
         if sample != "full":
             title += f" (sample {sample})"
         for metric in selection.metrics or [None]:
-            if sample != ZERO_SHOT and (chart := KINDS[kind].chart(rows, metric)).series:
-                charts.setdefault((record.data_fingerprint, record.task, metric), (title, chart))
-    if not charts:
-        raise HarnessError(f"There is nothing to draw: no chosen run has {KINDS[kind].needs}.")
-    drawn = {series.row.record.approach for _, chart in charts.values() for series in chart.series}
+            key = record.data_fingerprint, record.task, metric
+            is_open = sample != ZERO_SHOT and key not in panels
+            if is_open and (chart := kind.chart(rows, metric)).series:
+                panels[key] = title, chart
+    if not panels:
+        raise HarnessError(f"There is nothing to draw: no chosen run has {kind.needs}.")
+    drawn = {series.row.record.approach for _, chart in panels.values() for series in chart.series}
     if absent := sorted({row.record.approach for rows in tables for row in rows} - drawn):
-        log.info("Not drawn, for lack of %s: %s.", KINDS[kind].needs, ", ".join(absent))
-    styles = SeriesStyles(grouped_tables(Path(results)))
-    with _charts(list(charts.values()), styles, selection) as figure, atomic(Path(output)) as draft:
-        figure.savefig(draft, format=form, dpi=200, metadata=_METADATA[form])
-    return Path(output)
+        log.info("Not drawn, for lack of %s: %s.", kind.needs, ", ".join(absent))
+    return list(panels.values())

@@ -41,9 +41,11 @@ class SeriesStyles:
             recipes[row.record.approach].add(_recipe(row))
         self._recipes = {approach: sorted(recipes[approach]) for approach in sorted(recipes)}
 
-    def of(self, row: Row) -> SeriesStyle:
+    def of(self, row: Row, variant: int | None = None) -> SeriesStyle:
+        """A line through several rows has no one recipe, and gives its own `variant` from 0."""
         number = list(self._recipes).index(row.record.approach)
-        variant = self._recipes[row.record.approach].index(_recipe(row))
+        if variant is None:
+            variant = self._recipes[row.record.approach].index(_recipe(row))
         return SeriesStyle(
             _COLOURS[number % len(_COLOURS)],
             MARKERS[number % len(MARKERS)],

@@ -1,0 +1,131 @@
+import math
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import harness
+from harness.reports.figures.deciles import decile_chart, deciles_of
+from harness.reports.figures.sweeps import TRAINING_SIZE, Sweep
+from harness.reports.tables.grouping import grouped_tables
+from harness.reports.tables.selection import EVERYTHING
+from harness.store.folders import RECORD
+from harness.store.records import write_record
+from tests.support import run_demo
+
+
+@pytest.fixture
+def add_run(toys):
+    """Writes the record of a run with made-up settings, and this RP@5 on validation and test."""
+    base = run_demo(results="base").record
+
+    def add_run(value, seed=0, train="full", version=base.approach_version, **config):
+        evaluations = [
+            own.model_copy(update={"metrics": {"RP@5": value - (own.split == "test") / 10}})
+            for own in base.own_evaluations("validation")[:1] + base.own_evaluations("test")[:1]
+        ]
+        name = f"names-{len(list(Path('results').glob('*'))):010}"
+        changes = {"run": name, "seed": seed, "approach_version": version}
+        changes |= {"config": {"bonus": 1, "inner": {"depth": 2}} | config}
+        changes |= {"overrides": {k: v for k, v in config.items() if k == "bonus"}}
+        if train != "full":
+            changes |= {"sample": base.sample | {"train": train}, "train_documents": train}
+            changes["overrides"] |= {TRAINING_SIZE: train}
+        record = base.model_copy(update=changes | {"evaluations": evaluations})
+        write_record(Path("results", name, RECORD), record)
+
+    return add_run
+
+
+def chart_of(key, split="validation"):
+    return Sweep(key, split, EVERYTHING).chart(grouped_tables(Path("results"))[0], None)
+
+
+def lines_of(chart):
+    return {
+        name: dict(zip(series.x, np.round(series.y, 6), strict=True))
+        for name, series in zip(chart.names, chart.series, strict=True)
+    }
+
+
+def texts_in(file):
+    return re.findall(r">([^<>]+)</text>", Path(file).read_text("utf-8"))
+
+
+def test_a_line_joins_only_runs_that_differ_in_the_plotted_thing(add_run):
+    add_run(0.5)
+    add_run(0.6, bonus=100)
+    add_run(0.7, inner={"depth": 3})
+    add_run(0.8, bonus=10, inner={"depth": 3})
+    # Each of these would be a further point of the first line, but for one more difference.
+    add_run(0.2, bonus=2, seed=1)
+    add_run(0.2, bonus=3, train=50)
+    add_run(0.2, bonus=4, version="1+abcdef")
+    add_run(0.3, train=20)
+    chart = chart_of("bonus")
+    assert [name.rpartition(", ")[2] for name in chart.names] == ["inner.depth=3", "inner.depth=2"]
+    assert list(lines_of(chart).values()) == [{1: 0.7, 10: 0.8}, {1: 0.5, 100: 0.6}]
+    assert chart.is_logarithmic
+    assert list(lines_of(chart_of("inner.depth")).values()) == [{2: 0.5, 3: 0.7}]
+    ((name, curve),) = lines_of(chart_of(TRAINING_SIZE, "test")).items()
+    assert curve == {20: 0.2, 600: 0.4}
+    assert "train" not in name
+
+
+def test_a_mean_is_over_the_same_seeds_at_each_point(add_run):
+    for seed, values in enumerate([(0.2, 0.5), (0.4, 0.5), (0.9,)]):
+        for bonus, value in enumerate(values, 1):
+            add_run(value, seed, bonus=bonus)
+    chart = chart_of("bonus")
+    assert lines_of(chart) == {"names, seeds 0, 1": {1: 0.3, 2: 0.5}}
+    assert chart.deviations[0] == pytest.approx([math.sqrt(0.02), 0])
+
+
+def test_a_value_that_is_no_number_is_not_joined(add_run):
+    for value, bonus in ((0.3, 10), (0.4, "auto"), (0.2, 9)):
+        add_run(value, bonus=bonus)
+    chart = chart_of("bonus")
+    assert chart.categories == ["9", "10", "auto"]
+    np.testing.assert_allclose(chart.series[0].y, [0.2, 0.3, math.nan, 0.4])
+
+
+@pytest.mark.slow
+def test_the_command_draws_a_sweep_or_says_what_is_wrong(add_run, cli):
+    add_run(0.5)
+    add_run(0.6, bonus=2)
+    for options, message in (
+        (["setting"], "Name the setting"),
+        (["setting", "--setting=bonsu"], "bonus"),
+        (["curves", "--deciles"], "--deciles is for frequency"),
+        (["learning-curve"], "--set sample.train alone"),
+        (["frequency", "--deciles", "--metrics=RP@5"], "Deciles can show micro-F1"),
+    ):
+        assert message in cli("plot", *options, "--output=a.svg").err
+    assert not Path("a.svg").exists()
+    assert cli("plot", "setting", "--setting=bonus", "--output=a.svg").code == 0
+    assert {"Validation RP@5 (%)", "bonus", "names"} <= set(texts_in("a.svg"))
+
+
+def test_deciles_hold_equal_shares_of_the_assignments_and_keep_ties_together():
+    assert deciles_of(np.array([50, 0, *[1] * 10, 5, 5, 30])).tolist() == [8, 0, *[1] * 10, 2, 2, 4]
+    assert deciles_of(np.zeros(2, int)).tolist() == [0, 0]
+
+
+@pytest.mark.slow
+def test_each_decile_has_the_f1_of_its_labels(toys, demo):
+    run, counts = run_demo(), demo.frequency.counts
+    threshold = run.record.own_evaluations()[0].threshold
+    selected = run.record.decider.select(run.scores().matrix, threshold).toarray()
+    gold, deciles = demo.splits["test"].gold.toarray(), deciles_of(counts)
+    expected = [
+        2 * (selected * gold)[:, own].sum() / (selected[:, own].sum() + gold[:, own].sum())
+        for own in (deciles == decile for decile in np.unique(deciles))
+    ]
+    chart = decile_chart(grouped_tables(Path("results"))[0], None, lambda rows: counts)
+    assert chart.series[0].y == pytest.approx(expected)
+    assert (chart.categories[0], chart.series[0].y[0]) == ("0", run.metrics["zero/micro-F1"])
+    with_scores = harness.plot("frequency", "a.svg", deciles=True).read_bytes()
+    shutil.rmtree(run.folder / "scores")
+    assert harness.plot("frequency", "a.svg", deciles=True).read_bytes() == with_scores
