@@ -1,10 +1,7 @@
-import copy
 import functools
 import gc
-import hashlib
 import logging
 import os
-import pickle
 import sys
 import threading
 from collections import Counter
@@ -22,7 +19,6 @@ import pytest
 
 import harness
 from harness.cli.main import main
-from harness.reports.tables import entries, standings
 from tests.language_model import chat_endpoint
 from tests.support import REAL_DATA, TOY_PLUGINS, build_tiny_bert
 
@@ -56,28 +52,6 @@ def _session_folders(tmp_path_factory):
         for variable in ("HARNESS_DATA", "HARNESS_CACHE", "HF_MODULES_CACHE", "HF_METRICS_CACHE"):
             patch.setenv(variable, str(tmp_path_factory.mktemp("session")))
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
-        yield
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _remembered_resampling():
-    """Each table of the committed results resamples the same documents with the same seed."""
-
-    def remembered(function):
-        results = {}
-
-        def call(*arguments):
-            if len(content := pickle.dumps(arguments)) < 50_000:  # A test's own small runs.
-                return function(*arguments)
-            if (key := hashlib.sha256(content).digest()) not in results:
-                results[key] = function(*arguments)
-            return copy.copy(results[key])
-
-        return call
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(entries, "bootstrap", remembered(entries.bootstrap))
-        patch.setattr(standings, "against_best", remembered(standings.against_best))
         yield
 
 

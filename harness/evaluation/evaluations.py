@@ -87,7 +87,7 @@ class EvaluationLog:
                 continue
             ids, prefix = output.split.ids, self.evaluations[-1].statistics_prefix
             has_own_sample = subset != Subset("test", self._test_sample)
-            self.statistics[f"{prefix}ids" if has_own_sample else "ids"] = np.array(ids)
+            self.statistics[f"{prefix}ids" if has_own_sample else "ids"] = np.array(ids, object)
             self.statistics |= self.evaluations[-1].kept_statistics(result)
             # So that a full run can be compared with the runs that can afford only the sample.
             if subset == Subset("test", "full") and len(rows := sample_rows(ids, "z95")) < len(ids):

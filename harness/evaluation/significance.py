@@ -7,9 +7,10 @@ from math import comb, lcm
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse, special
+from scipy import sparse, special
 
 from harness.metrics.bootstrap import bootstrap, interval
+from harness.metrics.random_sums import SMALLEST_P, gradient, sign_flip_p_value
 from harness.metrics.ratios import FromSums, Summands, mean_ratio, ratio
 
 ALPHA = 0.05
@@ -34,18 +35,16 @@ def over_seeds(seeds: Sequence[Summands]) -> Summands:
     return sparse.hstack(seeds, format="csr")
 
 
-def _swapped_gaps(pairs: Sequence[Pair], permutations: int, from_sums: FromSums) -> np.ndarray:
-    """Draws by pairs: the gap once the two sides are swapped on random documents."""
-    if not isinstance(pairs[0][0], np.ndarray):
-        return np.column_stack([_swapped_label_means(*pair, permutations) for pair in pairs])
-    first, second = (np.hstack(side) for side in zip(*pairs, strict=True))
-    totals, change = (first.sum(axis=0), second.sum(axis=0)), second - first
-    rng, gaps = np.random.default_rng(0), []
-    for size in _chunks(permutations, len(first)):
-        moved = rng.integers(2, size=(size, len(first)), dtype=bool) @ change
-        sums = np.array([totals[0] + moved, totals[1] - moved]).reshape(2, size, len(pairs), -1)
-        gaps.append(np.subtract(*from_sums(sums)))
-    return np.concatenate(gaps)
+def _shares_of_gap(first: np.ndarray, second: np.ndarray, from_sums: FromSums) -> np.ndarray:
+    """What each document adds to the gap. Swapping its two sides turns the sign.
+
+    For a mean, these add up to the gap. For a metric such as micro-F1 they do so up to terms of
+    the third order. No swap moves the point where the slope is taken, so the test is valid anyway.
+    """
+    slopes = gradient(from_sums, (first.sum(axis=0) + second.sum(axis=0)) / 2)
+    shares = (first - second) @ slopes
+    # Rounding, in a mean over seeds or in the slopes, is no difference.
+    return np.where(np.abs(shares) > 1e-9 * (np.abs(first) @ np.abs(slopes)), shares, 0)
 
 
 def _swapped_label_means(
@@ -72,14 +71,19 @@ def _gap(pair: Pair, from_sums: FromSums) -> float:
     return float(from_sums(pair[0].sum(axis=0)) - from_sums(pair[1].sum(axis=0)))
 
 
-def paired_p_values(
-    pairs: Sequence[Pair], permutations: int = _PERMUTATIONS, from_sums: FromSums = mean_ratio
-) -> np.ndarray:
-    """For each pair, how often swapping the two runs on random documents gives as large a gap."""
+def paired_p_value(pair: Pair, from_sums: FromSums = mean_ratio) -> float:
+    """How often swapping the two runs on random documents gives as large a gap."""
+    if isinstance(pair[0], np.ndarray):
+        return sign_flip_p_value(_shares_of_gap(*pair, from_sums))
+    # A mean over labels is far from a sum over documents, so its swaps are drawn.
+    gap, gaps = abs(_gap(pair, from_sums)), _swapped_label_means(*pair, _PERMUTATIONS)
     # The margin keeps rounding from telling equal gaps apart.
-    observed = np.abs([_gap(pair, from_sums) for pair in pairs]) - 1e-12
-    as_large = (np.abs(_swapped_gaps(pairs, permutations, from_sums)) >= observed).sum(axis=0)
-    return (as_large + 1) / (permutations + 1)
+    as_large = np.count_nonzero(np.abs(gaps) >= gap - 1e-12)
+    drawn = (as_large + 1) / (_PERMUTATIONS + 1)
+    if as_large:
+        return drawn
+    # A large table needs levels that no draw reaches. There, Hoeffding's bound stands in.
+    return float(np.clip(2 * np.exp(-(gap**2) / (2 * gaps.var() or 1)), SMALLEST_P, drawn))
 
 
 def _influence(fraction: np.ndarray) -> np.ndarray:
@@ -89,10 +93,12 @@ def _influence(fraction: np.ndarray) -> np.ndarray:
 
 
 def _document_error(pair: Pair, from_sums: FromSums) -> float:
-    """The standard error of the gap. Only a plain ratio has a formula for it."""
-    if isinstance(pair[0], np.ndarray) and pair[0].shape[1] == 2:
+    """The standard error of the gap."""
+    if not isinstance(pair[0], np.ndarray):
+        return float(_swapped_label_means(*pair, _DRAWS_FOR_AN_ERROR).std())
+    if pair[0].shape[1] == 2:
         return float(np.linalg.norm(_influence(pair[0]) - _influence(pair[1])))
-    return float(_swapped_gaps([pair], _DRAWS_FOR_AN_ERROR, from_sums).std())
+    return float(np.linalg.norm(_shares_of_gap(*pair, from_sums)))
 
 
 def gap_interval(pair: Pair, from_sums: FromSums) -> tuple[float, float]:
@@ -159,7 +165,11 @@ class SeedSpread(NamedTuple):
 
         if excess(lowest) <= 0:
             return lowest
-        return 1.0 if excess(1) >= 0 else optimize.brentq(excess, lowest, 1)
+        highest = 1.0
+        while highest > lowest * (1 + 1e-6):  # Importing scipy.optimize would take far longer.
+            middle = float(np.sqrt(lowest * highest))
+            lowest, highest = (middle, highest) if excess(middle) >= 0 else (lowest, middle)
+        return highest
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
@@ -189,9 +199,8 @@ def against_best(
     from_sums: FromSums = mean_ratio,
 ) -> list[Verdict]:
     """The verdict on each other row. A row is given as its summands `over_seeds`."""
-    permutations = max(_PERMUTATIONS, round(5 * comb(len(others) + 1, 2) / ALPHA))
     pairs = [(best, other) for other in others]
-    over_documents = paired_p_values(pairs, permutations, from_sums)
+    over_documents = np.array([paired_p_value(pair, from_sums) for pair in pairs])
     joint = np.array(
         [
             s.p_value(p, pair, from_sums)

@@ -6,10 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from harness.metrics.random_sums import gradient, resampled_quantiles
 from harness.metrics.ratios import FromSums, mean_ratio
 
 _RESAMPLES = 2000
 _FEWEST_VALUES = 10
+_LEVELS = (0.025, 0.975)
+# With so many documents in each of its sums, a ratio moves as a sum over documents does.
+_ENOUGH_FOR_A_SUM = 200
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -34,8 +38,19 @@ def bootstrap(fractions: Sequence[np.ndarray], from_sums: FromSums = mean_ratio)
 
 def interval(resamples: np.ndarray) -> tuple[float, float]:
     """The 95% interval of a metric's resampled values."""
-    low, high = np.quantile(resamples, [0.025, 0.975])
+    low, high = np.quantile(resamples, _LEVELS)
     return float(low), float(high)
+
+
+def metric_interval(summands: np.ndarray, from_sums: FromSums) -> tuple[float, float]:
+    """The 95% interval of a metric. Where it can, it takes the limit of endless resamples."""
+    is_mean = summands.shape[1] == 2 and np.ptp(summands[:, 1]) == 0
+    if not is_mean and np.count_nonzero(summands, axis=0).min() < _ENOUGH_FOR_A_SUM:
+        return interval(bootstrap([summands], from_sums))
+    sums = summands.sum(axis=0)
+    moves = resampled_quantiles(summands @ gradient(from_sums, sums), _LEVELS)
+    low, high = np.round(from_sums(sums) + moves, 9).tolist()
+    return low, high
 
 
 def mean_interval(values: np.ndarray) -> tuple[float | None, float | None]:

@@ -20,7 +20,7 @@ from harness.evaluation.significance import (
     gap_interval,
     holm,
     over_seeds,
-    paired_p_values,
+    paired_p_value,
 )
 from harness.metrics.names import CUTOFFS, cutoff_of
 from harness.metrics.ratios import Summands, precision_recall_f1
@@ -140,7 +140,8 @@ class Comparison:
                 f"{metric.scale * value:+.{metric.decimals}f}" for value in (gap, d.low, d.high)
             )
             values = self._scores(d)
-            test = Cell(gap, gap_text, f"({low} to {high})"), number(d.p, 4)
+            p = Cell(d.p, "< 0.0001") if d.p < 0.0001 else number(d.p, 4)
+            test = Cell(gap, gap_text, f"({low} to {high})"), p
             verdict = d.better or "not separable"
             rows.append([d.protocol, d.documents, d.metric, *values, *test, verdict])
         for u in self.untested:
@@ -285,7 +286,7 @@ def _differences(
         pair = over_seeds(fractions[0]), over_seeds(fractions[1])
         means = float(np.mean(by_seed[0])), float(np.mean(by_seed[1]))
         spread = SeedSpread.of(*by_seed)
-        p = spread.p_value(paired_p_values([pair], from_sums=from_sums).item(), pair, from_sums)
+        p = spread.p_value(paired_p_value(pair, from_sums), pair, from_sums)
         bounds = spread.widen(means[0] - means[1], gap_interval(pair, from_sums))
         differences.append(Difference(*where, metric, *means, *bounds, p))
     if untested and not differences:

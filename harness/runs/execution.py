@@ -10,8 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from harness.core.documents import protected, require_text
 from harness.core.errors import HarnessError
 from harness.data.checks.misleading import require_label_names, require_labels, require_seen_labels
@@ -40,6 +38,7 @@ from harness.store.folders import MODEL, SCORES, STATISTICS
 from harness.store.gold import TestGold
 from harness.store.models import ModelDescription, write_model
 from harness.store.records import Hardware, RunRecord, data_fields
+from harness.store.statistics import write_statistics
 from harness.system import hardware, processes
 from harness.system.locations import work_cache_folder
 from harness.system.meter import Meter
@@ -202,7 +201,7 @@ def execute_run(plan: Plan, name: str, draft: Path, checkpoint: Path, force: boo
             weights = LabelWeights(data.frequency.counts, data.frequency.inverse_propensity)
             write_model(draft / MODEL, description, data.labels, training.approach.save, weights)
             TestGold.of(data, plan.split("test")).save(draft / SCORES)
-            np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluator.statistics)
+            write_statistics(draft / STATISTICS, evaluator.statistics)
     return _record(training, name, commit, _model_bytes(draft / MODEL))
 
 

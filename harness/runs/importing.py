@@ -49,6 +49,7 @@ from harness.store.folders import (
 from harness.store.gold import TestGold
 from harness.store.publishing import drafting, make_results_folder, publish, withdraw
 from harness.store.records import Imported, ImportRecord, data_fields
+from harness.store.statistics import write_statistics
 from harness.system.files import digest, write_json
 from harness.system.progress import log
 
@@ -204,7 +205,7 @@ def import_predictions(
         )
         with drafting(results) as draft:
             _write_scores(draft / SCORES, data, scores)
-            np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluated.statistics)
+            write_statistics(draft / STATISTICS, evaluated.statistics)
             finished = Run(results / run, finish_draft(draft, record))
             publish(draft, finished.folder)
         for folder in set(replaced) - {finished.folder}:

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-import numpy as np
 from filelock import FileLock
 
 from harness.core.errors import HarnessError
@@ -27,7 +26,7 @@ from harness.metrics.registry import (
 from harness.runs.provenance import source_commit
 from harness.runs.rule_runs import run_with_rule
 from harness.runs.stored_run import StoredRun
-from harness.store.folders import STATISTICS, Run, revise
+from harness.store.folders import Run, revise
 from harness.store.records import Rescoring, RunRecord
 from harness.system.progress import log
 
@@ -173,8 +172,7 @@ def _with_metrics(stored: StoredRun, wanted: Sequence[Metric]) -> Run:
                 *(record.run, evaluation.sample),
             )
         evaluations.append(evaluation)
-    with np.load(stored.run.folder / STATISTICS) as file:
-        earlier = dict(file)
+    earlier = dict(stored.run.statistics())
     further = {
         key: array
         for key, array in evaluated.statistics.items()

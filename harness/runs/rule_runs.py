@@ -28,6 +28,7 @@ from harness.store.folders import MODEL, SCORES, STATISTICS, Run, finish_draft
 from harness.store.models import read_description, revise_model
 from harness.store.publishing import drafting, link_into, publish
 from harness.store.records import Record, RunRecord
+from harness.store.statistics import write_statistics
 from harness.system.files import digest, remove
 from harness.system.progress import log
 
@@ -58,7 +59,7 @@ def run_with_rule(stored: StoredRun, rule: Rule) -> Run:
         outputs = {split: _output(stored, split, policy, draft) for split in stored.stores}
         evaluated = stored.evaluate(outputs, policy.threshold, tuple(stored.cutoffs))
         _drop_unknown_depths(evaluated, outputs, stored)
-        np.savez_compressed(draft / STATISTICS, allow_pickle=False, **evaluated.statistics)
+        write_statistics(draft / STATISTICS, evaluated.statistics)
         if not record.imported:
             saved = read_description(draft / MODEL)
             changes = {
@@ -116,8 +117,7 @@ def _output(stored: StoredRun, split: SplitName, policy: Policy, draft: Path) ->
 def _whole_ranks(stored: StoredRun, split: SplitName, output: ScoredSplit) -> WholeRanks | None:
     """A rule moves no label below DEPTH, so those keep the ranks that the run measured."""
     evaluation = next(own for own in stored.evaluations if own.split == split)
-    with np.load(stored.run.folder / STATISTICS) as statistics:
-        measured = statistics.get(f"{evaluation.statistics_prefix}whole_ranks")
+    measured = stored.run.statistics().get(f"{evaluation.statistics_prefix}whole_ranks")
     if measured is None:
         return None
     now = WholeRanks.joined([WholeRanks.of(scores, gold) for scores, gold in output.with_gold()])

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -28,6 +28,12 @@ from harness.store.records import (
     RunRecord,
     read_record,
     write_record,
+)
+from harness.store.statistics import (
+    Statistics,
+    check_statistics,
+    statistics_digest,
+    write_statistics,
 )
 from harness.system.files import DAMAGED_ARRAYS, check_digests, digest_files, read_json
 
@@ -107,15 +113,36 @@ class Run:
         label_ids = labels["ids"] + labels.get("outside", {}).get(name, [])
         return StoredScores(sparse.vstack(batches, format="csr"), store.ids, label_ids)
 
+    def statistics(self) -> Statistics:
+        """Open the per-document statistics, from which intervals and paired tests come.
+
+        Returns
+        -------
+        mapping of str to numpy.ndarray
+            By keys such as "ids", "open/gold" and "validation/open/hits".
+
+        Raises
+        ------
+        HarnessError
+            If they are missing or damaged.
+        """
+        statistics = Statistics(self.folder / STATISTICS)
+        _ = self._checked_statistics
+        return statistics
+
+    @cached_property
+    def _checked_statistics(self) -> None:
+        """Once, however many tables the run is in."""
+        self.check(STATISTICS)
+
     def check(self, part: str) -> None:
         """Raise a HarnessError if a file of this `part` of its folder is not as it was written."""
         files = {name: own for name, own in self.record.files.items() if name.startswith(part)}
         try:
-            check_digests(self.folder, files)
-            if part == STATISTICS and not files:  # Its record has no hashes, but zip has its own.
-                with zipfile.ZipFile(self.folder / part) as archive:
-                    if archive.testzip():
-                        raise ValueError(f"{part} has changed")
+            if part == STATISTICS:
+                check_statistics(self.folder / part, files.get(part))
+            else:
+                check_digests(self.folder, files)
         except DAMAGED_ARRAYS as error:
             raise HarnessError(
                 f"The {'statistics' if part == STATISTICS else 'scores'} in {self.folder} are "
@@ -192,8 +219,10 @@ def stored_labels(run: Run) -> dict[str, Any]:
 
 def finish_draft(draft: Path, record: Record) -> Record:
     """Write the record, with a hash of each file. The model's own description has the others."""
-    paths = [draft / STATISTICS, draft / MODEL / LABELS, *sorted((draft / SCORES).rglob("*"))]
+    paths = [draft / MODEL / LABELS, *sorted((draft / SCORES).rglob("*"))]
     files = {p.relative_to(draft).as_posix(): digest_files([p]) for p in paths if p.is_file()}
+    if (draft / STATISTICS).is_file():
+        files = {STATISTICS: statistics_digest(draft / STATISTICS)} | files
     write_record(draft / RECORD, record := record.model_copy(update={"files": files}))
     return record
 
@@ -204,7 +233,7 @@ def revise(run: Run, record: Record, statistics: Mapping[str, np.ndarray]) -> Ru
         link_into(draft, run.folder)
         for name in (RECORD, STATISTICS):
             (draft / name).unlink()
-        np.savez_compressed(draft / STATISTICS, allow_pickle=False, **statistics)
+        write_statistics(draft / STATISTICS, statistics)
         revised = Run(run.folder, finish_draft(draft, record))
         publish(draft, run.folder)
     return revised

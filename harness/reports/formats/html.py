@@ -7,8 +7,6 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import jinja2
-
 from harness.core.strings import one_line
 from harness.reports.tables.table import Score, Table, is_numeric, text_of, typed
 
@@ -20,6 +18,8 @@ def _without_controls(value: Any) -> Any:
 
 
 def render(template: str, **values: Any) -> str:
+    import jinja2
+
     loader = jinja2.PackageLoader("harness.reports")
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, finalize=_without_controls

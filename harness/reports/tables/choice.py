@@ -12,7 +12,6 @@ from harness.evaluation.significance import ALPHA
 from harness.metrics.registry import metric_named
 from harness.plugins.registry import is_given_class, version_of
 from harness.reports.tables.entries import Entry, Row
-from harness.reports.tables.per_document import statistics_of
 
 
 def best_on_validation(rows: Sequence[Row], metrics: Sequence[str] = ()) -> Row:
@@ -83,7 +82,7 @@ def _on_same_documents(one: Row, other: Row, metric: str) -> list[np.ndarray] | 
         value = own.metrics[metric]
         if own.documents_fingerprint != smallest.documents_fingerprint:
             # A small sample lies in every larger one.
-            statistics = statistics_of(entry.run, own)
+            statistics = entry.run_statistics.of(own)
             part = statistics.within(smallest.documents) if statistics else None
             if not part or (value := part.value(metric)) is None:
                 return None

@@ -14,15 +14,14 @@ import numpy as np
 from harness.evaluation.evaluations import Evaluation
 from harness.evaluation.protocols import PROTOCOLS, OpenProtocol
 from harness.evaluation.significance import over_seeds
-from harness.metrics.bootstrap import bootstrap, interval
+from harness.metrics.bootstrap import metric_interval
 from harness.metrics.names import ZERO_SHOT, Metrics
 from harness.metrics.ratios import Summands
 from harness.metrics.registry import metric_named
 from harness.plugins.parts import nested_versions
 from harness.plugins.registry import built_in_version, is_outdated
-from harness.reports.tables.commands import command_of
 from harness.reports.tables.keys import TableKey, known_label_fingerprints, table_key
-from harness.reports.tables.per_document import PerDocument, statistics_of
+from harness.reports.tables.per_document import PerDocument, RunStatistics
 from harness.store.folders import IMPORTED, Run
 from harness.store.records import Record, RunRecord
 
@@ -34,6 +33,7 @@ class Entry:
     run: Run
     evaluation: Evaluation
     table_key: TableKey
+    run_statistics: RunStatistics
 
     @property
     def record(self) -> Record:
@@ -41,7 +41,7 @@ class Entry:
 
     @cached_property
     def statistics(self) -> PerDocument | None:
-        return statistics_of(self.run, self.evaluation)
+        return self.run_statistics.of(self.evaluation)
 
     def fraction(self, metric: str) -> Summands | None:
         """None where the metric is n/a, or the statistics do not give it."""
@@ -50,14 +50,16 @@ class Entry:
 
     @cached_property
     def command(self) -> str | None:
+        from harness.reports.tables.commands import command_of  # Most tables have no commands.
+
         return command_of(self.record)
 
 
 def entries_of(*runs: Run) -> list[Entry]:
     known = known_label_fingerprints(run.record for run in runs)
     return [
-        Entry(run, evaluation, table_key(run.record, evaluation, known))
-        for run in runs
+        Entry(run, evaluation, table_key(run.record, evaluation, known), statistics)
+        for run, statistics in zip(runs, map(RunStatistics, runs), strict=True)
         for evaluation in _comparable(run.record)
     ]
 
@@ -91,7 +93,7 @@ def on_zero_shot_documents(entry: Entry) -> Entry | None:
     documents = {"documents": len(statistics.rows), "documents_fingerprint": statistics.fingerprint}
     subset = evaluation.model_copy(update={"sample": ZERO_SHOT, "metrics": metrics} | documents)
     key = tuple((dict(entry.table_key) | {"test documents": statistics.fingerprint}).items())
-    return Entry(entry.run, subset, key)
+    return Entry(entry.run, subset, key, entry.run_statistics)
 
 
 def recorded_interval(metrics: Metrics, name: str) -> tuple[float, float] | None:
@@ -113,7 +115,7 @@ class Row:
     def record(self) -> Record:
         return self.entries[0].record
 
-    @property
+    @cached_property
     def trained(self) -> list[RunRecord]:
         """The record of each seed. An import has none."""
         return [e.record for e in self.entries if isinstance(e.record, RunRecord)]
@@ -158,7 +160,7 @@ class Row:
         return stdev(values) if len(values := self.values(metric)) > 1 else None
 
     def mean(self, metric: str) -> float | None:
-        return float(np.mean(values)) if (values := self.values(metric)) else None
+        return sum(values) / len(values) if (values := self.values(metric)) else None
 
     @property
     def seconds(self) -> float | None:
@@ -202,7 +204,7 @@ class Row:
         """Over the test documents. A mean over labels has none, since resampling biases it."""
         if not isinstance(fraction := self.fraction(metric), np.ndarray):
             return None
-        return interval(bootstrap([fraction], metric_named(metric).from_sums))
+        return metric_interval(fraction, metric_named(metric).from_sums)
 
     @property
     def cut_at(self) -> tuple[int, int] | None:
@@ -272,7 +274,7 @@ class Row:
             marks.append(f"{missing:,} test documents lack a prediction")
         return marks
 
-    @property
+    @cached_property
     def versions(self) -> list[tuple[str, str]]:
         """The name and version of the approach, and of each one inside it."""
         if not self.trained:

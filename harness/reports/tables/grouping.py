@@ -16,8 +16,9 @@ from harness.reports.tables.entries import Entry, Row, entries_of, on_zero_shot_
 from harness.reports.tables.keys import key_differences
 from harness.reports.tables.selection import EVERYTHING, Selection
 from harness.reports.tables.standings import oriented
-from harness.store.folders import STATISTICS, Run, run_folders
-from harness.store.records import Record, RunRecord
+from harness.store.folders import RECORD, STATISTICS, Run, run_folders
+from harness.store.records import Record, RunRecord, read_record
+from harness.store.statistics import MissingStatisticsError
 from harness.system.files import digest
 from harness.system.progress import log
 
@@ -31,13 +32,20 @@ def read_runs(results: Path) -> list[Run]:
     runs = []
     for folder in run_folders(results):
         try:
-            run = Run.open(folder)
+            run = Run(folder, read_record(folder / RECORD))
             if (folder / STATISTICS).exists():
-                run.check(STATISTICS)
+                _check_statistics(run)
             runs.append(run)
         except HarnessError as error:
             log.warning("Left out: %s", error)
     return runs
+
+
+def _check_statistics(run: Run) -> None:
+    try:
+        run.statistics()
+    except MissingStatisticsError as error:  # Its figures are sound, and only cannot be tested.
+        log.warning("%s", error)
 
 
 def grouped_tables(results: Path, selection: Selection = EVERYTHING) -> list[list[Row]]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import cast
 
 import numpy as np
@@ -13,8 +14,16 @@ from harness.evaluation.evaluations import Evaluation
 from harness.metrics.names import ZERO_SHOT
 from harness.metrics.ratios import Summands
 from harness.metrics.registry import find_metric, metric_named
-from harness.store.folders import STATISTICS, Run
-from harness.system.files import DAMAGED_ARRAYS, digest
+from harness.store.folders import Run
+from harness.store.statistics import MissingStatisticsError
+from harness.system.files import digest
+
+
+@lru_cache(maxsize=64)
+def _sample(ids: tuple[str, ...], sample: Size) -> tuple[np.ndarray, str]:
+    """The rows of a sample and their fingerprint, which all runs on one data set share."""
+    rows = sample_rows(ids, sample)
+    return np.array(rows, int), digest([ids[row] for row in rows])
 
 
 @dataclass(frozen=True)
@@ -22,39 +31,29 @@ class PerDocument:
     """The statistics of all scored documents, and the `rows` that one evaluation covers."""
 
     arrays: Mapping[str, np.ndarray]
-    ids: list[str]
+    ids: tuple[str, ...]
     rows: np.ndarray
-
-    @classmethod
-    def read(cls, run: Run, prefix: str) -> PerDocument | None:
-        if (run.folder / STATISTICS).exists():
-            run.check(STATISTICS)
-        try:
-            with np.load(run.folder / STATISTICS) as stored:
-                own = {k.removeprefix(prefix): stored[k] for k in stored if k.startswith(prefix)}
-                ids = own.get("ids", stored["ids"]).tolist()
-        except DAMAGED_ARRAYS:
-            return None
-        return cls(own, ids, np.arange(len(ids)))
+    fingerprint: str  # Of those rows' ids.
+    # By metric, those of all documents. The samples of one run share them.
+    summands: dict[str, Summands] = field(default_factory=dict)
 
     def within(self, sample: str | int) -> PerDocument:
         """Only the documents of a sample, or those with a label of the zero group."""
         if sample == ZERO_SHOT:
             rows = np.flatnonzero(self.arrays.get("zero/gold", ()))
+            fingerprint = digest([self.ids[row] for row in rows])
         else:
-            rows = np.array(sample_rows(self.ids, cast(Size, sample)), int)
-        return PerDocument(self.arrays, self.ids, rows)
-
-    @property
-    def fingerprint(self) -> str:
-        return digest([self.ids[row] for row in self.rows])
+            rows, fingerprint = _sample(self.ids, cast(Size, sample))
+        return replace(self, rows=rows, fingerprint=fingerprint)
 
     def fraction(self, name: str) -> Summands | None:
         """The metric's summands, or None if it has no paired test or they were not stored."""
         if not ((metric := find_metric(name)) and metric.has_test):
             return None
         try:
-            return metric.summands(self.arrays)[self.rows]
+            if name not in self.summands:
+                self.summands[name] = metric.summands(self.arrays)
+            return self.summands[name][self.rows]
         except (KeyError, ValueError, IndexError):
             return None
 
@@ -66,10 +65,27 @@ class PerDocument:
         )
 
 
-def statistics_of(run: Run, evaluation: Evaluation) -> PerDocument | None:
-    """Those of an evaluation, or None if the run's statistics do not cover it."""
-    statistics = PerDocument.read(run, evaluation.statistics_prefix)
-    if statistics and len(statistics.ids) != evaluation.documents:
-        statistics = statistics.within(evaluation.sample)
-    is_right = statistics and statistics.fingerprint == evaluation.documents_fingerprint
-    return statistics if is_right else None
+class RunStatistics:
+    """A run's statistics, which are opened once for all of its evaluations."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._by_prefix: dict[str, PerDocument | None] = {}
+
+    def _read(self, prefix: str) -> PerDocument | None:
+        try:
+            stored = self._run.statistics()
+            ids = stored.ids(f"{prefix}ids" if f"{prefix}ids" in stored else "ids")
+        except (MissingStatisticsError, KeyError):
+            return None
+        return PerDocument(stored.under(prefix), ids, *_sample(ids, "full"))
+
+    def of(self, evaluation: Evaluation) -> PerDocument | None:
+        """None if they do not cover this evaluation."""
+        if (prefix := evaluation.statistics_prefix) not in self._by_prefix:
+            self._by_prefix[prefix] = self._read(prefix)
+        statistics = self._by_prefix[prefix]
+        if statistics and len(statistics.ids) != evaluation.documents:
+            statistics = statistics.within(evaluation.sample)
+        is_right = statistics and statistics.fingerprint == evaluation.documents_fingerprint
+        return statistics if is_right else None

@@ -9,12 +9,13 @@ from scipy import stats
 
 import harness
 from harness.evaluation import significance
-from harness.evaluation.significance import SeedSpread, holm, paired_p_values
+from harness.evaluation.significance import SeedSpread, holm, paired_p_value
 from harness.metrics.bootstrap import bootstrap, interval
 from harness.metrics.registry import metric_named
 from harness.reports.leaderboard import leaderboard_tables
 from harness.reports.tables.entries import entries_of
 from harness.store.folders import Run, finish_draft
+from harness.store.statistics import write_statistics
 from tests.support import Names, run_demo
 
 pytestmark = pytest.mark.usefixtures("toys")
@@ -35,7 +36,7 @@ def simulated_f1(rng, systems, documents=120, lift=0.0):
 def test_equal_systems_are_told_apart_one_time_in_twenty_and_unequal_ones_mostly():
     rng = np.random.default_rng(0)
     equal, unequal = (
-        paired_p_values([simulated_f1(rng, 2, lift=lift) for _ in range(1000)], 2000)
+        np.array([paired_p_value(simulated_f1(rng, 2, lift=lift)) for _ in range(1000)])
         for lift in (0, 0.12)
     )
     assert 0.03 < np.mean(equal < 0.05) < 0.07
@@ -43,15 +44,14 @@ def test_equal_systems_are_told_apart_one_time_in_twenty_and_unequal_ones_mostly
 
 
 @pytest.mark.slow
-def test_among_many_equal_systems_a_false_winner_stays_rare(monkeypatch):
-    monkeypatch.setattr(significance, "_PERMUTATIONS", 0)
+def test_among_many_equal_systems_a_false_winner_stays_rare():
     rng, corrected, plain = np.random.default_rng(0), [], []
     for _ in range(300):
         best, *others = sorted(
             simulated_f1(rng, 6, 60), key=lambda t: -t[:, 0].sum() / t[:, 1].sum()
         )
         corrected.append("lower" in significance.against_best(best, others, [SeedSpread()] * 5))
-        plain.append(paired_p_values([(best, other) for other in others], 200).min() < 0.05)
+        plain.append(min(paired_p_value((best, other)) for other in others) < 0.05)
     assert np.mean(corrected) <= 0.05 < 0.2 < np.mean(plain)
 
 
@@ -60,9 +60,7 @@ def test_the_test_and_the_interval_agree_with_scipy():
     exact = stats.permutation_test(
         (one, other), lambda a, b: np.mean(a - b), permutation_type="samples"
     )
-    assert paired_p_values([(as_mean(one), as_mean(other))]) == pytest.approx(
-        exact.pvalue, abs=0.02
-    )
+    assert paired_p_value((as_mean(one), as_mean(other))) == pytest.approx(exact.pvalue, abs=0.02)
     values = np.random.default_rng(2).uniform(size=400)
     expected = stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
     assert interval(bootstrap([as_mean(values)])) == pytest.approx(expected, abs=0.003)
@@ -162,9 +160,9 @@ def test_tail_metrics_are_compared_also_for_runs_of_an_earlier_release(cli):
     assert all(d.low < d.first - d.second < d.high for d in expected)
     (at_7,) = harness.compare(*runs, metrics="R@7").differences
     assert at_7.first == pytest.approx(run_demo(overrides={"measure.k": [7]}).metrics["R@7"])
-    with np.load(path := runs[0].folder / "per_document.npz") as stored:
-        earlier = {k: stored[k] for k in stored if not k.endswith(("_ranks", "few/correct"))}
-    np.savez(path, **earlier)
+    stored = runs[0].statistics()
+    earlier = {k: stored[k] for k in stored if not k.endswith(("_ranks", "few/correct"))}
+    write_statistics(runs[0].folder / "per_document.npz", earlier)
     runs = Run(runs[0].folder, finish_draft(runs[0].folder, runs[0].record)), runs[1]
     assert harness.compare(*runs, metrics=",".join(names)).differences == expected
     shutil.rmtree(runs[0].folder / "scores")
@@ -187,7 +185,7 @@ def test_with_seeds_equal_systems_are_still_told_apart_rarely(seed_effect, seeds
         values += rng.normal(0, 0.1, values.shape)
         pair = tuple(as_mean(side.mean(axis=0)) for side in values)
         spread, gap = SeedSpread.of(*values.mean(axis=2)), np.subtract(*values.mean(axis=(1, 2)))
-        alone.append(paired_p_values([pair], 300).item())
+        alone.append(paired_p_value(pair))
         joint.append(spread.p_value(alone[-1], pair))
         low, high = spread.widen(gap, interval(np.subtract(*bootstrap(pair).T)))
         covered.append(low < 0 < high)

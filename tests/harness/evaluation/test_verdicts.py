@@ -6,7 +6,6 @@ import pytest
 
 import harness
 from benchmarks.verdicts import false_rate, power
-from harness.evaluation import significance
 from harness.evaluation.significance import SeedSpread, against_best
 from harness.metrics.registry import metric_named
 from harness.reports.formats.latex import latex
@@ -22,9 +21,7 @@ def row(gap, seed):
 
 
 @pytest.mark.slow
-def test_false_verdicts_are_rare_and_a_gap_is_found_with_one_seed_or_three(monkeypatch):
-    monkeypatch.setattr(significance, "_PERMUTATIONS", 0)
-
+def test_false_verdicts_are_rare_and_a_gap_is_found_with_one_seed_or_three():
     for seeds, deviation in ((1, 0), (3, 0.5), (3, 3)):
         assert false_rate(300, 4, seeds, deviation, behind=1) <= 0.075  # 5% and two errors.
     for seeds, deviation in ((1, 0), (3, 0.5)):

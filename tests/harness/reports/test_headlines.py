@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.metrics import f1_score
 
 import harness
-from harness.evaluation.significance import over_seeds, paired_p_values
+from harness.evaluation.significance import over_seeds, paired_p_value
 from harness.reports.leaderboard import leaderboard_tables
 from harness.reports.tables.selection import Selection
 from tests.support import run_demo
@@ -41,8 +41,8 @@ def test_the_p_value_of_macro_f1_is_that_of_all_swaps():
     first, second = summands(one, gold), summands(other, gold)
     assert 0.02 < exact < 0.9
     for pair in (first, second), (over_seeds([first] * 2), over_seeds([second] * 3)):
-        assert paired_p_values([pair]).item() == pytest.approx(exact, abs=0.015)
-    assert paired_p_values([(first, first)]).item() == 1
+        assert paired_p_value(pair) == pytest.approx(exact, abs=0.015)
+    assert paired_p_value((first, first)) == 1
 
 
 @pytest.mark.slow

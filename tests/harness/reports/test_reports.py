@@ -22,6 +22,7 @@ from harness.reports.papers import report_tables
 from harness.reports.site.page import leaderboard_html
 from harness.reports.tables.table import Table
 from harness.runs.settings import CorpusFacts, is_current, resolve_settings
+from harness.store.folders import run_folders
 from harness.store.records import RunRecord
 from harness.store.versions import sealed
 from tests.support import REPOSITORY, run_demo
@@ -86,7 +87,7 @@ def test_the_committed_pages_follow_from_the_records():
     pages = texts(Path("results"))
     assert "| eurlex57k-chrono | RP@5 | " in pages["README.md"]
     lines = pages["results/LEADERBOARD.md"].splitlines()
-    for record in (harness.Run.open(folder).record for folder in Path("results").iterdir()):
+    for record in (harness.Run.open(folder).record for folder in run_folders(Path("results"))):
         # The last cell has a hash for each seed.
         line = next(line for line in lines if re.search(rf" {record.hash}[ 0-9a-f]* \|$", line))
         is_outdated = isinstance(record, RunRecord) and not is_current(record)

@@ -18,8 +18,7 @@ NEW = ("MAP", "MRR", "UFET-F1", "coverage@", "macro-F1@", "ECE@")
 
 
 def statistics(run):
-    with np.load(run.folder / STATISTICS) as stored:
-        return {key: stored[key].tolist() for key in stored}
+    return {key: array.tolist() for key, array in run.statistics().items()}
 
 
 def files(folder):

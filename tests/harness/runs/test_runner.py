@@ -18,9 +18,8 @@ def test_a_run_leaves_a_whole_folder(demo):
     assert harness.Run.open(run.record.hash) == run
     views = {(e.split, e.sample, e.documents) for e in run.record.evaluations}
     assert views == {("validation", "full", 150), ("test", "full", 150), ("test", "z95", 109)}
-    with np.load(run.folder / "per_document.npz") as stored:
-        assert stored["open/hits"][:, 0].mean() == run.metrics["P@1"]
-        assert stored["ids"].tolist() == demo.splits["test"].ids
+    assert run.statistics()["open/hits"][:, 0].mean() == run.metrics["P@1"]
+    assert run.statistics()["ids"].tolist() == demo.splits["test"].ids
     assert [len(batch) for batch in ScoreStore(run.folder / "scores/test")] == [64, 64, 22]
     assert str(Path.cwd()) not in (run.folder / "result.json").read_text()
 
