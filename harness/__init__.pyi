@@ -80,7 +80,9 @@ from .runs.plugin_checks import check_approach as check_approach
 from .runs.rescoring import rescore as rescore
 from .runs.runner import run as run
 from .runs.saved_models import load_model as load_model
+from .runs.submitting import submit as submit
 from .runs.tracking import log_to_mlflow as log_to_mlflow
+from .runs.verifying import verify as verify
 from .store.folders import Run as Run
 from .store.folders import StoredScores as StoredScores
 from .system.isolation import isolated as isolated

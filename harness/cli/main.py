@@ -27,6 +27,7 @@ from harness.cli import (
     report,
     rescore,
     run,
+    submit,
     thesaurus,
     tune,
 )
@@ -57,6 +58,8 @@ app.command()(rescore.rescore)
 app.command()(predict.predict)
 app.command()(pack.pack)
 app.command()(mlflow.mlflow)
+app.command()(submit.submit)
+app.command()(submit.verify)
 app.command("list")(listing.list_things)
 app.command("app")(start_app)
 app.add_typer(plugin.app, name="plugin")

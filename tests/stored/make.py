@@ -73,6 +73,15 @@ def keep_pack_and_import(run, target):
     shutil.copytree(peer.folder, target / "imported")
 
 
+def keep_bundle(target):
+    """Of a run, a rescored run, and the import that this set already has."""
+    runs = [
+        harness.run("label_tree", overrides=SMALL["label_tree"], mlflow=False, **OPTIONS),
+        harness.rescore(harness.run("knn", mlflow=False, **OPTIONS), k=7),
+    ]
+    harness.submit([*runs, target / "imported"], target / "bundle.zip")
+
+
 def keep_study(target):
     """With the run of its best trial, which is whole: record, statistics, scores and model."""
     harness.tune("knn", trials=3, results="tuned", mlflow=False, **OPTIONS)
@@ -99,6 +108,7 @@ def make_set(target):
         keep_model("ensemble", target, runs=[runs[n].record.run for n in ("knn", "label_match")])
         shutil.copy(runs["label_tree"].folder / RECORD, target)
         keep_pack_and_import(runs["sequence_classifier"], target)
+        keep_bundle(target)
         keep_study(target)
 
 

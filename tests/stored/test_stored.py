@@ -120,6 +120,14 @@ def test_a_pack_and_an_imported_run_open_whole(name):
     assert harness.leaderboard()[0]["imported"]
 
 
+@pytest.mark.parametrize("file", sorted(HERE.glob("format-*/bundle.zip")), ids=name_of)
+def test_a_bundle_still_verifies_and_gives_rows(file):
+    verified = harness.verify(file, add=True)
+    assert [own.record.approach for own in verified] == ["label_tree", "knn", "Peer"]
+    assert "RP@7" in verified[1].record.metrics()
+    assert {row["approach"] for row in harness.leaderboard()} == {"label_tree", "knn", "Peer"}
+
+
 # The defaults of knn that each study was made with.
 EARLIER_KNN = """
 neighbours: 30
