@@ -26,9 +26,9 @@ from harness import (
 from harness.text import Tfidf, chosen_features, feature_blocks
 
 SEARCH_SPACE = {
-    "cost": Search(low=0.25, high=16, log=True),
+    "cost": Search(low=0.02, high=32, log=True),
     "arity": Search(choices=(16, 64, 128)),
-    "smallest_weight": Search(low=0.01, high=0.15, log=True),
+    "smallest_weight": Search(low=0.005, high=0.3, log=True),
 }
 
 
