@@ -22,6 +22,7 @@ from harness.core.fields import ALL, TextField
 from harness.core.read_only import ReadOnlyDict, ReadOnlyList, refuse_change
 from harness.core.text_arrays import (
     TEXT,
+    any_text,
     byte_offsets,
     empty_texts,
     is_filled,
@@ -241,6 +242,23 @@ class DocumentTable(Sequence[Document]):
         return empty_texts(len(self)) if column is None else self.own(column)
 
     @property
+    def feature_texts(self) -> pa.Array:
+        if isinstance(self.source.features, PackedFeatures):
+            return text_array([document.features for document in self])
+        return self.own(self.source.features)
+
+    def compact(self) -> DocumentTable:
+        """The same documents, as all rows of a source of their own."""
+        source = self.source
+        if np.array_equal(self.rows, np.arange(len(source.ids))):
+            return self
+        texts = {name: column.take(self.rows) for name, column in source.texts.items()}
+        ids, numbers = source.ids.take(self.rows), source.layout_numbers[self.rows]
+        return DocumentTable(
+            DocumentColumns(ids, texts, source.layouts, numbers, self.feature_texts)
+        )
+
+    @property
     def text_bytes(self) -> np.ndarray:
         """The size of each document's fields together."""
         offsets = map(byte_offsets, self.source.texts.values())
@@ -270,11 +288,6 @@ class DocumentTable(Sequence[Document]):
             return self
         packed = replace(source, features=PackedFeatures.of(source.features))
         return DocumentTable(packed, self.rows)
-
-
-def any_text(texts: pa.Array) -> bool:
-    offsets = byte_offsets(texts)
-    return bool(offsets[-1] > offsets[0])
 
 
 def joined_texts(documents: Sequence[Document], fields: Sequence[TextField] = (ALL,)) -> pa.Array:

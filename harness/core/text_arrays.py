@@ -13,11 +13,12 @@ TEXT = pa.large_string()
 
 
 def text_array(texts: Sequence[str | None]) -> pa.Array:
-    """Half of a surrogate pair becomes the three bytes that "surrogatepass" decodes."""
+    """None becomes "", and half of a surrogate pair the bytes that "surrogatepass" decodes."""
     try:
-        return pa.array(texts, TEXT)
+        array = pa.array(texts, TEXT)
+        return array.fill_null("") if array.null_count else array
     except UnicodeEncodeError:
-        encoded = [text and text.encode(errors="surrogatepass") for text in texts]
+        encoded = [(text or "").encode(errors="surrogatepass") for text in texts]
         return pa.array(encoded, pa.large_binary()).view(TEXT)
 
 
@@ -28,6 +29,14 @@ def strings(texts: pa.Array) -> list[str]:
     except UnicodeDecodeError:
         encoded = texts.view(pa.large_binary()).to_pylist()
         return [text.decode(errors="surrogatepass") for text in encoded]
+
+
+def has_surrogate(texts: pa.Array) -> bool:
+    try:
+        texts.validate(full=True)
+    except pa.ArrowInvalid:
+        return True
+    return False
 
 
 def empty_texts(count: int) -> pa.Array:
@@ -51,6 +60,11 @@ def is_filled(texts: pa.Array) -> np.ndarray:
     return np.diff(byte_offsets(texts)) > 0
 
 
+def any_text(texts: pa.Array) -> bool:
+    offsets = byte_offsets(texts)
+    return bool(offsets[-1] > offsets[0])
+
+
 def joined(parts: Sequence[pa.Array | str], separator: str = "") -> pa.Array:
     """Row by row, without the parts that are null. The first part must have no nulls."""
     arguments = (pa.scalar(p, TEXT) if isinstance(p, str) else p for p in (*parts, separator))
@@ -59,6 +73,8 @@ def joined(parts: Sequence[pa.Array | str], separator: str = "") -> pa.Array:
 
 def spans_of_size(sizes: np.ndarray, most: int) -> list[slice]:
     """Runs of rows whose `sizes` add up to about `most`, for work in bounded memory."""
+    if sizes.sum() <= most:
+        return [slice(0, len(sizes))] if len(sizes) else []
     steps = (np.cumsum(sizes) - sizes) // most
     starts = np.flatnonzero(np.diff(steps, prepend=-1)).tolist()
     return list(map(slice, starts, [*starts[1:], len(sizes)]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -37,7 +37,7 @@ class Vocabulary(Thesaurus):
         self,
         name: str,
         names: Mapping[str, str],
-        alternative_names: Mapping[str, tuple[str, ...]] | None = None,
+        alternative_names: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         super().__init__(name, (), domain_of=(), memberships=())
         del self.concepts
@@ -45,7 +45,12 @@ class Vocabulary(Thesaurus):
         order = pc.sort_indices(ids)
         self.ids: pa.Array = ids.take(order)
         self.names: pa.Array = pa.array(names.values(), pa.large_string()).take(order)
-        self._alternative_names = alternative_names or {}
+        self._alternative_names = {i: tuple(own) for i, own in (alternative_names or {}).items()}
+
+    def arguments(self) -> list[Any]:
+        """Those that make this vocabulary again, as plain data."""
+        names = dict(zip(self.ids.to_pylist(), self.names.to_pylist(), strict=True))
+        return [self.name, names, self._alternative_names]
 
     def _batches(self) -> Iterator[list[tuple[str, str, tuple[str, ...]]]]:
         for start in range(0, len(self.ids), _TERMS_AT_ONCE):

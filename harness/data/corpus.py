@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
+from typing import cast
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harness.core.document_table import document_ids
 from harness.core.errors import HarnessError
+from harness.core.text_arrays import has_surrogate, text_array
 from harness.data.attributes import Attributes
+from harness.data.examples import Examples
+from harness.data.fingerprint import content_hash
 from harness.data.formats.rows import Example
 from harness.data.names import SPLITS, SplitName
-from harness.data.sections import TEXT_FIELDS
 
 
 @dataclass(frozen=True)
@@ -31,11 +38,6 @@ class Corpus:
     attributes : mapping of str to mapping of str to str, optional
         Such as {"language": {"doc-1": "de"}}. `errors` gives figures for each value.
 
-    Attributes
-    ----------
-    fingerprint : str
-        A hash of the content, apart from the label names and the attributes.
-
     Raises
     ------
     HarnessError
@@ -47,51 +49,58 @@ class Corpus:
     dates: Mapping[str, date] = field(default_factory=dict)
     excluded: Mapping[str, Sequence[str]] = field(default_factory=dict)
     attributes: Attributes = field(default_factory=dict)
-    fingerprint: str = field(init=False)
 
     def __post_init__(self) -> None:
         if other := set(self.splits) - set(SPLITS):
             raise HarnessError(f"A split is train, validation or test, not {min(other)!r}.")
         # In id order, neither results nor the fingerprint depend on the files.
-        ordered = {
-            name: sorted(self.splits.get(name, ()), key=lambda example: example.document.id)
-            for name in SPLITS
-        }
+        ordered = {name: Examples.of(self.splits.get(name, ())).by_id() for name in SPLITS}
         object.__setattr__(self, "splits", ordered)
         if self.dates:
             self._check_dates()
-        object.__setattr__(self, "fingerprint", self._content_hash())
+        self._check_ids()
+        self._check_characters()
 
-    def _content_hash(self) -> str:
-        content = hashlib.sha256()
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the content, apart from the label names and the attributes."""
+        return content_hash(self.tables, self.dates, self.excluded)
+
+    @property
+    def tables(self) -> Mapping[SplitName, Examples]:
+        """The `splits`, as the columns that they are kept in."""
+        return cast(Mapping[SplitName, Examples], self.splits)
+
+    def _check_ids(self) -> None:
+        ids = pa.chunked_array([examples.documents.ids for examples in self.tables.values()])
+        if pc.count_distinct(ids, "all").as_py() == len(ids):
+            return
         home: dict[str, str] = {}
-        for name, examples in self.splits.items():
-            for document, labels in examples:
-                if document.id in home:
+        for name, examples in self.tables.items():
+            for id_ in document_ids(examples.documents):
+                if id_ in home:
                     raise HarnessError(
-                        f"The id {document.id!r} is in {home[document.id]} and again in "
-                        f"{name}. Give each document an id of its own."
+                        f"The id {id_!r} is in {home[id_]} and again in {name}. Give each document "
+                        "an id of its own."
                     )
-                home[document.id] = name
-                fields = document.fields
-                texts = [fields.pop(field, "") for field in TEXT_FIELDS]
-                parts = [name, document.id, *texts, *sorted(set(labels))]
-                parts += [f"\3{section}\3{text}" for section, text in fields.items()]
-                parts += [f"\0{features}"] if (features := document.features) else []
-                parts += [f"\1{self.dates[document.id]}"] if self.dates else []
-                parts += [f"\2{label}" for label in sorted(self.excluded.get(document.id, ()))]
-                try:
-                    content.update(f"{[len(part) for part in parts]}{''.join(parts)}".encode())
-                except UnicodeEncodeError:
+                home[id_] = name
+
+    def _check_characters(self) -> None:
+        for examples in self.tables.values():
+            source = examples.documents.source
+            columns = (source.ids, *source.texts.values(), examples.labels.used_names)
+            if not any(map(has_surrogate, columns)):
+                continue
+            for document, labels in examples:
+                if has_surrogate(text_array([document.id, document.text, *labels])):
                     raise HarnessError(
                         f"The document {document.id!r} holds half of a Unicode surrogate pair."
-                    ) from None
-        return content.hexdigest()[:16]
+                    )
 
     def _check_dates(self) -> None:
         latest = (date.min, "", "")
-        for name, examples in self.splits.items():
-            ids = [example.document.id for example in examples]
+        for name, examples in self.tables.items():
+            ids = document_ids(examples.documents)
             if undated := [id_ for id_ in ids if id_ not in self.dates]:
                 raise HarnessError(f"The document {undated[0]!r} has no date.")
             dated = [(self.dates[id_], id_, name) for id_ in ids]

@@ -46,6 +46,7 @@ class DatasetSettings(Config):
     unlabelled: Literal["keep", "drop"] | None = None  # Documents without labels.
     keep_copies: bool = False  # For published splits, which must stay as they are.
     encoding: str = "utf-8"
+    cache: bool = True  # False keeps its text out of the cache.
     split: SplitRule | None = None
     # Their documents are left out, and others are taken out of train in their place.
     ignore_splits: list[Literal["validation", "test"]] = []  # noqa: RUF012

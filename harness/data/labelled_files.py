@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from eurovoc import Thesaurus
+from harness.core.text_arrays import strings
 from harness.core.vocabulary import Vocabulary
 from harness.data.description import DatasetSettings
 from harness.data.formats.format import CorpusFile, FileContent, holding
@@ -34,7 +35,7 @@ class SplitFiles:
         self, settings: DatasetSettings, thesaurus: Thesaurus | None
     ) -> tuple[ReadExamples, Thesaurus | None]:
         """With the `thesaurus`, or else with one of the names that the files give."""
-        rows = {split: list(content.rows) for split, content in self.contents.items()}
+        rows = {split: content.rows for split, content in self.contents.items()}
         names = {
             normal_label(id_): " ".join(name.split())
             for content in reversed(list(self.contents.values()))
@@ -43,7 +44,9 @@ class SplitFiles:
         if thesaurus or not names:
             return read_examples(rows, settings, thesaurus), thesaurus
         read = read_examples(rows, settings, None, _ids_by_name(names))
-        used = {id_ for examples in read.splits.values() for e in examples for id_ in e.labels}
+        used = {
+            id_ for examples in read.splits.values() for id_ in strings(examples.labels.used_names)
+        }
         ids = used | names.keys() if self.lists_all_labels else used
         return read, Vocabulary("the vocabulary", {id_: names.get(id_, id_) for id_ in ids})
 

@@ -4,26 +4,37 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from datetime import date
+from itertools import chain, compress
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow.compute as pc
+
 from eurovoc import Thesaurus
+from harness.core.document_table import DocumentTable, joined_texts
 from harness.core.errors import HarnessError
-from harness.data.attributes import Attributes, attributes_in
+from harness.core.text_arrays import empty_texts, strings, text_array
+from harness.data.attributes import ATTRIBUTE_KEYS, Attributes, attributes_in
 from harness.data.checks.unread_columns import check_unread_columns
 from harness.data.description import DatasetSettings
+from harness.data.examples import Examples
 from harness.data.formats.cells import split_labels
 from harness.data.formats.jsonl import Row, column_name
+from harness.data.formats.row_columns import RowColumns
 from harness.data.formats.rows import (
     EXCLUDED_KEY,
-    Example,
+    FEATURES_KEY,
+    LABEL_KEYS,
     checked_labels,
-    example_from,
-    has_id,
-    label_cell,
+    document_ids_in,
+    has_ids,
+    label_cells,
+    ready_features,
+    text_columns,
 )
+from harness.data.label_lists import LabelLists
 from harness.data.labels.columns import find_label_columns, with_label_list
 from harness.data.labels.lists import read_label_lists
 from harness.data.labels.taxonomies import LabelResolver
@@ -31,95 +42,156 @@ from harness.data.names import FILE_STEMS, SPLITS, SplitName
 from harness.data.splitting.dates import comparable_dates, date_parts
 from harness.system.progress import log
 
-Splits = dict[SplitName, list[Example]]
+_TRAIN = SPLITS.index("train")
 
 
 class ReadExamples(NamedTuple):
-    splits: Splits
+    splits: Mapping[SplitName, Examples]
     dates: Mapping[str, date]  # By id, if the split rule names a column of them.
     attributes: Attributes
     excluded: Mapping[str, list[str]]  # By id, the labels that are removed from its scores.
 
 
-def _labelled_rows(
-    rows: Mapping[SplitName, list[Row]], settings: DatasetSettings
-) -> list[tuple[SplitName, Row]]:
-    """Each row that is not ignored, with its split, our column names and its labels in one cell."""
-    renamed = [
-        (split, settings.renamed(row))
-        for split, split_rows in rows.items()
-        if split not in settings.ignore_splits
-        for row in split_rows
-    ]
-    placed = [(_own_split(*row) if split == "train" else split, row) for split, row in renamed]
-    kept = [(split, row) for split, row in placed if split not in settings.ignore_splits]
-    train = [row for split, row in kept if split == "train"]
-    if label_columns := settings.label_columns or find_label_columns(train):
-        return [(split, with_label_list(row, label_columns)) for split, row in kept]
-    return kept
-
-
 def read_examples(
-    rows: Mapping[SplitName, list[Row]],
+    split_rows: Mapping[SplitName, Sequence[Row]],
     settings: DatasetSettings,
     thesaurus: Thesaurus | None,
     ids_by_name: Mapping[str, str] = {},
 ) -> ReadExamples:
-    named, resolver = _labelled_rows(rows, settings), LabelResolver(thesaurus)
+    (rows, homes), resolver = _labelled_rows(split_rows, settings), LabelResolver(thesaurus)
     for section in settings.sections:
-        if not any(section in fields for _, (_, fields) in named):
+        if section not in rows.keys:
             raise HarnessError(f"No row has the column {section!r}, which 'sections' names.")
-    written = [(row[0], label_cell(row)) for _, row in named]
-    is_train = [split == "train" for split, _ in named]
-    label_lists = read_label_lists(written, is_train, settings, resolver.is_concept)
-    needs_ids, repeats = not any(has_id(row) for _, row in named), Counter[str]()
-    splits: Splits = {name: [] for name in SPLITS}
-    places: dict[str, str] = {}
-    date_key = column_name(settings.split.by) if settings.split and settings.split.by else None
-    dates, excluded = {}, {}
+    written = label_cells(rows)
+    labels = read_label_lists(rows.places, written, homes == _TRAIN, settings, resolver.is_concept)
+    days: list[tuple[int, ...]] = []
+    if settings.split and settings.split.by:
+        rows, days = _without_dates(rows, column_name(settings.split.by))
+    if thesaurus or ids_by_name:
+        labels = _resolved(labels, rows.places, resolver, ids_by_name)
+    labels, ids = labels.in_order(), document_ids_in(rows) if has_ids(rows) else []
+    texts = {name: text_array(own) for name, own in text_columns(rows, settings.sections).items()}
+    features = None
+    if FEATURES_KEY in rows.keys:
+        features = text_array([ready_features(row) for row in rows])
+    if not ids:
+        whole = strings(joined_texts(DocumentTable.of_columns(empty_texts(len(rows)), texts)))
+        lists = list(map(tuple, labels.lists()))
+        ids = _ids_from_content(whole, lists, days)
+        has_lists = all(isinstance(cell, list) for cell in written)
+        _check_repeats(whole, lists, rows.places, has_lists=has_lists)
+    documents = DocumentTable.of_columns(text_array(ids), texts, features)
+    if pc.count_distinct(documents.ids).as_py() < len(ids):
+        _refuse_repeated_id(ids, rows.places)
+    excluded = _excluded(rows, ids, settings, resolver) if EXCLUDED_KEY in rows.keys else {}
     attributes: dict[str, dict[str, str]] = defaultdict(dict)
-    for (split, (place, fields)), labels in zip(named, label_lists, strict=True):
-        if date_key and date_key not in fields:
-            raise HarnessError(f"{place} has no {date_key!r}. Its keys: {', '.join(fields)}.")
-        day = date_parts(fields.pop(date_key), place) if date_key else ()
-        concepts = (resolver.resolve(ids_by_name.get(label, label), place) for label in labels)
-        document, label_ids = example_from(
-            (place, fields), concepts, "" if needs_ids else None, settings.sections
-        )
-        if needs_ids:  # From the content, so that the order of the rows changes nothing.
-            identity = ascii((document.text, label_ids, *day))
-            content = hashlib.sha256(identity.encode()).hexdigest()[:16]
-            repeats[content] += 1
-            document = replace(document, id=f"{content}-{repeats[content]}")
-        if places.setdefault(document.id, place) != place:
-            raise HarnessError(
-                f"The id {document.id!r} is in {places[document.id]} and again in {place}. "
-                "Give each document one row, with all its labels and an id of its own."
-            )
-        splits[split].append(Example(document, label_ids))
-        if day:
-            dates[document.id] = day
+    if rows.keys & ATTRIBUTE_KEYS:
+        for id_, fields in zip(ids, rows.fields, strict=True):
+            for key, value in attributes_in(fields).items():
+                attributes[key][id_] = value
+    check_unread_columns(rows, documents, settings.sections)
+    examples = Examples(documents, labels)
+    splits = {name: examples.where(homes == number) for number, name in enumerate(SPLITS)}
+    dates = comparable_dates(dict(zip(ids, days, strict=False)))
+    return ReadExamples(splits, dates, dict(attributes), excluded)
+
+
+def _labelled_rows(
+    split_rows: Mapping[SplitName, Sequence[Row]], settings: DatasetSettings
+) -> tuple[RowColumns, np.ndarray]:
+    """Each row that is not ignored, with our column names and its labels in one cell.
+
+    With the place of each row's split in `SPLITS`.
+    """
+    read = {split: own for split, own in split_rows.items() if split not in settings.ignore_splits}
+    listed = list(chain.from_iterable(read.values()))
+    if settings.columns or settings.ignore_columns:
+        listed = list(map(settings.renamed, listed))
+    rows = RowColumns(listed)
+    homes = np.repeat([SPLITS.index(split) for split in read], list(map(len, read.values())))
+    if "split" in rows.keys:
+        for row in np.flatnonzero(homes == _TRAIN).tolist():
+            homes[row] = SPLITS.index(_own_split(*listed[row]))
+        if (is_ignored := np.isin(homes, list(map(SPLITS.index, settings.ignore_splits)))).any():
+            rows, homes = RowColumns(list(compress(listed, ~is_ignored))), homes[~is_ignored]
+    label_columns = settings.label_columns
+    if not label_columns and any(map(frozenset(LABEL_KEYS).isdisjoint, rows.shapes)):
+        label_columns = find_label_columns(list(compress(rows, homes == _TRAIN)))
+    if label_columns:
+        rows = RowColumns([with_label_list(row, label_columns) for row in rows])
+    return rows, homes
+
+
+def _without_dates(rows: RowColumns, key: str) -> tuple[RowColumns, list[tuple[int, ...]]]:
+    days = []
+    for place, fields in rows:
+        if key not in fields:
+            raise HarnessError(f"{place} has no {key!r}. Its keys: {', '.join(fields)}.")
+        days.append(date_parts(fields.pop(key), place))
+    return RowColumns(list(rows)), days
+
+
+def _resolved(
+    labels: LabelLists,
+    places: Sequence[str],
+    resolver: LabelResolver,
+    ids_by_name: Mapping[str, str],
+) -> LabelLists:
+    firsts = zip(strings(labels.names), labels.first_rows().tolist(), strict=True)
+    return labels.renamed(
+        [
+            resolver.resolve(ids_by_name.get(name, name), places[row]) if row < len(labels) else ""
+            for name, row in firsts
+        ]
+    )
+
+
+def _excluded(
+    rows: RowColumns, ids: Sequence[str], settings: DatasetSettings, resolver: LabelResolver
+) -> dict[str, list[str]]:
+    excluded = {}
+    for id_, (place, fields) in zip(ids, rows, strict=True):
         if cell := fields.get(EXCLUDED_KEY):
             listed = split_labels(cell, settings.label_separator or ";", place)
-            excluded[document.id] = [
-                resolver.resolve(label, place) for label in checked_labels(listed, place)
-            ]
-        for key, value in attributes_in(fields).items():
-            attributes[key][document.id] = value
-    examples = [example for split_examples in splits.values() for example in split_examples]
-    if needs_ids:
-        _check_repeats(examples, places, has_lists=all(isinstance(c, list) for _, c in written))
-    check_unread_columns([row for _, row in named], examples, settings.sections)
-    return ReadExamples(splits, comparable_dates(dates), dict(attributes), excluded)
+            excluded[id_] = [resolver.resolve(own, place) for own in checked_labels(listed, place)]
+    return excluded
 
 
-def _check_repeats(examples: list[Example], places: Mapping[str, str], *, has_lists: bool) -> None:
+def _ids_from_content(
+    texts: Sequence[str], labels: Sequence[tuple[str, ...]], days: Sequence[tuple[int, ...]]
+) -> list[str]:
+    """So that the order of the rows changes nothing."""
+    ids, repeats = [], Counter[str]()
+    for text, own, day in zip(texts, labels, days or [()] * len(texts), strict=True):
+        content = hashlib.sha256(ascii((text, own, *day)).encode()).hexdigest()[:16]
+        repeats[content] = number = repeats.get(content, 0) + 1
+        ids.append(f"{content}-{number}")
+    return ids
+
+
+def _refuse_repeated_id(ids: Sequence[str], places: Sequence[str]) -> None:
+    first: dict[str, str] = {}
+    for id_, place in zip(ids, places, strict=True):
+        if first.setdefault(id_, place) != place:
+            raise HarnessError(
+                f"The id {id_!r} is in {first[id_]} and again in {place}. Give each document one "
+                "row, with all its labels and an id of its own."
+            )
+
+
+def _check_repeats(
+    texts: Sequence[str],
+    labels: Sequence[tuple[str, ...]],
+    places: Sequence[str],
+    *,
+    has_lists: bool,
+) -> None:
     """Without ids, rows of one text and unlike labels may be one document or several."""
-    first: dict[str, Example] = {}
-    for example in examples:
-        if (earlier := first.setdefault(example.document.text, example)).labels != example.labels:
-            both = " and ".join(places[repeated.document.id] for repeated in (earlier, example))
-            if not has_lists and all(len(labelled.labels) <= 1 for labelled in examples):
+    first: dict[str, int] = {}
+    for row, text in enumerate(texts):
+        if labels[earlier := first.setdefault(text, row)] != labels[row]:
+            both = f"{places[earlier]} and {places[row]}"
+            if not has_lists and all(len(own) <= 1 for own in labels):
                 raise HarnessError(
                     f"{both} have one text and two labels. Put a document's labels in one cell, "
                     "or add an 'id' column if they are two documents."

@@ -12,7 +12,6 @@ from eurovoc import Thesaurus
 from harness.core.errors import HarnessError, unknown
 from harness.core.vocabulary import Vocabulary
 from harness.data import registry
-from harness.data.checks.leaks import without_copies
 from harness.data.corpus import Corpus
 from harness.data.dataset import AsRead, Dataset
 from harness.data.formats.frames import is_frame
@@ -131,7 +130,7 @@ def _checked(plugin: DatasetPlugin, task: str) -> Dataset:
     sizes = {split: len(examples) for split, examples in corpus.splits.items()}
     check("the split sizes", _by_split(info.documents), _by_split(sizes))
     if info.assignments:
-        gold = {split: sum(len(e.labels) for e in own) for split, own in corpus.splits.items()}
+        gold = {split: len(own.labels.codes) for split, own in corpus.tables.items()}
         check("the numbers of gold labels", _by_split(info.assignments), _by_split(gold))
     if info.label_space == "all" and corpus.label_names and thesaurus is None:
         check("the number of labels", f"{info.labels:,}", f"{len(corpus.label_names):,}")
@@ -158,12 +157,7 @@ def _by_split(counts: Mapping[SplitName, int]) -> str:
 
 
 def _own(own: OwnData, task: str) -> Dataset:
-    # A whole copy of a built-in corpus is that corpus, and so shares its tables.
-    originals = (i for i in registry.built_in_infos() if i.fingerprint == own.corpus.fingerprint)
-    original = next(originals, None)
-    corpus, left_out = (
-        (own.corpus, 0) if own.keeps_splits or original else without_copies(own.corpus)
-    )
+    corpus, original = own.corpus, registry.original_of(own.corpus)
     return _for_task(
         own.name,
         task,
@@ -173,7 +167,7 @@ def _own(own: OwnData, task: str) -> Dataset:
         language=own.language,
         propensity=own.propensity,
         attributes=corpus.attributes,
-        copies_left_out=left_out,
+        copies_left_out=own.copies_left_out,
         **original.model_dump(include={"synthetic", "headline"}) if original else {},
     )
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from eurovoc import Thesaurus
 from harness.core.config import read_yaml, validate
 from harness.core.errors import HarnessError
+from harness.core.text_arrays import strings
 from harness.core.vocabulary import Vocabulary
+from harness.data.checks.leaks import without_copies
 from harness.data.checks.unlabelled import refuse_half_labelled
 from harness.data.corpus import Corpus
 from harness.data.description import SUFFIXES, DatasetSettings
@@ -30,8 +32,11 @@ from harness.data.names import (
     LabelSpaceName,
     SplitName,
 )
+from harness.data.own_cache import Reading, cached_reading
+from harness.data.registry import original_of
 from harness.data.splitting.rules import SplitRule, fill_splits
 from harness.metrics.frequency import Propensity
+from harness.system.garbage import collector_paused
 from harness.system.locations import CONFIGS
 from harness.system.progress import log
 
@@ -44,9 +49,10 @@ class OwnData:
     label_space: LabelSpaceName
     language: str | None
     propensity: Propensity
-    keeps_splits: bool  # They are published, or were made here with all copies together.
+    copies_left_out: int
 
 
+@collector_paused()
 def load_tables(source: Any, name: str | None, values: Mapping[str, Any]) -> OwnData:
     """Tables in memory, with the `values` of a dataset.yaml in the current folder."""
     settings = validate(DatasetSettings, values, "the data set's settings")
@@ -62,13 +68,32 @@ def load_tables(source: Any, name: str | None, values: Mapping[str, Any]) -> Own
             raise HarnessError(f"The data has no {split} documents.")
     name = f"{MEMORY_PREFIX}{name or corpus.fingerprint[:6]}"
     space, propensity = settings.ranked_labels(), settings.propensity or Propensity()
-    return OwnData(name, corpus, thesaurus, space, settings.language, propensity, keeps_splits)
+    corpus, left_out = _without_leaks(corpus, keeps_splits)
+    return OwnData(name, corpus, thesaurus, space, settings.language, propensity, left_out)
 
 
+@collector_paused()
 def load_own(source: str | Path) -> OwnData:
     name, folder, settings = _describe(source)
     files = {} if settings.hub else folders.split_files(folder, settings)
-    thesaurus, propensity = _thesaurus(folder, settings), Propensity()
+    thesaurus = _thesaurus(folder, settings)
+    arguments = folder, files, settings, thesaurus
+    if settings.hub:
+        reading = _read(*arguments)
+    else:
+        reading = cached_reading(Path(source).expanduser(), *arguments, lambda: _read(*arguments))
+    corpus, vocabulary, space, propensity, left_out = reading
+    thesaurus = vocabulary or thesaurus
+    return OwnData(name, corpus, thesaurus, space, settings.language, propensity, left_out)
+
+
+def _read(
+    folder: Path,
+    files: Mapping[SplitName, Path],
+    settings: DatasetSettings,
+    given: Thesaurus | None,
+) -> Reading:
+    thesaurus, propensity = given, Propensity()
     keeps_splits, lists_all_labels = True, False
     if settings.hub:
         rows = hub_rows(settings.hub, settings.subset, settings.revision, settings.column_names)
@@ -104,7 +129,14 @@ def load_own(source: str | Path) -> OwnData:
                 "dataset.yaml."
             )
     space = settings.ranked_labels(has_names=lists_all_labels or bool(corpus.label_names))
-    return OwnData(name, corpus, thesaurus, space, settings.language, propensity, keeps_splits)
+    corpus, left_out = _without_leaks(corpus, keeps_splits)
+    vocabulary = None if thesaurus is given else cast(Vocabulary, thesaurus)
+    return Reading(corpus, vocabulary, space, propensity, left_out)
+
+
+def _without_leaks(corpus: Corpus, keeps_splits: bool) -> tuple[Corpus, int]:
+    """With the number of documents that are left out. A built-in corpus stays as published."""
+    return (corpus, 0) if keeps_splits or original_of(corpus) else without_copies(corpus)
 
 
 def _describe(source: str | Path) -> tuple[str, Path, DatasetSettings]:
@@ -132,7 +164,7 @@ def _thesaurus(folder: Path, settings: DatasetSettings) -> Thesaurus | None:
 def _eurovoc_names(corpus: Corpus) -> Thesaurus | None:
     """LexGLUE and MultiEURLEX name their classes by the numbers in EuroVoc's URIs."""
     names = read_yaml(CONFIGS / "eurovoc_uri_numbers.yaml")
-    labels = {label for split in corpus.splits.values() for e in split for label in e.labels}
+    labels = {id_ for own in corpus.tables.values() for id_ in strings(own.labels.used_names)}
     if not labels <= names.keys():
         return None
     return Vocabulary("EuroVoc", {label: names[label] for label in labels})
@@ -171,10 +203,10 @@ def _from_files(
 def _corpus(
     read: ReadExamples, rule: SplitRule | None, settings: DatasetSettings
 ) -> tuple[Corpus, bool]:
-    """With its missing splits, and with `OwnData.keeps_splits`."""
-    splits, is_dealt = {name: read.splits.get(name, []) for name in SPLITS}, False
+    """With its missing splits, and whether they are published or have all copies together."""
+    splits, is_dealt = dict(read.splits), False
     if settings.unlabelled == "drop":
-        splits = {name: [e for e in examples if e.labels] for name, examples in splits.items()}
+        splits = {name: own.where(own.labels.sizes > 0) for name, own in splits.items()}
     if rule and splits["train"] and (missing := [name for name in SPLITS[1:] if not splits[name]]):
         order = f"by {rule.by}" if rule.by else f"with seed {rule.seed}"
         log.info("Taking %s out of the training documents, %s.", " and ".join(missing), order)

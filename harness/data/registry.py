@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from harness.core.errors import HarnessError
+from harness.data.corpus import Corpus
 from harness.data.plugin import DatasetInfo, DatasetPlugin
 from harness.system.entry_points import entry_point, imported, registered
 
@@ -38,3 +39,10 @@ def built_in_infos() -> Iterator[DatasetInfo]:
     for entry in registered(GROUP):
         if entry.module.startswith("harness.") and (info := info_of(entry.name)):
             yield info
+
+
+def original_of(corpus: Corpus) -> DatasetInfo | None:
+    """A whole copy of a built-in corpus is that corpus, and so shares its tables."""
+    sizes = {name: len(examples) for name, examples in corpus.splits.items() if examples}
+    alike = (i for i in built_in_infos() if {s: n for s, n in i.documents.items() if n} == sizes)
+    return next((info for info in alike if info.fingerprint == corpus.fingerprint), None)

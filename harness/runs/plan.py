@@ -22,12 +22,13 @@ from harness.plugins.approach import Approach
 from harness.plugins.parts import nested_versions
 from harness.plugins.recipes import read_recipe
 from harness.plugins.registry import Code, load_approach, load_code, recorded_name
+from harness.runs.earlier import find_earlier
 from harness.runs.origin import Origin
 from harness.runs.request import Request
 from harness.runs.settings import CorpusFacts, Settings, resolve_settings
 from harness.runs.tracks import track_of
-from harness.store.folders import STATISTICS, Run, folder_name, readable_runs
-from harness.store.records import Identity, RunRecord
+from harness.store.folders import STATISTICS, Run, folder_name
+from harness.store.records import Identity
 from harness.store.tracks import Track
 from harness.system import processes
 from harness.system.hardware import resolve_device
@@ -122,15 +123,7 @@ class Plan:
 
     def earlier_run(self) -> Run | None:
         """The same run in the results folder, whatever its folder and recipe are called."""
-        # A copy of a backbone or of a data set must not take over the original's record.
-        wanted = (self.identity.identity_digest, self.backbone_name, self.data.name)
-        same = [
-            run
-            for run in readable_runs(self.results)
-            if isinstance(record := run.record, RunRecord)
-            and (record.identity_digest, record.backbone, record.dataset) == wanted
-        ]
-        return max(same, key=lambda run: run.complete, default=None)
+        return find_earlier(self.results, self.identity, self.backbone_name, self.data.name)
 
     def is_done_by(self, run: Run) -> bool:
         try:

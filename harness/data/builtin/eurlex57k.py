@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from eurovoc import Thesaurus
+from harness.core.document_table import document_ids
 from harness.core.errors import HarnessError
 from harness.data.attributes import Attributes
 from harness.data.corpus import Corpus
@@ -155,8 +156,8 @@ class Eurlex57k(DatasetPlugin):
         return load_eurlex57k()
 
     def attributes(self, corpus: Corpus) -> Attributes:
-        acts = (act.document for split in corpus.splits.values() for act in split)
-        return {"year": {act.id: _year(act.id) for act in acts}}
+        ids = (id_ for acts in corpus.tables.values() for id_ in document_ids(acts.documents))
+        return {"year": {id_: _year(id_) for id_ in ids}}
 
     def thesaurus(self) -> Thesaurus:
         return load_eurovoc()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
@@ -16,10 +15,9 @@ from harness.system.progress import log
 
 def without_copies(corpus: Corpus) -> tuple[Corpus, int]:
     """The corpus with each text in its last split only, and how many documents that leaves out."""
-    documents = [example.document for name in SPLITS for example in corpus.splits[name]]
+    splits, end = dict(corpus.tables), 0
     # In a split by date, last year's edition of a notice is what a model in use would know too.
-    groups = copy_groups(documents, near=not corpus.dates)
-    splits, end = dict(corpus.splits), 0
+    groups = copy_groups(*(splits[name].documents for name in SPLITS), near=not corpus.dates)
     for name in SPLITS[:-1]:
         examples = splits[name]
         start, end = end, end + len(examples)
@@ -38,6 +36,6 @@ def without_copies(corpus: Corpus) -> tuple[Corpus, int]:
             *(is_copy.sum(), len(examples), name, examples[int(is_copy.argmax())].document.id),
             " or ".join(SPLITS[SPLITS.index(name) + 1 :]),
         )
-        splits[name] = list(compress(examples, ~is_copy))
-    left_out = len(documents) - sum(map(len, splits.values()))
+        splits[name] = examples.where(~is_copy)
+    left_out = len(groups) - sum(map(len, splits.values()))
     return replace(corpus, splits=splits) if left_out else corpus, left_out

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from harness.core.errors import HarnessError
-from harness.data.formats.rows import Example
+from harness.data.examples import Examples
 from harness.data.names import SPLITS, SplitName
 
 # Fewer such documents, or a smaller lead over train, can be chance.
 _FEWEST, _LEAD = 5, 0.25
 
 
-def refuse_half_labelled(splits: Mapping[SplitName, Sequence[Example]]) -> None:
+def refuse_half_labelled(splits: Mapping[SplitName, Examples]) -> None:
     """Each label that is selected for a document without labels counts as wrong."""
     if not splits["train"]:
         return
-    counts = {name: sum(not example.labels for example in own) for name, own in splits.items()}
+    counts = {name: int((own.labels.sizes == 0).sum()) for name, own in splits.items()}
     usual = counts["train"] / len(splits["train"])
     for name in SPLITS[1:]:
         if counts[name] >= _FEWEST and usual + _LEAD < counts[name] / len(splits[name]) < 1:

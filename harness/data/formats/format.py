@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import ClassVar
 
@@ -59,7 +61,7 @@ class CorpusFile:
     @cached_property
     def keys(self) -> set[str]:
         """The names that occur in `records`. A file that is no table has none."""
-        return {key for _, fields in self.records for key in fields} if self.is_table else set()
+        return set(chain.from_iterable(map(itemgetter(1), self.records if self.is_table else ())))
 
     @property
     def has_label_column(self) -> bool:

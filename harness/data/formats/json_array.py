@@ -10,6 +10,7 @@ from harness.core.errors import HarnessError
 from harness.data.formats import jsonl
 from harness.data.formats.jsonl import Row
 
+_BLOCK = 1 << 20
 _REMEDY = 'Write an array with one object for each document: [{"text": ..., "labels": ...}].'
 
 
@@ -19,12 +20,17 @@ def json_rows(path: Path, encoding: str) -> Iterator[Row]:
         if not start.lstrip().startswith("["):
             yield from jsonl.read_lines(path, encoding)
             return
-        content = start + text.read(limits.JSON_ARRAY_CHARACTERS)
-    if len(content) > limits.JSON_ARRAY_CHARACTERS:
+        length = len(start)
+        while block := text.read(_BLOCK):  # Nothing is kept until the length is known.
+            if (length := length + len(block)) > limits.JSON_ARRAY_CHARACTERS:
+                break
+    if length > limits.JSON_ARRAY_CHARACTERS:
         raise HarnessError(
             f"{path} has over {limits.JSON_ARRAY_CHARACTERS:,} characters, the limit for a JSON "
             "array. Save it as JSON Lines."
         )
+    with jsonl.opened_text(path, encoding) as text:
+        content = text.read(length)
     try:
         items = jsonl.parse_json(content)
     except (ValueError, RecursionError) as error:

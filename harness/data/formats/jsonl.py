@@ -46,15 +46,31 @@ def column_name(cell: Any) -> ColumnName:
     return name
 
 
+# Numbers stay text, so the label 4315 and the label "4315" are the same. NaN is an empty cell.
+_OPTIONS: dict[str, Any] = {"parse_int": str, "parse_constant": lambda _: None}
+_DECODER = json.JSONDecoder(**_OPTIONS)
+
+
 def parse_json(text: str | bytes) -> Any:
-    # Numbers stay text, so the label 4315 and the label "4315" are the same. NaN is an empty cell.
-    return json.loads(text, parse_int=str, parse_constant=lambda _: None)
+    # json.loads would make a decoder at each call, and search for white space twice.
+    if isinstance(text, str) and text[:1] == "{":
+        parsed, end = _DECODER.raw_decode(text)
+        if text[end:] in ("", "\n"):
+            return parsed
+    return json.loads(text, **_OPTIONS)
 
 
 def object_row(parsed: Any, place: str, remedy: str) -> Row:
     if not isinstance(parsed, dict):
         raise HarnessError(f"{place} is not a JSON object. {remedy}")
+    if _are_normal(tuple(parsed)):
+        return place, parsed
     return place, {column_name(key): value for key, value in parsed.items()}
+
+
+@lru_cache(maxsize=64)
+def _are_normal(keys: tuple[str, ...]) -> bool:
+    return all(column_name(key) == key for key in keys)
 
 
 def parse_object(text: str | bytes, place: str) -> Row:
@@ -85,7 +101,7 @@ def decoded(stream: IO[bytes], name: str, encoding: str | None) -> Iterator[IO[s
 def parse_lines(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[Row]:
     with decoded(stream, name, encoding) as text:
         for number, line in enumerate(bounded_lines(text, name), 1):
-            if line.strip():
+            if not line.isspace():
                 yield parse_object(line, f"{name}, line {number}")
 
 

@@ -26,14 +26,15 @@ def load_format(name: str) -> FileFormat:
     return loaded()
 
 
-def all_formats() -> dict[str, FileFormat]:
+def all_formats(*, quietly: bool = False) -> dict[str, FileFormat]:
     """One broken plugin does not keep the other formats from being read."""
     formats = {}
     for name in sorted(registered(GROUP).names):
         try:
             formats[name] = load_format(name)
         except HarnessError as error:
-            log.warning("%s", error)
+            if not quietly:
+                log.warning("%s", error)
     return formats
 
 

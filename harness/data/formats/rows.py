@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
+from harness.core import limits
 from harness.core.errors import HarnessError
-from harness.core.limits import check_document
 from harness.data.formats.cells import written_list, zero_or_one
 from harness.data.formats.jsonl import Row
+from harness.data.formats.row_columns import RowColumns
+from harness.data.formats.row_columns import one_of as one_of
 from harness.data.sections import TEXT_FIELDS, Document
 from harness.system.progress import log
 
@@ -72,14 +75,6 @@ class Example(NamedTuple):
     labels: tuple[str, ...]
 
 
-def one_of(fields: Mapping[str, Any], keys: tuple[str, ...], place: str) -> Any:
-    given = [key for key in keys if fields.get(key) is not None]
-    given = [key for key in given if fields[key] != ""] or given[:1]
-    if any(fields[key] != fields[given[0]] for key in given[1:]):
-        raise HarnessError(f"{place} has both {given[0]!r} and {given[1]!r}. Keep one.")
-    return fields[given[0]] if given else None
-
-
 def _text(value: Any, key: str, place: str) -> str:
     if isinstance(value, str) and re.match(r"""\[\s*['"\]]""", value):
         value = items if (items := written_list(value)) is not None else value
@@ -95,6 +90,12 @@ def identifier(value: Any, what: str, place: str) -> str:
     return value.strip()
 
 
+def has_ids(rows: RowColumns) -> bool:
+    """Whether any row has one."""
+    has_column = not rows.keys.isdisjoint(_ID_KEYS)
+    return has_column and any(map(has_id, rows))
+
+
 def has_id(row: Row) -> bool:
     return any(row[1].get(key) not in (None, "") for key in _ID_KEYS)
 
@@ -104,38 +105,72 @@ def document_id(row: Row) -> str:
     return identifier(one_of(fields, _ID_KEYS, place), "the document's 'id'", place)
 
 
-def _other_body(fields: Mapping[str, Any], sections: Collection[str]) -> tuple[str, ...]:
-    if not _CONTENT_KEYS.isdisjoint(fields):
+def document_ids_in(rows: RowColumns) -> list[str]:
+    cells = rows.column(_ID_KEYS)
+    return [
+        (type(cell) is str and cell.strip()) or identifier(cell, "the document's 'id'", place)
+        for cell, place in zip(cells, rows.places, strict=True)
+    ]
+
+
+def _other_body(keys: Collection[str], sections: Collection[str]) -> tuple[str, ...]:
+    if not _CONTENT_KEYS.isdisjoint(keys):
         return ()
-    keys = tuple(key for key in OTHER_BODY_KEYS if key in fields and key not in sections)
-    return keys if len(keys) == 1 else ()
+    others = tuple(key for key in OTHER_BODY_KEYS if key in keys and key not in sections)
+    return others if len(others) == 1 else ()
 
 
-def unread_prose(fields: Mapping[str, Any], sections: Collection[str]) -> dict[str, int]:
-    """The length of each cell that is not read. A code, a date or an address counts as 0."""
-    keys = fields.keys() - _KNOWN_KEYS - {*sections, *_other_body(fields, sections)}
-    cells = {key: str(fields[key] or "") for key in sorted(keys)}
-    return {key: len(cell) if _PROSE.search(cell) else 0 for key, cell in cells.items()}
+def unread_keys(keys: Collection[str], sections: Collection[str]) -> list[str]:
+    return sorted({*keys} - _KNOWN_KEYS - {*sections, *_other_body(keys, sections)})
+
+
+def prose_length(cell: Any) -> int:
+    """A code, a date or an address counts as 0."""
+    return len(text) if _PROSE.search(text := str(cell or "")) else 0
+
+
+def text_columns(rows: RowColumns, sections: Collection[str]) -> dict[str, list[str]]:
+    """The title, the body and each section that any row has, in reading order."""
+    keys = _text_keys(tuple(sections))
+    bodies = {shape: _other_body(shape, sections) or keys["body"] for shape in rows.shapes}
+    for shape, body in bodies.items():
+        if {FEATURES_KEY, *body, *chain(*keys.values())}.isdisjoint(shape):
+            raise HarnessError(
+                f"{rows.place_of(shape)} has no 'title' or 'text'. Its keys: {', '.join(shape)}. "
+                "Rename the column, or put 'columns: {text: NAME}' in a dataset.yaml."
+            )
+    columns, body_keys = {}, set(bodies.values())
+    for name, own in (keys | {"body": min(body_keys, default=())}).items():
+        if name == "body" and len(body_keys) > 1:
+            own_keys = map(bodies.__getitem__, map(tuple, rows.fields))
+            columns[name] = _texts(map(one_of, rows.fields, own_keys, rows.places), name, rows)
+        elif not rows.keys.isdisjoint(own):
+            columns[name] = _texts(rows.column(own), name, rows)
+        elif name in ("title", "body"):
+            columns[name] = [""] * len(rows)
+    longest = (max(map(len, texts), default=0) for texts in columns.values())
+    if sum(longest) > limits.DOCUMENT_CHARACTERS:
+        for place, *texts in zip(rows.places, *columns.values(), strict=True):
+            limits.check_document(sum(map(len, texts)), place)
+    return columns
+
+
+def _texts(cells: Iterable[Any], name: str, rows: RowColumns) -> list[str]:
+    return [
+        cell if type(cell) is str and cell[:1] != "[" and "\r" not in cell else _text(cell, name, p)
+        for cell, p in zip(cells, rows.places, strict=True)
+    ]
+
+
+def ready_features(row: Row) -> str:
+    if not FEATURES.fullmatch(features := str(row[1].get(FEATURES_KEY) or "")):
+        raise HarnessError(f"{row[0]}: {FEATURES_KEY!r} must be of the form '5:0.2 9:1.5'.")
+    return " ".join(features.split())
 
 
 def _document(row: Row, id_: str, sections: Collection[str]) -> Document:
-    place, fields = row
-    columns = _text_keys(tuple(sections))
-    if other_body := _other_body(fields, sections):
-        columns = columns | {"body": other_body}
-    values = {name: one_of(fields, keys, place) for name, keys in columns.items()}
-    if FEATURES_KEY not in fields and all(
-        fields.keys().isdisjoint(keys) for keys in columns.values()
-    ):
-        raise HarnessError(
-            f"{place} has no 'title' or 'text'. Its keys: {', '.join(fields)}. Rename the column, "
-            "or put 'columns: {text: NAME}' in a dataset.yaml."
-        )
-    texts = {name: _text(value, name, place) for name, value in values.items()}
-    check_document(sum(map(len, texts.values())), place)
-    if not FEATURES.fullmatch(features := str(fields.get(FEATURES_KEY) or "")):
-        raise HarnessError(f"{place}: {FEATURES_KEY!r} must be of the form '5:0.2 9:1.5'.")
-    return Document.of_fields(id_, texts, " ".join(features.split()))
+    texts = {name: own[0] for name, own in text_columns(RowColumns([row]), sections).items()}
+    return Document.of_fields(id_, texts, ready_features(row))
 
 
 def documents_from(rows: Iterable[Row], sections: Collection[str] = ()) -> Iterator[Document]:
@@ -144,8 +179,8 @@ def documents_from(rows: Iterable[Row], sections: Collection[str] = ()) -> Itera
         id_ = document_id(row) if has_id(row) else str(row[1].get("document_id") or number)
         document = _document(row, id_, sections)
         lacks_text = "body" in sections and _CONTENT_KEYS.isdisjoint(row[1]) and not document.body
-        for key, length in unread_prose(row[1], sections).items():
-            if lacks_text and length > len(document.title):
+        for key in unread_keys(row[1], sections):
+            if lacks_text and prose_length(row[1][key]) > len(document.title):
                 raise HarnessError(
                     f"{row[0]} has no 'text', and its column {key!r} is not read. In a "
                     f"dataset.yaml, put 'columns: {{text: {key}}}' or 'ignore_columns: [{key}]'."
@@ -154,15 +189,18 @@ def documents_from(rows: Iterable[Row], sections: Collection[str] = ()) -> Itera
         yield document
 
 
-def label_cell(row: Row) -> Any:
-    place, fields = row
-    if fields.keys().isdisjoint(LABEL_KEYS):
+def label_cells(rows: RowColumns) -> list[Any]:
+    for shape in filter(frozenset(LABEL_KEYS).isdisjoint, rows.shapes):
         raise HarnessError(
-            f"{place} has no 'labels'. Its keys: {', '.join(fields)}. Rename the column, or name "
-            "it in a dataset.yaml: under 'columns', or under 'label_columns' if each label has a "
-            "0/1 column. A split with no labels goes under 'ignore_splits'."
+            f"{rows.place_of(shape)} has no 'labels'. Its keys: {', '.join(shape)}. Rename the "
+            "column, or name it in a dataset.yaml: under 'columns', or under 'label_columns' if "
+            "each label has a 0/1 column. A split with no labels goes under 'ignore_splits'."
         )
-    return "" if (cell := one_of(fields, LABEL_KEYS, place)) is None else cell
+    return ["" if cell is None else cell for cell in rows.column(LABEL_KEYS)]
+
+
+def label_cell(row: Row) -> Any:
+    return label_cells(RowColumns([row]))[0]
 
 
 def normal_label(label: str) -> str:

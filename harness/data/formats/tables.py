@@ -84,16 +84,9 @@ def typed_rows(records: Iterable[Mapping[str, Any]], name: str) -> Iterator[Row]
 
 
 def _parquet_rows(path: Path) -> Iterator[Row]:
-    import pyarrow.parquet
+    from harness.data.formats.parquet import parquet_records
 
-    try:
-        with pyarrow.parquet.ParquetFile(path) as file:
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            limits.check_unpacked(sum(group.total_byte_size for group in groups), path)
-            batches = (batch.to_pylist() for batch in file.iter_batches(1000))
-            yield from typed_rows(chain.from_iterable(batches), str(path))
-    except (OSError, pyarrow.ArrowException) as error:
-        raise HarnessError(f"Cannot read {path} as Parquet: {error}") from None
+    return typed_rows(parquet_records(path), str(path))
 
 
 def delimited_rows(
@@ -130,6 +123,9 @@ def _sheet_lines(path: Path, wanted: Collection[str]) -> Iterator[Line]:
             f"{path} spans {sheets[0].dimensions}, past the limit of {limits.SHEET_CELLS:,} cells. "
             "Delete its empty rows and columns, or save it as CSV."
         )
+    # A workbook holds each text once, however many cells have it.
+    values = chain.from_iterable(sheets[0].values)
+    limits.check_unpacked(sum(len(value) for value in values if isinstance(value, str)), path)
     for number, cells in enumerate(sheets[0].iter_rows(), 1):
         place = f"{path}, row {number}"
         yield place, [_sheet_value(cell, place) for cell in cells]

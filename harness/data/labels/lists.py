@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from harness.core.errors import HarnessError
+from harness.core.text_arrays import strings
 from harness.data.description import DatasetSettings
 from harness.data.formats import cells
-from harness.data.formats.rows import checked_labels, multi_hot_error
+from harness.data.formats.rows import checked_labels, multi_hot_error, normal_label
+from harness.data.label_lists import LabelLists
 from harness.data.labels.separators import divided_cells
 from harness.system.progress import log
 
@@ -25,40 +26,68 @@ _NEVER_A_NAME = {"#n/a", "<na>", "\\n"}
 _HIDDEN_LABEL = "-1"
 _SCORE = re.compile(r"0?\.\d+|[01]\.?0*|\d(?:\.\d+)?e-\d+")
 
-# The labels of one document, and its place.
-_Labelled = tuple[str, list[str]]
-
 
 def read_label_lists(
-    written: Sequence[tuple[str, Any]],
-    is_train: Sequence[bool],
+    places: Sequence[str],
+    written: Sequence[Any],
+    is_train: np.ndarray,
     settings: DatasetSettings,
     is_concept: Callable[[str], bool],
-) -> list[list[str]]:
-    """The labels in each of the cells, which are given with their places."""
-    if settings.label_separator != cells.NO_SEPARATOR:
-        texts = ((place, cell) for place, cell in written if isinstance(cell, str))
-        _refuse_multi_hot([(p, c.split()) for p, c in texts if not _may_be_missing(c.strip())])
-    divided = divided_cells(written, settings.label_separator, is_concept, _may_be_missing)
-    rows = [(place, checked_labels(labels, place)) for place, labels in divided]
-    markers = settings.empty_cells
+) -> LabelLists:
+    """The labels in each of the `written` cells."""
+    if any(issubclass(kind, str) for kind in set(map(type, written))):
+        placed = list(zip(places, written, strict=True))
+        if settings.label_separator != cells.NO_SEPARATOR:
+            texts = ((place, cell) for place, cell in placed if isinstance(cell, str))
+            _refuse_multi_hot(row for row in texts if not _may_be_missing(row[1].strip()))
+        divided = divided_cells(placed, settings.label_separator, is_concept, _may_be_missing)
+        written = [labels for _, labels in divided]
+    lists = _checked(places, written)
+    names, markers = strings(lists.names), settings.empty_cells
     if markers is None:
-        markers = _missing_markers(rows, is_concept)
-        if not any(_HIDDEN_LABEL in ids for _, ids in compress(rows, is_train)):
+        markers = _missing_markers(places, lists, names, is_concept)
+        is_hidden = np.array([name == _HIDDEN_LABEL for name in names], bool)
+        if is_hidden.any() and not lists.sums(is_hidden)[is_train].any():
             markers.append(_HIDDEN_LABEL)
-    rows = [(place, [] if len(ids) == 1 and ids[0] in markers else ids) for place, ids in rows]
-    _refuse_multi_hot(rows)
-    lists = [ids for _, ids in rows]
+    if markers:
+        is_marker = np.array([name in markers for name in names], bool)
+        lists = lists.where(~is_marker[lists.codes] | np.repeat(lists.sizes > 1, lists.sizes))
+    counts = {name: n for name, n in zip(names, lists.counts.tolist(), strict=True) if n}
+    if all(map(_holds_scores, counts)):
+        _refuse_multi_hot(zip(places, map(" ".join, lists.lists()), strict=True))
     if settings.label_spelling == "exact":
         return lists
-    usual = _usual_spellings([id_ for ids in lists for id_ in ids if not is_concept(id_)])
+    usual = _usual_spellings({name: n for name, n in counts.items() if not is_concept(name)})
     if usual and not settings.label_spelling:
         raise HarnessError(
             f"The labels {min(usual)!r} and {usual[min(usual)]!r} differ only in spelling. In a "
             "dataset.yaml, put 'label_spelling: loose' if such labels are one, or "
             "'label_spelling: exact' if they are two."
         )
-    return [[usual.get(id_, id_) for id_ in ids] for ids in lists] if usual else lists
+    return lists.renamed([usual.get(name, name) for name in names]) if usual else lists
+
+
+def _checked(places: Sequence[str], written: Sequence[Any]) -> LabelLists:
+    """What `checked_labels` gives for each row. It is called only for rows that it may refuse."""
+
+    def check(rows: Iterable[int]) -> None:
+        for row in rows:
+            checked_labels(written[row], places[row])
+
+    if set(map(type, written)) - {list}:
+        check(range(len(written)))
+    try:
+        lists = LabelLists.of(written)
+    except TypeError:
+        check(range(len(written)))
+        raise
+    names = [name.strip() for name in strings(lists.names)]
+    is_faulty = np.array([not name or "\n" in name for name in names], bool)
+    is_binary = np.array([cells.zero_or_one(name) is not None for name in names], bool)
+    if is_faulty.any() or is_binary.any():
+        is_multi_hot = (lists.sums(is_binary) == lists.sizes) & (lists.sizes > 2)
+        check(np.flatnonzero(is_multi_hot | (lists.sums(is_faulty) > 0)))
+    return lists.renamed(list(map(normal_label, names)))
 
 
 def _may_be_missing(label: str) -> bool:
@@ -66,50 +95,55 @@ def _may_be_missing(label: str) -> bool:
     return label.lower() in _MISSING_MARKERS or label == "None"
 
 
-def _missing_markers(rows: Sequence[_Labelled], is_concept: Callable[[str], bool]) -> list[str]:
+def _missing_markers(
+    places: Sequence[str], lists: LabelLists, names: list[str], is_concept: Callable[[str], bool]
+) -> list[str]:
     """One that also stands beside other labels, or in the taxonomy, is a real label."""
-    alone = Counter(ids[0] for _, ids in rows if len(ids) == 1)
-    in_company = {id_ for _, ids in rows if len(ids) > 1 for id_ in ids if id_ in alone}
-    markers = [m for m in alone if _may_be_missing(m) and not (m in in_company or is_concept(m))]
-    sizes = [len(ids) for _, ids in rows if ids and ids[0] not in markers]
-    several = sum(size > 1 for size in sizes) / max(len(sizes), 1)
-    for marker in markers:
+    alone = np.bincount(lists.codes[lists.starts[:-1][lists.sizes == 1]], minlength=len(names))
+    loners = np.flatnonzero((alone > 0) & (alone == lists.counts)).tolist()
+    codes = [c for c in loners if _may_be_missing(names[c]) and not is_concept(names[c])]
+    markers = [names[code] for code in codes]
+    labelled = np.count_nonzero(lists.sizes) - alone[codes].sum()
+    several = np.count_nonzero(lists.sizes > 1) / max(labelled, 1)
+    for code, marker in zip(codes, markers, strict=True):
         # Only where labels often come together does it tell that this one never does.
-        is_telling = several >= 0.5 or several * alone[marker] >= 5
+        is_telling = several >= 0.5 or several * alone[code] >= 5
         if not (is_telling or marker.lower() in _NEVER_A_NAME):
-            place = next(place for place, ids in rows if ids == [marker])
             raise HarnessError(
-                f"{place}: {marker!r} may be a label, or mean that there is none. In a "
-                "dataset.yaml, put 'empty_cells: []' if it is a label, or "
+                f"{places[lists.first_rows()[code]]}: {marker!r} may be a label, or mean that "
+                "there is none. In a dataset.yaml, put 'empty_cells: []' if it is a label, or "
                 f'"empty_cells: {markers}" if it is none.'
             )
-        log.info("%d documents have only %r, which is read as no label.", alone[marker], marker)
+        log.info("%d documents have only %r, which is read as no label.", alone[code], marker)
     return markers
 
 
-def _refuse_multi_hot(rows: Sequence[_Labelled]) -> None:
+def _holds_scores(text: str) -> bool:
+    return all(_SCORE.fullmatch(v) or cells.zero_or_one(v) is not None for v in text.split())
+
+
+def _refuse_multi_hot(texts: Iterable[tuple[str, str]]) -> None:
     """Every row has the same length, and holds nothing but 0s and 1s, or scores."""
-    filled = [row for row in rows if row[1]]
-    lengths = {len(" ".join(ids).split()) for _, ids in filled}
-    if len(lengths) != 1 or lengths == {1}:
-        return
-    every_value = (value for _, ids in filled for value in " ".join(ids).split())
-    if all(_SCORE.fullmatch(v) or cells.zero_or_one(v) is not None for v in every_value):
-        raise multi_hot_error(filled[0][0])
+    places: dict[int, str] = {}
+    for place, text in texts:
+        if not _holds_scores(text):
+            return
+        if length := len(text.split()):
+            places.setdefault(length, place)
+    if len(places) == 1 and 1 not in places:
+        raise multi_hot_error(*places.values())
 
 
 def _loose_spelling(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().removesuffix(".0").strip("'\".")
 
 
-def _usual_spellings(labels: list[str]) -> dict[str, str]:
+def _usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """For each label that is more often spelt in a slightly different way, that spelling."""
-    # Hashes find the few suspects, without a table of millions of strings.
-    hashes = np.fromiter(map(hash, labels), np.int64)
-    _, firsts, counts = np.unique(hashes, return_index=True, return_counts=True)
-    keys = np.fromiter((hash(_loose_spelling(labels[first])) for first in firsts), np.int64)
+    # Hashes find the few suspects, without a second table of millions of strings.
+    keys = np.fromiter(map(hash, map(_loose_spelling, counts)), np.int64)
     _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-    suspects = [(-counts[n], labels[firsts[n]]) for n in np.flatnonzero(sizes[groups] > 1)]
+    suspects = [(-counts[label], label) for label in compress(counts, sizes[groups] > 1)]
     first: dict[str, str] = {}
     usual = {
         label: first.setdefault(_loose_spelling(label), label) for _, label in sorted(suspects)

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
 from eurovoc import Level, Thesaurus
-from harness.core.document_table import DocumentTable
+from harness.core.document_table import document_ids
 from harness.core.documents import Split, indicator_matrix
 from harness.core.errors import HarnessError
 from harness.core.labels import LabelSpace
 from harness.core.scores import NO_LABEL
 from harness.core.vocabulary import NOT_FOUND, Vocabulary, positions_in
 from harness.data.corpus import Corpus
+from harness.data.label_lists import LabelLists
 from harness.data.names import LabelSpaceName, SplitName
 
 _LEVELS: dict[str, Level] = {"concepts": "concept", "subdomains": "subdomain", "domains": "domain"}
@@ -27,22 +26,16 @@ def task_splits(
     labels, gold = _gold_labels(name, task, corpus, thesaurus, label_space)
     pa.default_memory_pool().release_unused()  # Arrow would keep what its hash tables took.
     splits = {}
-    for split, examples in corpus.splits.items():
-        documents, days, excluded = [example.document for example in examples], None, None
+    for split, examples in corpus.tables.items():
+        documents, days, excluded = examples.documents, None, None
         if corpus.dates:
-            days = np.array([corpus.dates[document.id].toordinal() for document in documents], int)
+            days = np.array([corpus.dates[id_].toordinal() for id_ in document_ids(documents)], int)
         if corpus.excluded and task == "concepts":
-            excluded = _indicators(
-                _lists([corpus.excluded.get(d.id, ()) for d in documents]), labels
-            )
-        splits[split] = Split(
-            DocumentTable.of(documents).with_packed_features(), gold[split], days, excluded
-        )
+            lists = [corpus.excluded.get(id_, ()) for id_ in document_ids(documents)]
+            excluded = _indicators(LabelLists.of(lists), labels)
+        # A table of its own, since a user may change it.
+        splits[split] = Split(documents.with_packed_features()[:], gold[split], days, excluded)
     return labels, splits
-
-
-def _lists(rows: list[Sequence[str]]) -> pa.ListArray:
-    return pa.array(rows, pa.list_(pa.large_string()))
 
 
 def _declared_ids(thesaurus: Thesaurus, *, with_deprecated: bool) -> pa.Array:
@@ -55,11 +48,8 @@ def _declared_ids(thesaurus: Thesaurus, *, with_deprecated: bool) -> pa.Array:
 def _gold_labels(
     name: str, task: str, corpus: Corpus, thesaurus: Thesaurus | None, label_space: LabelSpaceName
 ) -> tuple[LabelSpace, dict[SplitName, sparse.csr_array]]:
-    written = {
-        split: _lists([example.labels for example in examples])
-        for split, examples in corpus.splits.items()
-    }
-    occurring = pa.concat_arrays([each.values for each in written.values()])
+    written = {split: examples.labels for split, examples in corpus.tables.items()}
+    occurring = pa.concat_arrays([lists.used_names for lists in written.values()])
     if not len(occurring):
         raise HarnessError(f"No document of {name} has a label.")
     declared = _declared_ids(thesaurus, with_deprecated=True) if thesaurus else occurring
@@ -91,8 +81,8 @@ def _gold_labels(
     return labels, {split: _as_ones(matrix @ upwards) for split, matrix in gold.items()}
 
 
-def _indicators(lists: pa.ListArray, labels: LabelSpace) -> sparse.csr_array:
-    columns, pointers = labels.columns_of(lists.values), lists.offsets.to_numpy()
+def _indicators(lists: LabelLists, labels: LabelSpace) -> sparse.csr_array:
+    columns, pointers = labels.columns_of(lists.names)[lists.codes], lists.starts
     is_label = columns != NO_LABEL  # An excluded label may lie outside the label space.
     pointers = np.concatenate([[0], is_label.cumsum()]).astype(np.int32)[pointers]
     arrays = (np.ones(is_label.sum(), np.float32), columns[is_label], pointers)

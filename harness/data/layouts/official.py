@@ -12,14 +12,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from harness.core.document_table import document_ids
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
 from harness.core.limits import bounded_lines, check_document
 from harness.data.corpus import Corpus
+from harness.data.examples import Examples
 from harness.data.formats import jsonl
 from harness.data.formats.rows import Example
 from harness.data.layouts.filters import filtered_labels
-from harness.data.names import SplitName
+from harness.data.names import SPLITS, SplitName
 from harness.data.splitting.rules import SplitRule, fill_splits
 from harness.data.splitting.samples import sample_rows
 from harness.metrics.frequency import Propensity
@@ -132,17 +136,17 @@ def official_corpus(
         for split, examples in splits.items()
         for row, labels in filtered_labels(folder, split, len(examples), count, encoding).items()
     }
-    if rule and "validation" not in splits:
-        splits = fill_splits(splits, rule)
-    elif "validation" not in splits:
-        train = splits["train"]
-        ids = [example.document.id for example in train]
-        rows = set(sample_rows(ids, validation_size(len(train))))
-        splits["train"] = [example for row, example in enumerate(train) if row not in rows]
-        splits["validation"] = [train[row] for row in rows]
+    tables = {split: Examples.of(examples) for split, examples in splits.items()}
+    if rule and "validation" not in tables:
+        tables = fill_splits(tables, rule)
+    elif "validation" not in tables:
+        train = tables["train"]
+        rows = sample_rows(document_ids(train.documents), validation_size(len(train)))
+        tables["train"] = train.take(np.delete(np.arange(len(train)), rows))
+        tables["validation"] = train.take(rows)
         log.info("Taking %d validation documents out of the training split.", len(rows))
-    evaluated = (example.document.id for example in (*splits["validation"], *splits["test"]))
+    evaluated = (id_ for split in SPLITS[1:] for id_ in document_ids(tables[split].documents))
     names = {str(n): name.strip() or str(n) for n, name in enumerate(official.label_names)}
     return Corpus(
-        splits, names, excluded={i: sorted(excluded[i]) for i in evaluated if i in excluded}
+        tables, names, excluded={i: sorted(excluded[i]) for i in evaluated if i in excluded}
     )

@@ -4,114 +4,143 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from harness.core.document_table import DocumentTable, any_features, joined_texts
 from harness.core.documents import Document
 from harness.core.features import feature_bytes
+from harness.core.text_arrays import spans_of_size, strings, text_array
+from harness.system.threads import map_in_threads
 
 # A number or a date that is not part of a word, as the 4 of log4j is.
 _NUMBER = re.compile(r"\d(?<![a-z_\d]\d)[\d.,:/-]*+(?: \w{3,10} \d{4})?(?![a-z])")
+_MAY_HAVE_NUMBER = r"[0-9[:^ascii:]]"  # Other scripts have digits of their own.
 _CHARACTERS_PER_NUMBER = 10  # With more numbers than this, they are what the text says.
 _LONG_TEXT = 64  # Characters. Two such texts are not equal but for their numbers by chance.
-# A shingle is a run of 8 characters. Near-copies share most of theirs, which MinHash estimates.
-_LEAST_SHARED, _FEWEST_SHINGLES, _MOST_SHINGLES = 0.7, 16, 256
-_BANDS, _ROWS = 16, 4
-# The generator whose output NumPy keeps the same in every release, since splits depend on it.
-_MIXERS = np.random.RandomState(0).randint(0, 2**64, _BANDS * _ROWS, np.uint64) | np.uint64(1)
-_SAMPLE_FOR_BOILERPLATE, _SLOT_BITS = 1000, 22
+_SAMPLE_FOR_BOILERPLATE = 1000
+_BYTES_AT_ONCE = 500_000
+_NO_KEY = 0
 
 
 def repeated_in(documents: Sequence[Document], others: Sequence[Document]) -> np.ndarray:
     """Whether each document has an exact copy among the `others`."""
 
-    def opening(document: Document) -> str:
-        return _plain(document.text[:400])[:100]
+    def openings(table: DocumentTable) -> Iterator[np.ndarray]:
+        for batch in _batches(table):
+            starts = strings(pc.utf8_slice_codeunits(joined_texts(batch), 0, 400))
+            yield _hashes(text[:100] for text in _plain(starts))
 
-    # Every run asks this, and the openings spare it the reading of most texts.
-    openings = set(map(opening, documents))
-    known = {_content_key(other) for other in others if opening(other) in openings} - {None}
-    return np.array([_content_key(document) in known for document in documents], bool)
+    def keys(table: DocumentTable) -> np.ndarray:
+        return _together(_content_keys(own, _plain_texts(own)) for own in _batches(table))
+
+    own, other = DocumentTable.of(documents), DocumentTable.of(others)
+    # Every run asks this, and the openings spare it the reading of most long texts.
+    may_repeat = _is_in(_together(openings(other)), _together(openings(own)))
+    own_keys = keys(own)
+    return _is_in(own_keys, keys(other.take(np.flatnonzero(may_repeat)))) & (own_keys != _NO_KEY)
 
 
-def _content_key(document: Document) -> int | None:
-    """Equal for exact copies, whatever their case and spacing. An empty document has none."""
-    content = feature_bytes(document), _plain(document.text)
-    return hash(content) if any(content) else None
-
-
-def copy_groups(documents: Sequence[Document], *, near: bool = True) -> np.ndarray:
-    """A number for each document, which it shares with its copies and its `near` copies."""
-    firsts = [_first_with_same(map(_content_key, documents))]
+def copy_groups(*parts: Sequence[Document], near: bool = True) -> np.ndarray:
+    """For each document of the `parts`, a number that its copies and `near` copies share."""
+    tables = list(map(DocumentTable.of, parts))
+    batches, count = [own for table in tables for own in _batches(table)], sum(map(len, tables))
     if near:
-        firsts += _near_copies(documents)
-    rows = np.tile(np.arange(len(documents)), len(firsts))
-    columns = np.concatenate(firsts)
-    linked = rows != columns
-    links = (np.ones(linked.sum(), bool), (rows[linked], columns[linked]))
-    graph = sparse.coo_array(links, shape=(len(documents), len(documents)))
-    return connected_components(graph, directed=False)[1]
+        firsts = _near_copies(tables, batches)
+    else:
+        keys = _together(_content_keys(batch, _plain_texts(batch)) for batch in batches)
+        firsts = iter([_first_with_same(keys)])
+    rows, columns = [], []
+    for first in firsts:
+        rows.append(linked := np.flatnonzero(first != np.arange(count)))
+        columns.append(first[linked])
+    links = (np.ones(sum(map(len, rows)), bool), (np.concatenate(rows), np.concatenate(columns)))
+    return connected_components(sparse.coo_array(links, shape=(count, count)), directed=False)[1]
 
 
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+def _batches(table: DocumentTable) -> Iterator[DocumentTable]:
+    return map(table.take, spans_of_size(table.text_bytes + 20, _BYTES_AT_ONCE))
 
 
-def _without_numbers(document: Document) -> str:
-    text = _plain(document.text)
-    rest, count = _NUMBER.subn("0", text)
-    return rest if count * _CHARACTERS_PER_NUMBER <= len(rest) else text
+def _hashes(values: Iterable[object]) -> np.ndarray:
+    return np.fromiter(map(hash, values), np.int64)
 
 
-def _first_with_same(keys: Iterable[Hashable | None]) -> np.ndarray:
-    first: dict[Hashable, int] = {}
-    rows = (row if key is None else first.setdefault(key, row) for row, key in enumerate(keys))
-    return np.fromiter(rows, np.intp)
+def _together(hashes: Iterable[np.ndarray]) -> np.ndarray:
+    return np.concatenate([np.empty(0, np.int64), *hashes])
 
 
-def _near_copies(documents: Sequence[Document]) -> Iterator[np.ndarray]:
-    """Several times over: for each document, the row of a near-copy, or else its own."""
-    is_boilerplate = _boilerplate(documents)
-    signatures = np.zeros((len(documents), len(_MIXERS)), np.uint32)
-    long_texts = []
-    for row, text in enumerate(map(_without_numbers, documents)):
-        long_texts.append(hash(text) if len(text) >= _LONG_TEXT else None)
-        shingles = _shingles(text)
-        own = shingles[~is_boilerplate[_slots(shingles)]][:_MOST_SHINGLES]
-        if len(own) >= _FEWEST_SHINGLES:
-            signatures[row] = (own[:, None] * _MIXERS).min(axis=0) >> np.uint64(32)
-    yield _first_with_same(long_texts)
-    rows, is_signed = np.arange(len(documents)), signatures.any(axis=1)
-    # Each document is compared with one other in each band, and never with all.
-    for band in np.split(signatures, _BANDS, axis=1):
-        _, firsts, groups = np.unique(
-            band @ _MIXERS[:_ROWS], return_index=True, return_inverse=True
-        )
-        shared = (signatures == signatures[firsts[groups]]).mean(axis=1)
-        yield np.where(is_signed & (shared >= _LEAST_SHARED), firsts[groups], rows)
+def _is_in(hashes: np.ndarray, known: np.ndarray) -> np.ndarray:
+    return pc.is_in(hashes, pa.array(known)).to_numpy(zero_copy_only=False)
 
 
-def _shingles(text: str) -> np.ndarray:
-    """Their hashes in order, so that the first few are a sample that similar texts agree on."""
-    hashes = np.frombuffer(text.encode("utf-32-le", "replace"), "<u4").astype(np.uint64)
-    for step in (1, 2, 4):
-        hashes = hashes[:-step] * _MIXERS[step] + hashes[step:]
-    hashes *= _MIXERS[0]
-    hashes = np.sort(hashes ^ (hashes >> np.uint64(32)))
-    return hashes[np.diff(hashes, prepend=np.uint64(0)) != 0]
+def _plain(texts: Iterable[str]) -> list[str]:
+    folded = map(str.casefold, map(partial(unicodedata.normalize, "NFC"), texts))
+    return list(map(" ".join, map(str.split, folded)))
 
 
-def _slots(shingles: np.ndarray) -> np.ndarray:
-    return shingles & np.uint64(2**_SLOT_BITS - 1)
+def _plain_texts(documents: DocumentTable) -> list[str]:
+    return _plain(strings(joined_texts(documents)))
 
 
-def _boilerplate(documents: Sequence[Document]) -> np.ndarray:
-    """The shingles of a footer or a form that many documents have. It makes none a copy."""
-    sample = documents[:: max(1, len(documents) // _SAMPLE_FOR_BOILERPLATE)]
-    counts = np.zeros(2**_SLOT_BITS, np.uint16)
-    for document in sample:
-        counts[_slots(_shingles(_without_numbers(document)))] += 1
-    return counts > max(10, len(sample) // 10)
+def _content_keys(documents: DocumentTable, plain: Sequence[str]) -> np.ndarray:
+    """Equal for exact copies, whatever their case and spacing. An empty document has none."""
+    keys = np.where(np.fromiter(map(bool, plain), bool), _hashes(plain), _NO_KEY)
+    if any_features(documents):
+        for row, features in enumerate(map(feature_bytes, documents)):
+            if features:
+                keys[row] = hash((features, plain[row]))
+    return keys
+
+
+def _without_numbers(plain: Sequence[str]) -> list[str]:
+    texts = list(plain)
+    may_have = pc.match_substring_regex(text_array(plain).view(pa.large_binary()), _MAY_HAVE_NUMBER)
+    for row in pc.indices_nonzero(may_have).to_pylist():
+        rest, count = _NUMBER.subn("0", texts[row])
+        if count * _CHARACTERS_PER_NUMBER <= len(rest):
+            texts[row] = rest
+    return texts
+
+
+def _first_with_same(keys: np.ndarray) -> np.ndarray:
+    rows, groups = np.arange(len(keys)), pa.array(keys).dictionary_encode().indices.to_numpy()
+    # Groups are numbered as they first occur.
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
+    return np.where(keys == _NO_KEY, rows, firsts[groups])
+
+
+def _near_copies(
+    tables: Sequence[DocumentTable], batches: Sequence[DocumentTable]
+) -> Iterator[np.ndarray]:
+    """Several times over: for each document, the row of a copy or a near-copy, or else its own."""
+    from harness.data.splitting import min_hash  # numba is slow to import.
+
+    count = sum(map(len, tables))
+    step, sample = max(1, count // _SAMPLE_FOR_BOILERPLATE), []
+    for table, start in zip(tables, accumulate(map(len, tables), initial=0), strict=False):
+        sample += _without_numbers(_plain_texts(table.take(slice(-start % step, None, step))))
+    left_out = min_hash.boilerplate(sample)
+    keys, long_keys = np.empty(count, np.int64), np.empty(count, np.int64)
+    signatures = np.zeros((count, min_hash.SIGNATURE), np.uint32)
+    starts = list(accumulate(map(len, batches), initial=0))
+
+    def examine(number: int) -> None:
+        rows, plain = slice(*starts[number : number + 2]), _plain_texts(batches[number])
+        keys[rows], texts = _content_keys(batches[number], plain), _without_numbers(plain)
+        is_long = np.fromiter(map(len, texts), int) >= _LONG_TEXT
+        long_keys[rows] = np.where(is_long, _hashes(texts), _NO_KEY)
+        min_hash.sign(texts, left_out, signatures[rows])
+
+    # One thread runs the compiled part while the other has the interpreter.
+    map_in_threads(examine, range(len(batches)), "Finding copies", threads=2)
+    yield _first_with_same(keys)
+    yield _first_with_same(long_keys)
+    yield from min_hash.similar_rows(signatures)

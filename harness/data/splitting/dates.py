@@ -10,7 +10,11 @@ from datetime import date, datetime
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
+
+from harness.core.document_table import document_ids
 from harness.core.errors import HarnessError
+from harness.data.examples import Examples
 from harness.data.formats.rows import Example
 from harness.data.names import SplitName
 
@@ -73,13 +77,11 @@ def first_dates(
 
 def split_by_date(
     examples: Sequence[Example], dates: Mapping[str, date], starts: Mapping[SplitName, date]
-) -> dict[SplitName, list[Example]]:
-    splits: dict[SplitName, list[Example]] = {name: [] for name in starts}
-    splits["train"] = []
-    latest_first = sorted(starts, key=starts.__getitem__, reverse=True)
-    for example in examples:
-        day = dates[example.document.id]
-        splits[next((name for name in latest_first if day >= starts[name]), "train")].append(
-            example
-        )
-    return splits
+) -> dict[SplitName, Examples]:
+    table = Examples.of(examples)
+    days = np.array([dates[id_].toordinal() for id_ in document_ids(table.documents)], int)
+    splits, is_left = {}, np.ones(len(table), bool)
+    for name in sorted(starts, key=starts.__getitem__, reverse=True):
+        is_own = is_left & (days >= starts[name].toordinal())
+        splits[name], is_left = table.where(is_own), is_left & ~is_own
+    return splits | {"train": table.where(is_left)}

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any, Self
 
+import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from harness.core.config import Config
+from harness.core.document_table import document_ids
 from harness.core.errors import HarnessError
-from harness.data.formats.rows import Example
+from harness.core.text_arrays import strings
+from harness.data.examples import Examples
 from harness.data.names import SPLITS, SplitName
 from harness.data.splitting.copies import copy_groups
 from harness.data.splitting.dates import date_parts, first_dates, first_day, split_by_date
@@ -43,10 +45,10 @@ class SplitRule(Config):
 
 
 def fill_splits(
-    splits: Mapping[SplitName, list[Example]],
+    splits: Mapping[SplitName, Examples],
     rule: SplitRule,
     dates: Mapping[str, date] | None = None,
-) -> dict[SplitName, list[Example]]:
+) -> dict[SplitName, Examples]:
     """Take each missing split out of the training documents."""
     shares: dict[SplitName, float] = {"validation": rule.validation, "test": rule.test}
     shares = {name: share for name, share in shares.items() if not splits.get(name)}
@@ -55,7 +57,7 @@ def fill_splits(
     if dates:
         written = zip(SPLITS[1:], (rule.validation_from, rule.test_from), strict=True)
         given = {n: first_day(date_parts(cell, f"split.{n}_from")) for n, cell in written if cell}
-        days = [dates[example.document.id] for example in splits["train"]]
+        days = [dates[id_] for id_ in document_ids(splits["train"].documents)]
         starts = first_dates(days, shares, given)
         return dict(splits) | split_by_date(splits["train"], dates, starts)
     return dict(splits) | _deal(
@@ -64,26 +66,38 @@ def fill_splits(
 
 
 def _deal(
-    examples: Sequence[Example], shares: Mapping[SplitName, float], seed: int
-) -> dict[SplitName, list[Example]]:
+    examples: Examples, shares: Mapping[SplitName, float], seed: int
+) -> dict[SplitName, Examples]:
     """Line documents up by their rarest label, and give each to the split furthest behind."""
-    counts = Counter(label for example in examples for label in example.labels)
-    copies = defaultdict(list)  # They stay together, or a test document could be trained on.
-    ordered = sorted(examples, key=lambda example: example.document.id)
-    for example, group in zip(ordered, copy_groups([e.document for e in ordered]), strict=True):
-        copies[group].append(example)
-
-    def drawn(text: str) -> bytes:
-        return hashlib.sha256(ascii((seed, text)).encode()).digest()
-
-    def place(example: Example) -> tuple[tuple[int, bytes], bytes]:
-        rarest = min(((counts[name], drawn(name)) for name in example.labels), default=(0, b""))
-        return rarest, drawn(example.document.id)
-
-    dealt: dict[SplitName, list[Example]] = {name: [] for name in shares}
+    examples = examples.by_id()
+    # Copies stay together, or a test document could be trained on.
+    _, firsts, groups, sizes = np.unique(
+        copy_groups(examples.documents), return_index=True, return_inverse=True, return_counts=True
+    )
     # One text must not make up most of a split that is scored.
-    largest = max(10, min(shares.values()) * len(examples) / 2)
-    for same in sorted(copies.values(), key=lambda same: (len(same) <= largest, place(same[0]))):
-        behind = min(shares, key=lambda name: len(dealt[name]) / shares[name])
-        dealt[behind if len(same) <= largest else "train"] += same
-    return dealt
+    is_small = sizes <= max(10, min(shares.values()) * len(examples) / 2)
+    drawn = _drawn(document_ids(examples.documents.take(firsts)), seed)
+    order = np.lexsort([*drawn, _rarest_labels(examples, seed)[firsts], is_small])
+    names, parts, homes = list(shares), list(shares.values()), []
+    counts, progress = [0] * len(names), [0.0] * len(names)
+    for size, is_dealt in zip(sizes[order].tolist(), is_small[order].tolist(), strict=True):
+        homes.append(home := progress.index(min(progress)) if is_dealt else names.index("train"))
+        counts[home] += size
+        progress[home] = counts[home] / parts[home]
+    own_homes = np.array(homes)[np.argsort(order)][groups]
+    return {name: examples.where(own_homes == home) for home, name in enumerate(names)}
+
+
+def _drawn(texts: Iterable[str], seed: int) -> np.ndarray:
+    """Keys for `np.lexsort` that put the texts in the order of their seeded hashes."""
+    hashes = b"".join(hashlib.sha256(f"({seed}, {text!a})".encode()).digest() for text in texts)
+    return np.frombuffer(hashes, ">u8").reshape(-1, 4)[:, 1::-1].T.astype(np.uint64)
+
+
+def _rarest_labels(examples: Examples, seed: int) -> np.ndarray:
+    """For each document, the place of its rarest label among all, or -1 if it has none."""
+    labels = examples.labels
+    places = np.argsort(np.lexsort([*_drawn(strings(labels.names), seed), labels.counts]))
+    rarest, is_labelled = np.full(len(labels), -1), labels.sizes > 0
+    rarest[is_labelled] = np.minimum.reduceat(places[labels.codes], labels.starts[:-1][is_labelled])
+    return rarest

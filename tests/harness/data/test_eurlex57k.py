@@ -89,8 +89,8 @@ def test_the_second_load_comes_from_the_cache_and_a_damaged_one_is_replaced(fold
     with monkeypatch.context() as patch:
         patch.delattr(eurlex57k, "read_splits")
         assert load_eurlex57k() == first
-    for path in Path("cache").rglob("*.arrow"):
-        path.write_bytes(path.read_bytes().replace(b"two", b"owt"))
+    (entry,) = Path("cache").rglob("v*[!k]")
+    entry.write_bytes(entry.read_bytes().replace(b"two", b"owt"))
     assert load_eurlex57k() == first
 
 

@@ -14,9 +14,9 @@ from harness.data.labels.lists import read_label_lists
 
 
 def read(cells, concepts=(), **options):
-    written = [(f"line {n}", cell) for n, cell in enumerate(cells, 1)]
+    places, is_train = [f"line {n + 1}" for n in range(len(cells))], np.ones(len(cells), bool)
     chosen = DatasetSettings(label_spelling="exact", **options)
-    return read_label_lists(written, [True] * len(cells), chosen, set(concepts).__contains__)
+    return read_label_lists(places, cells, is_train, chosen, set(concepts).__contains__).lists()
 
 
 def corpora(names):

@@ -11,6 +11,7 @@ from itertools import zip_longest
 import numpy as np
 
 from harness.core.errors import HarnessError
+from harness.core.limits import check_unpacked
 from harness.data.formats import jsonl
 from harness.data.formats.arff import Attribute, read_header, read_rows
 from harness.data.formats.arff_labels import label_columns
@@ -47,7 +48,11 @@ class Arff(FileFormat):
         inputs = {column: own for column, own in enumerate(attributes) if column not in labels}
         rows = list(_completed(read_rows(lines, len(attributes)), attributes))
         if text := _text_columns(inputs, [cells for _, cells in rows]):
-            return _with_text(rows, labels, inputs, text)
+            content = _with_text(rows, labels, inputs, text)
+            # A sparse row stands for an attribute's first value without spelling it out.
+            cells = (cell for _, fields in content.rows for cell in fields.values())
+            check_unpacked(sum(len(cell) for cell in cells if isinstance(cell, str)), file.path)
+            return content
         return _with_features(rows, labels, inputs)
 
 
