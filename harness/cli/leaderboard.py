@@ -21,6 +21,7 @@ def leaderboard(
     approaches: options.ApproachesOption = None,
     metrics: options.MetricsOption = None,
     task: options.OnlyTaskOption = None,
+    track: options.TrackOption = None,
     names: options.NamesOption = None,
     summary: Annotated[
         bool, typer.Option("--summary", help="One table of approaches by data sets.")
@@ -33,7 +34,7 @@ def leaderboard(
     from harness.reports.tables.selection import Selection
 
     filters: dict[str, Any] = {"datasets": datasets, "approaches": approaches, "metrics": metrics}
-    filters |= {"names": options.display_names(names), "task": task}
+    filters |= {"names": options.display_names(names), "task": task, "track": track}
     if form == "html":  # The page opens on the summary in any case.
         from harness.reports.site.page import leaderboard_html
 
@@ -52,7 +53,6 @@ def _print_csv(rows: Sequence[Mapping[str, Any]]) -> None:
 
 
 def _print_summary(summary: "harness.Summary", form: str) -> None:
-
     if form == "markdown":
         print(summary.to_markdown(), end="")
     elif form == "latex":

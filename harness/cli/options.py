@@ -1,7 +1,7 @@
 """Options that several verbs share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -70,6 +70,10 @@ PerDocumentOption = Annotated[
 ]
 PrecisionOption = Annotated[
     float | None, typer.Option(help="Select labels so that about this share is right, such as 0.9.")
+]
+TrackOption = Annotated[
+    Literal["defaults", "tuned", "free", "all"] | None,
+    typer.Option(help="Show this track. Without it, a summary shows the first that has a run."),
 ]
 OnlyTaskOption = Annotated[str | None, typer.Option("--task", help="Show only this task.")]
 

@@ -9,8 +9,11 @@ from harness.reports.tables.table import Table
 TERMS = {
     "Approach": "The method. Below it stand its recipe (a named set of settings) with any changes, "
     "and its backbone (a pretrained model). Click a row for the command that repeats it.",
-    "Mean rank": "The approach's place in each column, averaged over the data sets that all shown "
-    "approaches have. 1 is best.",
+    "Mean rank": "The approach's place in each column, averaged over the data sets. 1 is best, and "
+    "a cell without a value ranks last.",
+    "defaults": "The track of each approach's default recipe, with nothing set for the data set.",
+    "tuned": "The track of settings that a study tuned on validation, in the time shown.",
+    "free": "The track of all other runs, such as a paper's recipe or settings found by hand.",
     "vs. best": "A paired test of the first metric against the best row, corrected for the number "
     "of rows. It covers the choice of test documents, and seeds where a row has several. "
     '"Not separable" is no tie: there are too few documents or seeds to rule out chance.',
@@ -44,7 +47,9 @@ LEGEND = (
     "training document. Where a tagger may pick every listed term, label or not, it has a table of "
     "its own. An outdated row comes from an earlier version of the code, so its command gives "
     "other figures today. An imported row holds another system's predictions, with no time or "
-    "hardware of ours."
+    "hardware of ours. The track says how a row's settings came about: as the approach's defaults, "
+    "tuned on validation for the time shown, or free. A + B is the approach B correcting the "
+    "scores of A."
 )
 
 PROTOCOLS = {

@@ -2,32 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.data.registry import info_of
 from harness.evaluation.protocols import PROTOCOLS
 from harness.metrics.registry import find_metric, units_of
 from harness.reports.formats.html import table_html
 from harness.reports.formats.latex import PREAMBLE, latex
 from harness.reports.formats.markdown import markdown
 from harness.reports.glossary import LEGEND
+from harness.reports.tables.absences import FINISHED, Absence
+from harness.reports.tables.additions import absence_lines, additions_to, homeless
 from harness.reports.tables.captions import copies_note, data_note, title_of
 from harness.reports.tables.entries import Entry, Row
-from harness.reports.tables.grouping import grouped_tables, ranked_tables
+from harness.reports.tables.grouping import read_board
 from harness.reports.tables.ranking import Layout, hardware_note, marks_note, ranking_table
 from harness.reports.tables.selection import EVERYTHING, Names, Selection
 from harness.reports.tables.standings import standings
-from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, caveats_note
+from harness.reports.tables.table import NOTHING, AnyCell, Score, Table, caveats_note
+from harness.store.non_results import NonResult
 from harness.store.records import RunRecord
 
 if TYPE_CHECKING:
     import pandas
 
+_USUAL = {"defaults", FINISHED}
 _FACTS = ("vs. best", "Training documents", "Time")
-WIDE = Layout(("Approach", "Backbone", "Recipe"), (*_FACTS, "Hardware", "Run"))
+WIDE = Layout(("Approach", "Backbone", "Recipe"), (*_FACTS, "Track", "Hardware", "Run"))
 TERMINAL = Layout(("Approach",), (*_FACTS, "Run"), most_metrics=3, is_narrow=True)
 PAPER = Layout(("Method",), most_metrics=4, has_marks=True)
 
@@ -35,41 +38,28 @@ PAPER = Layout(("Method",), most_metrics=4, has_marks=True)
 def leaderboard_tables(
     results: Path, selection: Selection = EVERYTHING, layout: Layout = WIDE
 ) -> list[Table]:
-    ranked, tables = ranked_tables(results, selection), []
-    for rows in ranked:
+    board, tables = read_board(results, selection), []
+    for rows in (ranked := board.ranked):
         metrics = selection.metrics_of(rows, layout.most_metrics)
-        table = ranking_table(rows, metrics, layout, selection)
+        added = additions_to(rows, ranked, board.absences, metrics, selection)
+        table = ranking_table(rows, metrics, layout, selection, added.lines)
         note = data_note(rows, ranked) + caveats_note(table.cells)
         if layout.has_marks:
             note = marks_note(rows, table.cells)
             note += copies_note(rows, selection)
         elif layout.is_narrow:
             note = hardware_note(rows) + note
-        tables.append(replace(table, title=title_of(rows, selection), note=note))
-    return tables + published(ranked, selection)
+        tables.append(replace(table, title=title_of(rows, selection), note=note + added.note))
+    return tables + [absence_table(own, selection) for own in homeless(board.absences, ranked)]
 
 
-def published(ranked: Sequence[Sequence[Row]], selection: Selection = EVERYTHING) -> list[Table]:
-    """Published results, if any of the runs is on their task and no approach was chosen."""
-    if selection.approaches:
-        return []
-    records = (rows[0].record for rows in ranked)
-    tables = []
-    for name in dict.fromkeys(record.dataset for record in records if record.task == "concepts"):
-        results = info.published if (info := info_of(name)) else ()
-        for protocol in dict.fromkeys(result.protocol for result in results):
-            own = [result for result in results if result.protocol == protocol]
-            metrics = list(dict.fromkeys(metric for result in own for metric in result.metrics))
-            if not (metrics := [m for m in selection.metrics or metrics if m in metrics]):
-                continue
-            rows: list[list[AnyCell]] = []
-            for result in own:
-                values = {name: Cell(value, str(value)) for name, value in result.metrics.items()}
-                cells = (values.get(metric, NOTHING) for metric in metrics)
-                rows.append([result.method, *cells, result.source])
-            title = f"Published by others, not run here: {name}, concepts, {protocol}"
-            tables.append(Table(["Method", *metrics, "Source"], rows, title))
-    return tables
+def absence_table(absences: Sequence[Absence], selection: Selection) -> Table:
+    """For a data set on which no run gave a result."""
+    first, added = absences[0].first, absence_lines(absences, 1, selection)
+    rows = [[o.name, o.backbone or "-", o.recipe, o.track, o.mark] for o in added.lines]
+    title = f"{selection.dataset_name(first)}, {first.task}: no run gave a result"
+    header = ["Approach", "Backbone", "Recipe", "Track", "Result"]
+    return Table(header, rows, title, added.note.strip())
 
 
 def leaderboard_markdown(results: Path, selection: Selection = EVERYTHING) -> str:
@@ -95,6 +85,12 @@ def _as_json(
         "seed": record.seed,
         "dataset": record.dataset,
         "name": selection.approach_name(row),
+        "track": record.track,
+        "status": FINISHED,
+        "cause": None,
+        "tuning_trials": record.tuning and record.tuning.trials,
+        "tuning_minutes": record.tuning and record.tuning.minutes,
+        "tuning_budget_minutes": record.tuning and record.tuning.budget_minutes,
         "imported": bool(record.imported),
         "approach_version": trained.approach_version if trained else row.recipe_name,
         "synthetic": record.synthetic,
@@ -126,6 +122,18 @@ def _as_json(
     }
 
 
+def _absence_as_json(run: NonResult, name: str, keys: Iterable[str]) -> dict[str, Any]:
+    """It has all the `keys` of a result, with None for what only a result has."""
+    same = ("approach", "backbone", "recipe", "overrides", "seed", "dataset", "track", "status")
+    same_too = ("cause", "approach_version", "task", "seconds")
+    return (
+        dict.fromkeys(keys)
+        | {key: getattr(run, key) for key in (*same, *same_too)}
+        | {"name": name, "sample": run.sample or "full", "hardware": str(run.hardware)}
+        | {"tuning_budget_minutes": run.tuning_minutes, "metrics": {}}
+    )
+
+
 def _json_rows(rows: Sequence[Row], selection: Selection) -> Iterator[dict[str, Any]]:
     headline, protocol = rows[0].ranking_metric, PROTOCOLS[rows[0].evaluation.protocol]
     tested = dict.fromkeys([headline, *protocol.tested_metrics(rows[0].record.headline)])
@@ -150,15 +158,16 @@ class LeaderboardRows(list[dict[str, Any]]):
 
     def _repr_html_(self) -> str:
         about = ["dataset", "protocol", "sample", "name", "backbone", "recipe", "seed"]
-        about += [key for key in ("refit", "rule") if any(row[key] for row in self)]
+        about += [key for key in ("refit", "rule") if any(row.get(key) for row in self)]
+        about += [key for key in ("track", "status") if {row[key] for row in self} - _USUAL]
         names = dict.fromkeys(name for row in self for name in row["metrics"])
         if len(names) > 8:
-            usual = [*(row["headline"] for row in self), "nDCG@5", "P@1", "micro-F1"]
+            usual = [*(row.get("headline") for row in self), "nDCG@5", "P@1", "micro-F1"]
             names = dict.fromkeys(name for name in usual if name in names)
         metrics = list(filter(None, map(find_metric, names)))
         rows: list[list[AnyCell]] = [
             [
-                *(NOTHING if row[key] is None else str(row[key]) for key in about),
+                *(NOTHING if row.get(key) is None else str(row[key]) for key in about),
                 *(
                     Score(
                         metric,
@@ -185,6 +194,7 @@ def leaderboard(
     metrics: Names = None,
     names: Mapping[str, str] | None = None,
     task: str | None = None,
+    track: str | None = None,
 ) -> LeaderboardRows:
     """List every run, as `harness leaderboard --format json` does.
 
@@ -197,11 +207,13 @@ def leaderboard(
     names : mapping of str to str, optional
         The "name" of an approach's rows.
     task : {"concepts", "subdomains", "domains"}, optional
+    track : {"defaults", "tuned", "free", "all"}, optional
 
     Returns
     -------
     list of dict
         One row for each run, protocol and test sample. Compare only rows with the same "table".
+        A run that gave no result has no metrics, and its "status" and "cause" say why.
         The list has the method `to_pandas`.
 
     Raises
@@ -209,6 +221,10 @@ def leaderboard(
     HarnessError
         If the folder does not exist, or no run passes a filter.
     """
-    selection = Selection.of(datasets, approaches, metrics, names, task)
-    tables = grouped_tables(Path(results), selection)
-    return LeaderboardRows(line for rows in tables for line in _json_rows(rows, selection))
+    selection = Selection.of(datasets, approaches, metrics, names, task, track)
+    tables, absences = read_board(Path(results), selection)
+    lines = LeaderboardRows(line for rows in tables for line in _json_rows(rows, selection))
+    keys = list(lines[0]) if lines else []
+    for absence in absences:
+        lines += (_absence_as_json(o, selection.absence_name(absence), keys) for o in absence.seeds)
+    return lines

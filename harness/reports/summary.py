@@ -3,76 +3,113 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from harness.core.errors import HarnessError
-from harness.data.names import TASKS
-from harness.metrics.names import ZERO_SHOT
+from harness.metrics.registry import metric_named
 from harness.reports.formats.html import table_html
 from harness.reports.formats.latex import PREAMBLE, latex
 from harness.reports.formats.markdown import markdown
-from harness.reports.tables.choice import best_on_validation
-from harness.reports.tables.entries import Row
-from harness.reports.tables.grouping import grouped_tables
-from harness.reports.tables.ranking import marks_note, scores_of
+from harness.reports.ranks import Ranking, rank_methods
+from harness.reports.tables.absences import FINISHED
+from harness.reports.tables.grouping import Board, read_board
+from harness.reports.tables.published import numbered, published_cell, sources_note
+from harness.reports.tables.ranking import machine_letters, marks_note
 from harness.reports.tables.selection import Names, Selection, short_approach
 from harness.reports.tables.standings import oriented
+from harness.reports.tables.summary_columns import (
+    Method,
+    SummaryColumn,
+    method_of,
+    summary_columns,
+    summary_task,
+)
 from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, number
+from harness.reports.tables.tracks import comparable
+from harness.store.tracks import TRACKS
 
 if TYPE_CHECKING:
     import pandas
 
-# An approach, or one of its recipes that the user has named. And whether it is imported.
-_Method = tuple[str, bool]
-
-
-@dataclass(frozen=True)
-class SummaryColumn:
-    dataset: str  # As it is shown.
-    metric: str
-    rows: Mapping[_Method, Row]
-    is_ranked: bool  # Whether its metric is the one that the mean rank goes by.
-
-    @cached_property
-    def cells(self) -> dict[_Method, Score]:
-        scores = scores_of(list(self.rows.values()), self.metric, has_marks=True)
-        return dict(zip(self.rows, scores, strict=True))
+PUBLISHED = "Best published (not ranked)"
 
 
 class Summary:
-    """Approaches by data sets, the best mean rank first. `summary` makes one."""
+    """The approaches of one track by data sets, the best mean rank first. `summary` makes one.
 
-    def __init__(self, _tables: Sequence[Sequence[Row]], _selection: Selection) -> None:
-        self._selection, self.columns = _selection, _columns(_tables, _selection)
+    Attributes
+    ----------
+    ranking : Ranking
+        With `mean_ranks`, `time_ranks`, `friedman_p`, `critical_difference`, the `groups` of a
+        critical-difference diagram, and the methods that are `unbeaten` in quality and time.
+    """
+
+    def __init__(self, _board: Board, _selection: Selection) -> None:
+        board, self._track_note = comparable(_board, _selection)
+        self._selection, self.columns = _selection, summary_columns(board, _selection)
         self._rows = {m: row for column in self.columns[::-1] for m, row in column.rows.items()}
-        self._common = [c for c in self.columns if c.is_ranked and len(c.rows) == len(self._rows)]
-        methods = list(self._rows)
-        tasks = {row.record.task for row in self._rows.values()}
-        by_table = [[_method(r, _selection) for r in t if r.record.task in tasks] for t in _tables]
+        self._absent = {m: own[0] for column in self.columns for m, own in column.absences.items()}
+        methods = list(self._rows | self._absent)
+        self._names = self._distinct_names(methods)
+        task = summary_task(board)
+        by_table = [
+            [method_of(row, _selection) for row in rows if row.record.task == task]
+            for rows in board.tables
+        ]
         self._has_chosen = any(len(set(own)) < len(own) for own in by_table)
-        self._left_out = sorted({m[0] for own in by_table for m in own if m not in self._rows})
-        ranks = [rankdata([-oriented(c.rows[m], c.metric) for m in methods]) for c in self._common]
-        self.ranks = (
-            dict(zip(methods, np.mean(ranks, axis=0).tolist(), strict=True)) if ranks else {}
-        )
-        self.methods = sorted(methods, key=lambda method: (self.ranks.get(method, 0), method))
+        self._left_out = sorted({m.key for own in by_table for m in own if m not in self._names})
+        # Labelling with no training documents is another problem, which few approaches attempt.
+        ranked = [column for column in self.columns if column.is_ranked]
+        self._counted = [column for column in ranked if _has_training(column)] or ranked
+        self.ranking = self._ranking(methods)
+        ranks = self.ranking.mean_ranks
+        self.ranks = {method: ranks[self.name(method)] for method in methods if ranks}
+        self.methods = sorted(methods, key=lambda m: (self.ranks.get(m, 0), self.name(m)))
 
-    def name(self, method: _Method, marks_import: bool = True) -> str:
+    def _plain_name(self, method: Method) -> str:
+        names = self._selection.names
+        if row := self._rows.get(method):
+            run, variant = row.record, row.variant or row.recipe_name
+            approaches = run.approach, short_approach(run)
+        else:
+            absent = self._absent[method].first
+            variant, approaches = absent.recipe, (absent.approach, short_approach(absent))
+        if method.key in names and method.key not in approaches:
+            return names[method.key]
+        name = names.get(method.key, names.get(approaches[0], approaches[1]))
+        name = self._selection.stacked(method.stacked_on, name)
+        return name if method.key in approaches else f"{name} ({variant})"
+
+    def _distinct_names(self, methods: list[Method]) -> dict[Method, str]:
+        """Lines of one name are told apart by their track, and failing that by their key."""
+        names = {method: self._plain_name(method) for method in methods}
+        for field in ("track", "key", "stacked_on"):
+            values = defaultdict(set)
+            for method, name in names.items():
+                values[name, method.is_imported].add(getattr(method, field))
+            for method, name in list(names.items()):
+                if len(values[name, method.is_imported]) > 1:
+                    names[method] += f" [{getattr(method, field)}]"
+        return names
+
+    def _ranking(self, methods: list[Method]) -> Ranking:
+        quality, seconds = np.full((2, len(self._counted), len(methods)), np.nan)
+        for line, column in enumerate(self._counted):
+            for place, method in enumerate(methods):
+                if row := column.rows.get(method):
+                    quality[line, place] = oriented(row, column.metric)
+                    seconds[line, place] = np.nan if row.seconds is None else row.seconds
+        datasets = [column.dataset for column in self._counted]
+        return rank_methods(list(map(self.name, methods)), datasets, quality, seconds)
+
+    def name(self, method: Method, marks_import: bool = True) -> str:
         """What a table calls a `method`, one of `methods`. `marks_import` adds "(imported)"."""
-        row, (key, is_imported) = self._rows[method], method
-        name = self._selection.names.get(key)
-        if name is None:
-            name = self._selection.names.get(row.record.approach, short_approach(row.record))
-            if key not in (row.record.approach, short_approach(row.record)):
-                name += f" ({row.variant or row.recipe_name})"
-        return f"{name} (imported)" if is_imported and marks_import else name
+        name = self._names[method]
+        return f"{name} (imported)" if method.is_imported and marks_import else name
 
     def headings(self, column: SummaryColumn) -> list[str]:
         """The data set and the metric of a `column`, which is one of `columns`."""
@@ -80,18 +117,65 @@ class Summary:
 
     @property
     def scores(self) -> list[Score]:
-        """Every value of the table."""
+        """Every value of a run in the table."""
         return [score for column in self.columns for score in column.cells.values()]
 
     @property
+    def track_note(self) -> str:
+        """Which track the table holds, or which line is of which."""
+        by_track = {t: [self.name(m) for m in self.methods if m.track == t] for t in TRACKS}
+        lists = "; ".join(f"{t} has {', '.join(own)}" for t, own in by_track.items() if own)
+        return self._track_note or f"Lines of different tracks had unequal effort: {lists}."
+
+    @property
     def rank_note(self) -> str:
-        """Which data sets the mean rank covers."""
-        if not self._common:
-            return "There is no mean rank, since no data set has all of these approaches."
-        if len(self._common) == sum(column.is_ranked for column in self.columns):
-            return "The mean rank is over all data sets."
-        names = ", ".join(column.dataset for column in self._common)
-        return f"The mean rank is over the data sets that all rows have: {names}."
+        """Which data sets the mean rank covers, what the tests say, and the unbeaten methods."""
+        if not self._counted:
+            return "There is no mean rank, since no data set has a value."
+        covered = "all data sets"
+        if len(self._counted) < len({c.source for c in self.columns}) or self._has_samples():
+            covered = ", ".join(self.ranking.datasets)
+        parts = [f"The mean rank is over {covered}."]
+        if any(len(column.rows) < len(self.methods) for column in self._counted):
+            parts.append("A cell without a value ranks last, and - means not run.")
+        rows = [row for column in self._counted for row in column.rows.values()]
+        if len(self.methods) > 1:
+            doubts = ["come from several machines"] if machine_letters(rows) else []
+            if any(record.warm_cache for row in rows for record in row.trained):
+                doubts.append("partly leave out cached work")
+            doubt = f", though the times {' and '.join(doubts)}" if doubts else ""
+            unbeaten = ", ".join(self.ranking.unbeaten)
+            parts.append(self.ranking.note)
+            parts.append(f"Unbeaten in mean rank by both quality and time{doubt}: {unbeaten}.")
+        return " ".join(filter(None, parts))
+
+    def _has_samples(self) -> bool:
+        """Whether a metric has several columns on one data set."""
+        return max(Counter((c.source, c.metric) for c in self.columns).values()) > 1
+
+    @property
+    def published(self) -> list[Cell]:
+        """The best published figure of each column. Empty if no column has one."""
+        marks = numbered(self._sources().values())
+        cells = [
+            published_cell(own, c.metric, marks[self._sources()[c.dataset, c.metric]])
+            if (own := c.published)
+            else NOTHING
+            for c in self.columns
+        ]
+        return cells if marks else []
+
+    def _sources(self) -> dict[tuple[str, str], str]:
+        return {
+            (column.dataset, column.metric): f"{own.method}: {own.source}"
+            for column in self.columns
+            if (own := column.published)
+        }
+
+    @property
+    def published_note(self) -> str:
+        """The source and the caveats of each published figure."""
+        return sources_note(list(self._sources().values())).strip()
 
     @property
     def note(self) -> str:
@@ -100,7 +184,7 @@ class Summary:
 
     def _note(self, best: str) -> str:
         rows = [row for column in self.columns for row in column.rows.values()]
-        parts = [marks_note(rows, self.scores, best), self.rank_note]
+        parts = [self.track_note, marks_note(rows, self.scores, best), self.rank_note]
         if variants := [text for method in self.methods for text in self._variants(method)]:
             parts.append(f"The runs: {'; '.join(variants)}.")
         if self._has_chosen:
@@ -110,13 +194,13 @@ class Summary:
             parts.append(f"Of an approach's several recipes, the best on validation{by} is shown.")
         if self._left_out:
             parts.append(f"Left out, with no value here: {', '.join(self._left_out)}.")
-        return " ".join(parts)
+        return " ".join(filter(None, [*parts, self.published_note]))
 
-    def _variants(self, method: _Method) -> list[str]:
-        datasets = defaultdict(list)
+    def _variants(self, method: Method) -> list[str]:
+        datasets: dict[str, dict[str, None]] = defaultdict(dict)
         for column in self.columns:
-            if column.is_ranked and (row := column.rows.get(method)):
-                datasets[row.variant].append(column.dataset)
+            if row := column.rows.get(method):
+                datasets[row.variant_within_track][column.dataset] = None
         places = {variant: f" on {', '.join(names)}" for variant, names in datasets.items()}
         return [
             f"{self.name(method)} ({variant}){place if len(places) > 1 else ''}"
@@ -124,19 +208,23 @@ class Summary:
             if variant
         ]
 
-    def _cells(self, method: _Method) -> list[Cell | Score]:
-        return [column.cells.get(method, NOTHING) for column in self.columns]
-
-    def _rank(self, method: _Method) -> Cell:
-        return number(self.ranks[method], 2) if self.ranks else NOTHING
+    def _lines(self) -> list[tuple[str, Cell, list[Cell | Score]]]:
+        """The name, the mean rank and the cells of each."""
+        lines = [
+            (
+                self.name(method),
+                number(self.ranks[method], 2) if self.ranks else NOTHING,
+                [column.cell(method) for column in self.columns],
+            )
+            for method in self.methods
+        ]
+        return [*lines, (PUBLISHED, NOTHING, [*self.published])] if self.published else lines
 
     def to_table(self) -> Table:
         """The table for formats in which * stands for bold."""
-        header = ["Approach", "Mean rank", *(" ".join(self.headings(c)) for c in self.columns)]
-        rows: list[list[AnyCell]] = [
-            [self.name(method), self._rank(method), *self._cells(method)] for method in self.methods
-        ]
-        return Table(header, rows, "Summary", self._note("has a *"))
+        headings = (" ".join(self.headings(column)).strip() for column in self.columns)
+        rows: list[list[AnyCell]] = [[name, rank, *cells] for name, rank, cells in self._lines()]
+        return Table(["Approach", "Mean rank", *headings], rows, "Summary", self._note("has a *"))
 
     def to_markdown(self) -> str:
         """The table as Markdown."""
@@ -145,56 +233,91 @@ class Summary:
     def to_latex(self) -> str:
         """A `table*` environment, for the packages booktabs and graphicx."""
         headings = [["Method", ""], *map(self.headings, self.columns)]
-        rows: list[list[AnyCell]] = [[self.name(m), *self._cells(m)] for m in self.methods]
+        rows: list[list[AnyCell]] = [[name, *cells] for name, _, cells in self._lines()]
         if self.ranks:
             headings.append(["Mean rank", ""])
-            rows = [[*row, self._rank(m)] for row, m in zip(rows, self.methods, strict=True)]
+            rows = [[name, *cells, rank] for name, rank, cells in self._lines()]
         header, subheader = zip(*headings, strict=True)
         return PREAMBLE + latex(Table(header, rows, note=self.note), subheader)
 
     def to_pandas(self) -> pandas.DataFrame:
-        """Means over seeds, as fractions, with the columns (data set, metric)."""
+        """The runs' means over seeds, as fractions, with the columns (data set, metric).
+
+        Where a run gave no result, the column (data set, "status") says why.
+        """
         import pandas
 
-        values = [[cell.value for cell in self._cells(method)] for method in self.methods]
+        values = [[column.cell(m).value for column in self.columns] for m in self.methods]
         index = pandas.Index([*map(self.name, self.methods)], name="approach")
         columns = pandas.MultiIndex.from_tuples(
             [tuple(self.headings(column)) for column in self.columns], names=["dataset", "metric"]
         )
         table = pandas.DataFrame(values, index, columns, dtype=float)
         table["mean rank", ""] = [self.ranks.get(method, np.nan) for method in self.methods]
+        for column in self.columns:
+            if column.absences:
+                table[column.dataset, "status"] = [_status(column, m) for m in self.methods]
         return table
 
     def to_json(self) -> list[dict[str, Any]]:
-        """One object for each approach, with the runs behind each of its values."""
-        return [
+        """One object for each approach, with the runs behind each of its values.
+
+        Published figures follow in an object of their own, whose "published" is true.
+        """
+        ranking = self.ranking
+        tests = {key: getattr(ranking, key) for key in ("friedman_p", "critical_difference")}
+        unbeaten = ranking.unbeaten
+        lines = [
             {
-                "approach": method[0],
-                "name": self.name(method),
-                "imported": method[1],
+                "approach": method.key,
+                "name": (name := self.name(method)),
+                "track": method.track,
+                "imported": method.is_imported,
+                "published": False,
                 "mean_rank": self.ranks.get(method),
+                "time_rank": ranking.time_ranks.get(name),
+                "is_unbeaten": name in unbeaten,
+                **tests,
                 "cells": [
-                    {
-                        "dataset": row.record.dataset,
-                        "sample": row.evaluation.sample,
-                        "metric": column.metric,
-                        "mean": (score := column.cells[method]).value,
-                        "deviation": score.deviation,
-                        "is_best": score.is_best,
-                        "is_worse": score.standing == "lower",
-                        "is_untested": score.standing == "untested",
-                        "in_mean_rank": any(column is other for other in self._common),
-                        "runs": [entry.record.run for entry in row.entries],
-                        "calibrated": not row.is_uncalibrated,
-                        "refit": row.is_refitted,
-                        "rule": (rule := row.record.rule) and rule.model_dump(exclude_none=True),
-                    }
+                    self._cell_json(column, method)
                     for column in self.columns
-                    if (row := column.rows.get(method))
+                    if method in column.rows or method in column.absences
                 ],
             }
             for method in self.methods
         ]
+        if published := [_published_json(column) for column in self.columns if column.published]:
+            about = {"name": PUBLISHED, "published": True, "cells": published}
+            lines.append(dict.fromkeys(lines[0]) | about)
+        return lines
+
+    def _cell_json(self, column: SummaryColumn, method: Method) -> dict[str, Any]:
+        cell: dict[str, Any] = _EMPTY_CELL | {
+            "dataset": column.source,
+            "metric": column.metric,
+            "status": _status(column, method),
+            "in_mean_rank": any(column is other for other in self._counted),
+        }
+        if absences := column.absences.get(method):
+            cause = " ".join(dict.fromkeys(own.cause for own in absences))
+            return cell | {"cause": cause, "runs": []}
+        row, score = column.rows[method], column.cells[method]
+        studies = [record.tuning for record in row.trained if record.tuning]
+        if studies:
+            cell["tuning_trials"] = sum(study.trials for study in studies) / len(studies)
+            cell["tuning_minutes"] = sum(study.minutes for study in studies) / len(studies)
+        return cell | {
+            "sample": row.evaluation.sample,
+            "mean": score.value,
+            "deviation": score.deviation,
+            "is_best": score.is_best,
+            "is_worse": score.standing == "lower",
+            "is_untested": score.standing == "untested",
+            "runs": [entry.record.run for entry in row.entries],
+            "calibrated": not row.is_uncalibrated,
+            "refit": row.is_refitted,
+            "rule": (rule := row.record.rule) and rule.model_dump(exclude_none=True),
+        }
 
     def __repr__(self) -> str:
         return self.to_markdown()
@@ -203,55 +326,33 @@ class Summary:
         return table_html(self.to_table())
 
 
-def _columns(tables: Sequence[Sequence[Row]], selection: Selection) -> list[SummaryColumn]:
-    task = min((rows[0].record.task for rows in tables), key=TASKS.index, default=None)
-    by_data = defaultdict(list)
-    for rows in tables:
-        record, evaluation = rows[0].record, rows[0].evaluation
-        is_fair = evaluation.sample != ZERO_SHOT and evaluation.choices != "listed"
-        if record.task == task and is_fair:
-            by_data[record.data_fingerprint].append(rows)
-    names = {
-        key: selection.dataset_name(own[0][0].record, short=True) for key, own in by_data.items()
-    }
-    uses, columns = Counter(names.values()), []
-    for fingerprint, own_tables in by_data.items():
-        name = names[fingerprint]
-        if uses[name] > 1:
-            name += f" [{fingerprint[:6]}]"
-        if task != TASKS[0]:
-            name += f", {task}"
-        metrics = selection.metrics or [own_tables[0][0].record.headline]
-        for metric in metrics:
-            shown: set[_Method] = set()
-            # The whole test split comes first. A sample follows only for an approach that needs it.
-            for rows in own_tables:
-                if (chosen := _representatives(rows, metric, selection)).keys() - shown:
-                    label = name + _sample_mark(rows[0], is_second=bool(shown))
-                    columns.append(SummaryColumn(label, metric, chosen, metric == metrics[0]))
-                    shown |= chosen.keys()
-    return columns
+# Every cell in JSON has these keys.
+_EMPTY_CELL: dict[str, Any] = dict.fromkeys(
+    (
+        *("dataset", "sample", "metric", "status", "cause", "mean", "deviation", "is_best"),
+        *("is_worse", "is_untested", "in_mean_rank", "runs", "calibrated", "refit", "rule"),
+        *("tuning_trials", "tuning_minutes", "source"),
+    )
+)
 
 
-def _sample_mark(row: Row, *, is_second: bool) -> str:
-    if (sample := row.evaluation.sample) != "full":
-        return f" (sample {sample})"
-    return f" [thesaurus {(row.record.thesaurus_fingerprint or 'none')[:6]}]" if is_second else ""
+def _published_json(column: SummaryColumn) -> dict[str, Any]:
+    own = column.published
+    assert own
+    mean = round(own.metrics[column.metric] / metric_named(column.metric).scale, 9)
+    about = {"status": "published", "source": f"{own.method}: {own.source}", "runs": []}
+    place = {"dataset": column.source, "metric": column.metric, "in_mean_rank": False}
+    return _EMPTY_CELL | place | about | {"mean": mean}
 
 
-def _method(row: Row, selection: Selection) -> _Method:
-    return selection.method_key(row), bool(row.record.imported)
+def _status(column: SummaryColumn, method: Method) -> str:
+    if method in column.absences:
+        return column.cell(method).text
+    return FINISHED if method in column.rows else "not run"
 
 
-def _representatives(rows: Sequence[Row], metric: str, selection: Selection) -> dict[_Method, Row]:
-    by_method = defaultdict(list)
-    for row in rows:
-        by_method[_method(row, selection)].append(row)
-    # One row serves all of a data set's columns, so that a line of the table is one system.
-    chosen = {
-        method: best_on_validation(own, selection.metrics) for method, own in by_method.items()
-    }
-    return {method: row for method, row in chosen.items() if row.mean(metric) is not None}
+def _has_training(column: SummaryColumn) -> bool:
+    return any(row.record.split_sizes["train"] for row in column.rows.values())
 
 
 def summary(
@@ -262,6 +363,7 @@ def summary(
     metrics: Names = None,
     names: Mapping[str, str] | None = None,
     task: str | None = None,
+    track: str | None = None,
 ) -> Summary:
     """Make one table of approaches by data sets, as `harness leaderboard --summary` does.
 
@@ -273,19 +375,22 @@ def summary(
         As for `leaderboard`. By default, each data set has its headline metric.
     names : mapping of str to str, optional
         What to call an approach, a data set or a metric.
+    track : {"defaults", "tuned", "free", "all"}, optional
+        By default, the first of the three that has a run, and all the chosen `approaches`.
+        "all" gives an approach a line for each track.
 
     Returns
     -------
     Summary
-        With `to_latex`, `to_markdown` and `to_pandas`.
+        With `to_latex`, `to_markdown`, `to_pandas` and `ranking`.
 
     Raises
     ------
     HarnessError
-        If no run passes the filters.
+        If no run passes the filters, or no track has all the chosen `approaches`.
     """
-    selection = Selection.of(datasets, approaches, metrics, names, task)
-    table = Summary(grouped_tables(Path(results), selection), selection)
+    selection = Selection.of(datasets, approaches, metrics, names, task, track)
+    table = Summary(read_board(Path(results), selection), selection)
     if not table.columns:
         raise HarnessError(f"{results} holds no run with a value to show. `harness run` makes one.")
     return table

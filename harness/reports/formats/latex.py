@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from harness.core.strings import one_line
-from harness.reports.tables.table import Cell, Score, Table, is_numeric, text_of
+from harness.reports.tables.table import NOTHING, Cell, Score, Table, is_numeric, text_of
 
 PREAMBLE = "% Needs \\usepackage{booktabs,graphicx}.\n"
 # A table of more characters than this is scaled down to the width of the text.
@@ -54,13 +54,15 @@ def _line(cells: Sequence[str]) -> str:
 
 def _score(cell: Cell | Score) -> str:
     """The number, and what follows it in a column of its own, so that the numbers line up."""
+    if isinstance(cell, Cell) and cell != NOTHING:  # A published figure, or why there is none.
+        return rf"\multicolumn{{2}}{{c}}{{\textit{{{escaped(text_of(cell))}}}}}"
     if not isinstance(cell, Score) or cell.value is None:
         return "-- & "
     number = rf"\textbf{{{cell.number}}}" if cell.is_best else cell.number
     after = f"^{{{escaped(cell.mark).strip('$')}}}" if cell.mark else ""
     if cell.deviation is not None:
         after += rf"_{{\pm {cell.metric.format(cell.deviation)}}}"
-    caveat = rf"\,{{\tiny {escaped(cell.caveat)}}}" if cell.caveat else ""
+    caveat = rf"\,{{\tiny {escaped(cell.small_print)}}}" if cell.small_print else ""
     return f"{number} & ${after}${caveat}" if after else f"{number} & {caveat}"
 
 
@@ -71,7 +73,8 @@ def latex(table: Table, subheader: Sequence[str] = ()) -> str:
     for place, cells in enumerate(table.columns):
         headings, texts = [line[place] for line in head], [text_of(cell) for cell in cells]
         if any(isinstance(cell, Score) for cell in cells):
-            alignment, texts = alignment + "r@{}l", [_WIDEST_SCORE]
+            beside = [c.effort if isinstance(c, Score) else text_of(c) for c in cells]
+            alignment, texts = alignment + "r@{}l", [_WIDEST_SCORE, *beside]
             spanning = (rf"\multicolumn{{2}}{{c}}{{{escaped(text)}}}" for text in headings)
             columns.append([*spanning, *map(_score, cells)])
         else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,16 +15,18 @@ from harness.reports import glossary
 from harness.reports.figures.charts import KINDS
 from harness.reports.figures.styles import SeriesStyles
 from harness.reports.formats.html import render
-from harness.reports.leaderboard import published
+from harness.reports.leaderboard import absence_table
 from harness.reports.site.charts import ChartLayout, ChartLayouts
-from harness.reports.summary import Summary
+from harness.reports.summary import PUBLISHED, Summary
+from harness.reports.tables.additions import Line, additions_to, homeless
 from harness.reports.tables.captions import data_note, documents_of
 from harness.reports.tables.entries import Row
-from harness.reports.tables.grouping import grouped_tables, ranked_tables
+from harness.reports.tables.grouping import Board, grouped_tables, read_board
 from harness.reports.tables.ranking import Layout, hardware_note, marks_legend, ranking_table
-from harness.reports.tables.selection import EVERYTHING, Selection
+from harness.reports.tables.selection import ALL_TRACKS, EVERYTHING, Selection
 from harness.reports.tables.standings import in_order
 from harness.reports.tables.table import Table, caveats_note
+from harness.reports.tables.tracks import tracks_in
 from harness.store.records import Record
 
 _LAYOUT = Layout(
@@ -49,7 +51,8 @@ class View:
     explanation: str
     columns: list[Column]
     rows: list[Row]
-    table: Table  # The cells of those rows and columns.
+    unranked: list[Line]
+    table: Table  # The cells of those rows, and then of those lines.
     note: str
     charts: list[ChartLayout]
 
@@ -60,7 +63,7 @@ class Panel:
     name: str
     description: str
     views: list[View]
-    published: list[Table]
+    without_results: list[Table]
 
 
 def _direction_of(metric: str) -> int:
@@ -97,10 +100,9 @@ def _view_title(rows: Sequence[Row]) -> tuple[str, str]:
     return f"{task}{title}, {documents_of(rows[0])}", " ".join(filter(None, sentences))
 
 
-def _view(
-    rows: Sequence[Row], ranked: Sequence[Sequence[Row]], selection: Selection, charts: ChartLayouts
-) -> View:
-    metrics = _metric_columns(rows, selection)
+def _view(rows: Sequence[Row], board: Board, selection: Selection, charts: ChartLayouts) -> View:
+    metrics, ranked = _metric_columns(rows, selection), board.tables
+    added = additions_to(rows, ranked, board.absences, list(metrics), selection)
     terms, is_sampled = glossary.TERMS, any(row.is_sampled for row in rows)
     columns = [
         *metrics.values(),
@@ -119,13 +121,13 @@ def _view(
     is_plotted = rows[0].evaluation.sample != ZERO_SHOT
     layouts = [charts.of(title, chart) for title, chart in drawn if is_plotted]
     ordered = in_order(rows, next(iter(metrics)))
-    table = ranking_table(rows, list(metrics), _LAYOUT, selection)
+    table = ranking_table(rows, list(metrics), _LAYOUT, selection, added.lines)
     note = (
         f"Test metrics {units_of(metrics)}. Brackets hold a 95% bootstrap interval over documents, "
         "and n/a means that a run does not give the metric. "
-        f"{hardware_note(rows)}{data_note(rows, ranked)}{caveats_note(table.cells)}"
+        f"{hardware_note(rows)}{data_note(rows, ranked)}{caveats_note(table.cells)}{added.note}"
     )
-    return View(*_view_title(rows), columns, ordered, table, note, layouts)
+    return View(*_view_title(rows), columns, ordered, added.lines, table, note, layouts)
 
 
 def _description(record: Record) -> str:
@@ -140,20 +142,39 @@ def _description(record: Record) -> str:
     return " ".join(facts)
 
 
+def _summaries(board: Board, selection: Selection) -> dict[str, Summary]:
+    """One for each track, by its title."""
+    if selection.track == ALL_TRACKS:
+        found = {"All tracks": Summary(board, selection)}
+    else:
+        found = {
+            f"Track: {track}": Summary(board, replace(selection, track=track))
+            for track in tracks_in(board)
+        }
+    return {title: summary for title, summary in found.items() if summary.columns}
+
+
 def leaderboard_html(results: Path, selection: Selection = EVERYTHING) -> str:
-    ranked, by_dataset = ranked_tables(results, selection), defaultdict(list)
-    for rows in ranked:
+    board, by_dataset = read_board(results, selection), defaultdict(list)
+    board = Board(board.ranked, board.absences)
+    for rows in board.tables:
         by_dataset[rows[0].record.dataset].append(rows)
-    charts, panels = ChartLayouts(SeriesStyles(grouped_tables(results)), selection), []
+    charts, panels = ChartLayouts(SeriesStyles(grouped_tables(results)), selection), {}
     for dataset, tables in by_dataset.items():
         record = tables[0][0].record
         about = dataset, selection.dataset_name(record, short=True), _description(record)
-        views = [_view(rows, ranked, selection, charts) for rows in tables]
-        panels.append(Panel(*about, views, published(tables, selection)))
+        views = [_view(rows, board, selection, charts) for rows in tables]
+        panels[dataset] = Panel(*about, views, [])
+    for absences in homeless(board.absences, board.tables):
+        first = absences[0].first
+        empty = Panel(first.dataset, selection.dataset_name(first, short=True), "", [], [])
+        panel = panels.setdefault(first.dataset, empty)
+        panel.without_results.append(absence_table(absences, selection))
     return render(
         "leaderboard.html",
-        summary=Summary(ranked, selection),
-        panels=panels,
+        summaries=_summaries(board, selection),
+        published_name=PUBLISHED,
+        panels=list(panels.values()),
         markers=charts.markers,
         terms=glossary.TERMS,
         describe_metric=glossary.describe_metric,

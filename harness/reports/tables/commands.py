@@ -17,6 +17,7 @@ from harness.plugins.recipes import recipes_of
 from harness.plugins.registry import built_in_version, file_approach, with_file
 from harness.runs.request import Request
 from harness.store.records import Record, RunRecord
+from harness.store.tracks import TUNED_RECIPE
 from harness.system.files import digest_files
 
 
@@ -29,14 +30,22 @@ def command_of(record: Record) -> str | None:
     approach = record.approach
     if file_approach(approach) and "approach" in record.paths:
         approach = with_file(approach, record.paths["approach"])
-    command = Request.of(
+    request = Request.of(
         approach,
         backbone=record.backbone and _source(record, "backbone", known_backbones()),
         dataset=_source(record, "dataset", dataset_names()),
         task=record.task,
         seed=record.seed,
         **_settings(record),
-    ).command
+    )
+    command = request.command
+    if record.track == "tuned" and (tuning := record.tuning):
+        # Its settings alone would give a row of the free track.
+        study = request.model_copy(update={"overrides": {}, "sample": None})
+        limit = ["--trials", str(tuning.trials)]
+        if tuning.budget_minutes is not None:
+            limit = ["--minutes", f"{tuning.budget_minutes:g}"]
+        command = shlex.join(["harness", "tune", *study.arguments()[1:], *limit])
     # A blend looks for its members there.
     if record.members and (results := record.paths.get("results", "results")) != "results":
         command += f" --results {shlex.quote(results)}"
@@ -56,7 +65,9 @@ def _source(record: RunRecord, option: str, known: Collection[str]) -> str:
 
 def _settings(record: RunRecord) -> dict[str, Any]:
     options: dict[str, Any] = {"overrides": record.overrides}
-    if record.recipe.startswith("file:"):
+    if record.recipe == TUNED_RECIPE:
+        options = {"overrides": _every_setting(record)}
+    elif record.recipe.startswith("file:"):
         file = _unchanged_recipe(record)
         options |= {"config": file} if file else {"overrides": _every_setting(record)}
     elif built_in_version(record.approach) and record.recipe not in recipes_of(record.approach):

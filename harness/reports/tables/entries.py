@@ -22,8 +22,10 @@ from harness.plugins.parts import nested_versions
 from harness.plugins.registry import built_in_version, is_outdated
 from harness.reports.tables.keys import TableKey, known_label_fingerprints, table_key
 from harness.reports.tables.per_document import PerDocument, RunStatistics
+from harness.store.added_settings import PART, sections
 from harness.store.folders import IMPORTED, Run
 from harness.store.records import Record, RunRecord
+from harness.store.tracks import Track
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,17 @@ def recorded_interval(metrics: Metrics, name: str) -> tuple[float, float] | None
     return None if low is None or high is None else (low, high)
 
 
+def _trials(count: int) -> str:
+    return "1 trial" if count == 1 else f"{count:,} trials"
+
+
+def with_changes(recipe: str, overrides: dict[str, Any]) -> str:
+    changes = [f"{key}={json.dumps(value)}" for key, value in overrides.items() if key != "refit"]
+    # The runs that a blend names have rows of their own, under their hashes.
+    changes = [re.sub(r'"[\w-]+-([0-9a-f]{10})"', r"\1", change) for change in changes]
+    return " ".join([recipe, *changes])
+
+
 @dataclass
 class Row:
     """Entries that differ in their seed alone."""
@@ -123,6 +136,36 @@ class Row:
     @property
     def recipe_name(self) -> str:
         return self.trained[0].recipe if self.trained else IMPORTED
+
+    @property
+    def track(self) -> Track:
+        return self.record.track
+
+    @property
+    def budget(self) -> str:
+        """What limited its tuning, such as "5 min". Empty if it was not tuned."""
+        if not (tuning := self.record.tuning):
+            return ""
+        minutes = tuning.budget_minutes
+        return _trials(tuning.trials) if minutes is None else f"{minutes:g} min"
+
+    @property
+    def effort(self) -> str:
+        """What its tuning took, in the mean over seeds. Empty if it was not tuned."""
+        if not (studies := [record.tuning for record in self.trained if record.tuning]):
+            return ""
+        trials, minutes = np.mean([(study.trials, study.minutes) for study in studies], axis=0)
+        return f"{_trials(round(trials))}, {minutes:.1f} min"
+
+    @cached_property
+    def stacked_on(self) -> str:
+        """The one other approach whose scores it corrects, and that may do most of the work.
+
+        To combine several is a method of its own, so such a row has none.
+        """
+        config = self.trained[0].config if self.trained else {}
+        parts = {own["approach"] for own in sections(config) if own.keys() >= PART}
+        return parts.pop() if len(parts) == 1 and self.record.approach not in parts else ""
 
     @property
     def overrides(self) -> dict[str, Any]:
@@ -222,12 +265,7 @@ class Row:
     @property
     def changed_recipe(self) -> str:
         """The recipe with its changes, so that a changed one never passes for the shipped one."""
-        changes = [
-            f"{key}={json.dumps(value)}" for key, value in self.overrides.items() if key != "refit"
-        ]
-        # The runs that a blend names have rows of their own, under their hashes.
-        changes = [re.sub(r'"[\w-]+-([0-9a-f]{10})"', r"\1", change) for change in changes]
-        return " ".join([self.recipe_name, *changes])
+        return with_changes(self.recipe_name, self.overrides)
 
     @property
     def recipe(self) -> str:
@@ -235,13 +273,20 @@ class Row:
         seeds = [f"seed={self.record.seed}"] if self.record.seed else []
         if len(self.entries) > 1:
             seeds = [f"({len(self.entries)} seeds)"]
-        return " ".join([self.changed_recipe, *seeds, *(f"({mark})" for mark in self._marks)])
+        marks = (f"({mark})" for mark in (self.effort, *self._marks) if mark)
+        return " ".join([self.changed_recipe, *seeds, *marks])
 
     @property
     def variant(self) -> str:
         """What sets it apart from a plain run of its approach, where a table has no more room."""
-        record = self.record
-        recipe = "" if record.imported else self.changed_recipe.removeprefix("default ")
+        effort = self.effort and f"tuned in {self.effort}"
+        return ", ".join(filter(None, [effort, self.variant_within_track]))
+
+    @property
+    def variant_within_track(self) -> str:
+        """The `variant` without its tuning."""
+        is_usual = self.record.imported or self.track == "tuned"
+        recipe = "" if is_usual else self.changed_recipe.removeprefix("default ")
         parts = [
             "" if recipe == "default" else recipe,
             self.backbone,

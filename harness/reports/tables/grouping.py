@@ -6,17 +6,20 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.core.errors import HarnessError
 from harness.data.names import DEFAULT_DATASET
 from harness.evaluation.protocols import PROTOCOLS
 from harness.metrics.names import ZERO_SHOT, ProtocolName
+from harness.plugins.parts import nested_versions
+from harness.reports.tables.absences import Absence, absences_of
 from harness.reports.tables.entries import Entry, Row, entries_of, on_zero_shot_documents
 from harness.reports.tables.keys import key_differences
 from harness.reports.tables.selection import EVERYTHING, Selection
 from harness.reports.tables.standings import oriented
 from harness.store.folders import RECORD, STATISTICS, Run, run_folders
+from harness.store.non_results import read_non_results
 from harness.store.records import Record, RunRecord, read_record
 from harness.store.statistics import MissingStatisticsError
 from harness.system.files import digest
@@ -48,13 +51,34 @@ def _check_statistics(run: Run) -> None:
         log.warning("%s", error)
 
 
+class Board(NamedTuple):
+    """What a results folder holds: tables of comparable rows, and the runs that gave no result."""
+
+    tables: list[list[Row]]
+    absences: list[Absence]
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for rows in self.tables for row in rows]
+
+    @property
+    def ranked(self) -> list[list[Row]]:
+        """The tables that are worth showing."""
+        return [rows for rows in self.tables if _is_needed(rows)]
+
+
 def grouped_tables(results: Path, selection: Selection = EVERYTHING) -> list[list[Row]]:
+    return read_board(results, selection).tables
+
+
+def read_board(results: Path, selection: Selection = EVERYTHING) -> Board:
     """Real data before synthetic, whole test splits before samples, and the best row first."""
     grouped: dict[Any, dict[Any, dict[int, Entry]]] = defaultdict(lambda: defaultdict(dict))
     runs = read_runs(results)
     records = {name: run.record for run in runs for name in (run.record.run, run.record.hash)}
+    hashes = {run.folder: hash_without_seed(run.record, records) for run in runs}
     for entry in _with_zero_shot_rows(entries_of(*runs)):
-        settings = hash_without_seed(entry.record, records)
+        settings = hashes[entry.run.folder]
         by_seed, seed = grouped[entry.table_key][settings], entry.record.seed
         # A blend is made anew when a member changes, and the newest one counts.
         if seed not in by_seed or by_seed[seed].record.finished < entry.record.finished:
@@ -67,7 +91,8 @@ def grouped_tables(results: Path, selection: Selection = EVERYTHING) -> list[lis
         rows.sort(key=lambda row: -oriented(row, row.ranking_metric))
         _mark_rows_with_other_code(rows)
         _mark_rows_with_other_defaults(rows)
-    return selection.apply(sorted(tables, key=_place))
+    absences = absences_of(read_non_results(results), [run.record for run in runs])
+    return Board(*selection.apply(sorted(tables, key=_place), absences))
 
 
 def _with_zero_shot_rows(entries: list[Entry]) -> list[Entry]:
@@ -81,8 +106,7 @@ def _with_zero_shot_rows(entries: list[Entry]) -> list[Entry]:
 
 
 def ranked_tables(results: Path, selection: Selection = EVERYTHING) -> list[list[Row]]:
-    """The tables that are worth showing."""
-    return [rows for rows in grouped_tables(results, selection) if _is_needed(rows)]
+    return read_board(results, selection).ranked
 
 
 def _is_needed(rows: Sequence[Row]) -> bool:
@@ -116,7 +140,12 @@ def hash_without_seed(record: Record, records: Mapping[str, Record]) -> str:
         return value
 
     config = without_seeds(record.config)
-    return record.model_copy(update={"seed": 0, "members": [], "config": config}).identity_digest
+    if record.track == "tuned" and (tuning := record.tuning):
+        # Each seed has a study of its own. To choose among them would multiply the budget.
+        budget = [tuning.budget_minutes, None if tuning.budget_minutes else tuning.trials]
+        config = {"budget": budget, "parts": sorted(set(nested_versions(record.config)))}
+    changes = {"seed": 0, "members": [], "config": config, "tuning": None}
+    return digest([record.model_copy(update=changes).identity_digest, record.track])
 
 
 def _mark_rows_with_other_code(rows: list[Row]) -> None:
@@ -129,7 +158,8 @@ def _mark_rows_with_other_defaults(rows: list[Row]) -> None:
     """One recipe gives other settings after a change of `language`, or of a default."""
     alike = defaultdict(list)
     for row in rows:
-        alike[row.record.approach, row.backbone, row.changed_recipe, *row.versions].append(row)
+        recipe = row.changed_recipe, row.track, row.budget
+        alike[row.record.approach, row.backbone, recipe, *row.versions].append(row)
     for group in alike.values():
         if len({digest(row.trained[0].config) for row in group if row.trained}) > 1:
             languages = [row.record.language for row in group]

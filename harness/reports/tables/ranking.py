@@ -7,10 +7,19 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from harness.metrics.registry import metric_named, units_of
+from harness.reports.tables.additions import Line
 from harness.reports.tables.entries import Row
 from harness.reports.tables.selection import Selection
 from harness.reports.tables.standings import in_order, oriented, standings
-from harness.reports.tables.table import AnyCell, Cell, Score, Standing, Table, caveats_note
+from harness.reports.tables.table import (
+    NOTHING,
+    AnyCell,
+    Cell,
+    Score,
+    Standing,
+    Table,
+    caveats_note,
+)
 
 _VERDICTS: dict[Standing | None, Cell] = {
     "best": Cell(0, "best"),
@@ -40,18 +49,52 @@ class Layout(NamedTuple):
 
 
 def ranking_table(
-    rows: Sequence[Row], metrics: Sequence[str], layout: Layout, selection: Selection
+    rows: Sequence[Row],
+    metrics: Sequence[str],
+    layout: Layout,
+    selection: Selection,
+    unranked: Sequence[Line] = (),
 ) -> Table:
-    """From the best row to the worst on the first metric."""
-    letters, lines = machine_letters(rows), []
+    """From the best row to the worst on the first metric, and then the `unranked` lines."""
+    letters, lines = machine_letters(rows), list[list[AnyCell]]()
+    tracks = {line.track for line in unranked if line.track} | {row.track for row in rows}
+    has_tracks = len(tracks) > 1
+    if has_tracks and layout.has_marks:
+        layout = layout._replace(after=(*layout.after, "Track"))
     rows = in_order(rows, metrics[0])
     columns = [scores_of(rows, name, has_marks=layout.has_marks) for name in metrics]
     tested = standings(rows, metrics[0]) if "vs. best" in layout.after else [None] * len(rows)
     for row, standing, *scores in zip(rows, tested, *columns, strict=True):
         facts = _facts(row, standing, letters, layout, selection)
-        before, after = ([facts[name] for name in side] for side in (layout.before, layout.after))
-        lines.append([*before, *scores, *after])
+        lines.append(_in_layout(facts, scores, layout, has_tracks=has_tracks))
+    for line in unranked:
+        facts = _facts_of_line(line, layout)
+        lines.append(_in_layout(facts, line.cells, layout, has_tracks=has_tracks))
     return Table([*layout.before, *map(selection.metric_name, metrics), *layout.after], lines)
+
+
+def _in_layout(
+    facts: dict[str, AnyCell], cells: Sequence[AnyCell], layout: Layout, *, has_tracks: bool
+) -> list[AnyCell]:
+    if has_tracks and layout.is_narrow and facts["Track"] != NOTHING:
+        facts = facts | {"Approach": f"{facts['Approach']} [{facts['Track']}]"}
+    before, after = (
+        [facts.get(name, NOTHING) for name in side] for side in (layout.before, layout.after)
+    )
+    return [*before, *cells, *after]
+
+
+def _facts_of_line(line: Line, layout: Layout) -> dict[str, AnyCell]:
+    name = f"{line.name} (published)" if line.mark == "published" else line.name
+    whole = " ".join(filter(None, [name, line.backbone, line.recipe]))
+    return {
+        "Approach": whole if layout.is_narrow else name,
+        "Method": whole,
+        "Backbone": line.backbone or "-",
+        "Recipe": line.recipe or "-",
+        "Track": line.track or NOTHING,
+        "vs. best": Cell(None, "unranked"),
+    }
 
 
 def scores_of(rows: Sequence[Row], name: str, *, has_marks: bool) -> list[Score]:
@@ -100,6 +143,7 @@ def _facts(
         "Method": selection.method_name(row),
         "Backbone": row.backbone or "-",
         "Recipe": row.recipe,
+        "Track": row.track,
         "vs. best": verdict,
         "Training documents": Cell(
             size, "n/a" if size is None else f"{size:,}", "(sample)" if row.is_sampled else ""

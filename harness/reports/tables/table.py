@@ -41,6 +41,7 @@ class Score:
     standing: Standing | None = None  # None in a table without marks.
     cut_at: tuple[int, int] | None = None  # The shortest and longest ranking, where that matters.
     is_uncalibrated: bool = False  # Its run is from before calibration, where that matters.
+    effort: str = ""  # What its tuning took, where no other cell of its row says so.
 
     @property
     def number(self) -> str:
@@ -73,13 +74,17 @@ class Score:
         return _RAW if is_raw and self.value is not None else self.depth
 
     @property
+    def small_print(self) -> str:
+        return f"({self.effort}) {self.caveat}".strip() if self.effort else self.caveat
+
+    @property
     def remark(self) -> str:
         if self.interval is None:
-            return self.caveat
+            return self.small_print
         # One decimal fewer than the value has, if that is in percent.
         decimals = max(self.metric.decimals - 1, 0) if self.metric.scale > 1 else None
         low, high = (self.metric.format(bound, decimals) for bound in self.interval)
-        return f"({low}-{high}) {self.caveat}".strip()
+        return f"({low}-{high}) {self.small_print}".strip()
 
 
 AnyCell = str | int | Cell | Score

@@ -85,8 +85,9 @@ def test_only_title_and_abstract_of_a_tib_sid_record_reach_an_approach(
 
 def test_a_data_sets_headline_ranks_its_table_beside_its_published_results(small_tib_sid):
     runs = [run_demo(name, dataset="tib-sid") for name in ("knn", "label_tree")]
-    ours, published = leaderboard_tables(Path("results"))
-    assert ours.header[3:6] == published.header[1:4]
+    (ours,) = leaderboard_tables(Path("results"))
+    assert ours.texts[2][0] == "LLMs4Subjects, first place [1] (published)"
+    assert ours.texts[2][3:6] == ["60.2", "63.23", "66.52"]
     assert ours.header[3] == "train-labels/nDCG@5"
     assert ours.title.endswith("observed labels")
     assert harness.compare(*runs).differences[0].metric == "train-labels/nDCG@5"

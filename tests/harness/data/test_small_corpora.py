@@ -11,7 +11,7 @@ import pytest
 
 from harness import Document, HarnessError, load_dataset
 from harness.data.builtin import codiesp
-from harness.data.registry import load_plugin
+from harness.data.registry import info_of, load_plugin
 from harness.reports.leaderboard import leaderboard_tables
 from tests.support import run_demo
 
@@ -194,10 +194,12 @@ def test_delicious_has_files_of_its_own(mirror):
 def test_the_headline_ranks_the_table_and_every_published_metric_is_ours(mirror, name, headline):
     mirror(name, *SMALL[name])
     run = run_demo("label_tree", dataset=name)
-    ours, *_, published = leaderboard_tables(Path("results"))
+    ours, *_ = leaderboard_tables(Path("results"))
     assert next(column for column in ours.header if column in run.metrics) == headline
-    assert headline in published.header
-    assert all(run.metrics[metric] is not None for metric in published.header[1:-1])
+    assert ours.texts[-1][0].endswith("(published)")
+    assert float(ours.texts[-1][ours.header.index(headline)]) > 40
+    published = {metric for result in info_of(name).published for metric in result.metrics}
+    assert all(run.metrics[metric] is not None for metric in published)
 
 
 @pytest.mark.parametrize(

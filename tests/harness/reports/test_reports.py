@@ -85,7 +85,7 @@ def test_the_committed_pages_follow_from_the_records():
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(REPOSITORY / path, path)
     pages = texts(Path("results"))
-    assert "| eurlex57k-chrono | RP@5 | " in pages["README.md"]
+    assert "| Approach | Mean rank | eurlex57k RP@5 | " in pages["README.md"]
     lines = pages["results/LEADERBOARD.md"].splitlines()
     for record in (harness.Run.open(folder).record for folder in run_folders(Path("results"))):
         # The last cell has a hash for each seed.

@@ -30,7 +30,7 @@ def pose(run, **metrics):
 
 
 @pytest.mark.slow
-def test_the_mean_rank_covers_the_data_sets_that_all_shown_rows_have(demo, cli):
+def test_the_mean_rank_covers_every_data_set_and_a_missing_cell_is_last(demo, cli):
     scores = {
         "one": {"names": 0.9, "epochs": 0.8, "gated": 0.8},
         "two": {"names": 0.1, "epochs": 0.2, "gated": 0.3},
@@ -45,8 +45,8 @@ def test_the_mean_rank_covers_the_data_sets_that_all_shown_rows_have(demo, cli):
         rows = json.loads(cli("leaderboard", "--summary", "--format=json", *filters).out)
         return [(row["name"], row["mean_rank"]) for row in rows]
 
-    assert ranks() == [("gated", 1.75), ("names", 2), ("epochs", 2.25)]
-    assert "that all rows have: one, two." in harness.summary().note
+    assert ranks() == [("epochs", 5.5 / 3), ("names", 2), ("gated", 6.5 / 3)]
+    assert "over all data sets. A cell without a value ranks last" in harness.summary().note
     assert ranks("--approach=names,epochs", "--name=epochs=E") == [("E", 4 / 3), ("names", 5 / 3)]
     assert ranks("--dataset=three") == [("epochs", 1), ("names", 2)]
     frame = harness.summary(
@@ -62,13 +62,13 @@ def test_the_mean_rank_covers_the_data_sets_that_all_shown_rows_have(demo, cli):
 
 
 def test_an_approach_is_shown_by_its_best_run_on_validation_and_not_on_test():
-    pose(run_demo(), validation=0.5, test=0.9)
+    first = pose(run_demo(overrides={"bonus": 3}), validation=0.5, test=0.9)
     chosen = pose(run_demo(overrides={"bonus": 2}), validation=0.6, test=0.4)
     summary = harness.summary()
     assert summary.to_json()[0]["cells"][0]["runs"] == [chosen.record.run]
     assert "The runs: names (bonus=2). Of an approach's several" in summary.note
-    both = harness.summary(approaches=["names/default", chosen.record.hash])
-    assert list(both.to_pandas().index) == ["names (default)", "names (bonus=2)"]
+    both = harness.summary(approaches=[first.record.hash, chosen.record.hash])
+    assert list(both.to_pandas().index) == ["names (bonus=3)", "names (bonus=2)"]
 
 
 @pytest.mark.slow
@@ -79,7 +79,7 @@ def test_the_sample_has_a_table_only_where_a_run_needs_it(cli):
     run_demo("epochs", sample="z95")
     assert "z95 sample of 109" in cli("leaderboard").out
     assert "z95" not in cli("leaderboard", "--approach=names").out
-    assert {row["name"]: len(row["cells"]) for row in harness.summary().to_json()} == {
+    assert {row["name"]: len(row["cells"]) for row in harness.summary(track="all").to_json()} == {
         "names": 2,
         "epochs": 1,
     }
@@ -126,7 +126,7 @@ def test_the_committed_tables_fit_a_terminal_and_keep_their_numbers(options, cli
 def test_latex_compiles_with_bold_daggers_spread_and_any_name(cli, monkeypatch):
     best = [pose(run_demo(seed=seed), test=0.97 + seed / 1000) for seed in range(3)]
     weak = run_demo("epochs", overrides={"bonus": 0})
-    options = ("--format=latex", "--name", f"epochs={MARKUP}")
+    options = ("--format=latex", "--track=all", "--name", f"epochs={MARKUP}")
     tables = [cli("leaderboard", *options, *more).out for more in ((), ("--summary",))]
     for table in tables:
         assert r"names & \textbf{97.10} & $_{\pm 0.10}$" in table
@@ -175,8 +175,8 @@ def test_an_approach_has_one_colour_and_marker_everywhere():
 @pytest.mark.slow
 def test_a_value_that_could_not_be_tested_does_not_pass_for_a_tie():
     run_demo(), run_demo("epochs", overrides={"bonus": 0})
-    assert "‡" not in harness.summary().to_markdown()
-    summary = harness.summary(metrics="macro-F1-present")
+    assert "‡" not in harness.summary(track="all").to_markdown()
+    summary = harness.summary(metrics="macro-F1-present", track="all")
     assert summary.to_table().rows[1][2].mark == "‡"
     assert "could not be tested" in summary.note
     compile_latex(summary.to_latex())

@@ -159,7 +159,7 @@ def test_other_predictions_need_another_seed_or_force_and_seeds_share_a_row(tree
 def test_a_name_stays_text_and_never_passes_for_our_own_run(tree, cli):
     for name in ("label_tree", "../x.py"):
         assert imported(name=name).folder.parent == Path("results")
-    rows = json.loads(cli("leaderboard", "--summary", "--format=json").out)
+    rows = json.loads(cli("leaderboard", "--summary", "--track=all", "--format=json").out)
     assert {row["name"] for row in rows} == {
         "label_tree",
         "label_tree (imported)",
@@ -178,7 +178,7 @@ def test_seeds_with_and_without_thresholds_are_refused_and_ties_get_a_warning(tr
     _, documents, labels = tree.scores()
     imported(np.ones((150, 48)), name="Ties", documents=documents, labels=labels)
     assert "In 150 of 150 documents the three best labels have one score" in caplog.text
-    summary = harness.summary(metrics="micro-F1")
+    summary = harness.summary(metrics="micro-F1", track="free")
     assert "Left out, with no value here: Ties." in summary.note
 
 

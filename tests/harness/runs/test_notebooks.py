@@ -190,7 +190,8 @@ def test_reports_take_the_present_code_of_a_class_and_not_its_luckiest(demo):
         harness.compare(present, other)
     run = run_demo(present)
     assert harness.compare(present, "knn", dataset=demo).first_runs[0] == run
-    summary = harness.summary(datasets=demo, approaches=[present, other], names={present: "Ours"})
+    chosen = {"approaches": [present, other], "names": {present: "Ours"}, "track": "all"}
+    summary = harness.summary(datasets=demo, **chosen)
     assert summary.to_pandas().iloc[1, 0] == run.metrics["RP@5"]
     assert harness.compare(earlier, "knn").first_runs[0] != run
     with pytest.raises(harness.HarnessError, match="not on the chosen one"):
