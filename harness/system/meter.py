@@ -4,10 +4,35 @@ from __future__ import annotations
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import psutil
+
+
+def family_bytes(process: psutil.Process, exact_above: int = 0) -> int:
+    """The resident memory of a process and its descendants. What forks share counts once.
+
+    That takes a walk through their pages, which is saved where the plain sum is at most
+    `exact_above`. Outside Linux, it is always the plain sum.
+    """
+    sizes, commands = {}, defaultdict(list)
+    for member in (process, *process.children(recursive=True)):
+        with suppress(psutil.Error):  # It may just have ended.
+            sizes[member] = member.memory_info().rss
+            commands[tuple(member.cmdline())].append(member)
+    total = sum(sizes.values())
+    if total > exact_above and psutil.LINUX:
+        for forks in (members for members in commands.values() if len(members) > 1):
+            shares = 0
+            for member in forks:
+                with suppress(psutil.Error):
+                    shares += member.memory_full_info().pss
+            own = [sizes[member] for member in forks]
+            # Unrelated processes take shares of the libraries too.
+            total += max(shares, *own) - sum(own)
+    return total
 
 
 class Meter:
@@ -52,9 +77,7 @@ class Meter:
             process = psutil.Process()
             while True:
                 with suppress(psutil.Error):
-                    family = [process, *process.children(recursive=True)]
-                    used = sum(member.memory_info().rss for member in family)
-                    self.peak_bytes = max(self.peak_bytes, used)
+                    self.peak_bytes = max(self.peak_bytes, family_bytes(process, self.peak_bytes))
                 if done.wait(0.25):
                     return
 
