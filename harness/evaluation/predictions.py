@@ -33,23 +33,32 @@ class Prediction(NamedTuple):
         return json.dumps({"id": self.id, "labels": labels})
 
 
-def read_predictions(path: Path) -> Iterator[tuple[str, Prediction]]:
+class GivenLabels(NamedTuple):
+    """What another system predicts for a document, in lists with one item for each label."""
+
+    document: str
+    ids: list[str]
+    scores: list[float]
+    selected: list[bool | None]  # None where it made no decision.
+
+
+def read_predictions(path: Path) -> Iterator[tuple[str, GivenLabels]]:
     """Each prediction, with its place in the file. Annif's JSON Lines have other keys."""
     for place, fields in read_lines(path):
         is_annif = "results" in fields and "labels" not in fields
         labels_key, label_key = ("results", "uri") if is_annif else ("labels", "id")
         entries = fields.get(labels_key)
-        if not isinstance(entries, list) or not all(isinstance(e, dict) for e in entries):
+        if not isinstance(entries, list) or not set(map(type, entries)) <= {dict}:
             example = f'[{{"{label_key}": "4315", "score": 0.9}}]'
             raise HarnessError(f"{place} needs {labels_key!r} like {example}.")
-        labels = [_label(entry, label_key, place) for entry in entries]
-        if len({label.id for label in labels}) < len(labels):
+        ids, scores, selected = _columns(entries, label_key, place)
+        if len(set(ids)) < len(ids):
             raise HarnessError(f"{place} gives a label twice.")
         if is_annif:
             id_ = identifier(fields.get("document_id"), "the 'document_id'", place)
         else:
             id_ = document_id((place, fields))
-        yield place, Prediction(id_, labels)
+        yield place, GivenLabels(id_, ids, scores, selected)
 
 
 def finite_score(written: Any, label: str, place: str) -> float:
@@ -62,10 +71,28 @@ def finite_score(written: Any, label: str, place: str) -> float:
     return score
 
 
-def _label(entry: dict[str, Any], id_key: str, place: str) -> PredictedLabel:
-    entry = {key.strip().lower(): value for key, value in entry.items()}
-    id_ = identifier(entry.get(id_key), f"a label's {id_key!r}", place)
-    score = finite_score(entry.get("score"), id_, place)
-    if not isinstance(selected := entry.get("selected"), bool | None):
+def _columns(
+    entries: list[dict[str, Any]], id_key: str, place: str
+) -> tuple[list[str], list[float], list[bool | None]]:
+    """Each list is checked as a whole. Only a faulty one is gone through, for the message."""
+    if any(key != key.strip().lower() for key in set().union(*entries)):
+        entries = [{key.strip().lower(): value for key, value in e.items()} for e in entries]
+    columns: Iterator[list[Any]] = (
+        [e.get(key) for e in entries] for key in (id_key, "score", "selected")
+    )
+    written, numbers, selected = columns
+    ids = list(map(str.strip, written)) if set(map(type, written)) <= {str} else [""]
+    if not all(ids):
+        ids = [identifier(id_, f"a label's {id_key!r}", place) for id_ in written]
+    try:
+        scores = list(map(float, numbers))
+    except (TypeError, ValueError):
+        scores = [math.nan]
+    if not math.isfinite(sum(scores)):
+        scores = [finite_score(own, id_, place) for own, id_ in zip(numbers, ids, strict=True)]
+    if not set(map(type, selected)) <= {bool, type(None)}:
+        id_ = next(
+            i for i, own in zip(ids, selected, strict=True) if not isinstance(own, bool | None)
+        )
         raise HarnessError(f"{place}: 'selected' of the label {id_!r} must be true or false.")
-    return PredictedLabel(id_, entry.get("name"), score, selected)
+    return ids, scores, selected

@@ -7,43 +7,50 @@ from pathlib import Path, PureWindowsPath
 
 from harness.core.errors import HarnessError
 from harness.data.formats import jsonl
-from harness.evaluation.predictions import PredictedLabel, Prediction, finite_score
+from harness.evaluation.predictions import GivenLabels, finite_score
 
 SUFFIX = ".annif"
 HEADING = "Suggestions for "
 
 
-def _suggestion(line: str, place: str) -> PredictedLabel:
+def _add_suggestion(labels: GivenLabels, line: str, place: str) -> None:
     uri, *_, score = fields if len(fields := line.strip().split("\t")) > 1 else (line, "")
     if not (uri := uri.strip()).startswith("<"):
         raise HarnessError(
             f"{place} is no suggestion of Annif, which has a <URI>, a name and a score, with tabs "
             "between them."
         )
-    return PredictedLabel(uri, None, finite_score(score, uri, place), None)
+    labels.ids.append(uri)
+    labels.scores.append(finite_score(score, uri, place))
+    labels.selected.append(None)
 
 
-def read_folder(folder: Path) -> Iterable[tuple[str, Prediction]]:
+def read_folder(folder: Path) -> Iterable[tuple[str, GivenLabels]]:
     """`annif index` writes ID.annif beside each ID.txt."""
     if not (paths := sorted(folder.glob(f"[!.]*{SUFFIX}"))):
         raise HarnessError(f"{folder} has no files that end in {SUFFIX}, as `annif index` writes.")
     for path in paths:
-        labels = [_suggestion(line, place) for place, line in jsonl.filled_lines(path)]
-        yield str(path), Prediction(path.stem, labels)
+        labels = GivenLabels(path.stem, [], [], [])
+        for place, line in jsonl.filled_lines(path):
+            _add_suggestion(labels, line, place)
+        yield str(path), labels
 
 
-def read_listing(path: Path) -> Iterator[tuple[str, Prediction]]:
+def read_listing(path: Path) -> Iterator[tuple[str, GivenLabels]]:
     """`annif suggest PROJECT FILE...` prints a heading for each file, and then its suggestions."""
-    current: tuple[str, Prediction] | None = None
+    current: tuple[str, GivenLabels] | None = None
     for place, written in jsonl.filled_lines(path):
         line = written.strip()
         if line.startswith(HEADING):
             if current:
                 yield current
             # A Windows path may be divided by either kind of slash.
-            current = place, Prediction(PureWindowsPath(line.removeprefix(HEADING)).stem, [])
+            current = (
+                place,
+                GivenLabels(PureWindowsPath(line.removeprefix(HEADING)).stem, [], [], []),
+            )
         elif current:
-            current[1].labels.append(_suggestion(line, place))
+            _add_suggestion(current[1], line, place)
         else:
             raise HarnessError(
                 f"{place} does not say which document it is for. Give `annif suggest` the files "

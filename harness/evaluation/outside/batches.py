@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from harness.data.names import SplitName
 from harness.data.splitting.samples import Size, cochran_size, sample_rows
 from harness.evaluation.outside.columns import LabelColumns
 from harness.evaluation.outside.sources import PredictionsSource
-from harness.evaluation.predictions import PredictedLabel
+from harness.evaluation.predictions import GivenLabels
 from harness.system.progress import log
 
 # A batch ends when it has this many predicted labels, or this many documents.
@@ -48,17 +48,21 @@ class _Lines:
     rows: list[int] = field(default_factory=list)
     places: list[str] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
-    labels: list[PredictedLabel] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
+    selected: list[bool | None] = field(default_factory=list)
 
-    def append(self, row: int, place: str, labels: Sequence[PredictedLabel]) -> None:
+    def append(self, row: int, place: str, labels: GivenLabels) -> None:
         self.rows.append(row)
         self.places.append(place)
-        self.sizes.append(len(labels))
-        self.labels += labels
+        self.sizes.append(len(labels.ids))
+        self.ids += labels.ids
+        self.scores += labels.scores
+        self.selected += labels.selected
 
     @property
     def is_full(self) -> bool:
-        return len(self.labels) >= _ENTRIES_AT_ONCE or len(self.rows) >= _DOCUMENTS_AT_ONCE
+        return len(self.ids) >= _ENTRIES_AT_ONCE or len(self.rows) >= _DOCUMENTS_AT_ONCE
 
 
 @dataclass
@@ -104,9 +108,13 @@ class SplitPredictions:
 
     def given(self) -> Iterator[Batch]:
         in_split, seen, lines = set(self._data.splits[self._name].ids), set(), _Lines()
-        for place, (id_, labels) in self._file.read(self._data, self._name, self.size):
+        for place, labels in self._file.read(self._data, self._name, self.size):
             # Where each split numbers its files from 1, the ids have the split's name in front.
-            id_ = id_ if id_ in in_split else f"{self._name}-{id_}"
+            id_ = (
+                labels.document
+                if labels.document in in_split
+                else f"{self._name}-{labels.document}"
+            )
             if id_ in seen:
                 raise HarnessError(f"{place} repeats the document {id_!r}.")
             if id_ not in in_split:
@@ -139,8 +147,8 @@ class SplitPredictions:
 
     def _batch(self, lines: _Lines) -> Batch:
         rows = np.repeat(np.arange(len(lines.rows)), lines.sizes)
-        columns = self.columns.of([label.id for label in lines.labels])
-        values = np.array([label.score for label in lines.labels], float)
+        columns = self.columns.of(lines.ids)
+        values = np.array(lines.scores, float)
         shape = (len(lines.rows), len(self.columns))
         scores = scores_from_entries(rows, columns, values, shape)
         if len(repeating := np.flatnonzero(np.diff(scores.indptr) < lines.sizes)):
@@ -149,11 +157,11 @@ class SplitPredictions:
             )
         if len(outside := np.flatnonzero(columns >= len(self._is_seen))) and not self.outside:
             first = outside[0]
-            self._first_outside = f"{lines.labels[first].id!r} in {lines.places[rows[first]]}"
+            self._first_outside = f"{lines.ids[first]!r} in {lines.places[rows[first]]}"
         self.predicted += len(columns)
         self.outside += len(outside)
-        self.has_decisions |= any(label.selected is not None for label in lines.labels)
-        marks = np.array([label.selected for label in lines.labels], bool)
+        self.has_decisions |= lines.selected.count(None) < len(columns)
+        marks = np.array(lines.selected, bool)
         ones = np.ones(marks.sum(), np.float32)
         selected = scores_from_entries(rows[marks], columns[marks], ones, shape)
         if self.split.excluded is not None:

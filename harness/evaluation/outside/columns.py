@@ -11,6 +11,7 @@ import numpy as np
 
 from harness.core.labels import LabelSpace
 from harness.core.scores import NO_LABEL
+from harness.core.text_arrays import text_array
 from harness.data.formats.rows import normal_label
 
 _URI = re.compile(r"\w+://\S*[/#]([^/#\s]+)")
@@ -42,8 +43,7 @@ class LabelColumns:
         return columns
 
     def _find(self, ids: Sequence[str]) -> np.ndarray:
-        encodable = (id_.encode(errors="replace").decode() for id_ in ids)
-        return self._labels.columns_of(encodable).astype(np.int64)
+        return self._labels.columns_of(text_array(ids)).astype(np.int64)
 
     @cached_property
     def _prefixed(self) -> dict[str, str]:

@@ -21,7 +21,7 @@ from harness.data.names import SplitName
 from harness.data.splitting.samples import Size
 from harness.evaluation.outside.columns import LabelColumns
 from harness.evaluation.outside.order import is_aligned
-from harness.evaluation.predictions import PredictedLabel, Prediction
+from harness.evaluation.predictions import GivenLabels
 from harness.system.files import DAMAGED_ARRAYS
 
 
@@ -107,7 +107,7 @@ def read_predictions_matrix(
     size: Size,
     document_ids: Sequence[str] | None,
     column_ids: Sequence[str] | None,
-) -> Iterator[tuple[str, Prediction]]:
+) -> Iterator[tuple[str, GivenLabels]]:
     """Rows or columns without ids are taken in a usual order, if the gold labels confirm it."""
     matrix = _as_sparse(source, name)
     if document_ids is not None and matrix.shape[0] != len(document_ids):
@@ -133,9 +133,6 @@ def read_predictions_matrix(
         )
     (ids,) = orders
     for row, (start, end) in enumerate(pairwise(matrix.indptr.tolist())):
-        entries = (array[start:end].tolist() for array in (matrix.indices, matrix.data))
-        predicted = [
-            PredictedLabel(ids[column], None, float(score), None)
-            for column, score in zip(*entries, strict=True)
-        ]
-        yield f"{name}, row {row + 1}", Prediction(rows[row], predicted)
+        own = [ids[column] for column in matrix.indices[start:end].tolist()]
+        scores = matrix.data[start:end].astype(float).tolist()
+        yield f"{name}, row {row + 1}", GivenLabels(rows[row], own, scores, [None] * len(own))

@@ -14,7 +14,7 @@ from harness.data.names import SplitName
 from harness.data.splitting.samples import Size
 from harness.evaluation.outside import annif
 from harness.evaluation.outside.matrices import read_ids, read_predictions_matrix
-from harness.evaluation.predictions import Prediction, read_predictions
+from harness.evaluation.predictions import GivenLabels, read_predictions
 
 # A file with one id on each line, or the ids themselves.
 Ids: TypeAlias = str | Path | Sequence[str] | None
@@ -31,7 +31,9 @@ class PredictionsSource:
         if documents is not None and not self.is_matrix:
             raise HarnessError(f"--documents is for a matrix, and {self.name} names its own.")
 
-    def read(self, data: Dataset, split: SplitName, size: Size) -> Iterable[tuple[str, Prediction]]:
+    def read(
+        self, data: Dataset, split: SplitName, size: Size
+    ) -> Iterable[tuple[str, GivenLabels]]:
         """Each prediction with its place."""
         if self.name != "-" and self.path and not self.path.exists():
             raise HarnessError(f"There is no file {self.path}.")

@@ -56,13 +56,13 @@ def read_scores(path: Path, order: Sequence[int], labels: LabelSpace) -> sparse.
     waiting = {str(number): row for number, row in enumerate(order, 1)}
     rows, sizes, entries, values = array("i"), array("i"), array("i"), array("d")
     spellings: dict[str, int] = {}
-    for place, (id_, predicted) in read_predictions(path):
+    for place, (id_, predicted, given_scores, _) in read_predictions(path):
         if id_ not in waiting:
             raise HarnessError(f"{place}: the document {id_!r} is repeated, or was not asked for.")
         rows.append(waiting.pop(id_))
         sizes.append(len(predicted))
-        entries.extend(spellings.setdefault(label.id, len(spellings)) for label in predicted)
-        values.extend(label.score for label in predicted)
+        entries.extend(spellings.setdefault(label, len(spellings)) for label in predicted)
+        values.extend(given_scores)
     if waiting:
         line = json.dumps({"id": next(iter(waiting)), "labels": []})
         raise HarnessError(
