@@ -18,6 +18,13 @@ NO_LABEL = -1
 
 def checked_scores(scores: Any, shape: tuple[int, int], source: str) -> Scores:
     """An approach's output as a float matrix, or an error that says how it breaks the contract."""
+    if type(scores) is sparse.csr_array and scores.shape == shape and _is_canonical(scores):
+        # SciPy's constructor and checks take several times as long as this check and copy.
+        checked = object.__new__(sparse.csr_array)
+        vars(checked).update(vars(scores))
+        checked.indptr, checked.indices = scores.indptr.copy(), scores.indices.copy()
+        checked.data = scores.data.copy()
+        return checked
     matrix = sparse.csr_array(scores, copy=True) if sparse.issparse(scores) else np.asarray(scores)
     if matrix.shape != shape:
         raise HarnessError(
@@ -36,6 +43,20 @@ def checked_scores(scores: Any, shape: tuple[int, int], source: str) -> Scores:
     if not isinstance(matrix, np.ndarray):
         matrix.sum_duplicates()
     return matrix
+
+
+def _is_canonical(scores: sparse.csr_array) -> bool:
+    """Whether there is nothing to convert, to sort or to refuse."""
+    from harness.core.selection import is_canonical  # Only now is numba worth importing.
+
+    pointers, columns, values = scores.indptr, scores.indices, scores.data
+    return (
+        pointers.ndim == columns.ndim == values.ndim == 1
+        and values.dtype in (np.float32, np.float64)
+        and pointers.dtype == columns.dtype in (np.int32, np.int64)
+        and len(pointers) == scores.shape[0] + 1
+        and is_canonical(pointers, columns, values, scores.shape[1])
+    )
 
 
 def _by_rows(scores: Scores) -> Scores:
@@ -64,12 +85,22 @@ def scored_entries(
     if isinstance(scores, np.ndarray):
         rows, columns = np.divmod(np.flatnonzero(kept), scores.shape[1])
         return rows, columns, values[kept]
-    return row_of_entries(scores)[kept], scores.indices[kept], values[kept]
+    places = np.flatnonzero(kept)
+    rows = np.repeat(np.arange(scores.shape[0]), np.diff(np.searchsorted(places, scores.indptr)))
+    return rows, scores.indices[places], values[places]
 
 
 def row_of_entries(matrix: sparse.csr_array) -> np.ndarray:
     """The row of each value that a sparse matrix stores."""
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def _require_inside(scores: Scores, rows: np.ndarray, columns: np.ndarray) -> None:
+    for places, size in zip((rows, columns), scores.shape, strict=True):
+        if len(places) != len(rows) or (
+            len(places) and not 0 <= places.min() <= places.max() < size
+        ):
+            raise IndexError(f"These pairs do not lie in scores of the shape {scores.shape}.")
 
 
 def scores_at(
@@ -97,11 +128,7 @@ def scores_at(
     from harness.core.selection import entry_positions
 
     scores = _by_rows(scores)
-    for places, size in zip((rows, columns), scores.shape, strict=True):
-        if len(places) != len(rows) or (
-            len(places) and not 0 <= places.min() <= places.max() < size
-        ):
-            raise IndexError(f"These pairs do not lie in scores of the shape {scores.shape}.")
+    _require_inside(scores, rows, columns)
     if isinstance(scores, np.ndarray):
         values = scores[rows, columns]
     else:
@@ -152,37 +179,44 @@ def select(scores: Scores, threshold: float) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=scores.shape)
 
 
-def _compiled_arguments(scores: Scores, among: np.ndarray | None) -> tuple[np.ndarray, ...]:
-    """Pointers, columns, values and mask, as the compiled loops take them."""
-    if among is not None and len(among) != scores.shape[1]:
-        raise ValueError(f"Got {len(among)} items for {scores.shape[1]} labels.")
+def _plain(array: np.ndarray, dtype: type) -> np.ndarray:
+    """Each further combination of types and flags would be compiled anew."""
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.writeable else array.copy()
+
+
+def compiled_rows(scores: Scores) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pointers, columns and values, as the compiled loops take them."""
     if isinstance(scores, np.ndarray):
         pointers, columns = np.arange(len(scores) + 1) * scores.shape[1], np.empty(0, np.int32)
         values = np.asarray(scores).ravel()
     else:
         scores = scores.tocsr()
         pointers, columns, values = scores.indptr, scores.indices, scores.data
-    # Each further combination of types would be compiled anew.
-    return (
-        np.require(pointers, np.int64, ["C", "W"]),
-        np.require(columns, np.int32, ["C", "W"]),
-        np.require(values, np.float32 if values.dtype == np.float32 else np.float64, ["C", "W"]),
-        np.require(() if among is None else among, bool, ["C", "W"]),
-    )
+    value_type = np.float32 if values.dtype == np.float32 else np.float64
+    return _plain(pointers, np.int64), _plain(columns, np.int32), _plain(values, value_type)
+
+
+def _for_each_label(items: np.ndarray | None, scores: Scores, dtype: type) -> np.ndarray:
+    """Empty for None."""
+    if items is not None and len(items) != scores.shape[1]:
+        raise ValueError(f"Got {len(items)} items for {scores.shape[1]} labels.")
+    return np.empty(0, dtype) if items is None else _plain(items, dtype)
 
 
 def ranking(
     scores: Scores, k: int, among: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The result of `top_k`, and the score at each of its places."""
-    from harness.core.selection import rank_rows  # Only now is numba worth importing.
+    from harness.core.selection import rank_rows
 
-    pointers, columns, values, is_allowed = _compiled_arguments(scores, among)
-    shape = (scores.shape[0], k)
-    best_columns, best_values = np.full(shape, NO_LABEL), np.full(shape, NO_SCORE, values.dtype)
-    if k:
-        rank_rows(pointers, columns, values, is_allowed, best_columns, best_values)
-    return best_columns, best_values
+    pointers, columns, values = compiled_rows(scores)
+    is_allowed, shape = _for_each_label(among, scores, bool), (scores.shape[0], k)
+    best_columns = np.full(shape, NO_LABEL, np.int32)
+    best_values = np.full(shape, NO_SCORE, values.dtype)
+    best = np.arange(len(pointers)) * k, best_columns.ravel(), best_values.ravel()
+    rank_rows(pointers, columns, values, is_allowed, *best)
+    return best_columns.astype(int), best_values
 
 
 def ranks_at(
@@ -194,14 +228,21 @@ def ranks_at(
     """
     from harness.core.selection import count_ranks
 
-    pointers, all_columns, values, is_allowed = _compiled_arguments(scores, among)
-    wanted = (
-        np.searchsorted(rows, np.arange(scores.shape[0] + 1)),
-        np.require(columns, np.int32, ["C", "W"]),
-        np.require(scores_at(scores, rows, columns), values.dtype),
+    _require_inside(scores, rows, columns)
+    starts = np.searchsorted(rows, np.arange(scores.shape[0] + 1))
+    is_allowed = _for_each_label(among, scores, bool)
+    ranks, lengths = count_ranks(
+        *compiled_rows(scores), is_allowed, starts, _plain(columns, np.int32), k
     )
-    ranks, lengths = count_ranks(pointers, all_columns, values, is_allowed, *wanted, k)
-    return ranks, lengths[np.unique(rows)]
+    return ranks, lengths[np.diff(starts) > 0]
+
+
+def reaching_counts(scores: Scores, threshold: float) -> np.ndarray:
+    """How many scores of each document reach the threshold."""
+    from harness.core.selection import ranking_ends
+
+    pointers, _, values = compiled_rows(scores)
+    return np.diff(ranking_ends(pointers, values, 0, values.dtype.type(threshold)))
 
 
 def top_k(scores: Scores, k: int, among: np.ndarray | None = None) -> np.ndarray:
@@ -294,14 +335,23 @@ def best_scores(
     -------
     scipy.sparse.csr_array
     """
-    masks = [None] if groups is None else [groups == n for n in range(groups.max(initial=0) + 1)]
-    parts = [scored_entries(scores, at_least)]
-    for among in masks:
-        columns, values = ranking(scores, min(k, scores.shape[1]), among)
-        kept = (columns != NO_LABEL) & (values < at_least)
-        parts.append((np.nonzero(kept)[0], columns[kept], values[kept]))
-    rows, columns, values = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    return scores_from_entries(rows, columns, values, scores.shape)
+    from harness.core.selection import keep_best, ranking_ends
+
+    pointers, columns, values = compiled_rows(scores)
+    groups = np.zeros(scores.shape[1], np.int8) if groups is None else groups
+    count, floor = int(groups.max(initial=0)) + 1, values.dtype.type(at_least)
+    numbers = _for_each_label(groups, scores, np.int8 if count <= 128 else np.int32)
+    k = min(k, scores.shape[1])
+    reaching = int(ranking_ends(pointers, values, 0, floor)[-1])
+    room = min(len(values), reaching + scores.shape[0] * count * k)
+    kept = kept_columns, kept_values = np.empty(room, np.int32), np.empty(room, values.dtype)
+    ends = keep_best(pointers, columns, values, numbers, count, k, floor, *kept)
+    size = int(ends[-1])
+    # With 64-bit pointers, SciPy would make 64-bit columns, which take half as much space again.
+    ends = ends.astype(np.int32 if size < 2**31 else np.int64)
+    best = sparse.csr_array((kept_values[:size], kept_columns[:size], ends), scores.shape)
+    best.sort_indices()
+    return best
 
 
 def without_pairs(scores: Scores, pairs: sparse.csr_array) -> Scores:

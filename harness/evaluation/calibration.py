@@ -9,24 +9,16 @@ together by penalised logistic regression.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from scipy import sparse, special
-from scipy.linalg import block_diag
-from threadpoolctl import threadpool_limits
+from scipy import sparse
 
-from harness.core.scores import (
-    NO_LABEL,
-    NO_SCORE,
-    Scores,
-    ranked_places,
-    ranking,
-    scored_entries,
-    scores_at,
-    scores_from_entries,
-)
+from harness.core.rankings import Rankings
+from harness.core.scores import NO_LABEL, Scores, compiled_rows, ranking, ranks_at, row_of_entries
 from harness.evaluation.thresholds import SELECT_NOTHING
 from harness.metrics.names import KEPT_RANKS
 
@@ -59,12 +51,15 @@ class BestLabels(NamedTuple):
         parts = []
         for scores, gold in batches:
             best, values = ranking(scores, depth)
-            # Another system's predictions may have further columns.
-            rows, columns, ranks = ranked_places(np.where(best < gold.shape[1], best, NO_LABEL))
+            rows = row_of_entries(gold)
+            ranks, _ = ranks_at(scores, rows, gold.indices, depth)
             hits = np.zeros(best.shape, bool)
-            hits[rows, ranks] = scores_at(gold, rows, columns, 0) > 0
+            hits[rows[ranks < depth], ranks[ranks < depth]] = True
             parts.append((best.astype(np.int32), values, hits))
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def first(self, depth: int) -> BestLabels:
+        return BestLabels(*(matrix[:, :depth] for matrix in self))
 
 
 def _ranks(ranked_scores: np.ndarray) -> np.ndarray:
@@ -73,6 +68,20 @@ def _ranks(ranked_scores: np.ndarray) -> np.ndarray:
     ends_tie = np.ones(ranked_scores.shape, bool)
     ends_tie[:, :-1] = ranked_scores[:, :-1] > ranked_scores[:, 1:]
     return np.minimum.accumulate(np.where(ends_tie, places, DEPTH)[:, ::-1], axis=1)[:, ::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class _Functions:
+    """A calibrator's, as its compiled loop takes them."""
+
+    of_score: np.ndarray
+    of_background: np.ndarray
+    at_ranks: np.ndarray
+
+
+def _with_slopes(knots: Sequence[float], at_knots: Sequence[float]) -> np.ndarray:
+    with np.errstate(all="ignore"):  # No value lies between two equal knots.
+        return np.array([knots, at_knots, np.append(np.diff(at_knots) / np.diff(knots), 0)])
 
 
 class Calibrator(BaseModel):
@@ -115,11 +124,11 @@ class Calibrator(BaseModel):
         backgrounds = np.maximum(best.scores[:, background_rank - 1].astype(float), knots[0])
         levels, level_positions = _knots(backgrounds)
         of_documents = np.interp(backgrounds, levels, level_positions)
-        of_labels = np.repeat(of_documents, is_scored.sum(axis=1))
+        rows = np.repeat(np.arange(len(is_scored)), is_scored.sum(axis=1))
         terms = [
             _Term(np.interp(scores, knots, positions), positions, 1, _SHRINKAGE),
-            _Term(np.log(ranks, dtype=float), np.log(_RANK_KNOTS), -1, _SHRINKAGE),
-            _Term(of_labels, level_positions, -1, _BACKGROUND_SHRINKAGE),
+            _Term(np.log(np.arange(1, DEPTH + 1)), np.log(_RANK_KNOTS), -1, _SHRINKAGE, ranks - 1),
+            _Term(of_documents, level_positions, -1, _BACKGROUND_SHRINKAGE, rows),
         ]
         # Rounded, so that the order in which a machine adds numbers does not show.
         at_scores, at_ranks, at_backgrounds = (
@@ -136,53 +145,72 @@ class Calibrator(BaseModel):
             most_labels=max(int(np.diff(gold.indptr).max()), 1),
         )
 
-    def _probability(self, log_odds: np.ndarray, ranks: np.ndarray | int) -> np.ndarray:
-        """From the `log_odds` of score and background."""
+    @cached_property
+    def _functions(self) -> _Functions:
         by_rank = np.interp(np.log(np.arange(1, DEPTH + 1)), np.log(self.ranks), self.at_ranks)
-        return np.minimum(special.expit(log_odds + by_rank[ranks - 1]), self.most_labels / ranks)
+        of_background = _with_slopes(self.backgrounds, self.at_backgrounds)
+        return _Functions(_with_slopes(self.scores, self.at_scores), of_background, by_rank)
+
+    def _probabilities(self, pointers: np.ndarray, ranked_scores: np.ndarray) -> np.ndarray:
+        from harness.evaluation.interpolation import calibrate  # It imports numba.
+
+        own = self._functions
+        return calibrate(
+            *(pointers, ranked_scores, own.of_score, own.of_background, own.at_ranks),
+            *(self.background_rank, self.most_labels),
+        )
 
     def of_ranking(self, ranked_scores: np.ndarray) -> np.ndarray:
         """The probability at each place of rankings that are whole, or at least DEPTH long."""
-        backgrounds = np.full((len(ranked_scores), 1), NO_SCORE)
-        if ranked_scores.shape[1] >= self.background_rank:
-            backgrounds = ranked_scores[:, [self.background_rank - 1]]
-        log_odds = np.interp(ranked_scores, self.scores, self.at_scores)
-        log_odds += np.interp(backgrounds, self.backgrounds, self.at_backgrounds)
-        probabilities = self._probability(log_odds, _ranks(ranked_scores))
-        return np.where(ranked_scores > NO_SCORE, probabilities, 0)
+        pointers, _, values = compiled_rows(ranked_scores)
+        return self._probabilities(pointers, values).reshape(ranked_scores.shape)
 
-    @property
+    def score_log_odds(self, scores: np.ndarray) -> np.ndarray:
+        """The first of the three functions."""
+        knots, at_knots, _ = self._functions.of_score
+        return np.interp(scores, knots, at_knots)
+
+    @cached_property
     def lowest_needed(self) -> float:
-        """The score from which `probabilities` has a label that lies below DEPTH."""
+        """The score from which a label that lies below DEPTH can be selected."""
         # Its document's background is at least as high as such a score.
         at_most = np.interp(self.scores, self.backgrounds, self.at_backgrounds) + self.at_scores
-        is_worth_it = self._probability(at_most, DEPTH) >= _WORTH_KEEPING
+        with np.errstate(over="ignore"):
+            probabilities = 1 / (1 + np.exp(-(at_most + self._functions.at_ranks[-1])))
+        is_worth_it = np.minimum(probabilities, self.most_labels / DEPTH) >= _WORTH_KEEPING
         # The lowest knot may be a score that all other labels tie on.
         first = max(int(is_worth_it.argmax()), 1)
         return self.scores[first] if is_worth_it[1:].any() else SELECT_NOTHING
 
+    def ranked(self, scores: Scores, depth: int = DEPTH, at_least: float = np.inf) -> Rankings:
+        """As `Rankings.of`, with probabilities, and at least DEPTH deep."""
+        pointers, columns, values, _ = Rankings.of(scores, max(depth, DEPTH), at_least)
+        return Rankings(pointers, columns, values, self._probabilities(pointers, values))
+
     def probabilities(self, scores: Scores) -> sparse.csr_array:
         """Those of each document's DEPTH best labels, and of any further likely ones."""
-        floor = self.lowest_needed
-        further = np.bincount(scored_entries(scores, floor)[0], minlength=scores.shape[0])
-        best, values = ranking(scores, min(max(DEPTH, further.max(initial=0)), scores.shape[1]))
-        best[:, DEPTH:][values[:, DEPTH:] < floor] = NO_LABEL
-        rows, columns, places = ranked_places(best)
-        probabilities = self.of_ranking(values)[rows, places]
-        return scores_from_entries(rows, columns, probabilities, scores.shape)
+        best = self.ranked(scores, at_least=self.lowest_needed)
+        return sparse.csr_array((best.probabilities, best.columns, best.pointers), scores.shape)
+
+
+def best_for_fit(
+    batches: Iterable[tuple[Scores, sparse.csr_array]], gold: sparse.csr_array
+) -> BestLabels:
+    """From the validation scores with their gold labels, and all of those labels."""
+    # Where documents have very many labels, the fit must also see where the right ones end.
+    return BestLabels.of(batches, max(DEPTH, 2 * int(np.quantile(np.diff(gold.indptr), 0.9))))
 
 
 def fit_calibrator(
     batches: Iterable[tuple[Scores, sparse.csr_array]], gold: sparse.csr_array
 ) -> Calibrator:
-    """From the validation scores with their gold labels, and all of those labels."""
-    # Where documents have very many labels, the fit must also see where the right ones end.
-    depth = max(DEPTH, 2 * int(np.quantile(np.diff(gold.indptr), 0.9)))
-    return Calibrator.fit(BestLabels.of(batches, depth), gold)
+    return Calibrator.fit(best_for_fit(batches, gold), gold)
 
 
 def _knots(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Some of the scores, and the log-odds of the quantile of each."""
+    from scipy import special
+
     if not len(scores):
         return np.zeros(1), np.zeros(1)
     ordered, reach = np.sort(scores), np.log(2 * len(scores))
@@ -195,16 +223,17 @@ def _knots(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 class _Term(NamedTuple):
-    """One of the functions. Its `knots` are on the scale of its `values`, one for each label."""
+    """One of the functions. Its `knots` are on the scale of its `values`."""
 
     values: np.ndarray
     knots: np.ndarray
     sign: int  # 1 if it rises, and -1 if it falls.
     shrinkage: float
+    of_labels: np.ndarray | slice = slice(None)  # Which of the values each label has.
 
     def cells(self) -> np.ndarray:
         places = np.interp(self.values, self.knots, np.arange(len(self.knots)))
-        return np.rint(places * _CELLS_A_PIECE).astype(int)
+        return np.rint(places * _CELLS_A_PIECE).astype(int)[self.of_labels]
 
     def features(self, values: np.ndarray) -> np.ndarray:
         """Values by pieces: how far each value has come along each piece between two knots."""
@@ -220,12 +249,16 @@ class _Term(NamedTuple):
 
 def _fit_log_odds(terms: Sequence[_Term], hits: np.ndarray) -> list[np.ndarray]:
     """Each function's value at its knots. The first one holds the intercept."""
+    from scipy.linalg import block_diag
+    from threadpoolctl import threadpool_limits
+
     # Labels with nearly the same values are one weighted example, so the size hardly counts.
     shape = [_CELLS_A_PIECE * len(term.knots) for term in terms]
     keys = np.ravel_multi_index([term.cells() for term in terms], shape)
     cells = np.flatnonzero(sizes := np.bincount(keys))
     sizes, right = sizes[cells], np.bincount(keys, hits)[cells]
-    pieces = [term.features(np.bincount(keys, term.values)[cells] / sizes) for term in terms]
+    means = (np.bincount(keys, term.values[term.of_labels])[cells] / sizes for term in terms)
+    pieces = [term.features(own) for term, own in zip(terms, means, strict=True)]
     # Platt's targets: no number of examples makes a label certain.
     positives, negatives = hits.sum(), len(hits) - hits.sum()
     targets = right * (positives + 1) / (positives + 2) + (sizes - right) / (negatives + 2)
@@ -242,6 +275,7 @@ def _rising_regression(
     features: np.ndarray, targets: np.ndarray, sizes: np.ndarray, penalty: np.ndarray
 ) -> np.ndarray:
     """Logistic regression by Newton's method, with positive weights after the intercept."""
+    from scipy import special
     from scipy.optimize import lsq_linear
 
     def loss(weights: np.ndarray) -> float:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 from scipy import sparse
 
-from harness.core.scores import Scores, best_scores, select
-from harness.evaluation.calibration import Calibrator
+from harness.core.rankings import Rankings
+from harness.core.scores import Scores, best_scores, scores_from_entries, select
+from harness.evaluation.calibration import DEPTH, Calibrator
 
 
 class Decider(BaseModel):
@@ -19,14 +21,38 @@ class Decider(BaseModel):
     on_probabilities: bool = False
     most_labels: int | None = None  # For each document.
 
-    def values(self, scores: Scores) -> Scores:
-        """What the threshold is compared with."""
-        if self.calibrator and self.on_probabilities:
-            scores = self.calibrator.probabilities(scores)
-        return scores if self.most_labels is None else best_scores(scores, self.most_labels)
+    def ranked(self, scores: Scores, depth: int, at_least: float = np.inf) -> Rankings:
+        """As `Rankings.of`, with any probabilities, and all labels that those could select."""
+        if self.calibrator is None:
+            return Rankings.of(scores, depth, at_least)
+        if self.on_probabilities:
+            at_least = min(at_least, self.calibrator.lowest_needed)
+        return self.calibrator.ranked(scores, depth, at_least)
 
-    def select(self, scores: Scores, threshold: float) -> sparse.csr_array:
-        return select(self.values(scores), threshold)
+    def likely(self, best: Rankings, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+        """The documents and places, in the result of `ranked`, that their probability selects."""
+        assert self.calibrator
+        assert best.probabilities is not None
+        (places,) = (best.probabilities >= threshold).nonzero()
+        rows, ranks = best.located(places)
+        if np.count_nonzero(ranks >= DEPTH):
+            is_candidate = (ranks < DEPTH) | (best.scores[places] >= self.calibrator.lowest_needed)
+            rows, places = rows[is_candidate], places[is_candidate]
+        return rows, places
+
+    def select(
+        self, scores: Scores, threshold: float, best: Rankings | None = None
+    ) -> sparse.csr_array:
+        """A 0/1 matrix. `best` is a result of `ranked`, if one is at hand."""
+        if self.calibrator and self.on_probabilities:
+            best = best or self.ranked(scores, DEPTH)
+            assert best.probabilities is not None
+            rows, places = self.likely(best, threshold)
+            passing = best.columns[places], best.probabilities[places]
+            scores = scores_from_entries(rows, *passing, scores.shape)
+        if self.most_labels is not None:
+            scores = best_scores(scores, self.most_labels)
+        return select(scores, threshold)
 
     def lowest_needed(self, threshold: float) -> float:
         """The score from which a label must be stored even if it is not among the best."""

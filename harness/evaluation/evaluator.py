@@ -13,7 +13,7 @@ from harness.core.labels import LabelSpace
 from harness.core.tagging import Tagger, gold_pairs
 from harness.data.names import SplitName
 from harness.data.splitting.samples import Size, take_sample
-from harness.evaluation.calibration import fit_calibrator
+from harness.evaluation.calibration import DEPTH, Calibrator, best_for_fit
 from harness.evaluation.decisions import ON_SCORES, Decider
 from harness.evaluation.evaluations import Choices, EvaluationLog, Subset
 from harness.evaluation.outputs import Output, ScoredSplit, TaggedSplit
@@ -73,8 +73,8 @@ class Evaluator:
                 if self._asks_tagger(protocol):
                     output = self._tag(self._documents(self._tagged_subset(name)))
                 else:
-                    split, folder = self._documents(self._scored_subset(name)), Path(scratch, name)
-                    output = self._score(split, folder, [protocol], thresholds, with_loss)
+                    split, place = self._documents(self._scored_subset(name)), Path(scratch, name)
+                    output = self._score(split, place, [protocol], thresholds, with_loss)
                 thresholds = thresholds or self._thresholds([protocol], output)
                 metrics[name] = protocol.evaluate(output, thresholds[protocol.name]).metrics
                 if (loss := output.loss) is not None:
@@ -144,10 +144,11 @@ class Evaluator:
     def _score(
         self,
         split: Split,
-        folder: Path,
+        place: Path,
         protocols: Sequence[EvaluationProtocol],
         chosen: Mapping[ProtocolName, float],
         with_loss: bool = False,
+        is_stored: bool = False,
     ) -> ScoredSplit:
         """Scores for these protocols, whose thresholds are `chosen`, fixed or still open."""
         fixed = self._settings.thresholds
@@ -155,11 +156,12 @@ class Evaluator:
         output = score_split(
             self._approach,
             split,
-            folder,
+            place,
             self._pruner,
             self._lowest_needed({name: v for name, v in known.items() if v is not None}),
             undecided=[protocol for protocol in protocols if known[protocol.name] is None],
             with_loss=with_loss,
+            is_stored=is_stored,
         )
         return replace(output, decider=self.decider)
 
@@ -183,16 +185,24 @@ class Evaluator:
             output = self._score(split, scratch / "validation", protocols, {})
             output = self._with_first_stage(output, scratch / "validation.first")
         with self._meter.stage("evaluate"):
-            calibrator = fit_calibrator(output.with_gold(), split.gold)
-            is_fixed = self._settings.thresholds.get(OpenProtocol.name) is not None
-            self.decider = Decider(calibrator=calibrator, on_probabilities=not is_fixed)
-            output = replace(output, decider=self.decider)
-            thresholds = self._thresholds(protocols, output)
-            self.tradeoffs = Tradeoffs.fit(output, calibrator, self._frequency.counts)
-            lowest = self._lowest_needed(thresholds)
+            self._calibrate(output)
+            # A threshold on probabilities has no say in what is kept, so it can wait for that.
+            waits = [OpenProtocol.name] if self.decider.on_probabilities else []
+            thresholds = self._thresholds([p for p in protocols if p.name not in waits], output)
+            lowest = self._lowest_needed(thresholds | dict.fromkeys(waits, SELECT_NOTHING))
             kept = (self._pruner.prune(scores, lowest) for scores in output.batches)
-            ScoreStore.write(folder / "validation", split.ids, kept)
+            stored = ScoreStore.write(folder / "validation", split.ids, kept)
+            output = replace(output, batches=stored, decider=self.decider)
+            thresholds |= self._thresholds([p for p in protocols if p.name in waits], output)
         return output, thresholds
+
+    def _calibrate(self, validation: ScoredSplit) -> None:
+        gold = validation.split.gold
+        best = best_for_fit(validation.with_gold(), gold)
+        calibrator = Calibrator.fit(best, gold)
+        is_fixed = self._settings.thresholds.get(OpenProtocol.name) is not None
+        self.decider = Decider(calibrator=calibrator, on_probabilities=not is_fixed)
+        self.tradeoffs = Tradeoffs.of(best.first(DEPTH), gold, calibrator, self._frequency.counts)
 
     def _test_scores(
         self,
@@ -205,18 +215,18 @@ class Evaluator:
         for subset in [own := self._scored_subset("test"), *self._zero_shot_subsets()]:
             split, temporary = self._documents(subset), scratch / f"test-{subset.sample}"
             place = folder / "test" if subset == own else temporary
-            output = self._score(split, place, protocols, thresholds)
+            output = self._score(split, place, protocols, thresholds, is_stored=subset == own)
             if subset == own:
                 self.test_documents_per_second = len(split) / max(output.seconds, 1e-9)
             outputs[subset] = self._with_first_stage(output, temporary.with_suffix(".first"))
         return outputs
 
-    def _with_first_stage(self, output: ScoredSplit, folder: Path) -> ScoredSplit:
+    def _with_first_stage(self, output: ScoredSplit, place: Path) -> ScoredSplit:
         if not isinstance(approach := self._approach, TwoStages):
             return output
         score = approach.score_first_stage
         alone = score_split(
-            approach, output.split, folder, self._pruner, SELECT_NOTHING, score=score
+            approach, output.split, place, self._pruner, SELECT_NOTHING, score=score
         )
         return replace(output, first_stage=alone)
 

@@ -7,15 +7,14 @@ gives it away is its background: labels far down the ranking score higher than t
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import compress
 from typing import Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
-from scipy import special
 
 from harness.core.documents import Document
-from harness.core.scores import Scores, ranking
+from harness.core.rankings import Rankings
+from harness.core.scores import Scores
 from harness.evaluation.calibration import Calibrator
 
 # The log-odds fall this many times as fast as the background rises past its limit, and at most by
@@ -24,10 +23,9 @@ _SLOPE, _MOST = 6, 2
 _LIMIT_IF_SHORT = 0.95  # As a quantile of the backgrounds.
 
 
-def _backgrounds(calibrator: Calibrator, scores: Scores) -> np.ndarray:
+def _backgrounds(calibrator: Calibrator, best: Rankings) -> np.ndarray:
     """Each document's, as the log-odds of that score."""
-    last = ranking(scores, calibrator.background_rank)[1][:, -1]
-    return np.interp(last, calibrator.scores, calibrator.at_scores)
+    return calibrator.score_log_odds(best.score_at(calibrator.background_rank))
 
 
 class Familiarity(BaseModel):
@@ -45,32 +43,36 @@ class Familiarity(BaseModel):
     def of(
         cls,
         calibrator: Calibrator,
-        documents: Sequence[Document],
+        lengths: np.ndarray,
         batches: Iterable[Scores],
         is_counted: np.ndarray,
     ) -> Self:
-        """From a run's documents and their stored scores. It reads no gold label."""
-        backgrounds = np.concatenate([_backgrounds(calibrator, own) for own in batches])
+        """From the `lengths` of a run's texts, and their stored scores. It reads no gold label."""
+        rankings = (Rankings.of(scores, calibrator.background_rank) for scores in batches)
+        backgrounds = np.concatenate([_backgrounds(calibrator, best) for best in rankings])
         backgrounds = backgrounds[is_counted]
         usual, if_short, highest = np.quantile(backgrounds, [0.5, _LIMIT_IF_SHORT, 1]).tolist()
         return cls(
             usual_background=usual,
             limit=highest,
-            shortest_text=min(len(document.text) for document in compress(documents, is_counted)),
+            shortest_text=int(lengths[is_counted].min()),
             limit_if_short=if_short,
         )
 
     def penalties(
-        self, calibrator: Calibrator, documents: Sequence[Document], scores: Scores
+        self, calibrator: Calibrator, documents: Sequence[Document], best: Rankings
     ) -> np.ndarray:
         """What to take from the log-odds of each document's labels. Nearly always 0."""
-        backgrounds = _backgrounds(calibrator, scores)
+        backgrounds = _backgrounds(calibrator, best)
+        if not np.count_nonzero(backgrounds > min(self.limit, self.limit_if_short)):
+            return np.zeros(len(documents))
         is_short = np.array([len(document.text) < self.shortest_text for document in documents])
         excess = backgrounds - np.where(is_short, self.limit_if_short, self.limit)
-        return np.minimum(_SLOPE * excess, _MOST * (backgrounds - self.usual_background)).clip(0)
+        most = _MOST * (backgrounds - self.usual_background)
+        return np.maximum(np.minimum(_SLOPE * excess, most), 0)
 
 
 def lowered(probabilities: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     """With a penalty taken from the log-odds of each."""
-    less = special.expit(special.logit(probabilities) - penalties)
-    return np.where(penalties > 0, less, probabilities)
+    against = (1 - probabilities) * np.exp(np.minimum(penalties, 700))  # More would overflow.
+    return np.where(penalties > 0, probabilities / (probabilities + against), probabilities)

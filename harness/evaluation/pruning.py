@@ -57,13 +57,16 @@ class RisingFloor:
 
     def add(self, scores: Scores) -> None:
         values = scores if isinstance(scores, np.ndarray) else scores.data
-        self._reaching.append(values[(values >= self.value) & (values > NO_SCORE)])
+        if self.value == NO_SCORE:
+            self._reaching.append(values[values > NO_SCORE])
+        else:  # Where many are left out, `compress` is much faster than a mask.
+            self._reaching.append(values.compress((values >= self.value).ravel()))
         if sum(map(len, self._reaching)) > 2 * self._count:
             values = np.concatenate(self._reaching)
             values.partition(-self._count - 1)
             # Just above that score, since any number of others may tie with it.
             self.value = float(np.nextafter(values[-self._count - 1], values.dtype.type(np.inf)))
-            self._reaching = [values[values >= self.value]]
+            self._reaching = [values.compress(values >= self.value)]
 
 
 def certain_depth(batches: Iterable[Scores], frequency: LabelFrequency, kept: int) -> int | None:

@@ -143,7 +143,15 @@ class Tradeoffs(BaseModel):
 
     @classmethod
     def fit(cls, validation: ScoredSplit, calibrator: Calibrator, counts: np.ndarray) -> Self:
-        best, gold = BestLabels.of(validation.with_gold()), validation.split.gold
+        return cls.of(
+            BestLabels.of(validation.with_gold()), validation.split.gold, calibrator, counts
+        )
+
+    @classmethod
+    def of(
+        cls, best: BestLabels, gold: sparse.csr_array, calibrator: Calibrator, counts: np.ndarray
+    ) -> Self:
+        """From the DEPTH `best` labels of validation, and all its gold labels."""
         probabilities = calibrator.of_ranking(best.scores)
         labelled = max(np.count_nonzero(np.diff(gold.indptr)), 1)
         per_document = int(np.clip(round(gold.nnz / labelled), 1, DEPTH))
@@ -210,6 +218,14 @@ def _operating_points(
     )
 
 
+def _highest_places(gains: np.ndarray, k: int) -> np.ndarray:
+    places, values = ranking(gains, k + 1)
+    # The exponents of stored models come from this way to settle a tie.
+    tied = np.flatnonzero(values[:, k - 1] == values[:, k])
+    places[tied, :k] = np.argpartition(-gains[tied], k - 1)[:, :k]
+    return places[:, :k]
+
+
 def _best_exponents(
     best: BestLabels, probabilities: np.ndarray, k: int, counts: np.ndarray, gold: sparse.csr_array
 ) -> dict[RuleName, float]:
@@ -221,7 +237,7 @@ def _best_exponents(
     log_probabilities = np.log(probabilities.clip(1e-300)).astype(np.float32)
     gold_counts, f1, coverage = np.bincount(gold.indices, minlength=width + 1), [], []
     for exponent in _EXPONENTS.tolist():
-        places = np.argpartition(exponent * log_counts - log_probabilities, k - 1)[:, :k]
+        places = _highest_places(log_probabilities - exponent * log_counts, k)
         chosen, hits = columns[rows, places], best.hits[rows, places]
         found, correct = np.unique(chosen[hits], return_counts=True)
         selected = np.bincount(chosen.ravel())[found]

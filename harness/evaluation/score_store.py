@@ -20,13 +20,17 @@ from harness.system.files import DAMAGED_ARRAYS, read_json, write_json
 _ROWS_A_FILE, _ENTRIES_A_FILE = 2000, 4_000_000
 
 
+def _stacked(batches: Sequence[sparse.csr_array]) -> sparse.csr_array:
+    return batches[0] if len(batches) == 1 else sparse.vstack(batches, format="csr")
+
+
 def _joined(batches: Iterable[Scores]) -> Iterator[Scores]:
     waiting: list[sparse.csr_array] = []
     rows = entries = 0
     for scores in batches:
         is_dense = isinstance(scores, np.ndarray)
         if waiting and (is_dense or rows >= _ROWS_A_FILE or entries >= _ENTRIES_A_FILE):
-            yield sparse.vstack(waiting, format="csr")
+            yield _stacked(waiting)
             waiting, rows, entries = [], 0, 0
         if is_dense:
             yield scores
@@ -34,13 +38,40 @@ def _joined(batches: Iterable[Scores]) -> Iterator[Scores]:
             waiting.append(scores)
             rows, entries = rows + scores.shape[0], entries + scores.size
     if waiting:
-        yield sparse.vstack(waiting, format="csr")
+        yield _stacked(waiting)
 
 
 def _load_sparse(path: Path) -> sparse.csr_array:
     scores = sparse.csr_array(sparse.load_npz(path))
     scores.check_format()  # Compiled code trusts every index.
     return scores
+
+
+class ScratchScores:
+    """Scores that only this process reads again, so they need no checksums and no checks."""
+
+    def __init__(self, path: Path, batches: Iterable[Scores]) -> None:
+        self._path = path
+        # Each batch's shape, and the type and size of each of its arrays.
+        self._layouts: list[tuple[tuple[int, ...], list[tuple[np.dtype, int]]]] = []
+        with path.open("wb") as file:
+            for scores in _joined(batches):
+                if isinstance(scores, np.ndarray):
+                    arrays = [scores]
+                else:
+                    arrays = [scores.data, scores.indices, scores.indptr]
+                self._layouts.append((scores.shape, [(own.dtype, own.size) for own in arrays]))
+                file.writelines(own.ravel().data for own in arrays)
+
+    def __iter__(self) -> Iterator[Scores]:
+        with self._path.open("rb") as file:
+            for shape, parts in self._layouts:
+                arrays = tuple(np.fromfile(file, dtype, size) for dtype, size in parts)
+                yield (
+                    arrays[0].reshape(shape)
+                    if len(arrays) == 1
+                    else sparse.csr_array(arrays, shape)
+                )
 
 
 @dataclass(frozen=True)

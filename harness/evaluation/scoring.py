@@ -15,7 +15,7 @@ from harness.core.scores import Scores, dense_scores, row_of_entries, scores_at,
 from harness.evaluation.outputs import ScoredSplit
 from harness.evaluation.protocols import EvaluationProtocol
 from harness.evaluation.pruning import Pruner, RisingFloor
-from harness.evaluation.score_store import ScoreStore
+from harness.evaluation.score_store import ScoreStore, ScratchScores
 from harness.metrics.whole_ranks import WholeRanks
 from harness.plugins.approach import Approach
 from harness.plugins.scoring import Scorer, score_in_batches
@@ -24,18 +24,19 @@ from harness.plugins.scoring import Scorer, score_in_batches
 def score_split(
     approach: Approach[Any],
     split: Split,
-    folder: Path,
+    place: Path,
     pruner: Pruner,
     at_least: float,
     *,
     score: Scorer | None = None,
     undecided: Sequence[EvaluationProtocol] = (),
     with_loss: bool = False,
+    is_stored: bool = False,
 ) -> ScoredSplit:
     """`at_least` is the lowest threshold so far. The `undecided` protocols have none yet.
 
-    For those, more is kept, and some of it is picked by the gold labels. Such a folder is
-    therefore scratch, and never a run's stored scores.
+    For those, more is kept, and some of it is picked by the gold labels. Such scores are
+    therefore scratch. Only with `is_stored` does `place` become a folder of a run's scores.
     """
     floor = RisingFloor(len(split))
     seconds, loss = 0.0, 0.0
@@ -67,7 +68,8 @@ def score_split(
             else:
                 yield pruner.prune(scores, at_least)
 
-    store = ScoreStore.write(folder, split.ids, pruned_batches())
+    kept = pruned_batches()
+    store = ScoreStore.write(place, split.ids, kept) if is_stored else ScratchScores(place, kept)
     return ScoredSplit(
         split,
         store,

@@ -11,21 +11,25 @@ from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
+import pyarrow.compute as pc
 from pydantic import BaseModel
 
+from harness.core.document_table import DocumentTable, joined_texts
 from harness.core.documents import Document, Split
 from harness.core.features import has_features
-from harness.core.scores import Scores, scored_entries
+from harness.core.scores import Scores, reaching_counts, scored_entries
 from harness.evaluation.thresholds import SELECT_NOTHING
 
 
 def are_unread(documents: Sequence[Document], fields: Sequence[str]) -> np.ndarray:
     """For each document, whether an approach that reads these fields finds nothing in it."""
+    if isinstance(documents, DocumentTable):
+        is_unread = ~documents.source.have_features[documents.rows]
+        # Only a text without any visible ASCII character can be all white space.
+        is_unread &= ~np.asarray(pc.match_substring_regex(joined_texts(documents, fields), "[!-~]"))
+        is_unread[is_unread] = are_unread(list(documents.take(np.flatnonzero(is_unread))), fields)
+        return is_unread
     return np.array([not (has_features(d) or d.join(fields).strip()) for d in documents], bool)
-
-
-def _passing_counts(scores: Scores, threshold: float) -> np.ndarray:
-    return np.bincount(scored_entries(scores, threshold)[0], minlength=scores.shape[0])
 
 
 class SelectionLimits(BaseModel):
@@ -48,7 +52,7 @@ class SelectionLimits(BaseModel):
         """From a run's stored scores, and no gold label. `fields` is None if they are unknown."""
         most = 0
         for split, batches in (validation, test):
-            counts = np.concatenate([_passing_counts(scores, threshold) for scores in batches])
+            counts = np.concatenate([reaching_counts(scores, threshold) for scores in batches])
             # `predict` selects excluded labels too, and the stored scores lack them.
             if split.excluded is not None:
                 counts += np.diff(split.excluded.indptr)
@@ -66,6 +70,6 @@ class SelectionLimits(BaseModel):
     def selected_counts(self, scores: Scores, threshold: float, unread: np.ndarray) -> np.ndarray:
         """How many of its best labels each document gets."""
         limits = np.where(unread, self.most_if_unread or 0, self.most_labels)
-        counts = _passing_counts(scores, threshold)
-        strict = _passing_counts(scores, max(threshold, self.strict_threshold))
+        counts = reaching_counts(scores, threshold)
+        strict = reaching_counts(scores, max(threshold, self.strict_threshold))
         return np.where(counts > limits, np.minimum(strict, limits), counts)

@@ -10,15 +10,17 @@ import numpy as np
 from scipy import sparse
 
 from harness.core.labels import LabelSpace
+from harness.core.rankings import Rankings
 from harness.core.scores import Scores, ranked_places, ranking, scores_at
 from harness.metrics.frequency import LabelFrequency
 from harness.metrics.metric import Metric, MetricBatch
 from harness.metrics.names import CUTOFFS, KEPT_RANKS, Metrics
 from harness.metrics.registry import is_built_in, metrics_of
 from harness.metrics.tally import Tally
-from harness.metrics.top_labels import Calibrate
 from harness.metrics.whole_ranks import WholeRanks
 from harness.system.progress import log
+
+_PLACES_AT_ONCE = 2_000_000  # Of a `MetricBatch`, whose rankings are as long as the largest K.
 
 
 class LabelSpaceMetrics(Tally):
@@ -31,21 +33,29 @@ class LabelSpaceMetrics(Tally):
         cutoffs: Sequence[int] = CUTOFFS,
         *,
         whole_ranks: WholeRanks | None = None,
-        calibrate: Calibrate | None = None,
     ) -> None:
-        super().__init__(labels, frequency, cutoffs, whole_ranks=whole_ranks, calibrate=calibrate)
+        super().__init__(labels, frequency, cutoffs, whole_ranks=whole_ranks)
         self._metrics, self._depth = metrics_of("open", labels, cutoffs), max(KEPT_RANKS, *cutoffs)
         self._failed: set[str] = set()
 
-    def add(self, scores: Scores, selected: sparse.csr_array, gold: sparse.csr_array) -> None:
-        super().add(scores, selected, gold)
-        batch = None
-        for metric in self._metrics:
-            reads_tally = type(metric).value is not Metric.value
-            if not reads_tally and metric.full_name not in self._failed:
-                batch = batch or self._batch(scores, selected, gold)
-                with self._guarded(metric):
-                    self.own[metric.full_name].append(_statistic(metric, batch))
+    def add(
+        self,
+        scores: Scores,
+        selected: sparse.csr_array,
+        gold: sparse.csr_array,
+        best: Rankings | None = None,
+    ) -> None:
+        super().add(scores, selected, gold, best)
+        with_statistic = [m for m in self._metrics if type(m).value is Metric.value]
+        if not with_statistic:  # The others read the tally.
+            return
+        step = _PLACES_AT_ONCE // self._depth
+        for start in range(0, gold.shape[0], step):
+            batch = self._batch(*(rows[start : start + step] for rows in (scores, selected, gold)))
+            for metric in with_statistic:
+                if metric.full_name not in self._failed:
+                    with self._guarded(metric):
+                        self.own[metric.full_name].append(_statistic(metric, batch))
 
     def metrics(self) -> Metrics:
         values: Metrics = dict.fromkeys(metric.full_name for metric in self._metrics)

@@ -10,13 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from harness.core.labels import LabelSpace
+from harness.core.rankings import Rankings
 from harness.core.scores import Scores, row_of_entries
 from harness.metrics.frequency import LabelFrequency
 from harness.metrics.gold_ranks import GoldRanks
 from harness.metrics.label_sets import LabelSets
 from harness.metrics.names import CUTOFFS, GROUPS, TRAIN_LABELS, prefixed
 from harness.metrics.ratios import COUNTS, precision_recall_f1
-from harness.metrics.top_labels import Calibrate, TopLabels
+from harness.metrics.top_labels import TopLabels
 from harness.metrics.whole_ranks import WholeRanks
 
 
@@ -88,12 +89,11 @@ class Tally:
         cutoffs: Sequence[int] = CUTOFFS,
         *,
         whole_ranks: WholeRanks | None = None,
-        calibrate: Calibrate | None = None,
     ) -> None:
         self.labels, self.frequency, deepest = labels, frequency, max(cutoffs)
-        self._is_pruned = whole_ranks is not None
+        self._deepest, self._is_pruned = deepest, whole_ranks is not None
         self._whole_ranks = [] if whole_ranks is None else [whole_ranks]
-        self.top = TopLabels(len(labels), cutoffs, calibrate)
+        self.top = TopLabels(len(labels), cutoffs)
         self._label_sets = LabelSets(frequency)
         # By a metric's prefix.
         self.ranks = {"": GoldRanks(deepest, frequency.inverse_propensity)}
@@ -107,10 +107,19 @@ class Tally:
         # By name, the batches of each metric that has a statistic of its own.
         self.own: defaultdict[str, list[np.ndarray]] = defaultdict(list)
 
-    def add(self, scores: Scores, selected: sparse.csr_array, gold: sparse.csr_array) -> None:
-        """Columns past the labels hold predictions outside the label space, which are wrong."""
+    def add(
+        self,
+        scores: Scores,
+        selected: sparse.csr_array,
+        gold: sparse.csr_array,
+        best: Rankings | None = None,
+    ) -> None:
+        """Columns past the labels hold predictions outside the label space, which are wrong.
+
+        `best` reaches the largest cut-off. Calibration is measured only if it has probabilities.
+        """
         gold_ranks = {prefix: ranks.add(scores, gold) for prefix, ranks in self.ranks.items()}
-        self.top.add(scores, gold, gold_ranks[""])
+        self.top.add(best or Rankings.of(scores, self._deepest), gold, gold_ranks[""])
         if not self._is_pruned:
             self._whole_ranks.append(WholeRanks.of(scores, gold))
         selected_counts = np.diff(selected.indptr)

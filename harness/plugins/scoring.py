@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from harness.core.document_table import read_only
 from harness.core.documents import Document
-from harness.core.read_only import ReadOnlyList
 from harness.core.scores import Scores, checked_scores
 from harness.plugins.approach import Approach
 from harness.plugins.protocols import scores_per_document
@@ -26,7 +26,7 @@ def score_batch(
 ) -> Scores:
     """The checked result of `approach.score`, or of another of its ways to score."""
     shape = (len(documents), len(approach.labels))
-    scores = (score or approach.score)(ReadOnlyList(documents))
+    scores = (score or approach.score)(read_only(documents))
     return checked_scores(scores, shape, type(approach).__name__)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice, pairwise, repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +13,6 @@ import numpy as np
 from harness.core.documents import Document, spelt_out
 from harness.core.errors import HarnessError, unknown
 from harness.core.explaining import Explainer, Explanation
-from harness.core.scores import NO_LABEL, ranking
 from harness.data.inputs import as_documents
 from harness.evaluation.predictions import PredictedLabel, Prediction
 from harness.evaluation.rules import OperatingPoint, Policy, Rule
@@ -75,29 +74,28 @@ class Model:
             `probability`. The last is None for a model of an earlier release.
         """
         labels, waiting = self.approach.labels, as_documents(documents, self.corpus_fields)
-        while batch := list(islice(waiting, batch_size(self.approach))):
+        ids, names, depth = labels.ids, labels.names, max(top or len(labels), 0)
+        while batch := list(islice(waiting, self._batch_size)):
             unread = self._find_unread(batch)
             scores = score_batch(self.approach, batch)
-            ranked = self._policy.reranked(scores)
-            penalties = np.where(unread, 0, self.selection.penalties(batch, scores))
-            chosen = self.selection.counts(self._policy, ranked, penalties, unread)
-            depths = np.maximum(chosen, min(top or len(labels), len(labels)))
-            if not isinstance(scores, np.ndarray):
-                depths = np.minimum(depths, np.diff(scores.indptr))
-            if not self.selection.labels_unread:
-                depths[unread] = 0
-            best, values = ranking(ranked, int(depths.max()))
-            probabilities = self.selection.probabilities(scores, best, penalties)
-            for row, (document, depth) in enumerate(zip(batch, depths, strict=True)):
-                columns = [c for c in best[row, :depth].tolist() if c != NO_LABEL]
+            best, counts = self.selection.decide(self._policy, batch, scores, unread, depth)
+            spans = pairwise(best.pointers.tolist())
+            for document, (start, end), count, is_unread in zip(
+                batch, spans, counts.tolist(), unread.tolist(), strict=True
+            ):
+                is_left_out = is_unread and not self.selection.labels_unread
+                shown = slice(start, start if is_left_out else min(end, start + max(count, depth)))
+                columns = best.columns[shown].tolist()
                 predicted = map(
                     PredictedLabel,
-                    labels.ids_at(columns),
-                    labels.names_at(columns),
+                    map(ids.__getitem__, columns),
+                    map(names.__getitem__, columns),
                     # The shortest decimal of a float32 keeps its order and its ties.
-                    (float(str(value)) for value in values[row, :depth]),
-                    (np.arange(depth) < chosen[row]).tolist(),
-                    probabilities[row, :depth].tolist(),
+                    map(float, map(str, best.scores[shown])),
+                    chain(repeat(True, count), repeat(False)),
+                    repeat(None)
+                    if best.probabilities is None
+                    else best.probabilities[shown].tolist(),
                 )
                 yield Prediction(document.id, list(predicted))
 
@@ -111,11 +109,11 @@ class Model:
         )
 
     def _find_unread(self, documents: Sequence[Document]) -> np.ndarray:
-        fields = list(dict.fromkeys(fields_read(self.approach)))
+        fields = self._fields_read
         unread = are_unread(documents, fields)
-        if unread.any() and not fields:
-            raise HarnessError("This run was trained on ready features, and cannot read text.")
-        if unread.any():
+        if np.count_nonzero(unread):
+            if not fields:
+                raise HarnessError("This run was trained on ready features, and cannot read text.")
             log.warning(
                 "This run reads only the %s. %d documents have none, such as %r, so they get %s.",
                 " and ".join(dict.fromkeys(spelt_out(fields, self.corpus_fields))),
@@ -197,6 +195,14 @@ class Model:
     @cached_property
     def _policy(self) -> Policy:
         return self.selection.policy(self.threshold)
+
+    @cached_property
+    def _batch_size(self) -> int:
+        return batch_size(self.approach)
+
+    @cached_property
+    def _fields_read(self) -> list[str]:
+        return list(dict.fromkeys(fields_read(self.approach)))
 
     def explain(
         self, document: Document | str, labels: Sequence[str], method: str | None = None

@@ -7,21 +7,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
+from scipy import sparse
 
+from harness.core.document_table import joined_texts
 from harness.core.documents import Document
 from harness.core.errors import HarnessError
-from harness.core.scores import (
-    Scores,
-    ranked_places,
-    ranking,
-    scored_entries,
-    scores_at,
-    scores_from_entries,
-)
+from harness.core.rankings import Rankings
+from harness.core.scores import Scores, reaching_counts, scores_at
 from harness.data.dataset import Dataset
 from harness.data.names import SPLITS, SplitName
 from harness.data.splitting.samples import Size
-from harness.evaluation.calibration import DEPTH
 from harness.evaluation.decisions import ON_SCORES, Decider
 from harness.evaluation.familiarity import Familiarity, lowered
 from harness.evaluation.rules import LabelWeights, Policy, Rule, Tradeoffs
@@ -37,13 +33,27 @@ def familiarity_of(
     fields: Sequence[str] = (),
 ) -> Familiarity | None:
     """Of a run that reads these `fields`, and whose `scores` are stored in that folder."""
-    documents = [d for name in SPLITS[1:] for d in data.split(name, sample[name]).documents]
+    parts = [data.split(name, sample[name]).documents for name in SPLITS[1:]]
     # One empty document would make every text without evidence look familiar.
-    is_read = ~are_unread(documents, fields or ["all"])
+    is_read = ~np.concatenate([are_unread(documents, fields or ["all"]) for documents in parts])
     if not (decider.calibrator and is_read.any()):
         return None
     batches = (batch for name in SPLITS[1:] for batch in ScoreStore(scores / name))
-    return Familiarity.of(decider.calibrator, documents, batches, is_read)
+    lengths = np.concatenate([pc.utf8_length(joined_texts(documents)) for documents in parts])
+    return Familiarity.of(decider.calibrator, lengths, batches, is_read)
+
+
+def _with_penalties(best: Rankings, penalties: np.ndarray) -> Rankings:
+    assert best.probabilities is not None
+    return best._replace(probabilities=lowered(best.probabilities, penalties.repeat(best.lengths)))
+
+
+def _in_order_of(reranked: Scores, depth: int, best: Rankings) -> Rankings:
+    """The rankings of a rule's scores, in which each label keeps its probability."""
+    shown = Rankings.of(reranked, depth)
+    known = sparse.csr_array((best.probabilities, best.columns, best.pointers), reranked.shape)
+    rows, _ = shown.located(np.arange(len(shown.columns)))
+    return shown._replace(probabilities=scores_at(known, rows, shown.columns, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,34 +84,33 @@ class Selection:
             )
         return self.tradeoffs.policy(self.rule, own, self.label_weights)
 
-    def penalties(self, documents: Sequence[Document], scores: Scores) -> np.ndarray:
-        if not (self.familiarity and self.decider.calibrator):
-            return np.zeros(len(documents))
-        return self.familiarity.penalties(self.decider.calibrator, documents, scores)
-
-    def counts(
-        self, policy: Policy, scores: Scores, penalties: np.ndarray, unread: np.ndarray
-    ) -> np.ndarray:
-        """How many of its best labels each document gets."""
+    def decide(
+        self,
+        policy: Policy,
+        documents: Sequence[Document],
+        scores: Scores,
+        unread: np.ndarray,
+        depth: int,
+    ) -> tuple[Rankings, np.ndarray]:
+        """Rankings of at least this `depth`, and how many of each document's best are selected."""
+        decider, threshold, calibrator = policy.decider, policy.threshold, self.decider.calibrator
+        reranked, most = policy.reranked(scores), decider.most_labels
+        depth = max(depth, most or 0)
+        at_least = np.inf if most or decider.on_probabilities else threshold
+        best = (decider if decider.calibrator else self.decider).ranked(scores, depth, at_least)
+        if calibrator and self.familiarity:
+            penalties = self.familiarity.penalties(calibrator, documents, best)
+            if np.count_nonzero(penalties):
+                best = _with_penalties(best, np.where(unread, 0, penalties))
         if self.limits and self._uses_own_threshold:
-            return self.limits.selected_counts(scores, policy.threshold, unread)
-        rows, _, values = scored_entries(policy.decider.values(scores), policy.threshold)
-        if policy.decider.on_probabilities:
-            rows = rows[lowered(values, penalties[rows]) >= policy.threshold]
-        return np.bincount(rows, minlength=len(penalties))
-
-    def probabilities(self, scores: Scores, shown: np.ndarray, penalties: np.ndarray) -> np.ndarray:
-        """For each place of the rankings `shown`, which a rule may have put in another order."""
-        if self.decider.calibrator is None:
-            return np.full(shown.shape, None)
-        best, values = ranking(scores, max(DEPTH, shown.shape[1]))
-        rows, columns, ranks = ranked_places(best)
-        known = self.decider.calibrator.of_ranking(values)[rows, ranks]
-        by_column = scores_from_entries(rows, columns, known, scores.shape)
-        rows, columns, ranks = ranked_places(shown)
-        probabilities = np.zeros(shown.shape)
-        probabilities[rows, ranks] = lowered(scores_at(by_column, rows, columns), penalties[rows])
-        return probabilities
+            counts = self.limits.selected_counts(scores, threshold, unread)
+        elif calibrator and decider.on_probabilities:
+            counts = np.bincount(decider.likely(best, threshold)[0], minlength=len(documents))
+        else:
+            counts = reaching_counts(reranked, threshold)
+        if policy.weighting:
+            best = _in_order_of(reranked, depth, best)
+        return best, np.minimum(counts, most) if most else counts
 
     def with_columns(self, columns: np.ndarray) -> Selection:
         """For a wider label space. `columns` has each label's old column, or -1 for a new one."""

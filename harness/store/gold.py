@@ -11,9 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
 
+from harness.core.document_table import documents_at, joined_texts
 from harness.core.documents import Split, indicator_matrix
 from harness.core.errors import HarnessError
 from harness.core.strings import one_line
+from harness.core.text_arrays import strings
 from harness.data.dataset import Dataset
 from harness.data.loading import DataSource, as_dataset
 from harness.data.names import OWN_PREFIXES
@@ -45,7 +47,12 @@ class TestGold:
         }
         if test.days is not None:
             attributes["year"] = [str(date.fromordinal(day).year) for day in test.days.tolist()]
-        titles = [(d.title or d.text)[:_TITLE_CHARACTERS] for d in test.documents]
+        titles = strings(joined_texts(test.documents, ["title"]))
+        if untitled := [row for row, title in enumerate(titles) if not title]:
+            texts = joined_texts(documents_at(test.documents, untitled))
+            for row, text in zip(untitled, strings(texts), strict=True):
+                titles[row] = text
+        titles = [title[:_TITLE_CHARACTERS] for title in titles]
         return cls(ids, titles, test.gold, attributes, data.splits["train"].label_counts)
 
     def save(self, folder: Path) -> None:

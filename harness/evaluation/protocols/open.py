@@ -24,8 +24,8 @@ class OpenProtocol(EvaluationProtocol):
 
     def best_threshold(self, validation: Output) -> float:
         assert isinstance(validation, ScoredSplit)
-        if validation.decider.on_probabilities:
-            probabilities = [validation.decider.values(scores) for scores in validation.batches]
+        if (calibrator := validation.decider.calibrator) and validation.decider.on_probabilities:
+            probabilities = [calibrator.probabilities(scores) for scores in validation.batches]
             validation = ScoredSplit(validation.split, probabilities)
         gold_scores = [repeated_scores(scores, gold) for scores, gold in validation.with_gold()]
         if self.dataset_headline == UFET_F1:
@@ -42,16 +42,12 @@ class OpenProtocol(EvaluationProtocol):
         whole_ranks = output.whole_ranks
         if whole_ranks is not None and rows is not None:
             whole_ranks = whole_ranks.within(rows)
-        calibrator = output.decider.calibrator
         accumulator = LabelSpaceMetrics(
-            self.labels,
-            self.frequency,
-            self.cutoffs,
-            whole_ranks=whole_ranks,
-            calibrate=calibrator.of_ranking if calibrator else None,
+            self.labels, self.frequency, self.cutoffs, whole_ranks=whole_ranks
         )
         for scores, gold in output.with_gold(rows):
-            accumulator.add(scores, output.decider.select(scores, threshold), gold)
+            best = output.decider.ranked(scores, max(self.cutoffs))
+            accumulator.add(scores, output.decider.select(scores, threshold, best), gold, best)
         metrics = accumulator.metrics()
         if output.first_stage:
             alone = self.evaluate(output.first_stage, SELECT_NOTHING, rows).metrics

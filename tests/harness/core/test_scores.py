@@ -3,7 +3,16 @@ import pytest
 from scipy import sparse
 
 from harness import HarnessError
-from harness.core.scores import checked_scores, dense_scores, ranks_at, scores_at, select, top_k
+from harness.core.rankings import Rankings
+from harness.core.scores import (
+    best_scores,
+    checked_scores,
+    dense_scores,
+    ranks_at,
+    scores_at,
+    select,
+    top_k,
+)
 
 
 def as_sparse(dense):
@@ -59,3 +68,50 @@ def test_counted_ranks_are_the_places_in_the_ranking(levels, k, masked):
         ranks, lengths = ranks_at(scores, rows, columns, k, among)
         assert ranks.tolist() == expected
         assert lengths.tolist() == np.delete((ranked >= 0).sum(axis=1), 3).tolist()
+
+
+def plain_order(row):
+    return sorted(np.flatnonzero(row > -np.inf).tolist(), key=lambda column: -row[column])
+
+
+def mixed_rows(dtype):
+    """With no ties, many ties, both zeros, and values that only 64 bits tell apart."""
+    rng = np.random.default_rng(0)
+    plain = rng.normal(size=(4, 700))
+    dense = np.vstack([plain, plain.round(1), plain * 0, 1 + plain * 1e-12, plain * 1e37])
+    dense[rng.random(dense.shape) < np.tile([0, 0.5, 0.99, 1], 5)[:, None]] = -np.inf
+    return dense.astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("k", [0, 3, 100, 256, 10**12])
+def test_rankings_and_best_scores_are_those_of_a_plain_sort(dtype, k):
+    dense, groups = mixed_rows(dtype), np.arange(700) % 7 // 3
+    for scores in (dense, as_sparse(dense)):
+        best, kept = Rankings.of(scores, k, 1.5), best_scores(scores, k, groups, 1.5)
+        for row, own in enumerate(dense):
+            order, high = plain_order(own), np.flatnonzero(own >= 1.5).tolist()
+            places = slice(*best.pointers[row : row + 2])
+            assert best.columns[places].tolist() == order[: max(k, len(high))]
+            assert (best.scores[places] == own[best.columns[places]]).all()
+            of_groups = [[c for c in order if groups[c] == group][:k] for group in range(3)]
+            assert kept[[row]].indices.tolist() == sorted(set(high).union(*of_groups))
+        assert (kept.data == dense[kept.tocoo().coords]).all()
+
+
+@pytest.mark.parametrize(
+    ("part", "value"), [("indices", 3), ("indices", -1), ("data", np.nan), ("data", np.inf)]
+)
+def test_broken_sparse_scores_are_refused(part, value):
+    scores = sparse.csr_array(np.ones((2, 3)))
+    getattr(scores, part)[0 if value < 0 else -1] = value
+    with pytest.raises(HarnessError, match="Mine returned"):
+        checked_scores(scores, (2, 3), "Mine")
+
+
+@pytest.mark.parametrize(("columns", "sums"), [([0, 2], [1, 0, 2]), ([2, 2], [0, 0, 3])])
+def test_checked_scores_share_nothing_with_the_approach(columns, sums):
+    scores = sparse.csr_array(([1.0, 2.0], columns, [0, 2]), (1, 3))
+    checked = checked_scores(scores, (1, 3), "x")
+    scores.data[:], scores.indices[:], scores.indptr[:] = 9, 1, 0
+    assert (checked.toarray().tolist(), checked.nnz) == ([sums], len(set(columns)))

@@ -94,3 +94,15 @@ def test_a_document_can_get_over_100_labels_also_from_its_stored_scores():
 def test_a_stored_calibrator_that_would_reorder_labels_is_refused():
     with pytest.raises(ValueError, match="would change a ranking"):
         Calibrator(scores=(0, 1), at_scores=(1, 0), ranks=(1,), at_ranks=(0,), most_labels=1)
+
+
+def test_the_compiled_probabilities_are_those_of_the_formula():
+    """Stored thresholds are probabilities that NumPy and SciPy computed in this way."""
+    own = fitted(*drawn(50))
+    ranked = ranking(drawn(20, seed=1, mean=-4)[0].round(1), 160)[1]  # With ties and padding.
+    ranks = np.minimum((ranked[:, None] >= ranked[..., None]).sum(axis=2), 100)
+    log_odds = np.interp(ranked, own.scores, own.at_scores)
+    log_odds += np.interp(ranked[:, [99]], own.backgrounds, own.at_backgrounds)
+    log_odds += np.interp(np.log(ranks), np.log(own.ranks), own.at_ranks)
+    expected = np.minimum(special.expit(log_odds), own.most_labels / ranks) * (ranked > NO_SCORE)
+    assert own.of_ranking(ranked) == pytest.approx(expected, rel=1e-14, abs=0)

@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 
 from harness import NO_SCORE, Document, LabelSpace, Split, indicator_matrix
+from harness.core.rankings import Rankings
 from harness.core.scores import sparse_scores
 from harness.evaluation.decisions import Decider
 from harness.evaluation.outputs import ScoredSplit
@@ -16,8 +17,15 @@ from harness.metrics.frequency import LabelFrequency
 
 approx = pytest.approx
 
-# Takes the scores for probabilities.
-AS_THEY_ARE = Decider.model_construct(calibrator=SimpleNamespace(of_ranking=lambda scores: scores))
+
+def with_scores_as_probabilities(*arguments):
+    best = Rankings.of(*arguments)
+    return best._replace(probabilities=best.scores.astype(float))
+
+
+AS_THEY_ARE = Decider.model_construct(
+    calibrator=SimpleNamespace(ranked=with_scores_as_probabilities)
+)
 
 
 def prepared(scores, gold, headline="RP@5", batch=25, excluded=None, **about):

@@ -8,6 +8,7 @@ import pytest
 
 import harness
 from harness import Document
+from harness.core.rankings import Rankings
 from harness.evaluation.calibration import Calibrator
 from harness.evaluation.familiarity import Familiarity
 from harness.evaluation.selection_limits import SelectionLimits
@@ -110,7 +111,13 @@ def test_only_a_high_background_is_distrusted_and_sooner_for_a_short_text():
     known = Familiarity(usual_background=1, limit=4, shortest_text=3, limit_if_short=2)
     documents = [Document("1", text) for text in ("long", "long", "long", "a", "a")]
     scores = np.array([[9, 4], [9, 4.5], [9, 8], [9, 2], [9, 4]])
-    assert known.penalties(calibrator, documents, scores).tolist() == [0, 3, 14, 0, 6]
+    assert known.penalties(calibrator, documents, Rankings.of(scores, 2)).tolist() == [
+        0,
+        3,
+        14,
+        0,
+        6,
+    ]
 
 
 def test_text_that_the_run_does_not_read_gets_no_labels_also_from_a_pack(cli):
