@@ -17,10 +17,12 @@ from harness.cli.options import (
     ResultsOption,
     RuleOption,
 )
+from harness.plugins.registry import are_all_built_in
 from harness.reports.formats.csv import write_csv
 from harness.reports.formats.terminal import print_table
 from harness.reports.tables.table import Table, percent
 from harness.system.progress import log
+from harness.system.quick_start import keep_arrow_from_pandas, lasting_objects
 
 if TYPE_CHECKING:
     from harness.evaluation.predictions import Prediction
@@ -62,33 +64,41 @@ def predict(
     results: ResultsOption = RESULTS,
 ) -> None:
     """Label documents with a saved run."""
-    from harness.data.inputs import read_documents
-    from harness.data.labels.vocabularies import read_vocabulary
-    from harness.evaluation.rules import Rule
-    from harness.store.packs import ABOUT, is_pack, unpacked
-    from harness.system.files import read_json
+    with lasting_objects():
+        if file is None and add_labels is None and approach is None and are_all_built_in():
+            keep_arrow_from_pandas()
+        from harness.data.inputs import read_documents
+        from harness.evaluation.rules import Rule
+        from harness.store.packs import ABOUT, is_pack, unpacked
+        from harness.system.files import read_json
 
-    Rule.of(rule, per_document, precision)  # A model can take long to load.
-    typed = harness.Document("1", title or "", recitals=recitals or "", body=body or "")
-    if (file is None) != bool(typed.text.strip()):
-        raise harness.HarnessError("Give either a file, or text in --title, --body or --recitals.")
-    if file and str(file) != "-" and not file.exists():
-        raise harness.HarnessError(f"Cannot read {file}: there is no such file or folder.")
-    if is_pack(run):
-        about = read_json(unpacked(Path(run)) / ABOUT)
-    else:
-        about = harness.Run.open(run, results).record.model_dump(include={"synthetic", "language"})
-    if about.get("synthetic"):
-        log.info("This run was trained on synthetic data.")
-    model = harness.load_model(
-        run, results=results, backbone=backbone, device=device, approach=approach
-    ).with_rule(rule, per_document=per_document, precision=precision)
+        Rule.of(rule, per_document, precision)  # A model can take long to load.
+        typed = harness.Document("1", title or "", recitals=recitals or "", body=body or "")
+        if (file is None) != bool(typed.text.strip()):
+            raise harness.HarnessError(
+                "Give either a file, or text in --title, --body or --recitals."
+            )
+        if file and str(file) != "-" and not file.exists():
+            raise harness.HarnessError(f"Cannot read {file}: there is no such file or folder.")
+        if is_pack(run):
+            about = read_json(unpacked(Path(run)) / ABOUT)
+        else:
+            about = harness.Run.open(run, results).record.model_dump(
+                include={"synthetic", "language"}
+            )
+        if about.get("synthetic"):
+            log.info("This run was trained on synthetic data.")
+        model = harness.load_model(
+            run, results=results, backbone=backbone, device=device, approach=approach
+        ).with_rule(rule, per_document=per_document, precision=precision)
     if model.operating_point:
         log.info("%s", model.operating_point)
     documents = read_documents(file, input_format, model.corpus_fields) if file else iter([typed])
     if (first := next(documents, None)) is None:
         raise harness.HarnessError(f"{file} holds no documents.")
     if add_labels:
+        from harness.data.labels.vocabularies import read_vocabulary
+
         vocabulary = read_vocabulary(add_labels, about.get("language"), "utf-8")
         names = {id_: term.name for id_, term in vocabulary.concepts.items()}
         new = (id_ for id_ in names if id_ not in model.approach.labels.column)

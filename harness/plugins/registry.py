@@ -81,6 +81,11 @@ def approach_names() -> list[str]:
     return sorted(registered(GROUP).names)
 
 
+def are_all_built_in() -> bool:
+    """Whether no installed approach comes from another package."""
+    return all(map(_is_built_in, registered(GROUP)))
+
+
 def file_approach(name: str) -> tuple[Path, str] | None:
     """The path and the class, if the name is of the form FILE.py:CLASS. FILE.yaml has no class."""
     if name.lower().endswith((".yaml", ".yml")):
