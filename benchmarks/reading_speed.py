@@ -56,7 +56,11 @@ def reading(titles: Path, few: Path, scratch: Path) -> None:
 
     parse, first, again = (min(seconds(c, n) for n in range(REPEATS)) for c in (PARSE, LOAD, LOAD))
     show("`json.loads` of each line", parse)
-    show("Reading, with every check", first, parse, "`json.loads`")
+    (description := titles / "dataset.yaml").write_text("keep_copies: true\ncache: false\n")
+    unsearched = min(seconds(LOAD, number) for number in range(REPEATS))
+    description.unlink()
+    show("Reading, without the search for copies", unsearched, parse, "`json.loads`")
+    show("Reading, searching for copies and caching", first, parse, "`json.loads`")
     show("Reading again, from the cache", again, parse, "`json.loads`")
 
 

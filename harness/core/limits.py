@@ -16,6 +16,7 @@ LINE_CHARACTERS = 6 * DOCUMENT_CHARACTERS
 # An array is parsed in one piece.
 JSON_ARRAY_CHARACTERS = 500_000_000
 SHEET_CELLS = 20_000_000
+LABEL_COLUMN_CHARACTERS = 1000
 CONFIG_BYTES, CONFIG_VALUES, CONFIG_DEPTH = 250_000, 100_000, 50
 # A packed file may always unpack to this many bytes, and past that to a multiple of its size.
 UNPACKED_BYTES, UNPACKED_TIMES = 200_000_000, 200
@@ -29,17 +30,42 @@ def check_document(characters: int, place: str) -> None:
         )
 
 
+def check_label_column(name: str, place: str) -> None:
+    if len(name) > LABEL_COLUMN_CHARACTERS:
+        raise HarnessError(
+            f"{place}: the label {name!r:.40} has over {LABEL_COLUMN_CHARACTERS:,} characters, the "
+            "limit for the name of a label's column."
+        )
+
+
 def bounded_lines(text: IO[str], name: str) -> Iterator[str]:
     """The lines of a file. One past the limit is refused before it is read whole."""
     for number in count(1):
         if not (line := text.readline(LINE_CHARACTERS + 1)):
             return
         if len(line) > LINE_CHARACTERS:
-            raise HarnessError(
-                f"{name}, line {number} has over {LINE_CHARACTERS:,} characters, the limit for one "
-                "line. Give each document a line of its own."
-            )
+            raise _long_line(name, number)
         yield line
+
+
+def bounded_blocks(text: IO[str], name: str, size: int) -> Iterator[tuple[int, list[str]]]:
+    """About `size` characters of whole lines, without their ends, after the first one's number."""
+    first = 1
+    while block := text.read(size) + text.readline(LINE_CHARACTERS + 1):
+        lines = block.removesuffix("\n").split("\n")
+        if len(block) > LINE_CHARACTERS:
+            for number, line in enumerate(lines, first):
+                if len(line) > LINE_CHARACTERS:
+                    raise _long_line(name, number)
+        yield first, lines
+        first += len(lines)
+
+
+def _long_line(name: str, number: int) -> HarnessError:
+    return HarnessError(
+        f"{name}, line {number} has over {LINE_CHARACTERS:,} characters, the limit for one line. "
+        "Give each document a line of its own."
+    )
 
 
 def check_unpacked(size: int, packed: Path) -> None:

@@ -65,6 +65,10 @@ def any_text(texts: pa.Array) -> bool:
     return bool(offsets[-1] > offsets[0])
 
 
+def has_repeats(ordered: pa.Array) -> bool:
+    return len(ordered) > 1 and pc.any(pc.equal(ordered[1:], ordered[:-1])).as_py()
+
+
 def joined(parts: Sequence[pa.Array | str], separator: str = "") -> pa.Array:
     """Row by row, without the parts that are null. The first part must have no nulls."""
     arguments = (pa.scalar(p, TEXT) if isinstance(p, str) else p for p in (*parts, separator))

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from harness.core.document_table import document_ids
 from harness.core.errors import HarnessError
-from harness.core.text_arrays import has_surrogate, text_array
+from harness.core.text_arrays import has_repeats, has_surrogate, text_array
 from harness.data.attributes import Attributes
 from harness.data.examples import Examples
 from harness.data.fingerprint import content_hash
@@ -72,8 +72,9 @@ class Corpus:
         return cast(Mapping[SplitName, Examples], self.splits)
 
     def _check_ids(self) -> None:
-        ids = pa.chunked_array([examples.documents.ids for examples in self.tables.values()])
-        if pc.count_distinct(ids, "all").as_py() == len(ids):
+        train, validation, test = (examples.documents.ids for examples in self.tables.values())
+        later = pa.concat_arrays([validation, test]).sort()
+        if not (has_repeats(train) or has_repeats(later) or pc.is_in(train, later).true_count):
             return
         home: dict[str, str] = {}
         for name, examples in self.tables.items():

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, count, pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from harness.core.text_arrays import strings, text_array
+from harness.core.text_arrays import is_filled, strings, text_array
+
+_ROWS_AT_ONCE = 2000
 
 
-def _numbered(labels: Iterable[str]) -> tuple[list[str], np.ndarray]:
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(numbers.__getitem__, labels), np.int32)
-    return list(numbers), codes
+def _numbered(labels: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The distinct labels as they first occur, and each label's place among them."""
+    encoded = labels.dictionary_encode()
+    return encoded.dictionary, encoded.indices.to_numpy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +36,15 @@ class LabelLists:
     @classmethod
     def of(cls, lists: Sequence[Sequence[str]]) -> LabelLists:
         """Raises a TypeError if a label is not text."""
-        names, codes = _numbered(chain.from_iterable(lists))
-        if not all(isinstance(name, str) for name in names):
-            raise TypeError("A label must be text.")
+        parts = [text_array([])]
+        for start in range(0, len(lists), _ROWS_AT_ONCE):
+            labels = list(chain.from_iterable(lists[start : start + _ROWS_AT_ONCE]))
+            if not all(issubclass(kind, str) for kind in set(map(type, labels))):
+                raise TypeError("A label must be text.")
+            parts.append(text_array(labels))
+        names, codes = _numbered(pa.concat_arrays(parts))
         sizes = np.fromiter(chain([0], map(len, lists)), np.int64)
-        return cls(text_array(names), codes, sizes.cumsum())
+        return cls(names, codes, sizes.cumsum())
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -85,9 +90,9 @@ class LabelLists:
 
     def renamed(self, names: Sequence[str]) -> LabelLists:
         """With a new text for each name. Several may become one, and "" removes a label."""
-        distinct, numbers = _numbered(names)
-        renamed = LabelLists(text_array(distinct), numbers[self.codes], self.starts)
-        return renamed.where(renamed.codes != distinct.index("")) if "" in distinct else renamed
+        distinct, numbers = _numbered(text_array(names))
+        renamed = LabelLists(distinct, numbers[self.codes], self.starts)
+        return renamed if all(names) else renamed.where(is_filled(distinct)[renamed.codes])
 
     def in_order(self) -> LabelLists:
         """With the names sorted, and each row's labels sorted and distinct."""

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from eurovoc import Thesaurus
 from harness.core.document_table import DocumentTable, joined_texts
 from harness.core.errors import HarnessError
-from harness.core.text_arrays import empty_texts, strings, text_array
+from harness.core.text_arrays import empty_texts, has_repeats, strings, text_array
 from harness.data.attributes import ATTRIBUTE_KEYS, Attributes, attributes_in
 from harness.data.checks.unread_columns import check_unread_columns
 from harness.data.description import DatasetSettings
@@ -81,7 +81,8 @@ def read_examples(
         has_lists = all(isinstance(cell, list) for cell in written)
         _check_repeats(whole, lists, rows.places, has_lists=has_lists)
     documents = DocumentTable.of_columns(text_array(ids), texts, features)
-    if pc.count_distinct(documents.ids).as_py() < len(ids):
+    by_id = pc.sort_indices(documents.ids).to_numpy()
+    if has_repeats(documents.ids.take(by_id)):
         _refuse_repeated_id(ids, rows.places)
     excluded = _excluded(rows, ids, settings, resolver) if EXCLUDED_KEY in rows.keys else {}
     attributes: dict[str, dict[str, str]] = defaultdict(dict)
@@ -91,7 +92,7 @@ def read_examples(
                 attributes[key][id_] = value
     check_unread_columns(rows, documents, settings.sections)
     examples = Examples(documents, labels)
-    splits = {name: examples.where(homes == number) for number, name in enumerate(SPLITS)}
+    splits = {name: examples.take(by_id[homes[by_id] == n]) for n, name in enumerate(SPLITS)}
     dates = comparable_dates(dict(zip(ids, days, strict=False)))
     return ReadExamples(splits, dates, dict(attributes), excluded)
 

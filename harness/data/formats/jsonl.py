@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import lru_cache, partial
+from itertools import compress, count, repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,12 +21,15 @@ import fsspec
 from fsspec.utils import infer_compression
 
 from harness.core.errors import HarnessError
-from harness.core.limits import bounded_lines, check_stream
+from harness.core.limits import bounded_blocks, bounded_lines, check_stream
 
 SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.bz2", ".jsonl.xz")
 DAMAGED_FILE = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
 
 _REMEDY = "Write one whole {...} on each line, and nothing else."
+_BLOCK_CHARACTERS = 1 << 16
+# A number that no file has. Between the items of an array, it shows where each line ended.
+_LINE_BREAK = "70915283460917352846"
 
 # A JSON object and the place it came from, for messages.
 Row = tuple[str, dict[str, Any]]
@@ -46,31 +50,15 @@ def column_name(cell: Any) -> ColumnName:
     return name
 
 
-# Numbers stay text, so the label 4315 and the label "4315" are the same. NaN is an empty cell.
-_OPTIONS: dict[str, Any] = {"parse_int": str, "parse_constant": lambda _: None}
-_DECODER = json.JSONDecoder(**_OPTIONS)
-
-
 def parse_json(text: str | bytes) -> Any:
-    # json.loads would make a decoder at each call, and search for white space twice.
-    if isinstance(text, str) and text[:1] == "{":
-        parsed, end = _DECODER.raw_decode(text)
-        if text[end:] in ("", "\n"):
-            return parsed
-    return json.loads(text, **_OPTIONS)
+    # Numbers stay text, so the label 4315 and the label "4315" are the same. NaN is an empty cell.
+    return json.loads(text, parse_int=str, parse_constant=lambda _: None)
 
 
 def object_row(parsed: Any, place: str, remedy: str) -> Row:
     if not isinstance(parsed, dict):
         raise HarnessError(f"{place} is not a JSON object. {remedy}")
-    if _are_normal(tuple(parsed)):
-        return place, parsed
     return place, {column_name(key): value for key, value in parsed.items()}
-
-
-@lru_cache(maxsize=64)
-def _are_normal(keys: tuple[str, ...]) -> bool:
-    return all(column_name(key) == key for key in keys)
 
 
 def parse_object(text: str | bytes, place: str) -> Row:
@@ -99,10 +87,28 @@ def decoded(stream: IO[bytes], name: str, encoding: str | None) -> Iterator[IO[s
 
 
 def parse_lines(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[Row]:
+    # A pipe's next line may not come until this one is answered.
+    size = _BLOCK_CHARACTERS if stream.seekable() else 0
     with decoded(stream, name, encoding) as text:
-        for number, line in enumerate(bounded_lines(text, name), 1):
-            if not line.isspace():
-                yield parse_object(line, f"{name}, line {number}")
+        for first, lines in bounded_blocks(text, name, size):
+            numbers = compress(count(first), filled := list(map(str.strip, lines)))
+            places = [f"{name}, line {number}" for number in numbers]
+            yield from _parse_objects(list(compress(lines, filled)), places)
+
+
+def _parse_objects(lines: list[str], places: list[str]) -> Iterator[Row]:
+    """`parse_object` for each line. As one array they take half the time, and share their keys."""
+    try:
+        items = parse_json(f"[{f',{_LINE_BREAK},'.join(lines)}]")
+    except (ValueError, RecursionError):
+        items = []
+    objects, breaks = items[::2], items[1::2]
+    are_whole = len(objects) == len(lines) and breaks == [_LINE_BREAK] * (len(lines) - 1)
+    if not are_whole or set(map(type, objects)) != {dict}:
+        return map(parse_object, lines, places)  # It names the line that is wrong.
+    if all(column_name(key) == key for key in set().union(*objects)):
+        return zip(places, objects, strict=True)
+    return map(object_row, objects, places, repeat(_REMEDY))
 
 
 @contextmanager

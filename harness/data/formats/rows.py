@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from harness.core import limits
@@ -107,10 +108,10 @@ def document_id(row: Row) -> str:
 
 def document_ids_in(rows: RowColumns) -> list[str]:
     cells = rows.column(_ID_KEYS)
-    return [
-        (type(cell) is str and cell.strip()) or identifier(cell, "the document's 'id'", place)
-        for cell, place in zip(cells, rows.places, strict=True)
-    ]
+    with suppress(TypeError):
+        if all(ids := list(map(str.strip, cells))):
+            return ids
+    return list(map(identifier, cells, repeat("the document's 'id'"), rows.places))
 
 
 def _other_body(keys: Collection[str], sections: Collection[str]) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from harness.core.errors import HarnessError
+from harness.core.limits import check_label_column
 from harness.data.formats.cells import zero_or_one
 from harness.data.formats.jsonl import Row, column_name
 from harness.data.formats.rows import COLUMNS, LABEL_KEYS
@@ -90,5 +91,6 @@ def with_label_list(row: Row, label_columns: Sequence[str]) -> Row:
         if zero_or_one(cell) is None and not _is_empty(cell):
             raise HarnessError(f"{place}: {label!r} must be 0 or 1, not {cell!r:.40}. {_REMEDY}")
         if zero_or_one(cell):
+            check_label_column(label, place)  # Each row that has the label repeats its name.
             labels.append(label)
     return place, {k: v for k, v in others.items() if k not in LABEL_KEYS} | {"labels": labels}

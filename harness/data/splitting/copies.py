@@ -53,16 +53,18 @@ def copy_groups(*parts: Sequence[Document], near: bool = True) -> np.ndarray:
     tables = list(map(DocumentTable.of, parts))
     batches, count = [own for table in tables for own in _batches(table)], sum(map(len, tables))
     if near:
-        firsts = _near_copies(tables, batches)
+        rows, columns = np.hstack(_near_copies(tables, batches))
     else:
         keys = _together(_content_keys(batch, _plain_texts(batch)) for batch in batches)
-        firsts = iter([_first_with_same(keys)])
-    rows, columns = [], []
-    for first in firsts:
-        rows.append(linked := np.flatnonzero(first != np.arange(count)))
-        columns.append(first[linked])
-    links = (np.ones(sum(map(len, rows)), bool), (np.concatenate(rows), np.concatenate(columns)))
-    return connected_components(sparse.coo_array(links, shape=(count, count)), directed=False)[1]
+        rows, columns = _links(_first_with_same(keys))
+    graph = sparse.coo_array((np.ones(len(rows), bool), (rows, columns)), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def _links(others: np.ndarray) -> np.ndarray:
+    """The rows for which `others` names another row, above those rows."""
+    rows = np.flatnonzero(others != np.arange(len(others)))
+    return np.stack([rows, others[rows]])
 
 
 def _batches(table: DocumentTable) -> Iterator[DocumentTable]:
@@ -119,8 +121,8 @@ def _first_with_same(keys: np.ndarray) -> np.ndarray:
 
 def _near_copies(
     tables: Sequence[DocumentTable], batches: Sequence[DocumentTable]
-) -> Iterator[np.ndarray]:
-    """Several times over: for each document, the row of a copy or a near-copy, or else its own."""
+) -> list[np.ndarray]:
+    """The `_links` that each way of finding copies and near-copies gives."""
     from harness.data.splitting import min_hash  # numba is slow to import.
 
     count = sum(map(len, tables))
@@ -141,6 +143,6 @@ def _near_copies(
 
     # One thread runs the compiled part while the other has the interpreter.
     map_in_threads(examine, range(len(batches)), "Finding copies", threads=2)
-    yield _first_with_same(keys)
-    yield _first_with_same(long_keys)
-    yield from min_hash.similar_rows(signatures)
+    searches = [partial(_first_with_same, own) for own in (keys, long_keys)]
+    searches += [partial(min_hash.similar_rows, signatures, band) for band in range(min_hash.BANDS)]
+    return map_in_threads(lambda search: _links(search()), searches, threads=2)

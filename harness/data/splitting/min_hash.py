@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numba import njit
 
 _LEAST_SHARED, _FEWEST_SHINGLES, _MOST_SHINGLES = 0.7, 16, 256
-_BANDS, _ROWS = 16, 4
-SIGNATURE = _BANDS * _ROWS
+BANDS, _ROWS = 16, 4
+SIGNATURE = BANDS * _ROWS
 # The generator whose output NumPy keeps the same in every release, since splits depend on it.
 _MIXERS = np.random.RandomState(0).randint(0, 2**64, SIGNATURE, np.uint64) | np.uint64(1)
 _SLOTS = 2**22
@@ -37,16 +37,15 @@ def sign(texts: Sequence[str], left_out: np.ndarray, signatures: np.ndarray) -> 
     _fill_signatures(hashes, starts, ends, _MIXERS, signatures)
 
 
-def similar_rows(signatures: np.ndarray) -> Iterator[np.ndarray]:
-    """For each band: the row of a near-copy of each text, or else its own.
+def similar_rows(signatures: np.ndarray, band: int) -> np.ndarray:
+    """For each text, the row of a near-copy, or else its own.
 
-    A text is compared with the first one that has the same band, and never with all.
+    A text is compared with the first one that has the same `band`, and never with all.
     """
-    for band in range(_BANDS):
-        keys, similar = np.zeros(len(signatures), np.uint64), np.arange(len(signatures))
-        firsts = np.full(2 << len(signatures).bit_length(), -1, np.int32)
-        _match_band(signatures, band, _MIXERS, keys, firsts, similar)
-        yield similar
+    keys, similar = np.zeros(len(signatures), np.uint64), np.arange(len(signatures))
+    firsts = np.full(2 << len(signatures).bit_length(), -1, np.int32)
+    _match_band(signatures, band, _MIXERS, keys, firsts, similar)
+    return similar
 
 
 def _shingles(texts: Sequence[str], left_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
