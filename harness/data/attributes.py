@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from harness.core.errors import HarnessError
@@ -23,7 +24,13 @@ def attributes_in(fields: Mapping[str, Any]) -> dict[str, str]:
         if isinstance(cell := fields.get(key), str) and cell.strip():
             attributes["language"] = cell.strip().lower()
     for key in reversed(_YEAR_KEYS):
-        if fields.get(key):
-            with suppress(HarnessError):
-                attributes["year"] = str(date_parts(fields[key], key)[0])
+        if fields.get(key) and (year := _year(str(fields[key]))):
+            attributes["year"] = year
     return attributes
+
+
+@lru_cache(maxsize=1 << 15)
+def _year(cell: str) -> str | None:
+    with suppress(HarnessError):
+        return str(date_parts(cell, "A cell")[0])
+    return None

@@ -40,6 +40,7 @@ _ITEM = re.compile(
 _NUMBERS = re.compile(rf"(?:\s*+{_NUMBER}(?![^\s,])\s*+,?)*+\s*+")
 _MISSING_ITEMS = ("nan", "None", "null", "NULL", "NA", "<NA>")
 _GAPS = ("...", "\u2026")
+_BRACKET_OR_GAP = re.compile(r"[()\[\]{}\u2026]|\.\.\.")
 _HASH = re.compile(r"(?<!\b[CFcf])#|#(?!#|$)")  # The last one of C# and F# divides nothing.
 # The semicolon that ends an HTML entity, as in "R&amp;D", divides nothing either.
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d++|#x[\da-fA-F]++);")
@@ -163,6 +164,8 @@ def split_labels(cell: Any, separator: str, place: str) -> Any:
 def divided(text: str, separator: str, place: str) -> list[str]:
     """The labels in text that is no list."""
     parts = parts_of(text, separator)
+    if not _BRACKET_OR_GAP.search(text):
+        return parts
     if text.lstrip().startswith("[") and (
         "]" not in text or re.match(r"""\s*\[\s*[\[{'"]""", text)
     ):

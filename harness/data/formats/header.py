@@ -42,18 +42,20 @@ def under_header(lines: Iterator[Line], wanted: Collection[str], name: str) -> I
     if twice := [column for column in header if column and header.count(column) > 1]:
         raise HarnessError(f"{place} has the column {twice[0]!r} twice.")
     width = max(number for number, column in enumerate(header, 1) if column)
+    keys = header[:width]
     for place, cells in lines:
-        if len(cells) < width or any(map(_filled, cells[width:])):
+        if len(cells) != width and (len(cells) < width or any(map(_filled, cells[width:]))):
             raise HarnessError(
                 f"{place} has {len(cells)} cells, and the header has {width}. A cell that holds "
                 "the delimiter or a line break needs quotation marks."
             )
         # Files that were joined repeat their header.
-        if not all(
-            column_name(str(cell)[:99]) == column
-            for cell, column in zip(cells, header[:width], strict=False)
-        ):
-            yield (
-                place,
-                {column: cell for column, cell in zip(header, cells, strict=False) if column},
-            )
+        if not (_is_name(cells[0], keys[0]) and all(map(_is_name, cells, keys))):
+            fields: dict[str, Any] = dict(zip(keys, cells, strict=False))
+            fields.pop("", None)
+            yield place, fields
+
+
+def _is_name(cell: Any, column: str) -> bool:
+    text = str(cell)[:99]
+    return column.partition("_")[0] in text.lower() and column_name(text) == column
