@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from harness.plugins.registry import recorded_name
 from harness.store.records import Record, RunRecord
 
 _SAME, _OTHER = "records of the same recipe", "records of other settings"
+_SCALED = "records on other data sets, scaled roughly"
 _LIMIT, _NOTHING = "their limits", "nothing"
 
 
@@ -27,28 +29,50 @@ class Estimate(NamedTuple):
 
 
 def estimate(planned: Planned, records: Iterable[Record]) -> Estimate:
-    """From the approach's runs on the same data set, or else from the limit."""
-    request, limit = planned.request, planned.limit
-    wanted = (recorded_name(request.approach), Path(request.dataset).name, request.task)
-    near = [
+    """From the approach's runs on the same data set, or on others, or else from the limit."""
+    request, most = planned.request, planned.limit.seconds if planned.limit else math.inf
+    approach, dataset = recorded_name(request.approach), Path(request.dataset).name
+    usable = [
         record
         for record in records
         if isinstance(record, RunRecord)
-        and (record.approach, record.dataset.rpartition(":")[2].rpartition("/")[2], record.task)
-        == wanted
+        and record.task == request.task
         and not (record.warm_cache or record.rule)
         and _has_sample(record, request.sample)
     ]
-    same = [record for record in near if _has_recipe(record, planned)]
+    # An approach that is given its time says nothing about a run with another.
+    minutes = request.overrides.get("minutes")
+    own = [r for r in usable if r.approach == approach and r.overrides.get("minutes") == minutes]
+    near = [record for record in own if _dataset_of(record) == dataset]
+    by_basis = {
+        _SAME: (record.seconds for record in near if _has_recipe(record, planned)),
+        _OTHER: (record.seconds for record in near),
+        _SCALED: _scaled(own, dataset, usable),
+        _LIMIT: [most] if most < math.inf else [],
+    }
     tuning = 60 * (planned.tuning_minutes or 0)
-    if near:
-        seconds = median(record.seconds for record in same or near)
-        return Estimate(
-            min(seconds, limit.seconds) if limit else seconds, tuning, _SAME if same else _OTHER
-        )
-    if limit and limit.minutes:
-        return Estimate(limit.seconds, tuning, _LIMIT)
+    for basis, found in by_basis.items():
+        if times := list(found):
+            return Estimate(min(median(times), most), tuning, basis)
     return Estimate(0, tuning, _NOTHING)
+
+
+def _dataset_of(record: RunRecord) -> str:
+    return Path(record.dataset.rpartition(":")[2]).name
+
+
+def _scaled(own: list[RunRecord], dataset: str, records: list[RunRecord]) -> Iterator[float]:
+    """Each time on another data set, by how much longer other approaches take on this one."""
+    defaults = [record for record in records if record.track == "defaults" and record.seconds]
+    times = {(record.approach, _dataset_of(record)): record.seconds for record in defaults}
+    for record in own:
+        ratios = [
+            times[approach, dataset] / seconds
+            for (approach, other), seconds in times.items()
+            if other == _dataset_of(record) and (approach, dataset) in times
+        ]
+        if ratios:
+            yield record.seconds * median(ratios)
 
 
 def _has_sample(record: RunRecord, sample: str | int | None) -> bool:
@@ -83,7 +107,7 @@ def total_in_words(estimates: Sequence[Estimate]) -> str:
     tuning = sum(own.tuning_seconds for own in estimates)
     total = tuning + sum(own.seconds for own in estimates)
     lines = [f"Estimated time: {in_words(total)}, one run after another, without reading the data."]
-    for basis in (_SAME, _OTHER, _LIMIT):
+    for basis in (_SAME, _OTHER, _SCALED, _LIMIT):
         if times := by_basis[basis]:
             about = "at most" if basis == _LIMIT else "about"
             lines.append(

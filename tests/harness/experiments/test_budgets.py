@@ -252,6 +252,16 @@ def test_the_estimate_rests_on_records_and_else_on_limits():
     ]
 
 
+def test_a_time_on_another_data_set_is_scaled_as_other_approaches_are():
+    record = run_demo("names").record
+    records = [
+        record.model_copy(update={"approach": approach, "dataset": dataset, "seconds": seconds})
+        for approach, dataset, seconds in (("a", "demo", 2), ("a", "ufet", 6), ("knn", "demo", 10))
+    ]
+    (planned,) = read_suite(suite({"approach": "knn", "dataset": "ufet"}))
+    assert estimate(planned, records).seconds == 30
+
+
 def test_the_benchmark_has_each_cell_once_and_all_under_one_limit():
     planned = read_suite("benchmark")
     counts = {
