@@ -1,4 +1,4 @@
-description: Every method on every data set, under one budget. It takes more than a day on two cores
+description: Every method on every data set, under one budget. It takes many hours
 defaults:
   limit: {minutes: 30, memory: 16GB}
 # Cheap cells come first, and each cell's first seed before its others.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 
 from optuna.trial import FrozenTrial, TrialState
 
@@ -29,7 +30,19 @@ def mirror_study(
             points += [(f"epoch/validation/{plan.metric}", value, epoch) for epoch, value in curve]
             parameters = {f"config.{key}": value for key, value in trial.params.items()}
             name, status = f"trial {trial.number}", _STATUS[trial.state]
-            mlflow.add(stamp, name, parameters, points, parent=parent, status=status)
+            # The first trial is added to the study when it has ended, so Optuna lacks its start.
+            ended = (trial.datetime_complete or datetime.now(UTC)).astimezone()
+            started = ended - timedelta(seconds=trial.user_attrs.get("seconds", 0))
+            mlflow.add(
+                stamp,
+                name,
+                parameters,
+                points,
+                parent=parent,
+                status=status,
+                started=started,
+                ended=ended,
+            )
         mlflow.log(parent, [(f"best/validation/{plan.metric}", best.value, trials[-1].number)])
 
     mirror(write, plan.results, data.name, data.synthetic, data.task)
