@@ -12,7 +12,15 @@ from harness.system.progress import log
 
 def plot(
     kind: Annotated[
-        Literal["quality-time", "frequency", "curves", "calibration", "setting", "learning-curve"],
+        Literal[
+            "quality-time",
+            "frequency",
+            "curves",
+            "calibration",
+            "setting",
+            "learning-curve",
+            "ranks",
+        ],
         typer.Argument(),
     ],
     output: Annotated[Path, typer.Option(help="A file that ends in .pdf, .svg or .png.")],
@@ -31,9 +39,10 @@ def plot(
     approaches: options.ApproachesOption = None,
     metrics: options.MetricsOption = None,
     task: options.OnlyTaskOption = None,
+    track: options.TrackOption = None,
     names: options.NamesOption = None,
 ) -> None:
-    """Draw a figure from the records, with a panel for each data set."""
+    """Draw a figure from the records, as PDF, SVG or PNG."""
     harness.plot(
         kind,
         output,
@@ -43,6 +52,7 @@ def plot(
         metrics=metrics,
         names=options.display_names(names),
         task=task,
+        track=track,
         setting=setting,
         split=split,
         deciles=deciles,

@@ -22,9 +22,12 @@ from harness.core.strings import one_line
 from harness.data.names import split_named
 from harness.metrics.names import ZERO_SHOT
 from harness.reports.figures.charts import KINDS, Chart, Kind
+from harness.reports.figures.critical_difference import draw_ranks, lines_needed
 from harness.reports.figures.deciles import decile_chart
 from harness.reports.figures.styles import SeriesStyles
 from harness.reports.figures.sweeps import TRAINING_SIZE, Sweep, flattened
+from harness.reports.ranks import Ranking
+from harness.reports.summary import summary
 from harness.reports.tables.entries import Row
 from harness.reports.tables.grouping import grouped_tables
 from harness.reports.tables.selection import EVERYTHING, Names, Selection, listed
@@ -46,6 +49,7 @@ _METADATA: dict[str, dict[str, Any]] = {
     "png": {},
 }
 _LEGEND_CHARACTERS = 44
+_LINE_INCHES = 0.22
 # With the split that each shows by default. People choose a setting by its figure.
 _SWEEPS = {"setting": "validation", "learning-curve": "test"}
 
@@ -140,6 +144,25 @@ def _charts(
         yield figure
 
 
+@contextmanager
+def _ranks(ranking: Ranking) -> Iterator[Figure]:
+    if ranking.critical_difference is None:
+        raise HarnessError(
+            "There is nothing to draw: ranks need two methods and two data sets in one track."
+        )
+    ranks, groups = ranking.mean_ranks, ranking.groups
+    caption = _wrapped(
+        f"Mean rank on {', '.join(ranking.datasets)}. 1 is the best, and a missing result ranks "
+        f"last. {ranking.note} A bar joins methods that cannot be told apart.",
+        120,
+    )
+    lines = lines_needed(ranks, groups) + len(caption.splitlines())
+    with _figure((8.5, _LINE_INCHES * lines)) as figure:
+        draw_ranks(figure.subplots(), ranks, groups, ranking.critical_difference)
+        figure.supxlabel(caption, size=9)
+        yield figure
+
+
 def chart_svg(
     kind: str, rows: Sequence[Row], styles: SeriesStyles, selection: Selection = EVERYTHING
 ) -> str | None:
@@ -160,6 +183,7 @@ def plot(
     metrics: Names = None,
     names: Mapping[str, str] | None = None,
     task: str | None = None,
+    track: str | None = None,
     setting: str | None = None,
     split: str | None = None,
     deciles: bool = False,
@@ -168,11 +192,13 @@ def plot(
 
     Parameters
     ----------
-    kind : {"quality-time", "frequency", "curves", "calibration", "setting", "learning-curve"}
+    kind : str
+        "quality-time", "frequency", "curves", "calibration", "setting", "learning-curve", or
+        "ranks", which is one panel for all data sets.
     output : str or Path
         Its suffix chooses the format: .pdf, .svg or .png.
-    results, datasets, approaches, metrics, names, task
-        As for `summary`.
+    results, datasets, approaches, metrics, names, task, track
+        As for `summary`. Without a `track`, every kind but "ranks" draws all tracks.
     setting : str, optional
         For "setting": the key on the x axis, with dots for a nested one.
     split : {"validation", "test"}, optional
@@ -194,24 +220,30 @@ def plot(
         raise HarnessError(
             f"The name of a figure must end in .pdf, .svg or .png, and {output} does not."
         )
-    selection = Selection.of(datasets, approaches, metrics, names, task)
-    tables = grouped_tables(Path(results), selection)
-    if kind in _SWEEPS:
-        drawn = _sweep_kind(setting, split or _SWEEPS[kind], tables, selection)
-    elif deciles:
-        chart = partial(decile_chart, training_counts=partial(_training_counts, datasets=datasets))
-        drawn = Kind("Deciles", chart, "the selected labels in its per-document statistics")
+    filters = {"datasets": datasets, "approaches": approaches, "metrics": metrics}
+    filters |= {"names": names, "task": task, "track": track}
+    if kind == "ranks":
+        drawing = _ranks(summary(results, **filters).ranking)
     else:
-        drawn = KINDS[kind]
-    panels = _panels(drawn, tables, selection)
-    styles = SeriesStyles(grouped_tables(Path(results)))
-    with _charts(panels, styles, selection) as figure, atomic(Path(output)) as draft:
+        selection = Selection.of(**filters)
+        tables = grouped_tables(Path(results), selection)
+        if kind in _SWEEPS:
+            drawn = _sweep_kind(setting, split or _SWEEPS[kind], tables, selection)
+        elif deciles:
+            counts = partial(_training_counts, datasets=datasets)
+            needs = "the selected labels in its per-document statistics"
+            drawn = Kind("Deciles", partial(decile_chart, training_counts=counts), needs)
+        else:
+            drawn = KINDS[kind]
+        styles = SeriesStyles(grouped_tables(Path(results)))
+        drawing = _charts(_panels(drawn, tables, selection), styles, selection)
+    with drawing as figure, atomic(Path(output)) as draft:
         figure.savefig(draft, format=form, dpi=200, metadata=_METADATA[form])
     return Path(output)
 
 
 def _check_options(kind: str, setting: str | None, split: str | None, deciles: bool) -> None:
-    if kind not in (kinds := [*KINDS, *_SWEEPS]):
+    if kind not in (kinds := [*KINDS, *_SWEEPS, "ranks"]):
         raise unknown("figure", kind, kinds)
     if kind == "setting" and not setting:
         raise HarnessError("Name the setting for the x axis, such as --setting cost.")

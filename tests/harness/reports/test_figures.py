@@ -129,3 +129,25 @@ def test_each_decile_has_the_f1_of_its_labels(toys, demo):
     with_scores = harness.plot("frequency", "a.svg", deciles=True).read_bytes()
     shutil.rmtree(run.folder / "scores")
     assert harness.plot("frequency", "a.svg", deciles=True).read_bytes() == with_scores
+
+
+@pytest.mark.slow
+def test_ranks_are_drawn_for_two_data_sets_and_not_for_one(toys, cli):
+    base = run_demo(results="base").record
+    values = {"one": {"a": 0.9, "b": 0.5, "$c^$": 0.1}, "two": {"a": 0.9, "b": 0.1, "$c^$": 0.5}}
+    for number, (dataset, by_approach) in enumerate(values.items()):
+        assert "Error" in cli("plot", "ranks", "--output=a.svg").err
+        for place, (approach, value) in enumerate(by_approach.items()):
+            evaluations = [
+                own.model_copy(update={"metrics": {"RP@5": value}})
+                for own in base.evaluations
+                if (own.protocol, own.sample) == ("open", "full")
+            ]
+            changes = {"run": f"run-{number}{place:09}", "approach": approach, "synthetic": False}
+            changes |= {"dataset": dataset, "data_fingerprint": dataset, "evaluations": evaluations}
+            write_record(Path("results", changes["run"], RECORD), base.model_copy(update=changes))
+    assert cli("plot", "ranks", "--track=defaults", "--output=a.svg").code == 0
+    texts = texts_in("a.svg")
+    assert [texts[texts.index(name) - 1] for name in values["one"]] == ["1.00", "2.50", "2.50"]
+    # Nemenyi's q for three methods is 2.343, and the square root of 3 * 4 / (6 * 2) is 1.
+    assert "Critical difference 2.34, longer than the scale" in texts
