@@ -13,6 +13,7 @@ from harness.cli import options
 from harness.reports.formats.csv import write_csv
 from harness.reports.formats.terminal import print_table
 from harness.system.progress import log
+from harness.system.quick_start import lasting_objects
 
 
 def leaderboard(
@@ -31,18 +32,22 @@ def leaderboard(
     ] = "table",
 ) -> None:
     """Rank the finished runs, in one table for each set of comparable rows."""
-    from harness.reports.tables.selection import Selection
-
     filters: dict[str, Any] = {"datasets": datasets, "approaches": approaches, "metrics": metrics}
     filters |= {"names": options.display_names(names), "task": task, "track": track}
-    if form == "html":  # The page opens on the summary in any case.
-        from harness.reports.site.page import leaderboard_html
+    with lasting_objects():  # Records and rows last until the table is printed.
+        if form == "html":  # The page opens on the summary in any case.
+            _print_page(results, filters)
+        elif summary:
+            _print_summary(harness.summary(results, **filters), form)
+        else:
+            _print_tables(results, filters, form)
 
-        print(leaderboard_html(results, Selection.of(**filters)))
-    elif summary:
-        _print_summary(harness.summary(results, **filters), form)
-    else:
-        _print_tables(results, filters, form)
+
+def _print_page(results: Path, filters: Mapping[str, Any]) -> None:
+    from harness.reports.site.page import leaderboard_html
+    from harness.reports.tables.selection import Selection
+
+    print(leaderboard_html(results, Selection.of(**filters)))
 
 
 def _print_csv(rows: Sequence[Mapping[str, Any]]) -> None:

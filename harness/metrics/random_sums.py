@@ -18,6 +18,7 @@ _STEPS = 60
 # The least root mean square of the shares, and the least norm of them all, in steps.
 _STEPS_A_SHARE, _STEPS_IN_ALL = 16, 250
 _DEVIATIONS = 8  # So far from its mean, a sum has no probability worth keeping.
+_DEVIATIONS_FOR_QUANTILES = 5
 _NIL = 1e-18
 _FEW_REPEATS = 8  # Up to here, multiplying is quicker than a power.
 
@@ -98,7 +99,8 @@ def resampled_quantiles(shares: np.ndarray, levels: tuple[float, ...]) -> np.nda
     # Measured from a middle share, so that the grid is fine enough for their spread.
     steps, step = _on_grid(shares - np.sort(shares)[len(shares) // 2], span)
     total = steps.sum()
-    size = _transform_size(2 * _DEVIATIONS * (np.sqrt(len(steps)) * steps.std() + np.ptp(steps)))
+    reach = _DEVIATIONS_FOR_QUANTILES * (np.sqrt(len(steps)) * steps.std() + np.ptp(steps))
+    size = _transform_size(2 * reach)
     spectrum = np.fft.rfft(np.bincount(steps % size, minlength=size) / len(steps))
     matters = np.abs(spectrum) > _NIL ** (1 / len(steps))
     spectrum[matters] **= len(steps)

@@ -126,13 +126,17 @@ def write_statistics(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
 class _Part:
     def __init__(self, content: bytes) -> None:
         end = 4 + int.from_bytes(content[:4], "little")
-        self.content, self._body = content, content[end:]
+        self.content, self._body = content, memoryview(content)[end:]
         self.about = json.loads(decompress(content[4:end], _LONGEST_INDEX))
         self.index: dict[str, list[Any]] = dict(self.about["arrays"])
         self._ids: dict[str, tuple[str, ...]] = {}
 
+    @cached_property
+    def hash(self) -> str:
+        return _hash(self.content)
+
     def _plane(self, place: Sequence[int], most: int) -> bytes:
-        return decompress(self._body[place[0] : place[1]], min(most, _MOST_CELLS))
+        return decompress(bytes(self._body[place[0] : place[1]]), min(most, _MOST_CELLS))
 
     def ids(self, key: str) -> tuple[str, ...]:
         if key not in self._ids:
@@ -157,6 +161,12 @@ class _Part:
 
 # The runs on one data set then also share its ids and counts in memory.
 _documents_part = lru_cache(maxsize=16)(_Part)
+
+
+@lru_cache(maxsize=16)
+def _shared_part(path: Path, _state: tuple[int, ...]) -> _Part:
+    """Read once for all runs that need it, and again only if its file's state changes."""
+    return _documents_part(path.read_bytes())
 
 
 @lru_cache(maxsize=8)
@@ -210,17 +220,18 @@ class Statistics(Mapping[str, np.ndarray]):
         assert self._run
         shared = _shared_path(self._path, name := self._run.about["documents"])
         if _DOCUMENTS in self._archive.namelist():
-            content = self._archive.read(_DOCUMENTS)
+            part = _documents_part(self._archive.read(_DOCUMENTS))
         elif shared.is_file():
-            content = shared.read_bytes()
+            state = shared.stat()
+            part = _shared_part(shared, (state.st_ino, state.st_size, state.st_mtime_ns))
         else:
             raise MissingStatisticsError(
                 f"The statistics in {self._path.parent} need {SHARED_FOLDER}/{shared.name} from "
                 "the results folder that the run was copied out of. Copy that too."
             )
-        if _hash(content) != name:
+        if part.hash != name:
             raise ValueError("the part on their documents has changed")
-        return _documents_part(content)
+        return part
 
     def parts(self) -> dict[str, bytes]:
         """Empty for an earlier file."""
