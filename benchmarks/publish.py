@@ -1,4 +1,4 @@
-"""Write the committed pages, and the README's table and picture, from the run records.
+"""Write the committed pages and figures, and the README's table, from the run records.
 
 Usage: python benchmarks/publish.py
 """
@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness.data.formats.registry import all_formats
-from harness.reports.figures.plots import chart_svg
+from harness.reports.figures.plots import chart_svg, plot
 from harness.reports.figures.styles import SeriesStyles
 from harness.reports.formats.markdown import markdown
 from harness.reports.glossary import metrics_table
@@ -22,7 +22,11 @@ from harness.store.folders import STATISTICS
 from harness.store.statistics import share_documents
 
 REPOSITORY = Path(__file__).parents[1]
-_README_FIGURE = "![Test RP@5 against minutes of compute](results/quality-time.svg)"
+_README_FIGURE = "![The mean ranks, with bars over methods that do not differ](results/ranks.svg)"
+_TIME_FIGURE = (
+    "## Quality and time\n\nThe default recipes on the first data set.\n\n"
+    "![The headline metric against minutes of compute](quality-time.svg)\n"
+)
 _README_TABLE = re.compile(r"(?<=<!-- results -->\n).*?(?=<!-- /results -->)", re.DOTALL)
 _METRICS = re.compile(r"(?<=<!-- metrics -->\n).*?(?=<!-- /metrics -->)", re.DOTALL)
 _FORMATS = re.compile(r"(?<=<!-- formats -->\n).*?(?=<!-- /formats -->)", re.DOTALL)
@@ -35,7 +39,7 @@ def summaries(results: Path) -> dict[str, Summary]:
 def summary_page(by_track: dict[str, Summary]) -> str:
     made_by = "Made by `harness leaderboard --summary --track TRACK --format markdown`."
     tables = (replace(own.to_table(), title=f"Track {track}") for track, own in by_track.items())
-    return "\n".join([f"# Summary\n\n{made_by}\n", *map(markdown, tables)])
+    return "\n".join([f"# Summary\n\n{made_by}\n", *map(markdown, tables), _TIME_FIGURE])
 
 
 def readme_block(defaults: Summary) -> str:
@@ -81,6 +85,7 @@ def texts(results: Path) -> dict[str, str]:
 def main() -> None:
     results = REPOSITORY / "results"
     share_documents(sorted(results.glob(f"[!.]*/{STATISTICS}")))
+    plot("ranks", results / "ranks.svg", results, track="defaults")
     rows = list(summary(results, track="defaults").columns[0].rows.values())
     picture = chart_svg("quality-time", rows, SeriesStyles(read_board(results).tables))
     for path, text in (texts(results) | {"results/quality-time.svg": picture or ""}).items():

@@ -96,7 +96,10 @@ def test_a_run_without_a_result_can_be_chosen_and_is_a_row_of_the_csv(cli):
     rows = csv.DictReader(cli("leaderboard", "--format=csv").out.splitlines())
     found = [(row["status"], row["RP@5"]) for row in rows]
     assert found == [("finished", "0.5"), ("failed", ""), ("failed", "")]
-    assert list(harness.summary().to_pandas()["one (synthetic)", "status"]) == ["finished", "failed"]
+    assert list(harness.summary().to_pandas()["one (synthetic)", "status"]) == [
+        "finished",
+        "failed",
+    ]
     assert "failed" in harness.leaderboard()._repr_html_()
 
 
