@@ -15,18 +15,19 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 from scipy import sparse
 from synthetic import write_titles
 
 import harness
-from approaches.label_tree import LabelTree
+from approaches.label_tree.approach import LabelTree
 from approaches.pecos.xr_linear import ENVIRONMENT
 
 DOCUMENTS, TOP = 2000, 10
 
 
-def pecos(folder: Path, train: harness.Split, texts: list[str], terms: int) -> dict[str, list]:
+def pecos(folder: Path, train: harness.Split, texts: list[str], terms: int) -> dict[str, Any]:
     folder.mkdir(exist_ok=True)
     if not (folder / "model").exists():
         (folder / "train.json").write_text(json.dumps([own.text for own in train.documents]))
