@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -31,6 +32,7 @@ from harness.metrics.registry import metrics_of
 from harness.plugins.approach import Approach
 from harness.plugins.protocols import TwoStages
 from harness.system.meter import Meter
+from harness.system.prefetching import prefetched
 
 
 class Evaluator:
@@ -184,8 +186,14 @@ class Evaluator:
         with self._meter.stage("score"):
             output = self._score(split, scratch / "validation", protocols, {})
             output = self._with_first_stage(output, scratch / "validation.first")
-        with self._meter.stage("evaluate"):
-            self._calibrate(output)
+        with self._meter.stage("evaluate"), ThreadPoolExecutor(1) as beside:
+            best = best_for_fit(prefetched(output.with_gold()), split.gold)
+            calibrator, counts = Calibrator.fit(best, split.gold), self._frequency.counts
+            is_fixed = self._settings.thresholds.get(OpenProtocol.name) is not None
+            self.decider = Decider(calibrator=calibrator, on_probabilities=not is_fixed)
+            tradeoffs = beside.submit(
+                Tradeoffs.of, best.first(DEPTH), split.gold, calibrator, counts
+            )
             # A threshold on probabilities has no say in what is kept, so it can wait for that.
             waits = [OpenProtocol.name] if self.decider.on_probabilities else []
             thresholds = self._thresholds([p for p in protocols if p.name not in waits], output)
@@ -194,15 +202,8 @@ class Evaluator:
             stored = ScoreStore.write(folder / "validation", split.ids, kept)
             output = replace(output, batches=stored, decider=self.decider)
             thresholds |= self._thresholds([p for p in protocols if p.name in waits], output)
+            self.tradeoffs = tradeoffs.result()
         return output, thresholds
-
-    def _calibrate(self, validation: ScoredSplit) -> None:
-        gold = validation.split.gold
-        best = best_for_fit(validation.with_gold(), gold)
-        calibrator = Calibrator.fit(best, gold)
-        is_fixed = self._settings.thresholds.get(OpenProtocol.name) is not None
-        self.decider = Decider(calibrator=calibrator, on_probabilities=not is_fixed)
-        self.tradeoffs = Tradeoffs.of(best.first(DEPTH), gold, calibrator, self._frequency.counts)
 
     def _test_scores(
         self,

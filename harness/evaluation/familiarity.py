@@ -16,6 +16,7 @@ from harness.core.documents import Document
 from harness.core.rankings import Rankings
 from harness.core.scores import Scores
 from harness.evaluation.calibration import Calibrator
+from harness.system.prefetching import prefetched
 
 # The log-odds fall this many times as fast as the background rises past its limit, and at most by
 # so many times its distance from the usual one.
@@ -48,7 +49,9 @@ class Familiarity(BaseModel):
         is_counted: np.ndarray,
     ) -> Self:
         """From the `lengths` of a run's texts, and their stored scores. It reads no gold label."""
-        rankings = (Rankings.of(scores, calibrator.background_rank) for scores in batches)
+        rankings = (
+            Rankings.of(scores, calibrator.background_rank) for scores in prefetched(batches)
+        )
         backgrounds = np.concatenate([_backgrounds(calibrator, best) for best in rankings])
         backgrounds = backgrounds[is_counted]
         usual, if_short, highest = np.quantile(backgrounds, [0.5, _LIMIT_IF_SHORT, 1]).tolist()

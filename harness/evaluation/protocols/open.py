@@ -13,6 +13,7 @@ from harness.evaluation.thresholds import SELECT_NOTHING, best_threshold, best_u
 from harness.metrics.label_space import LabelSpaceMetrics
 from harness.metrics.names import RELIABILITY_AT, TRAIN_LABELS, UFET_F1, ZERO_SHOT
 from harness.metrics.registry import find_metric
+from harness.system.prefetching import prefetched
 
 _FIRST_STAGE_METRICS = ("RP@5", "nDCG@5", "P@1", "zero/RP@5")
 
@@ -45,8 +46,9 @@ class OpenProtocol(EvaluationProtocol):
         accumulator = LabelSpaceMetrics(
             self.labels, self.frequency, self.cutoffs, whole_ranks=whole_ranks
         )
-        for scores, gold in output.with_gold(rows):
-            best = output.decider.ranked(scores, max(self.cutoffs))
+        rank, depth = output.decider.ranked, max(self.cutoffs)
+        ranked = ((scores, gold, rank(scores, depth)) for scores, gold in output.with_gold(rows))
+        for scores, gold, best in prefetched(ranked):
             accumulator.add(scores, output.decider.select(scores, threshold, best), gold, best)
         metrics = accumulator.metrics()
         if output.first_stage:
