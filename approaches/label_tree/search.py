@@ -14,6 +14,7 @@ from approaches.label_tree.config import LabelTreeConfig
 from approaches.label_tree.margins import child_margins, term_directory
 from approaches.label_tree.tree import NO_LEAF, Classifiers, Tree
 from harness import Context
+from harness.text import stack_rows
 
 # Callers do not pass an intrinsic's first argument, which numba's type hints do not know.
 trailing_zeros: Callable[..., int] = numbers.trailing_zeros
@@ -39,23 +40,21 @@ class TrainedTree:
     ) -> sparse.csr_array:
         """Documents by labels: a score in (0, 1] for each label that the search reaches."""
         count, width = features.shape[0], len(context.labels)
-        size = max(math.ceil(count / context.threads), _FEWEST_DOCUMENTS_A_THREAD)
+        size = _FEWEST_DOCUMENTS_A_THREAD
+        if count > size:
+            size = max(math.ceil(count / context.threads), size)
         pointers = features.indptr.astype(np.int64, copy=False)
 
         def search(start: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             own = pointers[start : start + size + 1], features.indices, features.data
             return self._search(own, config, width)
 
-        parts = context.map_in_threads(search, range(0, count, size))
-        sizes, labels, values = map(np.concatenate, zip(*parts, strict=True))
-        ends = np.zeros(count + 1, np.int32 if len(labels) < 2**31 else np.int64)
-        np.cumsum(sizes, out=ends[1:])
-        return sparse.csr_array((values, labels, ends), shape=(count, width))
+        return stack_rows(context.map_in_threads(search, range(0, count, size)), width)
 
     def _search(
         self, features: tuple[np.ndarray, ...], config: LabelTreeConfig, label_count: int
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The number of labels that each document reaches, those labels, and their scores."""
+        """The values, columns and row pointers of the scores."""
         first_child, count = self.tree.first_child, len(features[0]) - 1
         is_hinge, beam = config.path_score == "hinge", min(int(config.beam), len(first_child))
         opened = np.arange(count), np.zeros(count, np.int64), np.zeros(count, np.float32)
@@ -70,8 +69,8 @@ class TrainedTree:
             opened, leaves = _descend(opened, losses, first_child, self.tree.label, beam, count)
             levels.append(leaves)
         sizes, labels, losses = map(np.concatenate, zip(*levels, strict=True))
-        sizes, labels, losses = _by_label(sizes.reshape(-1, count), labels, losses, label_count)
-        return sizes, labels, np.exp(-losses) if is_hinge else 1 / (1 + losses)
+        losses, labels, pointers = _by_label(sizes.reshape(-1, count), labels, losses, label_count)
+        return np.exp(-losses) if is_hinge else 1 / (1 + losses), labels, pointers
 
 
 @njit(nogil=True, cache=True)
@@ -137,21 +136,21 @@ def _move_best_first(nodes: np.ndarray, losses: np.ndarray, lowest: np.ndarray) 
 def _by_label(
     sizes: np.ndarray, labels: np.ndarray, losses: np.ndarray, label_count: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Join the levels, with `sizes` as levels by rows. A bit for each label sorts a row."""
+    """Join the levels into CSR arrays, with `sizes` as levels by rows."""
     places = np.zeros(len(sizes), np.int64)
     for level in range(1, len(sizes)):
         places[level] = places[level - 1] + sizes[level - 1].sum()
+    # A bit for each label of a row. Reading the bits sorts the row.
     bits, loss_of = np.zeros(label_count // 64 + 1, np.uint64), np.empty(label_count, np.float32)
     new_labels, new_losses = np.empty_like(labels), np.empty_like(losses)
-    new_sizes, end, one = np.empty(sizes.shape[1], np.int64), 0, np.uint64(1)
-    for row in range(len(new_sizes)):
+    pointers, end, one = np.zeros(sizes.shape[1] + 1, np.int64), 0, np.uint64(1)
+    for row in range(sizes.shape[1]):
         for level in range(len(sizes)):
             for place in range(places[level], places[level] + sizes[level, row]):
                 label = np.uint32(labels[place])
                 bits[label >> 6] |= one << np.uint64(label & 63)
                 loss_of[label] = losses[place]
             places[level] += sizes[level, row]
-        start = end
         for number in range(len(bits)):
             word = bits[number]
             while word:
@@ -160,5 +159,5 @@ def _by_label(
                 end += 1
                 word &= word - one
             bits[number] = 0
-        new_sizes[row] = end - start
-    return new_sizes, new_labels[:end], new_losses[:end]
+        pointers[row + 1] = end
+    return new_losses[:end], new_labels[:end], pointers

@@ -128,7 +128,8 @@ class Context:
         list
             The results, in the order of `items`.
         """
-        return threads.map_in_threads(function, items, description, costs, self.threads)
+        count = self.threads if len(items) > 1 else 1  # Counting the cores imports joblib.
+        return threads.map_in_threads(function, items, description, costs, count)
 
     def parallel(self, workers: int | None = None, **options: Any) -> Any:
         """Make a `joblib.Parallel` whose worker processes end if the run is killed.

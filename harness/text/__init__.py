@@ -13,7 +13,7 @@ from harness.text.library import TfidfLibrary, TfidfLibraryConfig
 from harness.text.name_ngrams import NameNgramIndex
 from harness.text.names import NameMatcher, rarity
 from harness.text.neighbours import DocumentIndex, nearest, votes
-from harness.text.rows import unit_rows
+from harness.text.rows import stack_rows, unit_rows
 from harness.text.tfidf import TEXT_AND_TITLE, FeaturesSetting, Tfidf, TfidfBlock
 from harness.text.words import word_ids
 
@@ -36,6 +36,7 @@ __all__ = [
     "feature_blocks",
     "nearest",
     "rarity",
+    "stack_rows",
     "unit_rows",
     "votes",
     "word_ids",

@@ -6,6 +6,9 @@ Steps pass on plain arrays, since making a SciPy matrix takes longer than one ti
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
+from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 from numba import njit
@@ -57,11 +60,32 @@ def side_by_side(left: Rows, right: Rows, left_width: int) -> Rows:
     return values, columns, pointers
 
 
-def stacked(parts: Sequence[Rows], width: int) -> sparse.csr_array:
-    """One matrix with the rows of all `parts`."""
+@lru_cache(8)
+def _empty_matrix(shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.csr_array(shape, dtype=np.float32)
+
+
+def stack_rows(parts: Sequence[Rows], width: int) -> sparse.csr_array:
+    """Make one sparse matrix of the rows that compiled loops wrote. Nothing is checked.
+
+    Parameters
+    ----------
+    parts : sequence of (values, columns, pointers)
+        The three arrays of a CSR matrix, for each batch of rows. The pointers start at 0.
+    width : int
+        The number of columns.
+
+    Returns
+    -------
+    scipy.sparse.csr_array
+    """
     values, columns, own_pointers = zip(*parts, strict=True)
-    sizes = np.concatenate([own[1:] - own[:-1] for own in own_pointers])
-    pointers = np.zeros(len(sizes) + 1, np.int32 if sum(map(len, values)) < 2**31 else np.int64)
-    np.cumsum(sizes, out=pointers[1:])
-    arrays = np.concatenate(values), np.concatenate(columns), pointers
-    return sparse.csr_array(arrays, shape=(len(sizes), width))
+    starts = [0, *accumulate(map(len, values))]
+    ends = [own[1:] + np.int64(start) for own, start in zip(own_pointers, starts, strict=False)]
+    kind = np.int32 if starts[-1] < 2**31 else np.int64
+    pointers = np.concatenate([own_pointers[0][:1], *ends], dtype=kind)
+    # SciPy's constructor takes ten times as long as a copy, which counts for a single document.
+    matrix = copy(_empty_matrix((len(pointers) - 1, width)))
+    matrix.data, matrix.indptr = np.concatenate(values), pointers
+    matrix.indices = np.concatenate(columns, dtype=kind)
+    return matrix

@@ -27,7 +27,7 @@ from harness.system.threads import map_in_threads, thread_count
 from harness.text.corpus_words import Words, words_of_each
 from harness.text.counting import document_counts, term_counts
 from harness.text.lookup import Lookup
-from harness.text.rows import Rows, side_by_side, stacked, to_length, unit_rows
+from harness.text.rows import Rows, side_by_side, stack_rows, to_length, unit_rows
 from harness.text.words import require_suitable
 
 _WORDS_AT_ONCE = 250_000
@@ -163,7 +163,7 @@ class Tfidf:
 
         batches = spans_of_size(reduce(np.add, [own.lengths for own in words]), _WORDS_AT_ONCE)
         parts = map_in_threads(transform_batch, batches or [slice(0)], "TF-IDF")
-        return stacked(parts, sum(map(len, self.terms)))
+        return stack_rows(parts, sum(map(len, self.terms)))
 
     def _ready(self, documents: Sequence[Document]) -> sparse.csr_array:
         own_numbers, own_values = zip(*map(feature_arrays, documents), strict=True)

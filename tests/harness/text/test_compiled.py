@@ -6,13 +6,17 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from harness import TEXT_FIELDS, Document, LabelSpace
+from harness.core.document_table import DocumentTable
 from harness.text import (
     TEXT_AND_TITLE,
     DocumentIndex,
     NameMatcher,
     TextAnalysis,
+    Tfidf,
+    TfidfBlock,
     nearest,
     rarity,
+    stack_rows,
     word_ids,
 )
 from harness.text.corpus_words import words_of_each
@@ -75,3 +79,32 @@ def test_labels_in_an_array_keep_pythons_order(ids):
     assert labels.ids == sorted(set(ids))
     assert labels.ids_at(labels.columns_of(ids)) == ids
     assert labels.columns_of([max(ids) + "?"]).tolist() == [-1]
+
+
+def test_stacked_rows_are_an_ordinary_matrix():
+    first = np.array([1, 2], np.float32), np.array([0, 2], np.int32), np.array([0, 0, 2])
+    second = np.array([3], np.float32), np.array([1], np.int32), np.array([0, 1])
+    matrix, other = stack_rows([first, second], 4), stack_rows([second, first], 4)
+    matrix.check_format()
+    assert matrix.toarray().tolist() == [[0, 0, 0, 0], [1, 0, 2, 0], [0, 3, 0, 0]]
+    assert (other @ np.ones(4)).tolist() == [3, 0, 3]
+
+
+def test_a_table_gives_the_same_words_in_any_order_of_asking(demo, monkeypatch):
+    monkeypatch.setattr("harness.text.corpus_words._BYTES_AT_ONCE", 3000)
+    table, analysis = DocumentTable.of(list(demo.splits["test"].documents)), TextAnalysis()
+    parts = [table.take(rows) for rows in ([5, 5, 2], [], range(1, 40), range(len(table)), [2])]
+    # All are asked for first: later rows must not disturb what was returned for earlier ones.
+    for part, words in [(part, words_of_each(part, ["all"], analysis)) for part in parts]:
+        expected = [word_ids(document.text).tolist() for document in part]
+        assert [ids.tolist() for ids in words] == expected
+        assert words.joined().tolist() == [word for ids in expected for word in ids]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_document_frequencies_do_not_depend_on_the_threads(monkeypatch, threads):
+    monkeypatch.setattr("harness.text.tfidf.thread_count", lambda: threads)
+    documents = [Document("", f"all w{n} w{n} half{n % 2}") for n in range(3000)]
+    tfidf = Tfidf.fit([TfidfBlock(word_pairs=False)], documents)
+    counts = np.round(3001 / np.exp(tfidf.idf[0] - 1) - 1)
+    assert sorted(counts) == [1] * 3000 + [1500, 1500, 3000]
