@@ -314,11 +314,11 @@ def document_ids(documents: Sequence[Document]) -> list[str]:
 
 
 def documents_at(
-    documents: Sequence[Document], rows: Sequence[int] | np.ndarray
+    documents: Sequence[Document], rows: Sequence[int] | np.ndarray | slice
 ) -> Sequence[Document]:
     if isinstance(documents, DocumentTable):
         return documents.take(rows)
-    return [documents[row] for row in rows]
+    return documents[rows] if isinstance(rows, slice) else [documents[row] for row in rows]
 
 
 def any_features(documents: Sequence[Document]) -> bool:

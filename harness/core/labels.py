@@ -15,6 +15,7 @@ from eurovoc import CategoryList, Level, Term, Thesaurus, category_lists
 from harness.core.documents import indicator_matrix
 from harness.core.errors import HarnessError
 from harness.core.read_only import ReadOnlyDict, ReadOnlyList, read_only_matrix
+from harness.core.text_arrays import texts_at
 from harness.core.vocabulary import NOT_FOUND, Vocabulary, positions_in
 
 
@@ -80,12 +81,12 @@ class LabelSpace:
 
     def ids_at(self, columns: Sequence[int] | np.ndarray) -> list[str]:
         """The ids of the labels in these `columns`."""
-        return self._ids.take(np.asarray(columns, np.int64)).to_pylist()
+        return texts_at(self._ids, np.asarray(columns, np.int64)).to_pylist()
 
     def names_at(self, columns: Sequence[int] | np.ndarray) -> list[str]:
         """The names of the labels in these `columns`."""
         if isinstance(self.thesaurus, Vocabulary):
-            return self._names.take(np.asarray(columns, np.int64)).to_pylist()
+            return texts_at(self._names, np.asarray(columns, np.int64)).to_pylist()
         known = self._known
         return [known[id_].name if id_ in known else id_ for id_ in self.ids_at(columns)]
 

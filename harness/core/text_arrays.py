@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 # Its offsets have 64 bits, so one array can hold over 2 GB.
 TEXT = pa.large_string()
+_RESERVED_BYTES = 50_000_000
 
 
 def text_array(texts: Sequence[str | None]) -> pa.Array:
@@ -67,6 +68,14 @@ def any_text(texts: pa.Array) -> bool:
 
 def has_repeats(ordered: pa.Array) -> bool:
     return len(ordered) > 1 and pc.any(pc.equal(ordered[1:], ordered[:-1])).as_py()
+
+
+def texts_at(texts: pa.Array, places: np.ndarray) -> pa.Array:
+    """Arrow's `take` reserves the mean length for each place, which one long text makes huge."""
+    step = max(1, _RESERVED_BYTES * len(texts) // max(texts.get_total_buffer_size(), 1))
+    if len(places) <= step:
+        return texts.take(places)
+    return pa.concat_arrays([texts.take(places[n : n + step]) for n in range(0, len(places), step)])
 
 
 def joined(parts: Sequence[pa.Array | str], separator: str = "") -> pa.Array:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from harness.core.text_arrays import is_filled, strings, text_array
+from harness.core.text_arrays import is_filled, strings, text_array, texts_at
 
 _ROWS_AT_ONCE = 2000
 
@@ -106,5 +106,5 @@ class LabelLists:
 
     def joined(self, texts: pa.Array) -> pa.Array:
         """For each row, its labels' `texts` one after another. They are given by name."""
-        lists = pa.LargeListArray.from_arrays(self.starts, texts.take(self.codes))
+        lists = pa.LargeListArray.from_arrays(self.starts, texts_at(texts, self.codes))
         return pc.binary_join(lists, pa.scalar("", texts.type))

@@ -157,18 +157,17 @@ def _by_split(counts: Mapping[SplitName, int]) -> str:
 
 
 def _own(own: OwnData, task: str) -> Dataset:
-    corpus, original = own.corpus, registry.original_of(own.corpus)
     return _for_task(
         own.name,
         task,
-        corpus,
+        own.corpus,
         own.thesaurus,
         own.label_space,
         language=own.language,
         propensity=own.propensity,
-        attributes=corpus.attributes,
+        attributes=own.corpus.attributes,
         copies_left_out=own.copies_left_out,
-        **original.model_dump(include={"synthetic", "headline"}) if original else {},
+        **own.built_in,
     )
 
 

@@ -50,6 +50,7 @@ class OwnData:
     language: str | None
     propensity: Propensity
     copies_left_out: int
+    built_in: Mapping[str, Any]  # As for `Reading`.
 
 
 @collector_paused()
@@ -68,8 +69,10 @@ def load_tables(source: Any, name: str | None, values: Mapping[str, Any]) -> Own
             raise HarnessError(f"The data has no {split} documents.")
     name = f"{MEMORY_PREFIX}{name or corpus.fingerprint[:6]}"
     space, propensity = settings.ranked_labels(), settings.propensity or Propensity()
-    corpus, left_out = _without_leaks(corpus, keeps_splits)
-    return OwnData(name, corpus, thesaurus, space, settings.language, propensity, left_out)
+    corpus, left_out, built_in = _without_leaks(corpus, keeps_splits)
+    return OwnData(
+        name, corpus, thesaurus, space, settings.language, propensity, left_out, built_in
+    )
 
 
 @collector_paused()
@@ -82,9 +85,11 @@ def load_own(source: str | Path) -> OwnData:
         reading = _read(*arguments)
     else:
         reading = cached_reading(Path(source).expanduser(), *arguments, lambda: _read(*arguments))
-    corpus, vocabulary, space, propensity, left_out = reading
+    corpus, vocabulary, space, propensity, left_out, built_in = reading
     thesaurus = vocabulary or thesaurus
-    return OwnData(name, corpus, thesaurus, space, settings.language, propensity, left_out)
+    return OwnData(
+        name, corpus, thesaurus, space, settings.language, propensity, left_out, built_in
+    )
 
 
 def _read(
@@ -129,14 +134,17 @@ def _read(
                 "dataset.yaml."
             )
     space = settings.ranked_labels(has_names=lists_all_labels or bool(corpus.label_names))
-    corpus, left_out = _without_leaks(corpus, keeps_splits)
+    corpus, left_out, built_in = _without_leaks(corpus, keeps_splits)
     vocabulary = None if thesaurus is given else cast(Vocabulary, thesaurus)
-    return Reading(corpus, vocabulary, space, propensity, left_out)
+    return Reading(corpus, vocabulary, space, propensity, left_out, built_in)
 
 
-def _without_leaks(corpus: Corpus, keeps_splits: bool) -> tuple[Corpus, int]:
-    """With the number of documents that are left out. A built-in corpus stays as published."""
-    return (corpus, 0) if keeps_splits or original_of(corpus) else without_copies(corpus)
+def _without_leaks(corpus: Corpus, keeps_splits: bool) -> tuple[Corpus, int, dict[str, Any]]:
+    """With `copies_left_out` and `built_in`. A built-in corpus stays as it was published."""
+    if original := original_of(corpus):
+        return corpus, 0, original.model_dump(include={"synthetic", "headline"})
+    corpus, left_out = (corpus, 0) if keeps_splits else without_copies(corpus)
+    return corpus, left_out, {}
 
 
 def _describe(source: str | Path) -> tuple[str, Path, DatasetSettings]:

@@ -41,7 +41,7 @@ from harness.system.progress import log
 _PART, _SOURCE, _READING = "own-corpora", "source.json", "reading.json"
 # With those of the formats, the endings of all files that a built-in reader may open.
 _OTHER_SUFFIXES = {".npz", ".key", *SKOS_FORMATS}
-# A larger file beside the corpus is known by its size and times, since it is seldom part of it.
+# Any larger file but a split's is known by its size and times. It may be huge, and never be read.
 _LARGEST_HASHED = 20_000_000
 
 
@@ -53,6 +53,7 @@ class Reading(NamedTuple):
     label_space: LabelSpaceName
     propensity: Propensity
     copies_left_out: int
+    built_in: dict[str, Any]  # The properties of the built-in data set that it is a copy of.
 
 
 def cached_reading(
@@ -176,6 +177,7 @@ def _save(reading: Reading, messages: list[tuple[int, str]], source: Path, key: 
         "label_space": reading.label_space,
         "propensity": reading.propensity.model_dump(),
         "copies_left_out": reading.copies_left_out,
+        "built_in": reading.built_in,
     }
     with atomic(entry := _entry(source)) as draft:
         draft.touch(0o600)
@@ -204,6 +206,7 @@ def _load(archive: zipfile.ZipFile) -> Reading:
         about["label_space"],
         Propensity(**about["propensity"]),
         about["copies_left_out"],
+        about["built_in"],
     )
     for level, message in about["messages"]:
         log.log(level, "%s", message)

@@ -17,9 +17,6 @@ from itertools import compress, count, repeat
 from pathlib import Path
 from typing import IO, Any
 
-import fsspec
-from fsspec.utils import infer_compression
-
 from harness.core.errors import HarnessError
 from harness.core.limits import bounded_blocks, bounded_lines, check_stream
 
@@ -114,7 +111,9 @@ def _parse_objects(lines: list[str], places: list[str]) -> Iterator[Row]:
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
     """A file's bytes, unpacked if its suffix says so, or standard input for `-`."""
-    packing = infer_compression(path.name)
+    import fsspec  # Not at the start of every command.
+
+    packing = fsspec.utils.infer_compression(path.name)
     open_file = partial(fsspec.filesystem("file").open, str(path), compression=packing)
     try:
         if packing:

@@ -9,8 +9,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from fsspec.utils import infer_compression
-
 from harness.core import limits
 from harness.core.errors import HarnessError
 from harness.data.formats import jsonl
@@ -47,6 +45,8 @@ def read_rows(
 
 def plain_suffix(path: Path) -> str:
     """That of the file once it is unpacked. fastText's cooking.train is a text file."""
+    from fsspec.utils import infer_compression
+
     name = Path(path.name.lower())
     suffix = (Path(name.stem) if infer_compression(name.name) else name).suffix
     return ".txt" if any(suffix[1:] in stems for stems in FILE_STEMS.values()) else suffix

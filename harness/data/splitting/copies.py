@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from harness.core.document_table import DocumentTable, any_features, joined_texts
 from harness.core.documents import Document
@@ -50,6 +49,8 @@ def repeated_in(documents: Sequence[Document], others: Sequence[Document]) -> np
 
 def copy_groups(*parts: Sequence[Document], near: bool = True) -> np.ndarray:
     """For each document of the `parts`, a number that its copies and `near` copies share."""
+    from scipy.sparse.csgraph import connected_components  # A cached corpus needs none of it.
+
     tables = list(map(DocumentTable.of, parts))
     batches, count = [own for table in tables for own in _batches(table)], sum(map(len, tables))
     if near:

@@ -95,9 +95,9 @@ def test_a_json_array_is_measured_before_it_is_kept():
 def test_one_long_id_label_or_language_costs_only_its_own_length():
     long = "x" * 2_000_000
     for split in ("train", "dev", "test"):
-        rows = [{"id": f"{split}{n}", "text": split, "labels": ["a"]} for n in range(1000)]
-        rows[0] |= {"id": split + long, "labels": [long], "language": long}
+        rows = [{"id": f"{split}{n}", "text": split, "labels": ["a"]} for n in range(5000)]
+        rows[-1] |= {"id": split + long, "labels": [long], "language": long}
         write_jsonl(Path(f"set/{split}.jsonl"), rows)
     Path("set/dataset.yaml").write_text("keep_copies: true")
     with memory_cap(megabytes=250):
-        assert load_dataset("set").labels.ids == ["a", long]
+        assert load_dataset("set").labels.ids_at([0] * 5000 + [1]) == ["a"] * 5000 + [long]
