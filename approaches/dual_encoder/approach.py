@@ -46,7 +46,7 @@ class DualEncoder(ChoosingApproach[DualEncoderConfig]):
         implementation="xmc-harness",
         reads_label_names=True,
         search_space=SEARCH_SPACE,
-        documents_per_batch=5000,  # A word is tokenized once in each batch.
+        documents_per_batch=5000,  # A word is looked up once in each batch.
     )
 
     encoder: PairEncoder

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
 # Chance alone often gives this G. Above the upper limit, a feature would drown the weaker signs.
 _CHANCE, _CERTAIN = 10, 80
-_FEATURES_AT_ONCE = 5000
+_PAIRS_AT_ONCE = 2_000_000  # Of a feature and a label.
 
 
 def association(features: sparse.csr_array, gold: sparse.csr_array) -> np.ndarray:
@@ -16,8 +18,10 @@ def association(features: sparse.csr_array, gold: sparse.csr_array) -> np.ndarra
     by_feature, total = features.T.tocsr().sign(), features.shape[0]
     label_counts = gold.sum(axis=0, dtype=float)
     largest = np.zeros(features.shape[1])
-    for start in range(0, len(largest), _FEATURES_AT_ONCE):
-        part = by_feature[start : start + _FEATURES_AT_ONCE]
+    pairs = (by_feature @ np.diff(gold.indptr).astype(float)).clip(max=gold.shape[1]).cumsum()
+    _, starts = np.unique(pairs // _PAIRS_AT_ONCE, return_index=True)
+    for start, end in pairwise([*starts, len(largest)]):
+        part = by_feature[start:end]
         shared = (part @ gold).tocoo()
         both = shared.data.astype(float)
         having, labelled = part.sum(axis=1, dtype=float)[shared.row], label_counts[shared.col]

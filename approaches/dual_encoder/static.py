@@ -36,7 +36,7 @@ class StaticEncoder(PairEncoder):
         super().__init__()
         self._config, self._context = config, context
         self._blocks = feature_blocks(config.terms)
-        self._counter = SubwordCounter(context) if config.subwords else None
+        self._counter = SubwordCounter.shared(context) if config.subwords else None
         self._width = config.width or backbone_width(context.backbone)
         if config.subwords and self._width > backbone_width(context.backbone):
             raise HarnessError("static.width cannot be more than the backbone's width.")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import chain
+from pathlib import Path
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +17,9 @@ from harness import Context
 from harness.neural import load_encoder, load_tokenizer
 
 _WORDS_AT_ONCE = 100_000
+_WORDS_KEPT = 500_000
+
+_in_use: WeakValueDictionary[tuple[Path, str], SubwordCounter] = WeakValueDictionary()
 
 
 class SubwordCounter:
@@ -25,6 +30,15 @@ class SubwordCounter:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # A "[SEP]" in a document stays text.
+        self._known: dict[str, tuple[int, ...]] = {}
+
+    @classmethod
+    def shared(cls, context: Context) -> SubwordCounter:
+        """One that is still in use, if any. The encoders of several folds read the same words."""
+        key = context.backbone.folder, context.backbone.revision
+        if (counter := _in_use.get(key)) is None:
+            counter = _in_use[key] = cls(context)
+        return counter
 
     def counts(self, texts: Sequence[str]) -> sparse.csr_array:
         """Texts by token ids. Each distinct word is tokenized only once."""
@@ -43,8 +57,13 @@ class SubwordCounter:
 
     def _tokens_of(self, words: Sequence[str]) -> sparse.csr_array:
         # Byte-level tokenizers mark the start of a word by the space before it.
-        spaced = [f" {word}" if word else "" for word in words]
-        ids = [e.ids for e in self._tokenizer.encode_batch_fast(spaced, add_special_tokens=False)]
+        new = [word for word in words if word not in self._known]
+        spaced = [f" {word}" if word else "" for word in new]
+        encoded = self._tokenizer.encode_batch_fast(spaced, add_special_tokens=False)
+        found = {word: tuple(own.ids) for word, own in zip(new, encoded, strict=True)}
+        ids = [found[word] if word in found else self._known[word] for word in words]
+        if len(self._known) < _WORDS_KEPT:
+            self._known |= found
         flat = np.fromiter(chain.from_iterable(ids), np.int32)
         counts = _counts(flat, np.cumsum([0, *map(len, ids)]), self.size)
         counts.data[np.isin(flat, self._special)] = 0  # "Unknown" says nothing about a word.

@@ -16,6 +16,7 @@ from harness import NO_LABEL, Context, Split
 from harness.neural import train_epochs
 
 _MINED_LABELS = 10
+_MOST_DRAWS = 200  # So many draws find each of a document's mined labels.
 _NEVER = -1e4
 _FAISS = {"exact_up_to": 1000}
 
@@ -75,7 +76,8 @@ class Trainer(nn.Module):
     def _losses(self, rows: np.ndarray) -> Iterator[torch.Tensor]:
         config, device, gold = self._config, self._context.device, self._gold[rows]
         rng = np.random.default_rng(int(torch.randint(2**31, ())))
-        places = rng.integers(_MINED_LABELS, size=(len(rows), config.hard_negatives))
+        draws = min(config.hard_negatives, _MOST_DRAWS)
+        places = rng.integers(_MINED_LABELS, size=(len(rows), draws))
         hard = self.mined.numpy()[rows[:, None], places]
         # The batch shares its labels: one document's gold or hard label is a negative for the rest.
         shared = np.union1d(gold.indices, hard[hard != NO_LABEL])

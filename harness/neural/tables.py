@@ -11,8 +11,10 @@ from scipy import sparse
 from torch import nn
 
 from harness.system import processes
+from harness.system.threads import map_in_threads
 
-_CPU_ROWS_AT_ONCE = 4096  # Their gradient then stays in the processor's cache.
+_CPU_ROWS_AT_ONCE = 1024  # Their gradient then stays in the processor's cache.
+_CPU_ROWS_A_TASK = 4 * _CPU_ROWS_AT_ONCE
 
 
 def _weighted_sums(features: sparse.csr_array, vectors: torch.Tensor) -> torch.Tensor:
@@ -89,12 +91,44 @@ class RowAdagrad(torch.optim.Optimizer):
             state["squares"] = vectors.new_zeros(len(vectors))
         by_feature = features.T.tocsr()
         used = np.flatnonzero(np.diff(by_feature.indptr))
-        by_feature, used_rows = by_feature[used], torch.as_tensor(used, device=vectors.device)
-        size = _CPU_ROWS_AT_ONCE if vectors.is_cpu else max(len(used), 1)
-        for start in range(0, len(used), size):
-            rows = used_rows[start : start + size]
-            steps = _weighted_sums(by_feature[start : start + size], gradient)
-            squares = state["squares"][rows] + torch.linalg.vector_norm(steps, dim=1) ** 2
-            state["squares"][rows] = squares
-            steps *= (-rate / (squares.sqrt() + 1e-6))[:, None]
-            vectors[rows] = steps.add_(vectors.index_select(0, rows))
+        if vectors.is_cpu:
+            _update_on_cpu(vectors, state["squares"], by_feature, used, gradient, rate)
+            return
+        rows = torch.as_tensor(used, device=vectors.device)
+        steps = _weighted_sums(by_feature[used], gradient)
+        squares = state["squares"][rows] + torch.linalg.vector_norm(steps, dim=1) ** 2
+        state["squares"][rows] = squares
+        steps *= _factors(squares, rate)[:, None]
+        vectors[rows] = steps.add_(vectors.index_select(0, rows))
+
+
+def _update_on_cpu(
+    vectors: torch.Tensor,
+    squares: torch.Tensor,
+    by_feature: sparse.csr_array,
+    used: np.ndarray,
+    gradient: torch.Tensor,
+    rate: float,
+) -> None:
+    """Each row is read and written once. Torch's operations would go over it five times."""
+    # Only now is numba worth importing.
+    from harness.neural.table_update import add_to_rows, gradients_of_rows
+
+    entries = (
+        by_feature.indptr.astype(np.int64, copy=False),
+        by_feature.indices.astype(np.int32, copy=False),
+        by_feature.data.astype(np.float32, copy=False),
+    )
+    table, sums, outer = vectors.detach().numpy(), squares.numpy(), gradient.contiguous().numpy()
+
+    def update(first: int) -> None:
+        for start in range(first, min(first + _CPU_ROWS_A_TASK, len(used)), _CPU_ROWS_AT_ONCE):
+            rows = used[start : start + _CPU_ROWS_AT_ONCE]
+            steps = gradients_of_rows(outer, entries, rows, sums)
+            add_to_rows(table, rows, steps, _factors(torch.from_numpy(sums[rows]), rate).numpy())
+
+    map_in_threads(update, range(0, len(used), _CPU_ROWS_A_TASK))
+
+
+def _factors(squares: torch.Tensor, rate: float) -> torch.Tensor:
+    return -rate / (squares.sqrt() + 1e-6)
