@@ -13,7 +13,6 @@ import numpy as np
 import harness
 from approaches.rerank import Rerank
 from approaches.rerank.boosting import Examples, train_trees
-from approaches.rerank.first_stage import without_ids
 from approaches.rerank.pairs import Pairs
 from harness.evaluation.outputs import ScoredSplit
 from harness.evaluation.protocols import OpenProtocol
@@ -36,7 +35,7 @@ def main() -> None:
     run = harness.Run.open(parser.parse_args().run)
     data = harness.load_dataset(run.record.dataset, run.record.task)
     train, validation = (
-        replace(split, documents=without_ids(split.documents))
+        replace(split, documents=harness.without_ids(split.documents))
         for split in (data.split(n, run.record.sample[n]) for n in ("train", "validation"))
     )
     rerank = harness.load_model(run).approach
@@ -55,7 +54,8 @@ def main() -> None:
     for title, dropped in variants.items():
         fitted, stopping = (replace(e, pairs=without(e.pairs, dropped)) for e in (examples, held))
         trees = train_trees(fitted, stopping, config.boosting, context)
-        values = np.asarray(trees.predict(without(pairs, dropped).features), np.float32)
+        [logits] = trees.logits(without(pairs, dropped).features, [len(trees)], context)
+        values = logits.astype(np.float32)
         scores = harness.scores_from_entries(
             pairs.rows, pairs.columns, values, validation.gold.shape
         )

@@ -1,4 +1,5 @@
 from .core.config import Config as Config
+from .core.document_table import without_ids as without_ids
 from .core.documents import Split as Split
 from .core.documents import indicator_matrix as indicator_matrix
 from .core.documents import require_text as require_text

@@ -22,7 +22,7 @@ class NameEvidence:
     rarities: dict[str, np.ndarray]  # Of the names' "words", and of each label's "phrases".
 
     def __init__(self, labels: LabelSpace, analysis: TextAnalysis) -> None:
-        self._labels, self._matcher = labels, NameMatcher(labels, analysis)
+        self._labels, self._matcher = labels, NameMatcher.shared(labels, analysis)
 
     def fit(self, documents: Sequence[Document]) -> None:
         self._matcher.require_readable_names()
@@ -50,4 +50,4 @@ class NameEvidence:
 
     @cached_property
     def _ngrams(self) -> NameNgramIndex:
-        return NameNgramIndex(self._labels.names)
+        return NameNgramIndex.shared(self._labels)

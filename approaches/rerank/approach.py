@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,6 @@ from approaches.rerank import defaults, folds
 from approaches.rerank.boosting import (
     Examples,
     document_weights,
-    load_trees,
     require_lightgbm,
     train_trees,
 )
@@ -31,7 +31,8 @@ from approaches.rerank.fallback import (
     choose_ranking,
 )
 from approaches.rerank.families import FAMILIES
-from approaches.rerank.first_stage import FirstStage, fit_sources, without_ids
+from approaches.rerank.first_stage import DOCUMENTS_AT_ONCE, FirstStage, fit_sources
+from approaches.rerank.forest import Forest
 from approaches.rerank.pairs import Pairs
 from harness import (
     NO_SCORE,
@@ -47,6 +48,7 @@ from harness import (
     scored_entries,
     scores_at,
     scores_from_entries,
+    without_ids,
 )
 
 if TYPE_CHECKING:
@@ -120,6 +122,7 @@ class Rerank(ChoosingApproach[RerankConfig]):
         takes_features=True,
         reads_label_names=True,
         search_space=SEARCH_SPACE,
+        documents_per_batch=DOCUMENTS_AT_ONCE,
     )
 
     @classmethod
@@ -173,7 +176,7 @@ class Rerank(ChoosingApproach[RerankConfig]):
         scores = {name: own for name, own in scores.items() if name in sources}
         learned = None
         if config.ranking in (AUTO, "learned"):
-            learned = self._fit_ranker(sources, train, validation, measure)
+            learned = self._fit_ranker(sources, scores, train, validation, measure)
         self._choose_ranking(learned, scores, train, validation)
         if self.config.ranking != "learned":
             kept = {name: sources[name] for name in self._sources_in_use()}
@@ -238,6 +241,7 @@ class Rerank(ChoosingApproach[RerankConfig]):
     def _fit_ranker(
         self,
         sources: Mapping[str, Approach[Any]],
+        scores: Mapping[str, sparse.csr_array],
         train: Split,
         validation: Split,
         measure: Measure,
@@ -252,21 +256,22 @@ class Rerank(ChoosingApproach[RerankConfig]):
                 "Fitting a first stage for each fold, then the trees. For 45,000 documents the "
                 "folds take about 3 GB of cache. --recipe fast needs less time and space."
             )
+        # First, so that the folds find its indexes of the labels' names still in use.
+        self.stage = FirstStage(config, context, sources, families)
+        self.stage.fit(train)
         parts: Iterable[Pairs] = folds.held_out_pairs(train, validation, config, families, context)
         if config.network:  # It learns from them too, without the thinning.
             parts = list(parts)
         examples = self._examples_from(parts, train)
         if config.ranking == AUTO and not examples.targets.any():
             return None
-        self.stage = FirstStage(config, context, sources, families)
-        self.stage.fit(train)
         pairs = self.stage.describe_all(validation.documents)
         held_out = Examples.of(
             [pairs], validation, np.ones(len(self.labels), bool), config, context.seed
         )
         self.trees = train_trees(examples, held_out, config.boosting, context)
         if config.boosting.patience:
-            grown = {"trees": self.trees.num_trees(), "patience": None}
+            grown = {"trees": len(self.trees), "patience": None}
             self._decide(boosting=config.boosting.model_copy(update=grown))
         if settings := chosen(config.network):
             shortlists = self._training_shortlists(parts, train, settings.top)
@@ -278,12 +283,11 @@ class Rerank(ChoosingApproach[RerankConfig]):
             context.log_metrics(
                 candidates_per_document=len(pairs.rows) / len(validation),
                 candidate_recall=held_out.targets.sum() / validation.gold.nnz,
-                trees=self.trees.num_trees(),
+                trees=len(self.trees),
             )
         if config.ranking != AUTO or not len(pairs.rows):
             return None
-        lead = score_sparsely(sources[config.lead], validation.documents, MEASURED_LABELS)
-        values = measure(_with_other_labels(pairs, self._probabilities(pairs), lead))
+        values = measure(_with_other_labels(pairs, self._probabilities(pairs), scores[config.lead]))
         context.log_metrics(validation_with_ranker=values.mean())
         return values
 
@@ -306,35 +310,36 @@ class Rerank(ChoosingApproach[RerankConfig]):
     def _training_shortlists(self, parts: Iterable[Pairs], train: Split, count: int) -> Pairs:
         is_usable = _usable_labels(train, self.config)
         usable = (part.where(is_usable[part.columns]) for part in parts)
-        return Pairs.joined([part.where(self._are_shortlisted(part, count)) for part in usable])
-
-    def _tree_logits(self, pairs: Pairs, trees: int | None = None) -> np.ndarray:
-        logits = self.trees.predict(
-            pairs.features, num_iteration=trees, raw_score=True, num_threads=self.context.threads
-        )
-        return np.asarray(logits)
-
-    def _are_shortlisted(self, pairs: Pairs, count: int) -> np.ndarray:
-        return pairs.are_best(self._tree_logits(pairs, _SHORTLIST_TREES), count)
+        shortlists = []
+        for part in usable:
+            [first_logits] = self.trees.logits(part.features, [_SHORTLIST_TREES], self.context)
+            shortlists.append(part.where(part.are_best(first_logits, count)))
+        return Pairs.joined(shortlists)
 
     def _probabilities(self, pairs: Pairs) -> np.ndarray:
-        logits = self._tree_logits(pairs)
+        counts = [_SHORTLIST_TREES, len(self.trees)]
+        first_logits, logits = self.trees.logits(pairs.features, counts, self.context)
         if settings := chosen(self.config.network):
-            read = self._are_shortlisted(pairs, settings.top)
+            read = pairs.are_best(first_logits, settings.top)
             difference = self.network.predict(pairs.where(read)) - logits[read]
             logits[read] += settings.weight * difference
         return expit(logits)
 
     def scores_per_document(self) -> int:
-        return self.stage.scores_per_document()
+        is_learned = self.config.ranking == "learned"
+        return self.stage.scores_per_document(
+            [self.config.lead] if is_learned else self.stage.sources
+        )
 
     def score(self, documents: Sequence[Document]) -> sparse.csr_array:
         if self.config.ranking == "lead":
             return self.stage.scores(documents)[self.config.lead]
         if self.config.ranking == "blend":
             return blended(self.stage.scores(documents), chosen(self.config.blend))
-        pairs, lead = self.stage.describe(documents)
-        if pairs.names != self.trees.feature_name():
+        return sparse.vstack(list(starmap(self._ranked, self.stage.describe(documents))), "csr")
+
+    def _ranked(self, pairs: Pairs, lead: sparse.csr_array) -> sparse.csr_array:
+        if pairs.names != self.trees.names:
             raise HarnessError("The saved trees were fitted on other features. Repeat the run.")
         if not len(pairs.rows):
             return lead
@@ -345,7 +350,7 @@ class Rerank(ChoosingApproach[RerankConfig]):
         self.stage.save(folder)
         (folder / "families.json").write_text(json.dumps(self.stage.family_names))
         if self.config.ranking == "learned":
-            (folder / "trees.txt").write_text(self.trees.model_to_string(), "utf-8")
+            (folder / "trees.txt").write_text(self.trees.text, "utf-8")
             if self.config.network:
                 self.network.save(folder)
 
@@ -356,7 +361,7 @@ class Rerank(ChoosingApproach[RerankConfig]):
         self.stage = FirstStage(config, self.context, sources, families)
         self.stage.load(folder)
         if config.ranking == "learned":
-            self.trees = load_trees(folder / "trees.txt")
+            self.trees = Forest((folder / "trees.txt").read_text("utf-8"))
             if settings := chosen(config.network):
                 self.network = self._new_network(settings)
                 self.network.load(folder)

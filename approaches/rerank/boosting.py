@@ -6,19 +6,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from approaches.rerank.config import Boosting, RerankConfig, chosen
+from approaches.rerank.forest import Forest
 from approaches.rerank.pairs import Pairs, remove_rounding_noise
 from harness import Context, HarnessError, Split, isolated
 
-if TYPE_CHECKING:  # Only functions that `isolated` calls may import it.
-    from lightgbm import Booster
-
 _HARD_RANKS = 12
+_MOST_LEAVES = 131_072  # LightGBM's own limit.
 _WORTH_THREADS = 50_000  # On fewer pairs, threads mostly wait for each other.
 
 
@@ -60,14 +58,14 @@ class Examples:
 
 def train_trees(
     train: Examples, validation: Examples, settings: Boosting, context: Context
-) -> Booster:
+) -> Forest:
     if not train.targets.any():
         raise HarnessError("No candidate of a training document is right. Train on more documents.")
     remove_rounding_noise(train.pairs.features)
     parameters = {
         "objective": "binary",
         "learning_rate": settings.learning_rate,
-        "num_leaves": settings.leaves,
+        "num_leaves": max(2, min(settings.leaves, len(train.targets), _MOST_LEAVES)),
         # A small corpus must still be able to grow its leaves.
         "min_data_in_leaf": max(1, min(settings.smallest_leaf, len(train.targets) // 500)),
         "feature_fraction": settings.feature_share,
@@ -90,7 +88,8 @@ def train_trees(
     )
     patience = chosen(settings.patience) if validation.targets.any() else None
     trees = chosen(settings.trees)
-    return isolated(_grow, parameters, fitted, held_out, trees, patience, context.track)
+    booster = isolated(_grow, parameters, fitted, held_out, trees, patience, context.track)
+    return Forest(booster.model_to_string())
 
 
 def _grow(
@@ -100,7 +99,7 @@ def _grow(
     trees: int,
     patience: int | None,
     track: Callable[[range, str], Iterable[int]],
-) -> Booster:
+) -> Any:
     import lightgbm
 
     rounds = iter(track(range(trees), "Trees"))
@@ -112,17 +111,6 @@ def _grow(
         valid_sets=[lightgbm.Dataset(**held_out)] if stopping else [],
         callbacks=[lambda _: next(rounds), *stopping],
     )
-
-
-def load_trees(path: Path) -> Booster:
-    require_lightgbm()
-    return isolated(_parse, path.read_text("utf-8"))
-
-
-def _parse(text: str) -> Booster:
-    import lightgbm
-
-    return lightgbm.Booster(model_str=text)
 
 
 @cache

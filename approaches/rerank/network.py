@@ -75,7 +75,7 @@ class ListNetwork:
         settings, context = self._settings, self._context
         torch.manual_seed(context.seed)
         self._build(FeatureScaler.fit(pairs.features))
-        scaled, lists = self._scaler.transform(pairs.features), pairs.by_document()
+        scaled, lists = self._scaler.transform(pairs.features, self._context), pairs.by_document()
 
         def batch_losses(documents: np.ndarray) -> Iterator[torch.Tensor]:
             batch = lists[documents]
@@ -98,7 +98,7 @@ class ListNetwork:
 
     @torch.no_grad()
     def predict(self, pairs: Pairs) -> np.ndarray:
-        scaled, lists = self._scaler.transform(pairs.features), pairs.by_document()
+        scaled, lists = self._scaler.transform(pairs.features, self._context), pairs.by_document()
         logits = np.empty(len(pairs.rows))
         for start in range(0, len(lists), _LISTS_AT_ONCE):
             batch = lists[start : start + _LISTS_AT_ONCE]

@@ -57,6 +57,11 @@ class DocumentColumns:
             return np.diff(self.features.starts) > 0
         return is_filled(self.features)
 
+    @cached_property
+    def without_ids(self) -> DocumentColumns | None:
+        """One object, so that what is cached for it is found again. None if there are no ids."""
+        return replace(self, ids=empty_texts(len(self.ids))) if any_text(self.ids) else None
+
     def documents(self, rows: list[int]) -> list[Document]:
         made = self.made
         if missing := [row for row in rows if made[row] is None]:
@@ -311,6 +316,22 @@ def document_ids(documents: Sequence[Document]) -> list[str]:
     if isinstance(documents, DocumentTable):
         return strings(documents.ids)
     return [document.id for document in documents]
+
+
+def without_ids(documents: Sequence[Document]) -> Sequence[Document]:
+    """Hide the ids from a nested approach. One such as 32007R0464 gives away year and number.
+
+    Parameters
+    ----------
+    documents : sequence of Document
+
+    Returns
+    -------
+    sequence of Document
+        The same documents, each with the id "".
+    """
+    table = DocumentTable.of(documents).with_packed_features()
+    return DocumentTable(table.source.without_ids or table.source, table.rows)
 
 
 def documents_at(

@@ -13,11 +13,12 @@ import numpy as np
 from pydantic import PlainValidator, SerializeAsAny, TypeAdapter, ValidationInfo
 
 from harness.core.config import Config
+from harness.core.document_table import DocumentTable, any_features
 from harness.core.documents import Document, Split
-from harness.core.features import has_features
 from harness.core.fields import ALL, CONTENT, TextField
 from harness.core.text_analysis import AUTO, TextAnalysis
-from harness.text.corpus_words import words_of_each
+from harness.core.text_arrays import byte_offsets
+from harness.text.corpus_words import Words, words_of_each
 from harness.text.tfidf import FeaturesSetting, TfidfBlock
 
 _NGRAMS = TextAnalysis(tokens="characters", ngram_length=5, stemmer=None)
@@ -70,7 +71,7 @@ class _Field(NamedTuple):
     """What the training documents hold in one field."""
 
     name: TextField
-    words: list[np.ndarray]  # The word ids of each document.
+    words: Words  # The word ids of each document.
     length: int  # Their total number.
     # The share of the words that occur once. It estimates how often a word of a further document
     # is new (Good, Biometrika 1953).
@@ -79,7 +80,7 @@ class _Field(NamedTuple):
     @classmethod
     def of(cls, name: TextField, documents: Sequence[Document], analysis: TextAnalysis) -> _Field:
         words = words_of_each(documents, (name,), analysis)
-        _, counts = np.unique(np.concatenate(words), return_counts=True)
+        _, counts = np.unique(words.joined(), return_counts=True)
         length = int(counts.sum())
         return cls(name, words, length, np.count_nonzero(counts == 1) / max(length, 1))
 
@@ -103,9 +104,11 @@ def choose_features(train: Split, analysis: TextAnalysis) -> tuple[TfidfBlock, .
         Empty if the documents have ready features.
     """
     documents = train.documents
-    if any(map(has_features, documents)):
+    if any_features(documents):
         return ()
-    with_both = sum(bool(d.title and (d.body or d.sections)) for d in documents)
+    table = DocumentTable.of(documents)
+    title_bytes = np.diff(byte_offsets(table.field("title")))
+    with_both = np.count_nonzero((title_bytes > 0) & (table.text_bytes > title_bytes))
     if with_both < _WITH_BOTH * len(documents):
         return _blocks_of(ALL, train, analysis)
     text, title = _blocks_of(CONTENT, train, analysis), _blocks_of("title", train, analysis)
@@ -136,7 +139,7 @@ def _blocks_of(name: TextField, train: Split, analysis: TextAnalysis) -> tuple[T
 def _has_long_words(field: _Field, train: Split) -> bool:
     step = max(1, len(train) // _SAMPLED_DOCUMENTS)
     ngrams = words_of_each(train.documents[::step], (field.name,), _NGRAMS)
-    return sum(map(len, ngrams)) > 1.3 * sum(map(len, field.words[::step]))
+    return bool(ngrams.lengths.sum() > 1.3 * field.words[::step].lengths.sum())
 
 
 def _max_documents(field: _Field, train: Split) -> int | None:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, pairwise
+from weakref import WeakValueDictionary
 
 import numpy as np
 from scipy import sparse
@@ -12,17 +15,24 @@ from scipy import sparse
 from harness.core.documents import Document, indicator_matrix
 from harness.core.fields import TextField
 from harness.core.labels import LabelSpace
-from harness.core.scores import row_of_entries, scores_at, scores_from_entries
+from harness.core.scores import row_of_entries
 from harness.core.text_analysis import UNICODE_WORDS, TextAnalysis
 from harness.system.threads import map_in_threads
-from harness.text.corpus_words import words_of_each
+from harness.text.corpus_words import Words, words_of_each
 from harness.text.lookup import Lookup
-from harness.text.words import require_suitable, word_ids
+from harness.text.name_search import (
+    Rows,
+    find_phrases,
+    largest_shares,
+    matrix_of,
+    products_at,
+    rows_of,
+)
+from harness.text.words import require_suitable, word_ids_by_line
 
 # "import licence (EU)" is in running text without its qualifier.
 _QUALIFIER = re.compile(r"\s\([^()]*\)")
 _OTHER_WORD = 0
-_END = np.zeros(1, np.uint32)
 _DOCUMENTS_AT_ONCE = 500
 
 
@@ -44,6 +54,25 @@ class Mentions:
     outermost: sparse.csr_array
     words: sparse.csr_array
 
+    def __getitem__(self, rows: slice) -> Mentions:
+        return Mentions(*(part[rows] for part in vars(self).values()))
+
+
+class _WeightedNames:
+    """Each name of each label, by its words. A label's names lie side by side."""
+
+    def __init__(self, names: sparse.csr_array, word_weights: np.ndarray) -> None:
+        self.word_weights, self.words = word_weights.copy(), names.copy()
+        self.words.data *= word_weights.astype(np.float32)[names.indices]
+        self.totals = self.words.sum(axis=1).clip(1e-9)
+
+    @cached_property
+    def postings(self) -> Rows:
+        return rows_of(self.words.T.tocsr())
+
+
+_in_use: WeakValueDictionary[tuple[LabelSpace, TextAnalysis], NameMatcher] = WeakValueDictionary()
+
 
 class NameMatcher:
     """Finds the labels' names in text, ignoring case and punctuation.
@@ -59,13 +88,7 @@ class NameMatcher:
     def __init__(self, labels: LabelSpace, analysis: TextAnalysis = UNICODE_WORDS) -> None:
         self._analysis = analysis
         self._some_names = labels.names[:: max(1, len(labels) // 200)]
-        names = [
-            [
-                tuple(word_ids(_QUALIFIER.sub("", name), analysis).tolist())
-                for name in (term.name, *term.alternative_names)
-            ]
-            for term in labels.terms
-        ]
+        names = _phrases_by_label(labels, analysis)
         phrases = sorted({phrase for label_names in names for phrase in label_names})
         number = {phrase: position for position, phrase in enumerate(phrases)}
         self._vocabulary = Lookup(np.unique([0, *(word for phrase in phrases for word in phrase)]))
@@ -74,7 +97,17 @@ class NameMatcher:
         self._phrase_words = indicator_matrix(spelled, len(self._vocabulary))
         self._any_name = indicator_matrix([map(number.__getitem__, n) for n in names], len(phrases))
         self._preferred = indicator_matrix([[number[n[0]]] for n in names], len(phrases))
+        self._labels_of_phrases = self._any_name.T.tocsr(), self._preferred.T.tocsr()
+        self._owners = row_of_entries(self._any_name)
+        self._weighted: list[_WeightedNames] = []
         self._build_trie(spelled)
+
+    @classmethod
+    def shared(cls, labels: LabelSpace, analysis: TextAnalysis) -> NameMatcher:
+        """A matcher for these `labels` and this `analysis`: one that is still in use, if any."""
+        if (matcher := _in_use.get((labels, analysis))) is None:
+            matcher = _in_use[labels, analysis] = cls(labels, analysis)
+        return matcher
 
     def require_readable_names(self) -> None:
         """Raise a HarnessError if the analysis cannot find the names' words. Call it in `fit`."""
@@ -84,7 +117,7 @@ class NameMatcher:
         return self._vocabulary.positions(words).clip(_OTHER_WORD)
 
     def _build_trie(self, phrases: list[list[int]]) -> None:
-        """A trie in arrays, so that one lookup advances every open match by a word."""
+        """A trie in arrays, for the compiled loop."""
         edges: dict[int, int] = {}
         ends = {}
         for position, phrase in enumerate(phrases):
@@ -92,8 +125,10 @@ class NameMatcher:
             for word in phrase:
                 state = edges.setdefault(state * len(self._vocabulary) + word, len(edges) + 1)
             ends[state] = position
-        self._edges = Lookup(np.array(list(edges), np.int64))
-        self._phrase_at = np.array([ends.get(state, -1) for state in range(len(edges) + 1)])
+        lookup, words = Lookup(np.array(list(edges), np.int64)), np.arange(len(self._vocabulary))
+        phrase_at = np.array([ends.get(state, -1) for state in range(len(edges) + 1)])
+        first_states = np.where(words == _OTHER_WORD, 0, lookup.positions(words) + 1)
+        self._trie = first_states, (lookup.slots, lookup.keys), phrase_at
 
     def find(self, documents: Sequence[Document], fields: Sequence[TextField]) -> Mentions:
         """The mentions of all names in these `fields` of the `documents`."""
@@ -104,37 +139,16 @@ class NameMatcher:
         )
         return Mentions(*(sparse.vstack(kind, format="csr") for kind in zip(*parts, strict=True)))
 
-    def _find(self, documents: Sequence[np.ndarray]) -> tuple[sparse.csr_array, ...]:
-        # A word of no name ends each document, so that no phrase runs into the next.
-        texts = [np.concatenate([words, _END]) for words in documents]
-        words = self._numbered(np.concatenate(texts))
-        row_of = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) for text in texts])
-        named = starts = np.flatnonzero(words)
-        states, length = np.zeros(len(starts), np.int64), 0
-        match_batches = [np.empty((3, 0), np.int64)]
-        while len(starts):
-            wanted = states * len(self._vocabulary) + words[starts + length]
-            states = self._edges.positions(wanted) + 1  # Edge n leads to state n + 1.
-            starts, states, length = starts[states > 0], states[states > 0], length + 1
-            whole = self._phrase_at[states] >= 0
-            match_batches.append(
-                np.array([starts[whole], starts[whole] + length, self._phrase_at[states[whole]]])
-            )
-        matches = np.concatenate(match_batches, axis=1)
-        start, end, phrase = matches[:, np.lexsort((-matches[1], matches[0]))]
-        outer = end > np.concatenate([[0], np.maximum.accumulate(end)])[:-1]
-
-        def counted(places: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
-            entries = (np.ones(len(places), np.float32), (row_of[places], columns.astype(np.int32)))
-            return sparse.csr_array(entries, shape=(len(documents), width))
-
-        phrases = counted(start, phrase, self._any_name.shape[1])
-        return (
-            phrases @ self._any_name.T,
-            phrases @ self._preferred.T,
-            counted(start[outer], phrase[outer], phrases.shape[1]) @ self._any_name.T,
-            counted(named, words[named], len(self._vocabulary)).sign(),
-        )
+    def _find(self, documents: Words) -> tuple[sparse.csr_array, ...]:
+        words, starts = documents.joined(), np.append(0, documents.lengths.cumsum())
+        vocabulary, count = self._vocabulary, self._any_name.shape[1]
+        found = find_phrases(words, starts, (vocabulary.slots, vocabulary.keys), self._trie, count)
+        phrases, outermost, named = map(matrix_of, found, (count, count, len(vocabulary)))
+        for matrix in (phrases, outermost, named):
+            matrix.sort_indices()
+        named.data[:] = 1
+        any_name, preferred = self._labels_of_phrases
+        return phrases @ any_name, phrases @ preferred, outermost @ any_name, named
 
     def coverage(self, mentions: Mentions, word_weights: np.ndarray) -> np.ndarray:
         """Measure how much of each label's name a document holds, word by word.
@@ -152,40 +166,49 @@ class NameMatcher:
         """
         return self.sparse_coverage(mentions, word_weights).toarray()
 
-    def _weighted_names(self, word_weights: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
-        """Phrases by words, and the weight of each whole phrase."""
-        weighted = self._phrase_words.copy()
-        weighted.data *= word_weights.astype(np.float32)[weighted.indices]
-        return weighted, weighted.sum(axis=1).clip(1e-9)
+    def _weighted_names(self, word_weights: np.ndarray) -> _WeightedNames:
+        """Batch after batch comes with the same weights."""
+        for names in self._weighted:
+            if np.array_equal(names.word_weights, word_weights):
+                return names
+        names = _WeightedNames(self._phrase_words[self._any_name.indices], word_weights)
+        self._weighted = [names, *self._weighted[:1]]
+        return names
 
     def sparse_coverage(self, mentions: Mentions, word_weights: np.ndarray) -> sparse.csr_array:
         """The `coverage` for these `mentions` and `word_weights`, with no entry where it is 0."""
-        weighted, totals = self._weighted_names(word_weights)
-        phrases, shape = self._any_name.indices, (mentions.words.shape[0], self._any_name.shape[0])
-        # One column for each name of each label, so that a label's names lie side by side.
-        sums = (weighted[phrases] @ mentions.words.T).T.tocsr()
-        rows, labels = row_of_entries(sums), row_of_entries(self._any_name)[sums.indices]
-        firsts = np.flatnonzero(np.diff(rows * shape[1] + labels, prepend=-1))
-        shares = np.maximum.reduceat(sums.data / totals[phrases][sums.indices], firsts)
-        return scores_from_entries(rows[firsts], labels[firsts], shares, shape)
+        names = self._weighted_names(word_weights)
+        if mentions.words.shape[1] != len(self._vocabulary):  # Compiled code trusts every index.
+            raise ValueError("These mentions were found by another matcher.")
+        found = rows_of(mentions.words)
+        shares = largest_shares(found, names.postings, names.totals, self._owners, 0.0)
+        return matrix_of(shares, self._any_name.shape[0])
 
     def coverage_at(
         self, mentions: Mentions, word_weights: np.ndarray, rows: np.ndarray, columns: np.ndarray
     ) -> np.ndarray:
         """The `coverage` for these `mentions` and `word_weights`, at `rows` and `columns` only."""
-        weighted, totals = self._weighted_names(word_weights)
-        names = self._any_name[columns]
-        words, pair_of_name = weighted[names.indices], row_of_entries(names)
-        word_rows = rows[pair_of_name[row_of_entries(words)]]
-        words.data *= scores_at(mentions.words, word_rows, words.indices, 0)
-        shares = np.zeros(len(rows), np.float32)
-        sums = words @ np.ones(words.shape[1], np.float32)
-        np.maximum.at(shares, pair_of_name, sums / totals[names.indices])
-        return shares
+        names, starts = self._weighted_names(word_weights), self._any_name.indptr
+        counts = starts[columns + 1] - starts[columns]
+        firsts = np.cumsum(counts) - counts
+        numbers = np.repeat(starts[columns] - firsts, counts) + np.arange(counts.sum())
+        sums = products_at(
+            mentions.words, names.words, np.repeat(rows, counts), numbers, np.float32
+        )
+        return np.maximum.reduceat(sums / names.totals[numbers], firsts)
 
     def name_weights(self, word_weights: np.ndarray) -> np.ndarray:
         """The sum of `word_weights` over the words of each label's own name."""
         return self._preferred @ (self._phrase_words @ word_weights)
+
+
+def _phrases_by_label(labels: LabelSpace, analysis: TextAnalysis) -> list[list[tuple[int, ...]]]:
+    """The word ids of each label's names, its own first."""
+    names = [(term.name, *term.alternative_names) for term in labels.terms]
+    lines = (_QUALIFIER.sub("", name).replace("\n", " ") for own in names for name in own)
+    ids, starts = (own.tolist() for own in word_ids_by_line("\n".join(lines), analysis))
+    phrases = (tuple(ids[start:end]) for start, end in pairwise(starts))
+    return [list(islice(phrases, len(own))) for own in names]
 
 
 def rarity(found: sparse.csr_array) -> np.ndarray:

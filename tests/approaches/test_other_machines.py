@@ -29,10 +29,10 @@ examples = Examples(pairs, rows > 50, np.ones(100))
 context = harness.Context(harness.load_dataset("demo").labels)
 sizes = dict(trees=5, learning_rate=0.06, leaves=127, feature_share=0.4, patience=50)
 arguments = (examples, examples, Boosting(**sizes, random_thresholds=False), context)
-apart = train_trees(*arguments).predict(pairs.features, raw_score=True)
+apart = train_trees(*arguments).logits(pairs.features, [5], context)[0]
 assert "lightgbm" not in sys.modules
 isolation.RUNTIMES_CLASH = False
-assert (apart == train_trees(*arguments).predict(pairs.features, raw_score=True)).all()
+assert (apart == train_trees(*arguments).logits(pairs.features, [5], context)[0]).all()
 assert apart[0] < apart[-1]
 """
 

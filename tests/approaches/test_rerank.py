@@ -163,6 +163,9 @@ def test_ngrams_find_a_name_inside_a_compound_and_agreement_ranks_the_blend():
     found = {}
     for kind in (FAMILIES["name_ngrams"], FAMILIES["agreement"]):
         family = kind(labels, train.gold, kind.learn(Training(train, labels, config, {})), config)
+        batch = replace(
+            batch, readings={n: read(documents) for n, read in family.readers().items()}
+        )
         found |= family.features(batch, family.evidence(batch), candidates)
     # All of its 14 n-grams, but for those at the start and at the end of the word.
     assert found["title_coverage"] == pytest.approx([12 / 14, 0, 0])

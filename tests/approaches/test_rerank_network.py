@@ -38,7 +38,7 @@ def test_documents_that_repeat_a_label_set_weigh_less():
 def test_scaling_ignores_rounding_noise_and_flags_what_is_missing():
     nan = np.nan
     features = np.array([[0, 1, nan, nan], [1, 1 + 2e-7, 5, nan], [2, 1, 5, nan]], np.float32)
-    scaled = FeatureScaler.fit(features).transform(features)
+    scaled = FeatureScaler.fit(features).transform(features, Context(harness.LabelSpace([])))
     rank, z_score = 3**0.5, 1.5**0.5
     expected = [[-rank, -z_score, 1, 1], [0, 0, 0, 1], [rank, z_score, 0, 1]]
     np.testing.assert_allclose(scaled, expected, atol=1e-6)
@@ -65,7 +65,7 @@ def test_without_patience_all_trees_are_grown(demo):
         train_trees(train, contrary, Boosting(trees=9, patience=n, **FIXED), Context(demo.labels))
         for n in (2, None)
     ]
-    assert [trees.num_trees() for trees in grown] == [1, 9]
+    assert [len(trees) for trees in grown] == [1, 9]
 
 
 @pytest.mark.slow
@@ -73,8 +73,8 @@ def test_a_run_mixes_the_network_into_the_shortlist_only(demo):
     run = run_demo("rerank", recipe="fast", sample=60, overrides=CHANGES)
     assert [epoch["epoch"] for epoch in run.record.history] == [1, 2]
     approach, documents = harness.load_model(run).approach, demo.split("test", 60).documents
-    pairs, _ = approach.stage.describe(documents)
-    trees = approach.trees.predict(pairs.features, raw_score=True)
+    pairs = approach.stage.describe_all(documents)
+    [trees] = approach.trees.logits(pairs.features, [5], approach.context)
     read, expected = pairs.are_best(trees, 4), trees.copy()
     expected[read] = (trees[read] + approach.network.predict(pairs.where(read))) / 2
     scores = score_densely(approach, documents)

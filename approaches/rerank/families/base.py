@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeAlias
@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from approaches.rerank.config import RerankConfig
+from approaches.rerank.similarities import arrays_of
 from harness import Document, LabelSpace, Split, scores_at
 from harness.text import DocumentIndex
 
@@ -21,6 +22,8 @@ State: TypeAlias = dict[str, Any]
 Evidence: TypeAlias = dict[str, Any]
 # Named arrays with one value for each candidate. NaN means "does not apply".
 Features: TypeAlias = Iterator[tuple[str, np.ndarray]]
+# From documents to something with a row for each, of which a slice can be taken.
+Reader: TypeAlias = Callable[[Sequence[Document]], Any]
 
 
 class Candidates(NamedTuple):
@@ -45,6 +48,12 @@ class Batch:
     scores: Mapping[str, sparse.csr_array]  # By source.
     # The TF-IDF features, by "title", "text" and "ngrams". Only "text" is always there.
     terms: Mapping[str, sparse.csr_array] = field(default_factory=dict)
+    # What the families' `readers` made of the documents, by the readers' names.
+    readings: Mapping[str, Any] = field(default_factory=dict)
+
+
+def _one_by_one(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    return list(map(function, items))
 
 
 class Training(NamedTuple):
@@ -54,6 +63,7 @@ class Training(NamedTuple):
     labels: LabelSpace
     config: RerankConfig
     indexes: Mapping[str, DocumentIndex]  # Of the split, by the views of `Batch.terms`.
+    map_in_threads: Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]] = _one_by_one
 
 
 class Family(ABC):
@@ -74,9 +84,9 @@ class Family(ABC):
         self.counts = gold.sum(axis=0)
 
     @cached_property
-    def examples(self) -> sparse.csr_array:
-        """Labels by training documents."""
-        return self.gold.T.tocsr()
+    def examples(self) -> tuple[np.ndarray, np.ndarray]:
+        """The training documents of each label, as the pointers and columns of a CSR matrix."""
+        return arrays_of(self.gold.T.tocsr())
 
     @classmethod
     def applies(cls, train: Split, labels: LabelSpace) -> bool:
@@ -85,6 +95,10 @@ class Family(ABC):
 
     @classmethod
     def learn(cls, training: Training) -> State:
+        return {}
+
+    def readers(self) -> dict[str, Reader]:
+        """Its work on the text. That is done for many documents at once, since words repeat."""
         return {}
 
     def evidence(self, batch: Batch) -> Evidence:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -16,8 +17,8 @@ from approaches.rerank.families.base import (
     State,
     Training,
 )
-from approaches.rerank.families.examples import over_examples
 from approaches.rerank.families.neighbours import neighbour_evidence, neighbour_features
+from approaches.rerank.similarities import over_examples
 from harness import Document, LabelSpace, Split, ratio
 
 # For each view: the days over which closeness fades, and what is left of a distant act's weight.
@@ -45,15 +46,28 @@ class Dates(Family):
         np.fmax.at(last, uses.col, days[uses.row])
         return {"days": days, "first": first, "last": last}
 
+    @cached_property
+    def _distinct_days(self) -> tuple[np.ndarray, np.ndarray]:
+        """The days of the training documents, and each document's position among them."""
+        if len(self.state["days"]) != self.gold.shape[0]:  # Compiled code trusts every index.
+            raise ValueError("the dates do not fit their documents")
+        return np.unique(self.state["days"], return_inverse=True)
+
+    @cached_property
+    def _days_of_examples(self) -> tuple[np.ndarray, np.ndarray]:
+        pointers, documents = self.examples
+        return pointers, self._distinct_days[1][documents].astype(np.int32)
+
     def evidence(self, batch: Batch) -> Evidence:
-        days = _days(batch.documents)
+        days, (distinct, groups) = _days(batch.documents), self._distinct_days
         # An undated act is far from all others.
-        apart = np.fmin(np.abs(days[:, None] - self.state["days"]), 100_000)
+        apart = np.fmin(np.abs(days[:, None] - distinct), 100_000)
         evidence: Evidence = {"days": days}
         for view, (span, floor) in _FADING.items():
             close = np.exp(np.maximum(apart * np.float32(-1 / span), -30))
-            similarities = batch.similarities["both"] * (floor + (1 - floor) * close)
-            evidence |= {f"{view}_close": close} | neighbour_evidence(view, similarities, self.gold)
+            fading = floor + (1 - floor) * close, groups
+            evidence[f"{view}_close"] = close
+            evidence |= neighbour_evidence(view, batch.similarities["both"], self.gold, fading)
         return evidence
 
     def features(self, batch: Batch, evidence: Evidence, candidates: Candidates) -> Features:
@@ -65,8 +79,11 @@ class Dates(Family):
         overall = self.counts[columns] / self.gold.shape[0]
         for view in _FADING:
             close = evidence[f"{view}_close"]
-            sums, _ = over_examples(close, self.examples, candidates)
-            rate = ratio(sums, close.sum(axis=1)[rows])
+            sums, _ = over_examples(close, self._days_of_examples, rows, columns)
+            totals = np.array(
+                [own.take(self._distinct_days[1], mode="clip").sum() for own in close]
+            )
+            rate = ratio(sums, totals[rows])
             yield f"{view}_rate", rate
             yield f"{view}_lift", ratio(rate, overall)
             yield from neighbour_features(view, evidence, self.gold, candidates)

@@ -18,16 +18,31 @@ from approaches.rerank.families.base import (
 )
 from harness import LabelSpace, Split, indicator_matrix, ratio
 
+# The pairs of labels that are counted: some in any case, and more for each label of a document.
+_FREE_PAIRS, _PAIRS_AN_ASSIGNMENT = 2_000_000, 200
+
 
 def _without_diagonal(matrix: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array(matrix - sparse.diags_array(matrix.diagonal()))
 
 
+def _without_crowded_documents(gold: sparse.csr_array) -> sparse.csr_array:
+    """Leave out the documents with the most labels, if their pairs would outnumber the rest."""
+    sizes = np.diff(gold.indptr).astype(np.int64)
+    distinct, counts = np.unique(sizes, return_counts=True)
+    pairs, assignments = np.cumsum(counts * distinct**2), np.cumsum(counts * distinct)
+    fits = pairs <= _FREE_PAIRS + _PAIRS_AN_ASSIGNMENT * assignments
+    return gold if fits[-1] else gold[sizes <= distinct[fits].max(initial=0)]
+
+
 class Frequency(Family):
+    @cached_property
+    def _company(self) -> np.ndarray:
+        return ratio(np.diff(self.gold.indptr) @ self.gold, self.counts)
+
     def features(self, batch: Batch, evidence: Evidence, candidates: Candidates) -> Features:
-        company = ratio(np.diff(self.gold.indptr) @ self.gold, self.counts)
         yield "count", self.counts[candidates.columns] / self.gold.shape[0]
-        yield "company", company[candidates.columns]
+        yield "company", self._company[candidates.columns]
 
 
 class Cooccurrence(Family):
@@ -35,7 +50,7 @@ class Cooccurrence(Family):
 
     @classmethod
     def learn(cls, training: Training) -> State:
-        gold = training.split.gold
+        gold = _without_crowded_documents(training.split.gold)
         return {"together": _without_diagonal(gold.T @ gold)}
 
     @cached_property

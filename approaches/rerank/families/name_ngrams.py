@@ -12,21 +12,17 @@ from approaches.rerank.families.base import (
     Evidence,
     Family,
     Features,
+    Reader,
     State,
     Training,
 )
-from harness import Document, LabelSpace, ratio, scored_entries, scores_at
+from harness import Document, LabelSpace, ratio
 from harness.text import NameNgramIndex
 
 _TEXT_CHARACTERS = 2500
 # A name counts as present from this share of its n-grams.
 _MATCH = 0.7
-
-
-def _products(texts: sparse.csr_array, names: sparse.csr_array, pairs: Candidates) -> np.ndarray:
-    numbers, ngrams, weights = scored_entries(names[pairs.columns])
-    found = scores_at(texts, pairs.rows[numbers], ngrams, 0)
-    return np.bincount(numbers, weights * found, len(pairs.rows))
+_DOCUMENTS_AT_ONCE, _PARTS_AT_ONCE = 2000, 16  # Each part gives two counts for each label.
 
 
 def _title(document: Document, config: RerankConfig) -> str:
@@ -41,18 +37,26 @@ class NameNgrams(Family):
         self, labels: LabelSpace, gold: sparse.csr_array, state: State, config: RerankConfig
     ) -> None:
         super().__init__(labels, gold, state, config)
-        self.index, self.config = NameNgramIndex(labels.names), config
+        self.index, self.config = NameNgramIndex.shared(labels), config
+        self._name_sizes = np.diff(self.index.vectors.indptr)
 
     @classmethod
     def learn(cls, training: Training) -> State:
-        train, labels, config, _ = training
-        index, (named, right) = NameNgramIndex(labels.names), np.zeros((2, len(labels)))
-        for start in range(0, len(train), 1000):
-            rows = slice(start, start + 1000)
+        train, labels, config = training.split, training.labels, training.config
+        index = NameNgramIndex.shared(labels)
+
+        def counts(start: int) -> np.ndarray:
+            rows = slice(start, start + _DOCUMENTS_AT_ONCE)
             ngrams = index.ngrams(_title(document, config) for document in train.documents[rows])
             matches = index.coverage(ngrams, _MATCH).sign()
-            named += matches.sum(axis=0)
-            right += matches.multiply(train.gold[rows]).sum(axis=0)
+            return np.array([matches.sum(axis=0), matches.multiply(train.gold[rows]).sum(axis=0)])
+
+        named, right = np.zeros((2, len(labels)))
+        starts = range(0, len(train), _DOCUMENTS_AT_ONCE)
+        for first in range(0, len(starts), _PARTS_AT_ONCE):
+            for own in training.map_in_threads(counts, starts[first : first + _PARTS_AT_ONCE]):
+                named += own[0]
+                right += own[1]
         # Smoothed, so that a label with no history gets a middling value.
         return {
             "named": named / len(train),
@@ -60,25 +64,32 @@ class NameNgrams(Family):
             "recall": (right + 0.4) / (train.label_counts + 1),
         }
 
+    def readers(self) -> dict[str, Reader]:
+        ngrams, config = self.index.ngrams, self.config
+        return {
+            "name_ngrams.title": lambda documents: ngrams(_title(d, config) for d in documents),
+            "name_ngrams.text": lambda documents: ngrams(
+                d.text[:_TEXT_CHARACTERS] for d in documents
+            ),
+        }
+
     def evidence(self, batch: Batch) -> Evidence:
-        title = self.index.ngrams(_title(document, self.config) for document in batch.documents)
-        text = self.index.ngrams(d.text[:_TEXT_CHARACTERS] for d in batch.documents)
+        title, text = batch.readings["name_ngrams.title"], batch.readings["name_ngrams.text"]
         weighted = self.index.coverage(title, _MATCH / 2).power(4)
-        weighted.data *= np.sqrt(self.state["precision"], dtype=np.float32)[weighted.indices]
+        weighted.data *= np.sqrt(self.state["precision"][weighted.indices], dtype=np.float32)
         return {"title": title, "text": text, "title_evidence": weighted}
 
     def features(self, batch: Batch, evidence: Evidence, candidates: Candidates) -> Features:
         rows, columns = candidates
         for place in ("title", "text"):
-            cosines = _products(evidence[place], self.index.vectors, candidates)
+            cosines, coverage = self.index.matches_at(evidence[place], rows, columns)
             best = np.zeros(len(batch.documents))
             np.maximum.at(best, rows, cosines)
             yield f"{place}_cosine", cosines
             yield f"{place}_of_best", ratio(cosines, best[rows])
             yield f"{place}_best", best[rows]
-            coverage = _products(evidence[place].sign(), self.index.shares, candidates)
             yield f"{place}_coverage", coverage
         yield "title_evidence", candidates.lookup(evidence["title_evidence"])
-        yield "name_size", np.diff(self.index.vectors.indptr)[columns]
+        yield "name_size", self._name_sizes[columns]
         for statistic in ("named", "precision", "recall"):
             yield statistic, self.state[statistic][columns]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
@@ -12,6 +14,7 @@ from approaches.rerank.families.base import (
     Evidence,
     Family,
     Features,
+    Reader,
     State,
     Training,
 )
@@ -30,12 +33,14 @@ class Names(Family):
         self, labels: LabelSpace, gold: sparse.csr_array, state: State, config: RerankConfig
     ) -> None:
         super().__init__(labels, gold, state, config)
-        self.matcher = NameMatcher(labels, config.name_analysis)
+        self.matcher, words = NameMatcher.shared(labels, config.name_analysis), state["text_words"]
+        self._name_weights = self.matcher.name_weights(words)
+        self._name_lengths = self.matcher.name_weights(np.ones_like(words))
 
     @classmethod
     def learn(cls, training: Training) -> State:
-        train, labels, config, _ = training
-        matcher, state = NameMatcher(labels, config.name_analysis), {}
+        train, state = training.split, {}
+        matcher = NameMatcher.shared(training.labels, training.config.name_analysis)
         matcher.require_readable_names()
         for place, fields in _PLACES.items():
             mentions = matcher.find(train.documents, fields)
@@ -48,19 +53,23 @@ class Names(Family):
             state[f"{place}_words"] = rarity(mentions.words)
         return state
 
+    def readers(self) -> dict[str, Reader]:
+        places = _PLACES | {field: (field,) for field in _COUNTED_FIELDS}
+        return {f"names.{n}": partial(self.matcher.find, fields=own) for n, own in places.items()}
+
     def evidence(self, batch: Batch) -> Evidence:
         evidence: Evidence = {}
-        for place, fields in _PLACES.items():
-            evidence[place] = self.matcher.find(batch.documents, fields)
+        for place in _PLACES:
+            evidence[place] = batch.readings[f"names.{place}"]
             weighted = evidence[place].any_name.log1p()
-            weighted.data *= self.state[f"{place}_precision"].astype(np.float32)[weighted.indices]
+            weighted.data *= self.state[f"{place}_precision"][weighted.indices].astype(np.float32)
             evidence[f"{place}_evidence"] = weighted
         return evidence
 
     def features(self, batch: Batch, evidence: Evidence, candidates: Candidates) -> Features:
         (rows, columns), words = candidates, self.state["text_words"]
-        yield "name_weight", self.matcher.name_weights(words)[columns]
-        yield "name_length", self.matcher.name_weights(np.ones_like(words))[columns]
+        yield "name_weight", self._name_weights[columns]
+        yield "name_length", self._name_lengths[columns]
         for place in _PLACES:
             mentions, weighted = evidence[place], evidence[f"{place}_evidence"]
             yield f"{place}_count", candidates.lookup(mentions.any_name)
@@ -73,5 +82,5 @@ class Names(Family):
             for statistic in ("named", "precision", "recall"):
                 yield f"{place}_{statistic}", self.state[f"{place}_{statistic}"][columns]
         for field in _COUNTED_FIELDS:
-            counts = self.matcher.find(batch.documents, (field,)).any_name
+            counts = batch.readings[f"names.{field}"].any_name
             yield f"{field}_count", candidates.lookup(counts)

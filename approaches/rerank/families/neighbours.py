@@ -6,18 +6,22 @@ import numpy as np
 from scipy import sparse
 
 from approaches.rerank.families.base import Batch, Candidates, Evidence, Family, Features
-from approaches.rerank.families.examples import over_examples
+from approaches.rerank.similarities import means_over_examples, nearest, over_examples
 from harness import ratio, scored_entries, scores_from_entries
-from harness.text import nearest, votes
+from harness.text import votes
 
-_NEIGHBOURS = 30
+NEIGHBOURS = 30
 # Up to this many examples, all of a label's documents are compared, not just the neighbours.
 _FEW_EXAMPLES = 30
-_LABELS_AT_ONCE = 5000
 
 
-def neighbour_evidence(view: str, similarities: np.ndarray, gold: sparse.csr_array) -> Evidence:
-    positions, cosines = nearest(similarities, _NEIGHBOURS)
+def neighbour_evidence(
+    view: str,
+    similarities: np.ndarray,
+    gold: sparse.csr_array,
+    fading: tuple[np.ndarray, np.ndarray] | None = None,
+) -> Evidence:
+    positions, cosines = nearest(similarities, NEIGHBOURS, fading)
     return {
         f"{view}_nearest": (positions, cosines),
         f"{view}_votes": votes(positions, ratio(cosines, cosines[:, :1]) ** 3, gold),
@@ -70,21 +74,13 @@ class Neighbours(Family):
         voting, compared = _views(batch)
         for view in voting:
             yield from neighbour_features(view, evidence, self.gold, candidates)
-        counts = self.counts[candidates.columns]
+        (rows, columns), counts = candidates, self.counts[candidates.columns]
         is_rare = (counts > 0) & (counts <= _FEW_EXAMPLES)
         for view in compared:
-            sums, maxima = over_examples(batch.similarities[view], self.examples, candidates)
-            means, best = ratio(sums, counts), self._best_means(batch.similarities[view])
+            similarities, closest = batch.similarities[view], np.full(len(rows), np.nan)
+            means, best = means_over_examples(similarities, self.examples, rows, columns)
+            rare_pairs = rows[is_rare], columns[is_rare]
+            _, closest[is_rare] = over_examples(similarities, self.examples, *rare_pairs)
             yield f"{view}_mean", means
-            yield f"{view}_mean_of_best", ratio(means, best[candidates.rows])
-            yield f"{view}_closest_example", np.where(is_rare, maxima, np.nan)
-
-    def _best_means(self, similarities: np.ndarray) -> np.ndarray:
-        """For each document, the highest mean similarity to the examples of any one label."""
-        by_example, best = np.ascontiguousarray(similarities.T), []
-        for start in range(0, len(self.counts), _LABELS_AT_ONCE):
-            part = slice(start, start + _LABELS_AT_ONCE)
-            best.append(
-                ratio(self.examples[part] @ by_example, self.counts[part, None]).max(axis=0)
-            )
-        return np.max(best, axis=0)
+            yield f"{view}_mean_of_best", ratio(means, best[rows])
+            yield f"{view}_closest_example", closest
