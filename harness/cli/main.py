@@ -35,7 +35,6 @@ from harness.cli.app import app as start_app
 from harness.core.errors import HarnessError
 from harness.core.strings import without_passwords
 from harness.system.memory import out_of_memory
-from harness.system.orphans import PARENT_VARIABLE, exit_with_parent
 
 app = typer.Typer(
     help="Compare extreme multi-label text classifiers on the same splits and metrics.",
@@ -93,8 +92,6 @@ def _message_for(error: Exception) -> str | None:
 
 def main() -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    if parent_id := os.environ.pop(PARENT_VARIABLE, None):
-        exit_with_parent(int(parent_id))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Also when Windows redirects it to a file.
     log = logging.getLogger("harness")

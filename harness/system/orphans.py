@@ -9,8 +9,6 @@ import sys
 import threading
 from contextlib import suppress
 
-# A command that has this in its environment ends with the process of that id.
-PARENT_VARIABLE = "HARNESS_PARENT_PID"
 _PR_SET_PDEATHSIG = 1
 
 
