@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from harness.core.document_table import any_features, documents_at, joined_texts
+from harness.core.document_table import any_features, joined_texts
 from harness.core.documents import Document
 from harness.core.features import feature_bytes
 from harness.core.fields import ALL, CONTENT, TextField
@@ -124,8 +124,7 @@ def _on_diagonal(matrix: sparse.csr_array) -> np.ndarray:
 
 def _texts(documents: Sequence[Document], field: TextField) -> Iterator[str]:
     for start in range(0, len(documents), _TEXTS_AT_ONCE):
-        part = documents_at(documents, slice(start, start + _TEXTS_AT_ONCE))
-        yield from strings(joined_texts(part, [field]))
+        yield from strings(joined_texts(documents[start : start + _TEXTS_AT_ONCE], [field]))
 
 
 def _digests(documents: Sequence[Document], titles: bool) -> list[bytes]:

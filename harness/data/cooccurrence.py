@@ -60,11 +60,11 @@ def _labels_within_budget(sides: tuple[sparse.csr_array, ...], orders: list[np.n
     budget = max(_PAIRS, _PAIRS_AN_ENTRY * sum(side.nnz for side in sides))
     ranks = [np.argsort(order) for order in orders]
 
-    def pairs_among(most: int) -> float:
+    def pairs_among(most: int) -> int:
         left, right = (
             side @ (own < most).astype(np.float32) for side, own in zip(sides, ranks, strict=True)
         )
-        return float(np.sum(left.astype(float) * right))
+        return int(np.sum(left.astype(float) * right))
 
     labels = sides[0].shape[1]
     if pairs_among(labels) <= budget:
