@@ -10,16 +10,21 @@ import numpy as np
 _ESCAPE = 255
 _LZMA = [{"id": lzma.FILTER_LZMA2, "preset": 4, "dict_size": 1 << 20, "lc": 4, "pb": 0}]
 _RAW_DEFLATE = -15
+_TRIAL_BYTES = 1 << 15
+
+
+def _huffman(content: bytes) -> bytes:
+    writer = zlib.compressobj(wbits=_RAW_DEFLATE, memLevel=9, strategy=zlib.Z_HUFFMAN_ONLY)
+    return b"H" + writer.compress(content) + writer.flush()
 
 
 def compress(content: bytes) -> bytes:
     """Noise is smallest under a plain Huffman code, and anything that repeats under LZMA."""
-    huffman = zlib.compressobj(wbits=_RAW_DEFLATE, memLevel=9, strategy=zlib.Z_HUFFMAN_ONLY)
-    return min(
-        b"H" + huffman.compress(content) + huffman.flush(),
-        b"L" + lzma.compress(content, lzma.FORMAT_RAW, filters=_LZMA),
-        key=len,
-    )
+    # LZMA is slow on noise, so the start of a long content decides for it all.
+    if len(content) > 4 * _TRIAL_BYTES and compress(content[:_TRIAL_BYTES])[:1] == b"H":
+        return _huffman(content)
+    packed = b"L" + lzma.compress(content, lzma.FORMAT_RAW, filters=_LZMA)
+    return min(_huffman(content), packed, key=len)
 
 
 def decompress(packed: bytes, most: int) -> bytes:

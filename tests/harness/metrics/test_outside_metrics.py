@@ -72,7 +72,7 @@ def test_the_manuals_metric_reaches_a_latex_table_with_a_significance_mark(insta
     assert weak.metrics["miss@1"] == pytest.approx(1 - weak.metrics["P@1"])
     table = cli("leaderboard", "--metrics=miss@1", "--format=latex").out
     best, worse = (f"{100 * run.metrics['miss@1']:.2f}" for run in (good, weak))
-    assert f"names & \\textbf{{{best}}} &  \\\\" in table
+    assert f"names & \\textbf{{{best}}} &  & defaults \\\\" in table
     assert f"epochs (bonus=0) & {worse} & $^{{\\dagger}}$" in table
     assert "among the top 1." in cli("leaderboard", "--metrics=miss@1", "--format=html").out
     differences = harness.compare(good, weak, metrics="miss@1,miss@2").differences
