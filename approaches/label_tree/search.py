@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -22,7 +21,8 @@ trailing_zeros: Callable[..., int] = numbers.trailing_zeros
 # A classifier with the margin m puts the odds against its node at exp(-_STEEPNESS * m).
 _STEEPNESS = 3
 _LOWEST_MARGIN = np.float32(-20)  # A lower one would overflow float32.
-_FEWEST_DOCUMENTS_A_THREAD = 100
+# More would need fresh memory for each step, and fewer would read each node's weights more often.
+_DOCUMENTS_AT_ONCE = 250
 
 # Three arrays: a document's row, a node or label, and the loss of the path to it. That is the odds
 # against each node, or its hinge loss, summed from the root. They are sorted by row, then by node.
@@ -39,10 +39,7 @@ class TrainedTree:
         self, features: sparse.csr_array, config: LabelTreeConfig, context: Context
     ) -> sparse.csr_array:
         """Documents by labels: a score in (0, 1] for each label that the search reaches."""
-        count, width = features.shape[0], len(context.labels)
-        size = _FEWEST_DOCUMENTS_A_THREAD
-        if count > size:
-            size = max(math.ceil(count / context.threads), size)
+        count, width, size = features.shape[0], len(context.labels), _DOCUMENTS_AT_ONCE
         pointers = features.indptr.astype(np.int64, copy=False)
 
         def search(start: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
