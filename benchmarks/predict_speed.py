@@ -23,6 +23,7 @@ from synthetic import write_titles
 import harness
 from approaches.label_tree.approach import LabelTree
 from approaches.pecos.xr_linear import ENVIRONMENT
+from harness.store.records import RunRecord
 
 DOCUMENTS, TOP = 2000, 10
 
@@ -44,7 +45,7 @@ def compare(name: str, dataset: str | Path, folder: Path) -> None:
     data = harness.load_dataset(dataset)
     run = harness.run("label_tree", dataset=data, results=folder / "runs", mlflow=False)
     model, test = harness.load_model(run), data.splits["test"].spread(DOCUMENTS)
-    assert isinstance(model.approach, LabelTree)
+    assert isinstance(model.approach, LabelTree) and isinstance(run.record, RunRecord)
     seconds, firsts, documents = [], [], list(test.documents)
     for document in documents:
         started = time.perf_counter()
