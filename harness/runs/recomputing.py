@@ -71,11 +71,13 @@ class Recomputation:
         self._fixed = record.fixed_thresholds if isinstance(record, RunRecord) else {}
         self._has_validation = is_run or bool(record.own_evaluations("validation"))
         self._log = EvaluationLog(record.sample["test"])
+        # The ranks that the rankings show, where a split's stated ones go deeper.
+        self._proven: dict[SplitName, WholeRanks] = {}
         self.statistics = self._log.statistics
         self.unchecked: list[str] = []
 
     def run(self) -> Record:
-        """The record, without the figures that no rankings can show."""
+        """The record, with only the figures that its rankings show."""
         record, data = self._record, self._data
         splits: list[SplitName] = ["validation", "test"] if self._has_validation else ["test"]
         outputs = {split: self._output(split) for split in splits}
@@ -84,15 +86,28 @@ class Recomputation:
             split: self._with_whole_ranks(split, own, decider) for split, own in outputs.items()
         }
         claimed = self._checkable()
+        evaluated = []
         for protocol in protocols_for(data.labels, self._frequency, self._cutoffs, data.headline):
             own = [each for each in claimed if each.protocol == protocol.name]
             if own and (self._has_validation or isinstance(protocol, OpenProtocol)):
                 threshold = self._threshold(protocol, own[0].threshold, outputs.get("validation"))
                 self._log.add(protocol, self._subsets(outputs, own), threshold)
+                evaluated.append((protocol, own, threshold))
         if record.imported:
             self._restrict_import(outputs)
         evaluations = self._compared(claimed, splits)
         self._compare_statistics()
+        self._compare_copies()
+        for protocol, own, threshold in evaluated:
+            if self._proven and isinstance(protocol, OpenProtocol):
+                proven = {
+                    split: replace(output, whole_ranks=self._proven.get(split, output.whole_ranks))
+                    for split, output in outputs.items()
+                }
+                log = EvaluationLog(record.sample["test"])
+                log.add(protocol, self._subsets(proven, own), threshold)
+                evaluations = _with_whole_rankings_of(log.evaluations, evaluations)
+                self.statistics |= log.statistics
         changes = {"evaluations": evaluations, "copies_in_test": self._copies()}
         return record.model_copy(update=changes)
 
@@ -189,13 +204,15 @@ class Recomputation:
         if not _could_be_whole(claimed, known, depth):
             self._refuse(f"the ranks behind its {split} MAP are not those of its rankings.")
         is_deep = (claimed >= depth) & (claimed != UNRANKED)
+        if is_deep.any():
+            ranks = np.where(is_deep, UNRANKED, claimed).astype(np.int32)
+            self._proven[split] = WholeRanks(known.gold, ranks, np.minimum(known.lengths, depth))
         if split == "test" and is_deep.any():
-            metric = metric_named("MAP")
-            proven = {"gold": known.gold, "whole_ranks": np.where(is_deep, UNRANKED, claimed)}
+            stated = self._record.metrics().get("MAP")
+            figure = "" if stated is None else f" of {metric_named('MAP').format(stated)}"
             self.unchecked.append(
-                f"MAP and MRR also count ranks below {depth:,}, which are as the bundle states "
-                "them. The rankings alone give a test MAP of at least "
-                f"{metric.format(metric.reduce(metric.summands(proven)))}."
+                f"Its stated test MAP{figure} also counts ranks below {depth:,}, which the run did "
+                f"not store. An added row has the MAP and MRR of the top {depth:,}."
             )
         return replace(output, whole_ranks=known._replace(ranks=claimed.astype(np.int32)))
 
@@ -295,9 +312,29 @@ class Recomputation:
         again = copies_in_test(self._data, self._record.sample["test"], self.statistics)
         if not self._has_validation and metric_named(self._data.headline).needs_threshold:
             again = again.model_copy(update={"headline_without": None})
+        return again
+
+    def _compare_copies(self) -> None:
+        again = self._copies()
         if not all(_agree(own, getattr(again, n)) for n, own in self._record.copies_in_test or ()):
             self._refuse("its figures on copies of training texts are not those of its rankings.")
-        return again
+
+
+def reads_whole_ranking(name: str) -> bool:
+    return bool((metric := find_metric(name)) and metric.reads_whole_ranking)
+
+
+def _with_whole_rankings_of(source: list[Evaluation], target: list[Evaluation]) -> list[Evaluation]:
+    """The `target`, with the `source`'s values of metrics such as MAP, and their depth."""
+    by_key, changed = {(own.protocol, own.split, own.sample): own for own in source}, []
+    for own in target:
+        if again := by_key.get((own.protocol, own.split, own.sample)):
+            values = {
+                name: again.metrics[name] for name in filter(reads_whole_ranking, own.metrics)
+            }
+            own = own.model_copy(update={"metrics": own.metrics | values, "cut_at": again.cut_at})
+        changed.append(own)
+    return changed
 
 
 def _could_be_whole(claimed: np.ndarray, known: WholeRanks, depth: int) -> bool:

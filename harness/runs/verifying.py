@@ -16,7 +16,7 @@ from harness.data.dataset import Dataset
 from harness.data.loading import DataSource, as_dataset
 from harness.data.names import OWN_PREFIXES
 from harness.data.registry import dataset_names
-from harness.runs.recomputing import Recomputation, refuse
+from harness.runs.recomputing import Recomputation, reads_whole_ranking, refuse
 from harness.runs.tracks import check_track
 from harness.store.bundles import BundledRun, open_bundle
 from harness.store.folders import STATISTICS, Run, finish_draft, readable_runs
@@ -40,7 +40,7 @@ class VerifiedRun(NamedTuple):
     Attributes
     ----------
     record : Record
-        Its `result.json`, without the figures that no rankings can show.
+        Its `result.json`, marked as `submitted`, with only the figures that its rankings show.
     unchecked : list of str
         Sentences on what could not be checked.
     folder : Path or None
@@ -120,7 +120,7 @@ def _verified(
     _require_possible(record)
     about_track = check_track(record)
     recomputation = Recomputation(bundled, record, data)
-    record = recomputation.run().model_copy(update={"files": {}})
+    record = recomputation.run().model_copy(update={"files": {}, "submitted": True})
     if draft:
         draft.mkdir()
         write_statistics(draft / STATISTICS, recomputation.statistics)
@@ -191,7 +191,8 @@ def _same_run(record: Record, present: Sequence[Run], results: Path) -> Run | No
         run for run in present if record.hash == run.record.hash or key == _row_key(run.record)
     ]
     for run in alike:
-        figures = run.record.metrics()
+        # The sender's own folder has MAP and MRR of deeper rankings.
+        figures = {n: v for n, v in run.record.metrics().items() if not reads_whole_ranking(n)}
         shared = ((figures.get(name, v), v) for name, v in record.metrics().items())
         if key == _row_key(run.record) and all(own == theirs for own, theirs in shared):
             return run

@@ -108,6 +108,8 @@ class _Results(_Subject):
     format_version: int = FORMAT_VERSION
     run: str
     track: Track = "free"  # See `harness.runs.tracks`.
+    # Whether `harness verify` added it. Its figures then come from another person's rankings.
+    submitted: bool = Field(default=False, exclude_if=lambda value: not value)
     dataset: str
     synthetic: bool
     split_sizes: dict[SplitName, int]

@@ -13,6 +13,8 @@ import numpy as np
 import pytest
 
 import harness
+from harness.metrics.whole_ranks import UNRANKED
+from harness.runs.sharing import shareable
 from harness.store.folders import run_folders
 from harness.store.versions import FORMAT_VERSION, sealed
 from tests.memory_cap import memory_cap
@@ -117,6 +119,12 @@ def test_a_bundle_verifies_in_another_folder_and_its_row_is_added_once(sent):
     assert harness.Run.open(folder).record.paths == {}
 
 
+def test_a_path_in_a_quoted_error_is_not_shared(sent, tmp_path):
+    choices = {"tried": {"reason": f"Cannot write {tmp_path}/a/b.npz."}, "pattern": r"\b\w+\b"}
+    shared = shareable(sent[0].record.model_copy(update={"choices": choices})).choices
+    assert shared == choices | {"tried": {"reason": "Cannot write b.npz."}}
+
+
 def test_a_bundle_never_replaces_or_hides_a_row(sent, files):
     shutil.copytree(sent[0].folder, folder := Path("results/other-0123456789"))
     record = json.loads((folder / "result.json").read_text()) | {"run": folder.name}
@@ -209,7 +217,7 @@ class Random(Names, harness.Approach[NamesConfig]):
 
 
 @pytest.mark.slow
-def test_ranks_below_the_stored_ones_must_be_possible_and_are_named():
+def test_ranks_below_the_stored_ones_must_be_possible_and_do_not_count():
     for split, numbers in {
         "train": range(300),
         "dev": range(300, 320),
@@ -224,9 +232,19 @@ def test_ranks_below_the_stored_ones_must_be_possible_and_are_named():
     run = run_demo(Random, dataset="own", results="sender")
     harness.submit(run, "a.zip")
     shutil.move("own", "moved")
-    (verified,) = harness.verify("a.zip", dataset="moved")
-    assert verified.record.evaluations == run.record.evaluations
-    assert verified.unchecked[-1].endswith(f"at least {100 * run.metrics['MAP@100']:.2f}.")
+    (verified,) = harness.verify("a.zip", dataset="moved", add=True, results="receiver")
+    assert f"MAP of {100 * run.metrics['MAP']:.2f} also counts" in verified.unchecked[-1]
+    added = harness.Run.open(verified.folder).record
+    for split in ("validation", "test"):
+        sent = run.record.metrics(split)
+        assert sent["MAP"] > sent["MAP@100"]
+        proven = {name: pytest.approx(sent[f"{name}@100"]) for name in ("MAP", "MRR")}
+        assert (added.metrics(split), added.cut_at(split)) == (sent | proven, (100, 100))
+    ranks = harness.Run.open(verified.folder).statistics()["open/whole_ranks"]
+    assert ranks[ranks != UNRANKED].max() < 100
+    assert harness.verify("a.zip", dataset="moved", add=True, results="sender")[0].folder.samefile(
+        run.folder
+    )
     for rank in (99, 100):  # One that the rankings give to another label, and one for two labels.
         files = Files("a.zip")
         with files.array("open/whole_ranks") as ranks:
