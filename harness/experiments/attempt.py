@@ -20,12 +20,14 @@ from harness.runs.plan import make_plan
 from harness.runs.runner import run_plan
 from harness.runs.tracking import mirror_to_mlflow
 from harness.store.added_settings import PART, sections
+from harness.store.non_results import exceeded_by
+from harness.store.records import RunRecord
 from harness.store.tracks import Track
 from harness.system.files import remove
 from harness.system.locations import WORK_CACHE_VARIABLE
 from harness.system.memory import out_of_memory
 from harness.system.progress import log
-from harness.system.worker import Worker, log_as_owner
+from harness.system.worker import MemoryLimitError, OutOfTimeError, Worker, log_as_owner
 
 # A run that spent both this long and this share of its time compiling is timed again.
 _COMPILING_SECONDS, _COMPILING_SHARE = 1, 0.05
@@ -157,6 +159,10 @@ class _Inside:
         with install_listener("numba:compile", timer := TimingListener()):
             # `force` also drops a checkpoint, with which a run would get its limit twice.
             self._run = run_plan(self._plan, force=True, mlflow=False)
+        # A blend's time includes its members', and memory can peak between two measurements.
+        record, limit = self._run.record, self._planned.limit
+        if limit and isinstance(record, RunRecord) and (exceeded := exceeded_by(record, limit)):
+            raise (OutOfTimeError if exceeded == "minutes" else MemoryLimitError)(record.run)
         return self._run.folder.name, timer.duration if timer.done else 0
 
     @_reported()

@@ -15,14 +15,16 @@ from harness.data.loading import load_dataset
 from harness.data.registry import dataset_names
 from harness.experiments.attempt import Attempt
 from harness.experiments.cluster import task_runner
-from harness.experiments.no_result import describe
+from harness.experiments.no_result import Reason, describe, explain
 from harness.experiments.suites import Planned, read_suite
 from harness.plugins.registry import load_approach, recorded_name
 from harness.runs.plan import Plan, check_settings, make_plan
 from harness.runs.request import Request
-from harness.store.folders import Run, readable_runs
+from harness.store.folders import Run, folder_name, readable_runs
 from harness.store.non_results import (
     NonResult,
+    NonResultStatus,
+    delete_non_result,
     forget_non_results,
     keeps_to,
     read_non_results,
@@ -31,11 +33,17 @@ from harness.store.non_results import (
 from harness.store.publishing import make_results_folder
 from harness.store.records import RunRecord
 from harness.system import processes
+from harness.system.files import digest
 from harness.system.progress import log
 
 Status = Literal["done", "ran", "to do", "over budget", "not applicable", "failed"]
 # `auto` may pass its `minutes` by a fifth, so it is given this share of a limit.
 _AUTO_SHARE = 0.8
+_BLOCKS: dict[NonResultStatus, str] = {
+    "failed": "A run that it blends failed.",
+    "not applicable": "A run that it blends is not applicable.",
+    "over budget": "A run that it blends is over budget.",
+}
 
 
 class Outcome(NamedTuple):
@@ -97,7 +105,8 @@ def bench(
 
 class _Task(NamedTuple):
     planned: Planned
-    members: list[str]  # The names of the runs that it blends.
+    members: list[Outcome]  # Of the runs that it blends.
+    stand_ins: list[str]  # A name for each of them, which it has even without a result.
     is_member: bool
     # What the results folder held at the start that may be this run. Only its plan can tell.
     runs: list[Run]
@@ -116,7 +125,9 @@ class Session:
     _loaded: dict[tuple[str, str], Dataset] = field(default_factory=dict)
 
     def __call__(self, task: _Task) -> Outcome:
-        planned = task.planned._replace(request=_completed(task))
+        if task.members and (blocked := self._blocked_outcome(task)):
+            return blocked
+        planned = _completed(task.planned, [member.detail for member in task.members])
         if known := self._known_outcome(task._replace(planned=planned)):
             return known
         if self.dry_run:
@@ -126,12 +137,32 @@ class Session:
             return Outcome(planned.request, "ran", attempt.make())
         except HarnessError as error:
             attempt.discard_checkpoint()
-            non_result = describe(planned, attempt, error, self.results)
-            if not any(_says_the_same(non_result, earlier) for earlier in task.non_results):
-                make_results_folder(self.results)
-                write_non_result(self.results, non_result)
-            cause = non_result.cause if non_result.exceeded else str(error)
-            return Outcome(planned.request, non_result.status, cause)
+            reason = explain(error, planned.limit)
+            self._keep(
+                describe(planned, reason, self.results, attempt.facts, attempt.seconds), task
+            )
+            return Outcome(planned.request, reason.status, reason.cause)
+
+    def _keep(self, non_result: NonResult, task: _Task) -> None:
+        if not any(_says_the_same(non_result, earlier) for earlier in task.non_results):
+            make_results_folder(self.results)
+            write_non_result(self.results, non_result)
+
+    def _blocked_outcome(self, task: _Task) -> Outcome | None:
+        """That of a blend which lacks a member."""
+        request, statuses = task.planned.request, {member.status for member in task.members}
+        reason = next((Reason(*own) for own in _BLOCKS.items() if own[0] in statuses), None)
+        if not self.dry_run:
+            with suppress(HarnessError):  # A mistake in its settings leaves no file.
+                planned = _completed(task.planned, task.stand_ins)
+                cell = describe(planned, reason or Reason("failed", ""), self.results)
+                if reason:
+                    self._keep(cell, task)
+                else:
+                    delete_non_result(self.results, cell)
+        if reason:
+            return Outcome(request, reason.status, reason.cause)
+        return Outcome(request, "to do", "") if "to do" in statuses else None
 
     def _known_outcome(self, task: _Task) -> Outcome | None:
         planned, request = task.planned, task.planned.request
@@ -155,7 +186,7 @@ class Session:
         return None
 
     def _plan(self, request: Request) -> Plan | None:
-        with suppress(HarnessError):  # The attempt meets the same error, and records it.
+        with suppress(Exception):  # A plugin can raise anything. The attempt will record it.
             if (key := (request.dataset, request.task)) not in self._loaded:
                 self._loaded.clear()
                 self._loaded[key] = load_dataset(*key)
@@ -172,7 +203,8 @@ def run_suite(planned: list[Planned], session: Session, scheduler: str | None) -
         own = planned[number]
         return _Task(
             own,
-            [outcomes[member].detail for member in own.members],
+            [outcomes[member] for member in own.members],
+            [_stand_in(planned[member]) for member in own.members],
             number in blended,
             [
                 run
@@ -189,12 +221,8 @@ def run_suite(planned: list[Planned], session: Session, scheduler: str | None) -
     with task_runner(scheduler) as run_tasks:
         while waiting := [n for n in range(len(planned)) if n not in outcomes]:
             ready = [n for n in waiting if all(member in outcomes for member in planned[n].members)]
-            outcomes |= {
-                n: blocked for n in ready if (blocked := _blocked_outcome(planned[n], outcomes))
-            }
-            numbers = [n for n in ready if n not in outcomes]
-            for position, result in run_tasks(session, list(map(task, numbers))):
-                number = numbers[position]
+            for position, result in run_tasks(session, list(map(task, ready))):
+                number = ready[position]
                 if isinstance(result, HarnessError):
                     result = Outcome(planned[number].request, "failed", str(result))
                 outcomes[number] = result
@@ -204,30 +232,25 @@ def run_suite(planned: list[Planned], session: Session, scheduler: str | None) -
     return [outcomes[number] for number in range(len(planned))]
 
 
-def _blocked_outcome(planned: Planned, outcomes: dict[int, Outcome]) -> Outcome | None:
-    statuses = {outcomes[member].status for member in planned.members}
-    if "failed" in statuses:
-        return Outcome(planned.request, "failed", "A run that it blends failed.")
-    for status in sorted(statuses & {"not applicable", "over budget"}):
-        return Outcome(planned.request, status, f"A run that it blends is {status}.")
-    return Outcome(planned.request, "to do", "") if "to do" in statuses else None
+def _stand_in(member: Planned) -> str:
+    return folder_name(recorded_name(member.request.approach), digest(member.command)[:6])
 
 
-def _completed(task: _Task) -> Request:
-    """The request with its members, and with a time for `auto` that fits the limit."""
+def _completed(planned: Planned, members: list[str]) -> Planned:
+    """With the names of its members, and with a time for `auto` that fits the limit."""
 
     def changed(request: Request, key: str, value: object) -> Request:
         return request.model_copy(update={"overrides": request.overrides | {key: value}})
 
-    request, limit = task.planned.request, task.planned.limit
-    if task.members:
-        request = changed(request, load_approach(request.approach).info.runs_setting, task.members)
+    request, limit = planned.request, planned.limit
+    if members:
+        request = changed(request, load_approach(request.approach).info.runs_setting, members)
     _, settings = check_settings(request)
     if request.approach == "auto" and limit and limit.minutes:
         most = round(_AUTO_SHARE * limit.minutes, 6)
         if settings.config.model_dump()["minutes"] > most:
             request = changed(request, "minutes", int(most) if most.is_integer() else most)
-    return request
+    return planned._replace(request=request)
 
 
 def _may_match(planned: Planned, earlier: RunRecord | NonResult) -> bool:
@@ -245,22 +268,16 @@ def _is_its_run(planned: Planned, plan: Plan, run: Run) -> bool:
     assert isinstance(record, RunRecord)
     if (record.backbone, record.dataset) != (plan.backbone_name, plan.data.name) or record.rule:
         return False
-    if planned.limit and (record.warm_cache or not keeps_to(record, planned.limit)):
+    if not keeps_to(record, planned.limit):
         return False
     if planned.tuning_minutes is None:
-        return record.identity_digest == plan.identity.identity_digest
-    from harness.experiments.tuning.study import is_standard  # Optuna imports slowly.
+        # Settings that have since become the default leave their earlier record in `free`.
+        return (record.identity_digest, record.track) == (plan.identity.identity_digest, plan.track)
+    from harness.experiments.tuning.study import starts_from  # Optuna imports slowly.
 
-    headline, tuning = plan.data.headline, record.tuning
-    wanted = (
-        plan.identity.identity_digest,
-        headline,
-        planned.tuning_minutes,
-        is_standard(plan, headline),
-    )
+    tuning = record.tuning
     return bool(
-        tuning
-        and (tuning.start, tuning.metric, tuning.budget_minutes, tuning.is_standard) == wanted
+        tuning and tuning.budget_minutes == planned.tuning_minutes and starts_from(tuning, plan)
     )
 
 
@@ -285,4 +302,4 @@ def _says_the_same(one: NonResult, other: NonResult) -> bool:
     """Then the file stays as it is, and a resumed suite changes nothing under version control."""
     occasion = {"seconds", "hardware", "commit", "finished"}
     is_same = one.model_dump(exclude=occasion) == other.model_dump(exclude=occasion)
-    return is_same and one.status == "not applicable"
+    return is_same and one.status != "failed" and not one.exceeded

@@ -59,7 +59,9 @@ class NonResult(BaseModel):
 
     def is_replaced_by(self, record: Record) -> bool:
         """Whether this record fills the same cell, within the same limit."""
-        if not isinstance(record, RunRecord) or record.rule or not keeps_to(record, self.limit):
+        if not isinstance(record, RunRecord) or record.rule or record.submitted:
+            return False
+        if not keeps_to(record, self.limit):
             return False
         tuning = record.tuning
         if (tuning.budget_minutes or math.inf if tuning else None) != self.tuning_minutes:
@@ -78,16 +80,27 @@ class NonResult(BaseModel):
 
 
 def keeps_to(record: RunRecord, limit: Limit | None) -> bool:
-    """A run from outside the suite may have taken more than a suite would have let it."""
-    if limit is None:
-        return True
-    return record.seconds <= limit.seconds and (record.peak_memory_bytes or 0) <= limit.memory_bytes
+    """A run from outside the suite may have taken more, or have been spared work by a cache."""
+    return limit is None or not (record.warm_cache or exceeded_by(record, limit))
+
+
+def exceeded_by(record: RunRecord, limit: Limit) -> Literal["minutes", "memory"] | None:
+    if record.seconds > limit.seconds:
+        return "minutes"
+    return "memory" if (record.peak_memory_bytes or 0) > limit.memory_bytes else None
+
+
+def _path(results: Path, non_result: NonResult) -> Path:
+    return results / FOLDER / f"{non_result.name}.json"
 
 
 def write_non_result(results: Path, non_result: NonResult) -> None:
     (results / FOLDER).mkdir(exist_ok=True)
-    path = results / FOLDER / f"{non_result.name}.json"
-    write_json(path, sealed(non_result.model_dump(mode="json")), indent=1)
+    write_json(_path(results, non_result), sealed(non_result.model_dump(mode="json")), indent=1)
+
+
+def delete_non_result(results: Path, non_result: NonResult) -> None:
+    _path(results, non_result).unlink(missing_ok=True)
 
 
 def _stored(results: Path) -> dict[Path, NonResult]:

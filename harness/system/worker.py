@@ -20,6 +20,7 @@ import psutil
 
 from harness.core.errors import HarnessError
 from harness.system.memory import killed, out_of_memory
+from harness.system.meter import family_bytes
 from harness.system.orphans import exit_with_parent
 from harness.system.progress import log
 
@@ -79,7 +80,7 @@ class Worker:
             while not is_over.wait(min(deadline - time.monotonic(), _SECONDS_BETWEEN_LOOKS)):
                 if time.monotonic() >= deadline:
                     stops.append(OutOfTimeError(f"{who} ran out of time."))
-                elif memory_bytes < math.inf and _memory_of(self.process) > memory_bytes:
+                elif memory_bytes < math.inf and _holds_more(self.process, int(memory_bytes)):
                     stops.append(MemoryLimitError(f"{who} passed its limit on memory."))
                 if stops:
                     return _kill(self.process)
@@ -135,13 +136,11 @@ def _family(process: subprocess.Popen[bytes]) -> list[psutil.Process]:
     return []
 
 
-def _memory_of(process: subprocess.Popen[bytes]) -> int:
+def _holds_more(process: subprocess.Popen[bytes], limit: int) -> bool:
     """As a record's peak memory counts it."""
-    used = 0
-    for member in _family(process):
-        with suppress(psutil.Error):
-            used += member.memory_info().rss
-    return used
+    with suppress(psutil.Error):
+        return family_bytes(psutil.Process(process.pid), exact_above=limit) > limit
+    return False
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import optuna
 from filelock import FileLock
-from optuna.distributions import distribution_to_json
+from optuna.distributions import BaseDistribution, distribution_to_json
 from optuna.trial import FrozenTrial, TrialState
 from ruamel.yaml import YAML
 
@@ -149,13 +149,12 @@ def tune(
         require_labels(unchanged.data, "test", unchanged.identity.sample["test"])
     space = search_space(unchanged)
     unchanged.install_environments()
-    searched = {key: distribution_to_json(distribution) for key, distribution in space.items()}
     title, folder = unchanged.name.rpartition("-")[0], results / "studies"
     make_results_folder(results)
     folder.mkdir(exist_ok=True)
     with FileLock(folder / ".storage.lock"):  # Two that make its tables at once would clash.
         url = storage or sqlite_url(folder / "studies.db", optuna.storages.RDBStorage)
-        name = study_name(title, unchanged.identity, metric, searched, stored_studies(url))
+        name = study_name(title, unchanged.identity, metric, _searched(space), stored_studies(url))
         plan = StudyPlan(
             name,
             url,
@@ -232,6 +231,17 @@ def is_standard(unchanged: Plan, metric: str) -> bool:
     )
     is_narrowed = settings.overrides.keys() & unchanged.code.kind.info.search_space.keys()
     return bool(default and default.run.search == settings.run.search and not is_narrowed)
+
+
+def starts_from(tuning: Tuning, unchanged: Plan) -> bool:
+    """Whether `tune` would open this study today, for the headline metric."""
+    metric, identity = unchanged.data.headline, unchanged.identity
+    name = study_name("", identity, metric, _searched(search_space(unchanged)), [tuning.study])
+    return (tuning.study, tuning.is_standard) == (name, is_standard(unchanged, metric))
+
+
+def _searched(space: dict[str, BaseDistribution]) -> dict[str, str]:
+    return {key: distribution_to_json(distribution) for key, distribution in space.items()}
 
 
 def _runner(

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -7,14 +9,17 @@ import psutil
 import pytest
 
 import harness
-from harness.experiments.attempt import Attempt
+from harness.experiments.attempt import Attempt, _Inside
 from harness.experiments.estimates import estimate, total_in_words
-from harness.experiments.no_result import without_paths
 from harness.experiments.suites import read_suite
+from harness.runs.sharing import without_paths
 from harness.runs.tracks import check_track
 from harness.store.non_results import read_non_results
+from harness.store.records import write_record
 from harness.system.limits import Limit
-from tests.support import Gated, diary_of, run_demo, write_jsonl
+from harness.system.locations import WORK_CACHE_VARIABLE
+from harness.system.worker import OutOfTimeError, _holds_more, _kill
+from tests.support import Gated, diary_of, plan_of, run_demo, write_jsonl
 
 pytestmark = pytest.mark.usefixtures("toys")
 
@@ -174,6 +179,90 @@ def test_a_resumed_study_gains_no_time_and_a_late_trial_does_not_count(monkeypat
     assert (whole.settings, whole.budget_minutes) == ({"bonus": 2.5}, None)
     assert whole.minutes >= 6.66
     assert len(diary_of("d")) == 1
+
+
+def rewritten(run, **changes):
+    write_record(run.folder / "result.json", record := run.record.model_copy(update=changes))
+    return record
+
+
+def test_a_record_of_another_track_does_not_fill_a_cell():
+    run = run_demo("names")
+    assert statuses({"approach": "names"}, dry_run=True) == ["done"]
+    rewritten(run, track="free")
+    assert statuses({"approach": "names"}, dry_run=True) == ["to do"]
+
+
+@pytest.mark.slow
+def test_a_study_of_an_earlier_search_space_is_not_done(monkeypatch):
+    unchanged = plan_of("gated")
+    tuned = harness.tune("gated", trials=1, dataset="demo", mlflow=False)
+    assert tuned.tuning.start == unchanged.identity.identity_digest
+    rewritten(tuned.run, tuning=tuned.tuning.model_copy(update={"budget_minutes": 5}))
+    entry = {"approach": "gated", "tune": {"minutes": 5}}
+    assert statuses(entry, dry_run=True) == ["done"]
+    wider = {"bonus": harness.Search(low=0.001, high=30)}
+    monkeypatch.setattr(Gated, "info", Gated.info.model_copy(update={"search_space": wider}))
+    assert statuses(entry, dry_run=True) == ["to do"]
+
+
+@pytest.mark.parametrize("mark", ["warm_cache", "submitted"])
+def test_a_time_that_was_not_measured_cold_and_here_hides_no_failure(attempts, mark):
+    statuses({"approach": "names", "limit": {"minutes": 9}})
+    (cell,) = read_non_results(Path("results"))
+    record = run_demo("names").record
+    assert cell.is_replaced_by(record)
+    assert not cell.is_replaced_by(record.model_copy(update={mark: True}))
+
+
+def test_a_blend_is_over_budget_if_its_members_took_the_time(monkeypatch):
+    monkeypatch.setenv(WORK_CACHE_VARIABLE, "")  # The run sets it.
+    monkeypatch.setattr("harness.experiments.attempt.log_as_owner", lambda level: None)
+    runs = [run_demo("names", overrides={"bonus": bonus}, sample=20) for bonus in (1, 2)]
+    names = [rewritten(run, seconds=400).run for run in runs]
+    entry = {"approach": "ensemble", "set": {"runs": names}, "sample": 20, "limit": {"minutes": 9}}
+    inside = _Inside(0, read_suite(suite(entry))[0], "scratch")
+    inside.plan(Path("results"))
+    with pytest.raises(OutOfTimeError):
+        inside.run()
+
+
+def test_a_blend_that_lacks_a_member_says_so_until_it_has_them_all(attempts):
+    members = {"approach": "names", "set": [{"bonus": 1}, {"bonus": 2}], "sample": 20, "name": "a"}
+    entries = members, {"approach": "ensemble", "blend": ["a"]}
+
+    def causes():
+        return [n.cause for n in read_non_results(Path("results")) if n.approach == "ensemble"]
+
+    assert statuses(*entries) == ["failed"] * 3
+    assert causes() == ["A run that it blends failed."]
+    for bonus in (1, 2):
+        run_demo("names", overrides={"bonus": bonus}, sample=20)
+    assert statuses(*entries) == ["done", "done", "failed"]
+    assert causes() == ["Cannot read my data/a.csv."]
+
+
+def test_a_fault_in_loading_one_data_set_does_not_end_the_suite(attempts, monkeypatch):
+    run_demo("names")
+    monkeypatch.setattr("harness.experiments.suite_runner.load_dataset", lambda *_: 1 / 0)
+    assert statuses({"approach": "names", "seed": [0, 1]}) == ["failed", "failed"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux says which pages are shared.")
+def test_memory_that_forks_share_counts_once_against_a_limit():
+    code = "import os; held = b'x' * 10**8; os.fork(); os.fork(); os.write(1, b'.'); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-S", "-c", code], **pipes) as process:
+        assert process.stdout.read(4) == b"...."
+        passed = [_holds_more(process, megabytes * 10**6) for megabytes in (90, 200)]
+        _kill(process)
+    assert passed == [True, False]
+
+
+def test_a_stored_failure_holds_no_password(attempts):
+    statuses({"approach": "gated", "set": {"diary": "http://me:secret@127.0.0.1/v1"}})
+    (cell,) = read_non_results(Path("results"))
+    assert cell.overrides == {"diary": "http://me:***@127.0.0.1/v1"}
 
 
 def test_auto_is_given_a_time_that_fits_the_limit(attempts):
