@@ -24,6 +24,8 @@ TERMS = {
     "name can stand for several generations of a processor, so compare roughly in any case.",
     "Hardware": "The machine that the time was measured on.",
     "imported": "Another system's predictions, scored by the same code. Its time is not known.",
+    "submitted": "Another person's run. Its figures were computed here from the rankings that they "
+    "sent. Its method, settings and time are as they state them.",
     "outdated": "An earlier version of the code made this row, so its command gives other figures "
     "today. Run it at the row's commit.",
     "refit": "After every choice on validation, the model was fitted again on train and validation "
@@ -47,7 +49,8 @@ LEGEND = (
     "training document. Where a tagger may pick every listed term, label or not, it has a table of "
     "its own. An outdated row comes from an earlier version of the code, so its command gives "
     "other figures today. An imported row holds another system's predictions, with no time or "
-    "hardware of ours. The track says how a row's settings came about: as the approach's defaults, "
+    "hardware of ours. A submitted row is another person's run, scored here from its rankings. "
+    "The track says how a row's settings came about: as the approach's defaults, "
     "tuned on validation for the time shown, or free. A + B is the approach B correcting the "
     "scores of A."
 )

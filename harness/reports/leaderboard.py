@@ -92,6 +92,7 @@ def _as_json(
         "tuning_minutes": record.tuning and record.tuning.minutes,
         "tuning_budget_minutes": record.tuning and record.tuning.budget_minutes,
         "imported": bool(record.imported),
+        "submitted": record.submitted,
         "approach_version": trained.approach_version if trained else row.recipe_name,
         "synthetic": record.synthetic,
         "task": record.task,

@@ -79,10 +79,12 @@ class Summary:
             absent = self._absent[method].first
             variant, approaches = absent.recipe, (absent.approach, short_approach(absent))
         if method.key in names and method.key not in approaches:
-            return names[method.key]
+            return f"{names[method.key]} (submitted)" if method.is_submitted else names[method.key]
         name = names.get(method.key, names.get(approaches[0], approaches[1]))
         name = self._selection.stacked(method.stacked_on, name)
-        return name if method.key in approaches else f"{name} ({variant})"
+        if method.key not in approaches:
+            return f"{name} ({variant})"
+        return f"{name} (submitted)" if method.is_submitted else name
 
     def _distinct_names(self, methods: list[Method]) -> dict[Method, str]:
         """Lines of one name are told apart by their track, and failing that by their key."""
@@ -273,6 +275,7 @@ class Summary:
                 "name": (name := self.name(method)),
                 "track": method.track,
                 "imported": method.is_imported,
+                "submitted": method.is_submitted,
                 "published": False,
                 "mean_rank": self.ranks.get(method),
                 "time_rank": ranking.time_ranks.get(name),

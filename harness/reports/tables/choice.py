@@ -19,6 +19,7 @@ def best_on_validation(rows: Sequence[Row], metrics: Sequence[str] = ()) -> Row:
 
     The row with the most evidence holds the place until another beats it.
     """
+    rows = [row for row in rows if not row.record.submitted] or rows
     # Validation says nothing of a refit, and a rule pursues an aim of its own.
     rows = _with_latest_code([row for row in rows if row.is_plain] or rows)
     shown = [name for name in metrics if any(_has(row, name) for row in rows)][:1]

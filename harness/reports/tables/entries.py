@@ -273,18 +273,22 @@ class Row:
         seeds = [f"seed={self.record.seed}"] if self.record.seed else []
         if len(self.entries) > 1:
             seeds = [f"({len(self.entries)} seeds)"]
-        marks = (f"({mark})" for mark in (self.effort, *self._marks) if mark)
+        marks = (f"({mark})" for mark in (self.effort, *self._marks, self._origin) if mark)
         return " ".join([self.changed_recipe, *seeds, *marks])
 
     @property
     def variant(self) -> str:
         """What sets it apart from a plain run of its approach, where a table has no more room."""
         effort = self.effort and f"tuned in {self.effort}"
-        return ", ".join(filter(None, [effort, self.variant_within_track]))
+        return ", ".join(filter(None, [effort, self.variant_within_track, self._origin]))
+
+    @property
+    def _origin(self) -> str:
+        return "submitted" if self.record.submitted else ""
 
     @property
     def variant_within_track(self) -> str:
-        """The `variant` without its tuning."""
+        """The `variant` without what a summary's line says itself: its tuning and origin."""
         is_usual = self.record.imported or self.track == "tuned"
         recipe = "" if is_usual else self.changed_recipe.removeprefix("default ")
         parts = [

@@ -125,10 +125,13 @@ def _is_needed(rows: Sequence[Row]) -> bool:
 
 
 def hash_without_seed(record: Record, records: Mapping[str, Record]) -> str:
-    """Equal for runs that differ only in their seed, or in that of the runs that they name."""
+    """Equal for runs that differ only in their seed, or in that of the runs that they name.
+
+    A submitted run never counts as a further seed of one that was made here.
+    """
     if not isinstance(record, RunRecord):
         same = {"approach", "data_fingerprint", "thesaurus_fingerprint", "task", "sample", "rule"}
-        return digest([record.model_dump(include=same), sorted(record.predictions)])
+        return digest([record.model_dump(include=same | {"submitted"}), sorted(record.predictions)])
 
     def without_seeds(value: Any) -> Any:
         if isinstance(value, dict):
@@ -145,7 +148,9 @@ def hash_without_seed(record: Record, records: Mapping[str, Record]) -> str:
         budget = [tuning.budget_minutes, None if tuning.budget_minutes else tuning.trials]
         config = {"budget": budget, "parts": sorted(set(nested_versions(record.config)))}
     changes = {"seed": 0, "members": [], "config": config, "tuning": None}
-    return digest([record.model_copy(update=changes).identity_digest, record.track])
+    return digest(
+        [record.model_copy(update=changes).identity_digest, record.track, record.submitted]
+    )
 
 
 def _mark_rows_with_other_code(rows: list[Row]) -> None:

@@ -31,6 +31,7 @@ class Method(NamedTuple):
     is_imported: bool
     stacked_on: str
     track: Track
+    is_submitted: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ class SummaryColumn:
 
 
 def method_of(row: Row, selection: Selection) -> Method:
-    return Method(selection.method_key(row), bool(row.record.imported), row.stacked_on, row.track)
+    key, record = selection.method_key(row), row.record
+    return Method(key, bool(record.imported), row.stacked_on, row.track, record.submitted)
 
 
 def _method_of_absence(absence: Absence, rows: Sequence[Row], selection: Selection) -> Method:

@@ -12,6 +12,8 @@ import harness
 from benchmarks.synthetic_runs import write_run
 from harness.reports.leaderboard import leaderboard_tables
 from harness.reports.ranks import Ranking, rank_methods
+from harness.reports.tables.choice import best_on_validation
+from harness.reports.tables.grouping import grouped_tables
 from harness.store.non_results import NonResult, write_non_result
 from harness.store.tracks import TUNED_RECIPE, Tuning
 from tests.services import compile_latex
@@ -45,6 +47,18 @@ def no_result(approach, status, dataset="one", **fields):
 
 def lines(**options):
     return {row[0]: row[1:] for row in harness.summary(**options).to_table().texts}
+
+
+def test_a_submitted_run_is_marked_and_never_stands_for_ones_own(cli):
+    run("a", 40)
+    run("a", 90, seed=1, submitted=True)
+    assert {name: cells[-1][:5] for name, cells in lines().items()} == {
+        "a (submitted)": "90.00",
+        "a": "40.00",
+    }
+    assert [row["submitted"] for row in harness.leaderboard()] == [True, False]
+    assert not best_on_validation(grouped_tables(RESULTS)[0]).record.submitted
+    assert "default seed=1 (submitted)" in cli("leaderboard", "--format", "markdown").out
 
 
 def test_a_summary_has_one_track_and_says_who_is_in_another(cli):
