@@ -30,7 +30,7 @@ def shareable(record: _Record) -> _Record:
         lambda text: without_paths(text) if " " in text else text,
         changes["choices"],
     )
-    return record.model_copy(update=changes)  # type: ignore[return-value]
+    return record.model_copy(update=changes)
 
 
 def map_strings(change: Callable[[str], str], value: Any) -> Any:
