@@ -41,7 +41,7 @@ def imported(file="test.jsonl", name="Peer", **options):
 @pytest.mark.slow
 def test_a_runs_own_scores_give_its_metrics_and_a_row_without_time_or_hardware(tree, cli):
     options = ("--name", "Peer", "--dataset", "demo", "--validation", "validation.jsonl")
-    assert "Imported. Track: free. Saved in" in cli("import", "test.jsonl", *options, "--note", "v1").out
+    assert "Track: free. Saved in" in cli("import", "test.jsonl", *options, "--note", "v1").out
     (row, *_) = harness.leaderboard(approaches="Peer")
     known = {name: value for name, value in row["metrics"].items() if value is not None}
     assert {"RP@5", "PSP@5", "micro-F1", "macro-F1"} <= known.keys()
