@@ -16,8 +16,13 @@ from pecos.xmc.xlinear.model import XLinearModel
 from scipy import sparse
 
 
+def read_texts(name: str) -> list[str]:
+    """PECOS splits words at spaces only, and cannot store a word with a line break."""
+    return [" ".join(text.lower().split()) for text in json.loads(Path(name).read_text())]
+
+
 def train(terms: int) -> None:
-    texts = [text.lower() for text in json.loads(Path("train.json").read_text())]
+    texts = read_texts("train.json")
     settings = {"ngram_range": (1, 2), "max_feature": terms, "sublinear_tf": True}
     tfidf, gold = Tfidf.train(texts, settings), sparse.load_npz("gold.npz")
     features = tfidf.predict(texts)
@@ -34,10 +39,10 @@ def main() -> None:
     tfidf = Tfidf.load("model/tfidf")
     model = XLinearModel.load("model/ranker", is_predict_only=True)
     seconds, firsts = [], []
-    for text in json.loads(Path("test.json").read_text()):
+    for text in read_texts("test.json"):
         started = time.perf_counter()
         # A second thread only slows one document down.
-        scores = model.predict(tfidf.predict([text.lower()], threads=1), only_topk=top, threads=1)
+        scores = model.predict(tfidf.predict([text], threads=1), only_topk=top, threads=1)
         seconds.append(time.perf_counter() - started)
         firsts.append(int(scores.indices[scores.data.argmax()]))
     Path("answers.json").write_text(json.dumps({"seconds": seconds, "firsts": firsts}))
