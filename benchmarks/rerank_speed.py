@@ -63,7 +63,7 @@ def costs(run: harness.Run) -> list[str]:
     assert record.peak_memory_bytes is not None
     assert record.model_bytes is not None
     return [
-        f"`{record.approach}`",
+        record.approach,
         f"{record.seconds:.0f}",
         f"{record.test_documents_per_second:,.0f}",
         f"{record.peak_memory_bytes / 1e9:.1f}",
@@ -97,7 +97,7 @@ def main() -> None:
     print(markdown(Table(titles, rows)), end="\n\n")
     seconds["The rest"] = float(rows[0][1]) - sum(seconds.values())
     rows = [[piece, f"{own:.0f}"] for piece, own in seconds.items()]
-    print(markdown(Table(["Piece of `rerank`", "Seconds"], rows)))
+    print(markdown(Table(["Piece of rerank", "Seconds"], rows)))
 
 
 if __name__ == "__main__":
