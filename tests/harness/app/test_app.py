@@ -254,7 +254,8 @@ def test_the_leaderboard_is_the_page_itself(app, page):
     frame.get_by_role("navigation").get_by_role("button", name="demo").click()
     table = frame.locator("table:visible").first
     table.locator("button.sort").first.click()
-    expect(table.locator("tbody th").first).to_contain_text(f"knn {MARKUP}", use_inner_text=True)
+    first_row = table.locator("tbody th").first
+    expect(first_row).to_contain_text(f"knn defaults {MARKUP}", use_inner_text=True)
     table.locator("button.open", has_text="label_tree").click()
     expect(table.locator(".command:visible")).to_contain_text("harness run --approach label_tree")
 
