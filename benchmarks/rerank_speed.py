@@ -88,11 +88,9 @@ def main() -> None:
         compile_loops(options.dataset, options.recipe, scratch)
         shared = {"dataset": options.dataset, "sample": options.sample, "mlflow": False}
         shared |= {"results": options.results or scratch, "force": True}
+        tree = harness.run("label_tree", **shared)  # First, or it would count rerank's memory.
         ours = harness.run("rerank", recipe=options.recipe, **shared)
-        rows, headline = (
-            [costs(ours), costs(harness.run("label_tree", **shared))],
-            ours.record.headline,
-        )
+        rows, headline = [costs(ours), costs(tree)], ours.record.headline
     titles = ["Approach", "Seconds", "Documents a second", "Memory, GB", "Model, MB", headline]
     print(markdown(Table(titles, rows)), end="\n\n")
     seconds["The rest"] = float(rows[0][1]) - sum(seconds.values())
