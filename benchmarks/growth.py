@@ -59,7 +59,7 @@ TINY, TINY_RUNS = Corpus(documents=300, labels=120, length=10, labels_each=3), 3
 # The settings are given, since a search for them would hide the harness's own share.
 _RUN = (
     "run --approach label_tree --dataset corpus --no-mlflow "
-    "--set cost=1 --set smallest_weight=0.1 --set beam=10"
+    "--set cost=1 --set smallest_weight=0.1 --set beam=10 --set max_leaves=200"
 )
 _DOCUMENTS_ONLY = ("labels", "length", "labels-each")
 # In this order, since each leaves what later ones read.

@@ -17,7 +17,6 @@ from pathlib import Path
 from synthetic import write_titles
 
 REPEATS = 3
-METHOD_STAGES = ("choose", "fit", "score")
 
 PARSE = """
 import json, pathlib, sys, time
@@ -34,6 +33,21 @@ load_dataset(sys.argv[2])  # A few titles, so that imports are not counted as re
 started = time.perf_counter()
 load_dataset(sys.argv[1])
 print(time.perf_counter() - started)
+"""
+# The record's stage "score" also holds the harness's work of checking and storing the scores.
+RUN = """
+import atexit, time
+from approaches.label_tree import LabelTree
+from harness.cli.main import main
+seconds, score = [], LabelTree.score
+def timed(*arguments):
+    started = time.perf_counter()
+    scores = score(*arguments)
+    seconds.append(time.perf_counter() - started)
+    return scores
+LabelTree.score = timed
+atexit.register(lambda: print(sum(seconds)))
+main()
 """
 
 
@@ -65,20 +79,21 @@ def reading(titles: Path, few: Path, scratch: Path) -> None:
 
 
 def running(titles: Path, few: Path, scratch: Path) -> None:
-    def run(dataset: Path, results: str) -> float:
+    def run(dataset: Path, results: str, *program: str) -> tuple[float, str]:
         options = ("--dataset", dataset, "--results", scratch / results, "--no-mlflow")
-        command = ("-m", "harness", "run", "--approach", "label_tree", *options)
-        return python(*command, cache=scratch / "cache")[0]
+        return python(
+            *program, "run", "--approach", "label_tree", *options, cache=scratch / "cache"
+        )
 
-    run(few, "warm-up")  # numba compiles.
-    whole = run(titles, "results")
+    run(few, "warm-up", "-m", "harness")  # numba compiles.
+    whole, output = run(titles, "results", "-c", RUN)
     (record,) = (scratch / "results").glob("*/result.json")
     stages = json.loads(record.read_bytes())["stage_seconds"]
-    method = sum(seconds for stage, seconds in stages.items() if stage in METHOD_STAGES)
+    method = stages["choose"] + stages["fit"] + float(output.split()[-1])
     show("`harness run`", whole)
-    show("Of that, `label_tree` fits and scores", method)
+    show("Of that, `label_tree` chooses, fits and scores", method)
     show("Of that, the harness", whole - method, method, "`label_tree`")
-    show("The same command again", run(titles, "results"), whole, "the first")
+    show("The same command again", run(titles, "results", "-m", "harness")[0], whole, "the first")
     print(f"\nThe stages of the run, in seconds: {stages}")
 
 

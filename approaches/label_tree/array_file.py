@@ -7,6 +7,8 @@ the numbers share. Wide integers are mostly in rising order, so their difference
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -35,11 +37,13 @@ def save_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
 
 
 def load_arrays(path: Path, names: Iterable[str]) -> list[np.ndarray]:
-    with np.load(path) as stored:
-        return [stored[name] if name in stored else _unpacked(stored, name) for name in names]
+    with np.load(path) as stored, ThreadPoolExecutor() as pool:
+        return list(pool.map(partial(_unpacked, dict(stored)), names))
 
 
 def _unpacked(stored: Mapping[str, np.ndarray], name: str) -> np.ndarray:
+    if name in stored:
+        return stored[name]
     kind, length = stored[f"{name}.form"]
     array = np.empty(int(length), kind)
     for place, plane in enumerate(array.view(np.uint8).reshape(len(array), -1).T):

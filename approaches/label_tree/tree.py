@@ -52,8 +52,8 @@ def save_tree(path: Path, tree: Tree, classifiers: Classifiers) -> None:
 
 
 def load_tree(path: Path, term_count: int, label_count: int) -> tuple[Tree, Classifiers]:
-    tree = Tree(*load_arrays(path, Tree._fields))
-    classifiers = Classifiers(*load_arrays(path, Classifiers._fields))
+    first_child, label, *others = load_arrays(path, Tree._fields + Classifiers._fields)
+    tree, classifiers = Tree(first_child, label), Classifiers(*others)
     # Compiled code trusts every index, so a wrong one would crash the process.
     if not (_is_tree(tree, label_count) and _fits_tree(classifiers, tree, term_count)):
         raise ValueError(f"the arrays in {path.name} do not fit together")

@@ -38,7 +38,7 @@ def bench(
     mlflow: MlflowOption = True,
 ) -> None:
     """Make every run of a suite that is not finished yet."""
-    from harness.experiments.estimates import estimate, in_words, total_in_words
+    from harness.experiments.estimates import Estimator, in_words, total_in_words
     from harness.experiments.suite_runner import Session, run_suite
     from harness.experiments.suites import read_suite
     from harness.store.folders import readable_runs
@@ -48,7 +48,7 @@ def bench(
     )
     session = Session(results.resolve(), dry_run, retry, skip_recorded, mlflow)
     outcomes = run_suite(planned, session, scheduler)
-    records = [run.record for run in readable_runs(results)] if dry_run else []
+    estimator = Estimator((run.record for run in readable_runs(results)) if dry_run else [])
     rows: list[list[AnyCell]] = []
     estimates, failures = [], []
     for own, (request, status, detail) in zip(planned, outcomes, strict=True):
@@ -56,7 +56,7 @@ def bench(
         shown = detail.rpartition("-")[2] if status in ("done", "ran") else ""
         time = ""
         if status == "to do":
-            estimates.append(guess := estimate(made, records))
+            estimates.append(guess := estimator.estimate(made))
             time = in_words(guess.seconds + guess.tuning_seconds) if guess.is_known else "?"
         elif status == "failed":
             failures.append(f"\n{made.command}\n  {detail}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -28,51 +28,65 @@ class Estimate(NamedTuple):
         return self.basis != _NOTHING
 
 
-def estimate(planned: Planned, records: Iterable[Record]) -> Estimate:
-    """From the approach's runs on the same data set, or on others, or else from the limit."""
-    request, most = planned.request, planned.limit.seconds if planned.limit else math.inf
-    approach, dataset = recorded_name(request.approach), Path(request.dataset).name
-    usable = [
-        record
-        for record in records
-        if isinstance(record, RunRecord)
-        and record.task == request.task
-        and not (record.warm_cache or record.rule)
-        and _has_sample(record, request.sample)
-    ]
-    # An approach that is given its time says nothing about a run with another.
-    minutes = request.overrides.get("minutes")
-    own = [r for r in usable if r.approach == approach and r.overrides.get("minutes") == minutes]
-    near = [record for record in own if _dataset_of(record) == dataset]
-    by_basis = {
-        _SAME: (record.seconds for record in near if _has_recipe(record, planned)),
-        _OTHER: (record.seconds for record in near),
-        _SCALED: _scaled(own, dataset, usable),
-        _LIMIT: [most] if most < math.inf else [],
-    }
-    tuning = 60 * (planned.tuning_minutes or 0)
-    for basis, found in by_basis.items():
-        if times := list(found):
-            return Estimate(min(median(times), most), tuning, basis)
-    return Estimate(0, tuning, _NOTHING)
+class Estimator:
+    """Estimates from earlier records, which it sorts once for all the runs of a suite."""
 
-
-def _dataset_of(record: RunRecord) -> str:
-    return Path(record.dataset.rpartition(":")[2]).name
-
-
-def _scaled(own: list[RunRecord], dataset: str, records: list[RunRecord]) -> Iterator[float]:
-    """Each time on another data set, by how much longer other approaches take on this one."""
-    defaults = [record for record in records if record.track == "defaults" and record.seconds]
-    times = {(record.approach, _dataset_of(record)): record.seconds for record in defaults}
-    for record in own:
-        ratios = [
-            times[approach, dataset] / seconds
-            for (approach, other), seconds in times.items()
-            if other == _dataset_of(record) and (approach, dataset) in times
+    def __init__(self, records: Iterable[Record]) -> None:
+        self._records = [
+            record
+            for record in records
+            if isinstance(record, RunRecord) and not (record.warm_cache or record.rule)
         ]
-        if ratios:
-            yield record.seconds * median(ratios)
+        self._comparable: dict[tuple[str, str | int | None], _Comparable] = {}
+
+    def estimate(self, planned: Planned) -> Estimate:
+        """From the approach's runs on the same data set, or on others, or else from the limit."""
+        request, most = planned.request, planned.limit.seconds if planned.limit else math.inf
+        if (kind := (request.task, request.sample)) not in self._comparable:
+            self._comparable[kind] = _Comparable(self._records, *kind)
+        comparable, dataset = self._comparable[kind], Path(request.dataset).name
+        # An approach that is given its time says nothing about a run with another.
+        own = [
+            (other, record)
+            for other, record in comparable.by_approach[recorded_name(request.approach)]
+            if record.overrides.get("minutes") == request.overrides.get("minutes")
+        ]
+        near = [record for other, record in own if other == dataset]
+        ratios = ((record, comparable.ratio(dataset, other)) for other, record in own)
+        by_basis = {
+            _SAME: (record.seconds for record in near if _has_recipe(record, planned)),
+            _OTHER: (record.seconds for record in near),
+            _SCALED: (record.seconds * ratio for record, ratio in ratios if ratio),
+            _LIMIT: [most] if most < math.inf else [],
+        }
+        tuning = 60 * (planned.tuning_minutes or 0)
+        for basis, found in by_basis.items():
+            if times := list(found):
+                return Estimate(min(median(times), most), tuning, basis)
+        return Estimate(0, tuning, _NOTHING)
+
+
+class _Comparable:
+    """The records of one task and one size of sample."""
+
+    def __init__(self, records: list[RunRecord], task: str, sample: str | int | None) -> None:
+        self.by_approach = defaultdict[str, list[tuple[str, RunRecord]]](list)  # With the data set.
+        self._default_seconds = defaultdict[str, dict[str, float]](dict)
+        self._ratios: dict[tuple[str, str], float | None] = {}
+        for record in records:
+            if record.task == task and _has_sample(record, sample):
+                dataset = Path(record.dataset.rpartition(":")[2]).name
+                self.by_approach[record.approach].append((dataset, record))
+                if record.track == "defaults" and record.seconds:
+                    self._default_seconds[dataset][record.approach] = record.seconds
+
+    def ratio(self, dataset: str, other: str) -> float | None:
+        """How much longer the approaches take on the data set than on the `other` one."""
+        if (dataset, other) not in self._ratios:
+            here, there = self._default_seconds[dataset], self._default_seconds[other]
+            ratios = [here[approach] / there[approach] for approach in here.keys() & there.keys()]
+            self._ratios[dataset, other] = median(ratios) if ratios else None
+        return self._ratios[dataset, other]
 
 
 def _has_sample(record: RunRecord, sample: str | int | None) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -197,23 +198,25 @@ class Session:
 def run_suite(planned: list[Planned], session: Session, scheduler: str | None) -> list[Outcome]:
     processes.require_one("bench")
     outcomes, blended = dict[int, Outcome](), {n for own in planned for n in own.members}
-    runs, non_results = list(readable_runs(session.results)), read_non_results(session.results)
+    runs, non_results = defaultdict(list), defaultdict(list)
+    for run in readable_runs(session.results):
+        if isinstance(record := run.record, RunRecord):
+            runs[record.approach, record.task, record.seed].append((run, record))
+    for stopped in read_non_results(session.results):
+        non_results[stopped.approach, stopped.task, stopped.seed].append(stopped)
 
     def task(number: int) -> _Task:
         own = planned[number]
+        key = (recorded_name(own.request.approach), own.request.task, own.request.seed)
         return _Task(
             own,
             [outcomes[member] for member in own.members],
             [_stand_in(planned[member]) for member in own.members],
             number in blended,
-            [
-                run
-                for run in runs
-                if isinstance(run.record, RunRecord) and _may_match(own, run.record)
-            ],
+            [run for run, record in runs[key] if _may_match(own, record)],
             [
                 n
-                for n in non_results
+                for n in non_results[key]
                 if _may_match(own, n) and n.tuning_minutes == own.tuning_minutes
             ],
         )
@@ -255,11 +258,9 @@ def _completed(planned: Planned, members: list[str]) -> Planned:
 
 def _may_match(planned: Planned, earlier: RunRecord | NonResult) -> bool:
     request = planned.request
-    wanted = (recorded_name(request.approach), request.task, request.seed)
-    return (
-        (earlier.approach, earlier.task, earlier.seed) == wanted
-        and (request.dataset == earlier.dataset or request.dataset not in dataset_names())
-        and (request.backbone == earlier.backbone or request.backbone not in known_backbones())
+    has_data = request.dataset == earlier.dataset or request.dataset not in dataset_names()
+    return has_data and (
+        request.backbone == earlier.backbone or request.backbone not in known_backbones()
     )
 
 

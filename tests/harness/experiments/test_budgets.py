@@ -10,7 +10,7 @@ import pytest
 
 import harness
 from harness.experiments.attempt import Attempt, _Inside
-from harness.experiments.estimates import estimate, total_in_words
+from harness.experiments.estimates import Estimator, total_in_words
 from harness.experiments.suites import read_suite
 from harness.runs.sharing import without_paths
 from harness.runs.tracks import check_track
@@ -331,7 +331,7 @@ def test_the_estimate_rests_on_records_and_else_on_limits():
             {"approach": "knn"},
         )
     )
-    assert total_in_words([estimate(own, [record]) for own in planned]).splitlines() == [
+    assert total_in_words([*map(Estimator([record]).estimate, planned)]).splitlines() == [
         "Estimated time: 38 min, one run after another, without reading the data.",
         "  about 2 min for 1 of the runs, by records of the same recipe",
         "  about 60 s for 1 of the runs, by records of other settings",
@@ -348,7 +348,7 @@ def test_a_time_on_another_data_set_is_scaled_as_other_approaches_are():
         for approach, dataset, seconds in (("a", "demo", 2), ("a", "ufet", 6), ("knn", "demo", 10))
     ]
     (planned,) = read_suite(suite({"approach": "knn", "dataset": "ufet"}))
-    assert estimate(planned, records).seconds == 30
+    assert Estimator(records).estimate(planned).seconds == 30
 
 
 def test_the_benchmark_has_each_cell_once_and_all_under_one_limit():
