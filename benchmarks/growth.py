@@ -211,7 +211,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dimensions", nargs="*", default=known, help=", ".join(known))
     parser.add_argument("--documents", type=int, default=12_000, help="There is a label for five.")
-    parser.add_argument("--runs", type=int, default=30)
+    parser.add_argument("--runs", type=int, default=100)
     options = parser.parse_args()
     if unknown := set(options.dimensions).difference(known):
         parser.error(f"unknown dimension {unknown.pop()}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
@@ -84,6 +84,7 @@ def read_suite(
     content = validate(_Suite, read_yaml(path), str(suite))
     planned: list[Planned] = []
     named: dict[str | None, list[int]] = {}
+    by_outline: dict[Hashable, list[int]] = {}
     for number, entry in enumerate(content.runs, 1):
         matrix = _with_defaults(entry, content.defaults, place := f"run {number} of {suite}")
         if unknown_names := [name for name in matrix.blend if name not in named]:
@@ -101,9 +102,13 @@ def read_suite(
             request = request.anchored(path.parent)
             members = tuple(n for n in blendable if _alike(planned[n].request, request))
             minutes = matrix.tune.minutes if matrix.tune else None
-            if (planned_run := Planned(request, members, minutes, matrix.limit)) not in planned:
+            planned_run = Planned(request, members, minutes, matrix.limit)
+            similar = by_outline.setdefault(_outline(request), [])
+            position = next((n for n in similar if planned[n] == planned_run), len(planned))
+            if position == len(planned):
                 planned.append(planned_run)
-            named.setdefault(matrix.name, []).append(planned.index(planned_run))
+                similar.append(position)
+            named.setdefault(matrix.name, []).append(position)
     by_approach: dict[str | None, list[int]] = {}
     by_dataset: dict[str | None, list[int]] = {}
     for position, own in enumerate(planned):
@@ -124,11 +129,17 @@ def read_suite(
     return _part(planned, chosen)
 
 
+def _outline(request: Request) -> Hashable:
+    """What equal requests share, so that a repeated run is found without comparing all pairs."""
+    changes = frozenset(own for own in request.overrides.items() if isinstance(own[1], Hashable))
+    return request.approach, request.recipe, request.dataset, request.seed, changes
+
+
 def _part(planned: list[Planned], chosen: set[int]) -> list[Planned]:
     """The chosen runs, and those that they blend."""
     for position in reversed(range(len(planned))):
         if position in chosen:
-            chosen = chosen | set(planned[position].members)
+            chosen.update(planned[position].members)
     places = {position: place for place, position in enumerate(sorted(chosen))}
     return [
         planned[position]._replace(members=tuple(places[n] for n in planned[position].members))
