@@ -10,10 +10,6 @@ from harness.reports.formats.terminal import print_table
 from harness.reports.tables.table import AnyCell, Table
 
 
-def _names(given: list[str] | None) -> list[str]:
-    return [name.strip() for names in given or () for name in names.split(",") if name.strip()]
-
-
 def bench(
     suite: Annotated[str, typer.Argument(help="A YAML file, or one of `harness list suites`.")],
     approach: Annotated[
@@ -41,10 +37,11 @@ def bench(
     from harness.experiments.estimates import Estimator, in_words, total_in_words
     from harness.experiments.suite_runner import Session, run_suite
     from harness.experiments.suites import read_suite
+    from harness.reports.tables.selection import listed
     from harness.store.folders import readable_runs
 
     planned = read_suite(
-        suite, device, approaches=_names(approach), datasets=_names(dataset), entries=_names(entry)
+        suite, device, approaches=listed(approach), datasets=listed(dataset), entries=listed(entry)
     )
     session = Session(results.resolve(), dry_run, retry, skip_recorded, mlflow)
     outcomes = run_suite(planned, session, scheduler)

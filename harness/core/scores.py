@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,8 +21,7 @@ def checked_scores(scores: Any, shape: tuple[int, int], source: str) -> Scores:
     """An approach's output as a float matrix, or an error that says how it breaks the contract."""
     if type(scores) is sparse.csr_array and scores.shape == shape and _is_canonical(scores):
         # SciPy's constructor and checks take several times as long as this check and copy.
-        checked = object.__new__(sparse.csr_array)
-        vars(checked).update(vars(scores))
+        checked = copy(scores)
         checked.indptr, checked.indices = scores.indptr.copy(), scores.indices.copy()
         checked.data = scores.data.copy()
         return checked

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from harness.core.text_arrays import spans_of_size
+
 # So many pairs are always counted, and in a large corpus so many for each label of a document.
 _PAIRS, _PAIRS_AN_ENTRY = 10_000_000, 10
 _PAIRS_AT_ONCE = 500_000
@@ -78,10 +80,9 @@ def _largest_counts(
     """The rows, columns and values of the largest entries of `left.T @ right`."""
     by_label = sparse.csr_array(left.T)
     work = by_label @ np.diff(right.indptr).astype(float)
-    starts = np.flatnonzero(np.diff((work.cumsum() - work) // _PAIRS_AT_ONCE, prepend=-1))
     best = np.empty((3, 0), np.int64)
-    for start, end in zip(starts, [*starts[1:], len(work)], strict=False):
-        block = (by_label[start:end] @ right).tocoo()
+    for span in spans_of_size(work, _PAIRS_AT_ONCE):
+        start, block = span.start, (by_label[span] @ right).tocoo()
         # The earlier blocks have the lower rows, so they win a tie.
         kept = block.data > (best[2, -1] if best.shape[1] == count else 0)
         if above_diagonal:

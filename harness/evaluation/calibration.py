@@ -193,12 +193,16 @@ class Calibrator(BaseModel):
         return sparse.csr_array((best.probabilities, best.columns, best.pointers), scores.shape)
 
 
+def depth_past_gold(gold: sparse.csr_array) -> int:
+    """Where documents have very many labels, the fit must also see where the right ones end."""
+    return 2 * int(np.quantile(np.diff(gold.indptr), 0.9))
+
+
 def best_for_fit(
     batches: Iterable[tuple[Scores, sparse.csr_array]], gold: sparse.csr_array
 ) -> BestLabels:
     """From the validation scores with their gold labels, and all of those labels."""
-    # Where documents have very many labels, the fit must also see where the right ones end.
-    return BestLabels.of(batches, max(DEPTH, 2 * int(np.quantile(np.diff(gold.indptr), 0.9))))
+    return BestLabels.of(batches, max(DEPTH, depth_past_gold(gold)))
 
 
 def fit_calibrator(

@@ -158,9 +158,10 @@ class Summary:
     @property
     def published(self) -> list[Cell]:
         """The best published figure of each column. Empty if no column has one."""
-        marks = numbered(self._sources().values())
+        sources = self._sources()
+        marks = numbered(sources.values())
         cells = [
-            published_cell(own, c.metric, marks[self._sources()[c.dataset, c.metric]])
+            published_cell(own, c.metric, marks[sources[c.dataset, c.metric]])
             if (own := c.published)
             else NOTHING
             for c in self.columns

@@ -16,7 +16,7 @@ from harness.core.scores import scored_entries, scores_from_entries
 from harness.core.strings import one_line
 from harness.data.dataset import Dataset
 from harness.data.names import SplitName
-from harness.evaluation.calibration import Calibrator, fit_calibrator
+from harness.evaluation.calibration import Calibrator, depth_past_gold, fit_calibrator
 from harness.evaluation.decisions import ON_SCORES, Decider
 from harness.evaluation.evaluations import Evaluation, EvaluationLog, Subset
 from harness.evaluation.evaluator import protocols_for
@@ -159,8 +159,7 @@ class Recomputation:
         if all(_agree(own, again[name], _LOG_ODDS_TOLERANCE) for name, own in claimed):
             return
         # For documents with very many labels, the fit reads further down than a run stores.
-        read = 2 * int(np.quantile(np.diff(gold.indptr), 0.9))
-        if (depth := self._depth(validation)) is None or read <= depth:
+        if (depth := self._depth(validation)) is None or depth_past_gold(gold) <= depth:
             self._refuse("its calibrator is not the one that its validation rankings give.")
         self.unchecked.append(
             f"Its calibrator was fitted on ranks below {depth:,}, which a run does not store."

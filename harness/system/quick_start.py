@@ -8,22 +8,21 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from harness.system.garbage import collector_paused
+
 
 @contextmanager
 def lasting_objects() -> Iterator[None]:
     """Collect no garbage during imports and loading, where that takes a fifth of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():
-            gc.freeze()
-            gc.unfreeze()  # All is now in the oldest generation, which is seldom collected.
-        if was_enabled:
-            gc.enable()
-        atexit.unregister(gc.freeze)
-        atexit.register(gc.freeze)  # Ending the process frees them faster than Python would.
+    with collector_paused():
+        try:
+            yield
+        finally:
+            if not gc.get_freeze_count():
+                gc.freeze()
+                gc.unfreeze()  # All is now in the oldest generation, which is seldom collected.
+            atexit.unregister(gc.freeze)
+            atexit.register(gc.freeze)  # Ending the process frees them faster than Python would.
 
 
 class _NoPandas:
