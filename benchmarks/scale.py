@@ -1,6 +1,6 @@
 """Time, memory and disk space of whole commands on large synthetic corpora.
 
-Usage: python benchmarks/scale.py [runs|million|evaluate]
+Usage: python benchmarks/scale.py [runs|million|rerank|evaluate]
 """
 
 import argparse
@@ -12,7 +12,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from synthetic import write_corpus, write_predictions
+from synthetic import write_corpus, write_predictions, write_titles
+
+from harness.reports.tables.table import percent
+from harness.store.folders import readable_runs
 
 LARGE = 300_000  # Documents, and labels.
 
@@ -59,6 +62,21 @@ def million(scratch: Path) -> None:
     )
 
 
+def rerank(scratch: Path) -> None:
+    """600,000 training titles. Samples of the other two splits keep the scoring short."""
+    folder = write_titles(scratch / "titles", 750_000)
+    print("\n| | Seconds | Memory, GB | Model, GB | RP@5 |\n" + "| --- " * 5 + "|")
+    for approach in ("label_tree", "rerank"):
+        results = scratch / approach
+        options = ("--dataset", folder, "--results", results, "--no-mlflow")
+        samples = ("--set", "sample.validation=10000", "--set", "sample.test=10000")
+        seconds, memory = measure("run", "--approach", approach, *options, *samples)
+        [run] = readable_runs(results)
+        model = run.require_model().model_bytes or 0
+        cells = f"{seconds:.0f} | {memory:.1f} | {model / 1e9:.2f} | {percent(run.metrics['RP@5'])}"
+        print(f"| `{approach}` | {cells} |", flush=True)
+
+
 def evaluate(scratch: Path) -> None:
     sizes, labels = {"train": 490_000, "dev": 10_000, "test": 100_000}, 3_000_000
     folder = write_corpus(scratch / "wide", sizes, labels)
@@ -68,7 +86,7 @@ def evaluate(scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {"runs": runs, "million": million, "evaluate": evaluate}
+    parts = {"runs": runs, "million": million, "rerank": rerank, "evaluate": evaluate}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts)
     chosen = parser.parse_args().part
