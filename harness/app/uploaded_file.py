@@ -8,8 +8,7 @@ import os
 import tempfile
 import threading
 import zipfile
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -18,15 +17,13 @@ from harness.core.errors import HarnessError
 from harness.core.limits import UPLOAD_DOCUMENTS, UPLOAD_MEGABYTES
 from harness.data.description import DatasetSettings
 from harness.data.formats.jsonl import DAMAGED_FILE
-from harness.data.formats.rows import COLUMNS, LABEL_KEYS, unread_keys
-from harness.data.formats.tables import PLAIN_SUFFIXES, read_rows
+from harness.data.formats.tables import PLAIN_SUFFIXES
 from harness.data.inputs import read_documents
 from harness.system.progress import log
 
 # `harness predict` reads a .txt file as one document, and not as a table.
 SUFFIXES = tuple(suffix for suffix in PLAIN_SUFFIXES if suffix != ".txt")
 _MOST_BYTES = UPLOAD_MEGABYTES * 1_000_000
-_MOST_NAMED = 10
 _REMEDIES = {
     ".txt": "If it holds a table with tabs, change its ending to .tsv.",
     **dict.fromkeys((".xls", ".xlsb", ".xlsm", ".ods", ".numbers"), "Save it as .xlsx."),
@@ -80,11 +77,8 @@ def read_upload(
 
         try:
             with logged_warnings() as warnings:
-                settings = DatasetSettings.read(path.parent)
-                _check_encoding(name, content, settings.encoding)
+                _check_encoding(name, content, DatasetSettings.read(path.parent).encoding)
                 documents = list(_within_limits(read_documents(path, None, fields), name))
-                _warn_of_unread_columns(path, settings, fields)
-                _warn_of_shared_ids(documents)
         except HarnessError as error:
             raise HarnessError(as_uploaded(str(error))) from None
     if not documents:
@@ -101,31 +95,6 @@ def _check_encoding(name: str, content: bytes, encoding: str) -> None:
         raise HarnessError(
             f"{name} is UTF-8 text, and not {encoding}. Take the line 'encoding' out of the "
             "reading options."
-        )
-
-
-def _warn_of_unread_columns(path: Path, settings: DatasetSettings, fields: Collection[str]) -> None:
-    """The reader names each only once in a process, and a server sees many files."""
-    columns, keys = [*settings.column_names, *fields], set[str]()
-    with suppress(HarnessError):  # Another tool's format may have no header.
-        for row in read_rows(path, columns, settings.encoding, settings.quotes):
-            keys.update(settings.renamed(row, all_needed=False)[1])
-    is_plain_table = keys.intersection([*COLUMNS, *fields]) - {"id", *LABEL_KEYS}
-    if is_plain_table and (unread := unread_keys(keys - {"document_id"}, fields)):
-        log.warning(
-            "These columns are not read: %s. If one holds the text or the ids, name it under "
-            "“Reading options”, as in 'columns: {text: NAME, id: NAME}'.",
-            ", ".join(unread[:_MOST_NAMED]) + (" and others" if unread[_MOST_NAMED:] else ""),
-        )
-
-
-def _warn_of_shared_ids(documents: Sequence[Document]) -> None:
-    ids = Counter(document.id for document in documents)
-    if shared := [id_ for id_, count in ids.items() if count > 1]:
-        log.warning(
-            "Several documents have the same id, such as %r, so their labels cannot be told apart. "
-            "Give each document an id of its own.",
-            shared[0],
         )
 
 

@@ -28,6 +28,7 @@ from harness.system.progress import log
 
 InputFormat = Literal["text", "jsonl", "csv"]
 _TEXT_SUFFIXES = (".txt", ".text", ".md")
+_IDS_CHECKED = 1_000_000  # So that an endless stream does not fill the memory.
 
 
 def read_documents(
@@ -37,6 +38,28 @@ def read_documents(
 
     A plain text is put into the `fields` that the model's corpus has.
     """
+    return _with_checked_ids(_from_path(path, form, fields))
+
+
+def _with_checked_ids(documents: Iterator[Document]) -> Iterator[Document]:
+    """Warn of the first id that comes twice. A row's position, for a blank id, can be one."""
+    seen: set[str] = set()
+    for document in documents:
+        is_shared = document.id in seen
+        if is_shared:
+            log.warning(
+                "Several documents have the same id, such as %r, so their labels cannot be told "
+                "apart. Give each document an id of its own.",
+                document.id,
+            )
+        seen.add(document.id)
+        yield document
+        if is_shared or len(seen) == _IDS_CHECKED:
+            break
+    yield from documents
+
+
+def _from_path(path: Path, form: InputFormat | None, fields: Collection[str]) -> Iterator[Document]:
     if str(path) == "-":
         stream = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]  # It reads as raw.
         braced = stream.peek(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
@@ -81,7 +104,7 @@ def _from_folder(folder: Path, fields: Collection[str]) -> Iterator[Document]:
     uses = Counter(path.with_suffix("") for path in texts)
     for path in texts:
         id_ = (path.with_suffix("") if uses[path.with_suffix("")] == 1 else path).as_posix()
-        if not (documents := list(read_documents(folder / path, "text", fields))):
+        if not (documents := list(_from_path(folder / path, "text", fields))):
             log.warning("%s is empty, and is left out.", folder / path)
         yield from (replace(document, id=id_) for document in documents)
 

@@ -38,6 +38,7 @@ COLUMNS = (
 )
 # With those of the EU's legal corpora, which no approach reads.
 _KNOWN_KEYS = {*COLUMNS, EXCLUDED_KEY, FEATURES_KEY, "split", "uri", "type", "document_type"}
+_MOST_NAMED = 10  # Unread columns, in the warnings about one file.
 _CONTENT_KEYS = {key for keys in _TEXT_KEYS.values() for key in keys} - {"title"}
 # Where a row has nothing but a title besides, one of these is plainly its text.
 OTHER_BODY_KEYS = ("abstract", "content", "description", "summary", "full_text")
@@ -55,11 +56,6 @@ def _text_keys(sections: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     return {
         name: (name,) for name in ("title", *sections) if name not in TEXT_FIELDS[1:]
     } | _TEXT_KEYS
-
-
-@cache
-def _say_unread(key: str) -> None:
-    log.info("The column %r is not read. Text belongs under 'title' and 'text'.", key)
 
 
 class Example(NamedTuple):
@@ -177,17 +173,25 @@ def _document(row: Row, id_: str, sections: Collection[str]) -> Document:
 
 def documents_from(rows: Iterable[Row], sections: Collection[str] = ()) -> Iterator[Document]:
     """Documents to label. One without an id gets its position, counted from 1."""
+    named: set[str] = set()
     for number, row in enumerate(rows, 1):
         id_ = document_id(row) if has_id(row) else str(row[1].get("document_id") or number)
         document = _document(row, id_, sections)
         lacks_text = "body" in sections and _CONTENT_KEYS.isdisjoint(row[1]) and not document.body
-        for key in unread_keys(row[1], sections):
+        unread = unread_keys(row[1], [*sections, "document_id"])
+        for key in unread:
             if lacks_text and prose_length(row[1][key]) > len(document.title):
                 raise HarnessError(
                     f"{row[0]} has no 'text', and its column {key!r} is not read. In a "
                     f"dataset.yaml, put 'columns: {{text: {key}}}' or 'ignore_columns: [{key}]'."
                 )
-            _say_unread(key)
+        if len(named) < _MOST_NAMED and (new := [key for key in unread if key not in named]):
+            named.update(new)
+            log.warning(
+                "These columns are not read: %s. If one holds the text or the ids, rename it to "
+                "'text' or 'id'.",
+                ", ".join(new[:_MOST_NAMED]) + (" and others" if new[_MOST_NAMED:] else ""),
+            )
         yield document
 
 

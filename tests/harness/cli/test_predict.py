@@ -76,6 +76,16 @@ def test_documents_before_a_bad_line_are_already_out(run, cli):
     assert result.out.count("'=1+1,") >= 1000
 
 
+def test_shared_ids_and_unread_columns_get_one_warning_each(run, cli):
+    Path("acts.csv").write_text("id,text,year\n2,wine,1990\n,rice,1991\n2,fish,1992\n7,oil,1993\n")
+    result = cli("predict", run, "acts.csv", "--format=jsonl")
+    assert [json.loads(line)["id"] for line in result.out.splitlines()] == ["2", "2", "2", "7"]
+    assert result.err.count("the same id, such as '2'") == 1
+    assert result.err.count("These columns are not read: year.") == 1
+    Path("acts.csv").write_text("document_id,text\n2,wine\n1,rice\n")
+    assert not re.search("same id|not read", cli("predict", run, "acts.csv").err)
+
+
 @pytest.mark.parametrize("arguments", [[], ["--title", " "], ["act.txt", "--body", "x"]])
 def test_one_source_of_text_is_needed(run, cli, arguments):
     assert "Give either" in cli("predict", run, *arguments).err
