@@ -23,7 +23,7 @@ from harness.evaluation.significance import (
     over_seeds,
     paired_p_value,
 )
-from harness.metrics.names import CUTOFFS, cutoff_of
+from harness.metrics.names import CUTOFFS, GROUPS, cutoff_of
 from harness.metrics.ratios import Summands, precision_recall_f1
 from harness.metrics.registry import metric_named
 from harness.reports.errors.decisions import Decisions
@@ -79,7 +79,11 @@ def difference_of(first: Side, second: Side, metric: str, evaluation: Evaluation
     spread = SeedSpread.of(first.by_seed, second.by_seed)
     p = spread.p_value(paired_p_value(pair, from_sums), pair, from_sums)
     bounds = spread.widen(means[0] - means[1], gap_interval(pair, from_sums))
-    return Difference(evaluation.protocol, evaluation.documents, metric, *means, *bounds, p)
+    documents = evaluation.documents
+    if set(GROUPS) & set(metric.split("/")):
+        # Only the documents that have a label of the group, or were given one, have a say.
+        documents = int(np.count_nonzero(sum(side.sum(axis=1) for side in pair)))
+    return Difference(evaluation.protocol, documents, metric, *means, *bounds, p)
 
 
 def difference_texts(difference: Difference) -> list[str]:

@@ -159,6 +159,10 @@ def test_tail_metrics_are_compared_also_for_runs_of_an_earlier_release(cli):
     expected = harness.compare(*runs, metrics=names).differences
     assert [(d.metric, d.separable) for d in expected] == [(name, True) for name in names]
     assert all(d.low < d.first - d.second < d.high for d in expected)
+    data = harness.load_dataset("demo")
+    test = data.splits["test"]
+    with_few = np.count_nonzero(test.gold[:, data.frequency.groups["few"]].sum(axis=1))
+    assert with_few == expected[1].documents < expected[0].documents == len(test)
     (at_7,) = harness.compare(*runs, metrics="R@7").differences
     assert at_7.first == pytest.approx(run_demo(overrides={"measure.k": [7]}).metrics["R@7"])
     stored = runs[0].statistics()
