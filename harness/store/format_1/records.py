@@ -25,7 +25,7 @@ _EARLIEST: dict[str, Any] = {
     "approach_in_memory": False,
 }
 _ACTS = ("eurlex57k", "eurlex57k-chrono", "demo")
-# A recipe gave other settings on EU acts and on TIB-SID. Those settings are now these recipes.
+# A recipe gave other settings on EU acts. Those settings are now these recipes.
 _RECIPES_FOR_ACTS = {
     ("dual_encoder", "default"): "eurlex57k",
     ("embedding_similarity", "default"): "earlier-paper",
@@ -33,7 +33,6 @@ _RECIPES_FOR_ACTS = {
     ("qa_multianswer", "tuned"): "tuned-eurlex57k",
     ("rerank", "fast"): "fast-eurlex57k",
 }
-_RECIPES_FOR_TIB_SID = ("dual_encoder", "knn")
 # These give other settings today, so their runs must not pass for today's.
 _CHANGED_RECIPES = {
     "dual_encoder": ("default",),
@@ -89,8 +88,8 @@ def _with_choices(evaluation: dict[str, Any], task: str) -> dict[str, Any]:
 
 def _recipe(record: dict[str, Any], had_defaults_for_acts: bool) -> str:
     approach, recipe, dataset = record["approach"], record["recipe"], record["dataset"]
-    if (recipe, dataset) == ("default", "tib-sid") and approach in _RECIPES_FOR_TIB_SID:
-        return dataset
+    if (approach, recipe, dataset) == ("knn", "default", "tib-sid"):
+        return dataset  # Its settings for that data set are now a recipe of this name.
     if had_defaults_for_acts and (approach, recipe) in _RECIPES_FOR_ACTS:
         return _RECIPES_FOR_ACTS[approach, recipe]
     is_plain = not had_defaults_for_acts and dataset != "tib-sid"
