@@ -8,6 +8,7 @@ runs:
   - {approach: embedding_similarity, recipe: paper}
   - {approach: dual_encoder, recipe: eurlex57k, dataset: eurlex57k-chrono}
   - {approach: rerank, recipe: default, dataset: eurlex57k-chrono}
+  - {approach: label_tree, recipe: default, dataset: eurlex57k-chrono, set: {refit: true}}
   - {approach: knn, recipe: tib-sid, dataset: tib-sid}
   - {approach: label_match, recipe: zero-shot, dataset: [esco-tech, esco-house, esco-techwolf]}
   - {approach: label_match, recipe: tuned}
