@@ -35,7 +35,7 @@ def main() -> None:
             )
         validation, test = run.record.metrics("validation"), run.metrics
         figures = f"{percent(validation[data.headline])} | {percent(test[data.headline])}"
-        print(f"| `{approach}` | {figures} | {run.record.seconds:.0f} |", flush=True)
+        print(f"| `{approach}` | {figures} | {run.require_model().seconds:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
