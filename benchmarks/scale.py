@@ -4,7 +4,6 @@ Usage: python benchmarks/scale.py [runs|million|rerank|evaluate]
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
@@ -55,11 +54,11 @@ def million(scratch: Path) -> None:
     folder, results = write_corpus(scratch / "million", sizes, labels), scratch / "results"
     options = ("--dataset", folder, "--results", results, "--no-mlflow")
     seconds, memory = measure("run", "--approach", "label_tree", *options)
-    record = json.loads(next(results.glob("*/result.json")).read_text())
-    counts = f"{record['label_count']:,} labels, {record['train_documents']:,} documents"
-    print(
-        f"\n{counts}: {seconds:.0f} s, {memory:.1f} GB, model {record['model_bytes'] / 1e9:.2f} GB"
-    )
+    [run] = readable_runs(results)
+    record = run.require_model()
+    counts = f"{record.label_count:,} labels, {record.train_documents:,} documents"
+    model = record.model_bytes or 0
+    print(f"\n{counts}: {seconds:.0f} s, {memory:.1f} GB, model {model / 1e9:.2f} GB")
 
 
 def rerank(scratch: Path) -> None:
