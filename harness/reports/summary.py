@@ -10,24 +10,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from harness.core.errors import HarnessError
-from harness.metrics.registry import metric_named
 from harness.reports.formats.html import table_html
 from harness.reports.formats.latex import PREAMBLE, latex
 from harness.reports.formats.markdown import markdown
 from harness.reports.ranks import Ranking, rank_methods
-from harness.reports.tables.absences import FINISHED
 from harness.reports.tables.grouping import Board, read_board
 from harness.reports.tables.published import numbered, published_cell, sources_note
 from harness.reports.tables.ranking import machine_letters, marks_note
-from harness.reports.tables.selection import Names, Selection, short_approach
+from harness.reports.tables.selection import Names, Selection
 from harness.reports.tables.standings import oriented
 from harness.reports.tables.summary_columns import (
+    NOT_RUN,
     Method,
     SummaryColumn,
     method_of,
     summary_columns,
     summary_task,
 )
+from harness.reports.tables.summary_json import cell_json, published_json
+from harness.reports.tables.summary_names import method_names
 from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, number
 from harness.reports.tables.tracks import comparable
 from harness.store.tracks import TRACKS
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
     import pandas
 
 PUBLISHED = "Best published (not ranked)"
-_NOT_RUN = "not run"
 
 
 class Summary:
@@ -52,10 +52,8 @@ class Summary:
     def __init__(self, _board: Board, _selection: Selection) -> None:
         board, self._track_note = comparable(_board, _selection)
         self._selection, self.columns = _selection, summary_columns(board, _selection)
-        self._rows = {m: row for column in self.columns[::-1] for m, row in column.rows.items()}
-        self._absent = {m: own[0] for column in self.columns for m, own in column.absences.items()}
-        methods = list(self._rows | self._absent)
-        self._names = self._distinct_names(methods)
+        self._names = method_names(self.columns, _selection)
+        methods = list(self._names)
         task = summary_task(board)
         by_table = [
             [method_of(row, _selection) for row in rows if row.record.task == task]
@@ -72,34 +70,6 @@ class Summary:
         ranks = self.ranking.mean_ranks
         self.ranks = {method: ranks[self.name(method)] for method in methods if ranks}
         self.methods = sorted(methods, key=lambda m: (self.ranks.get(m, 0), self.name(m)))
-
-    def _plain_name(self, method: Method) -> str:
-        names = self._selection.names
-        if row := self._rows.get(method):
-            run, variant = row.record, row.variant or row.recipe_name
-            approaches = run.approach, short_approach(run)
-        else:
-            absent = self._absent[method].first
-            variant, approaches = absent.recipe, (absent.approach, short_approach(absent))
-        if method.key in names and method.key not in approaches:
-            return f"{names[method.key]} (submitted)" if method.is_submitted else names[method.key]
-        name = names.get(method.key, names.get(approaches[0], approaches[1]))
-        name = self._selection.stacked(method.stacked_on, name)
-        if method.key not in approaches:
-            return f"{name} ({variant})"
-        return f"{name} (submitted)" if method.is_submitted else name
-
-    def _distinct_names(self, methods: list[Method]) -> dict[Method, str]:
-        """Lines of one name are told apart by their track, and failing that by their key."""
-        names = {method: self._plain_name(method) for method in methods}
-        for field in ("track", "key", "stacked_on"):
-            values = defaultdict(set)
-            for method, name in names.items():
-                values[name, method.is_imported].add(getattr(method, field))
-            for method, name in list(names.items()):
-                if len(values[name, method.is_imported]) > 1:
-                    names[method] += f" [{getattr(method, field)}]"
-        return names
 
     def _ranking(self, methods: list[Method]) -> Ranking:
         quality, seconds = np.full((2, len(self._counted), len(methods)), np.nan)
@@ -143,8 +113,8 @@ class Summary:
         parts = [f"The mean rank is over {covered}."]
         if any(len(column.rows) < len(self.methods) for column in self._counted):
             parts.append("A cell without a value ranks last, and - means not run.")
-        statuses = [_status(column, method) for column in self._counted for method in self.methods]
-        if not_run := statuses.count(_NOT_RUN):
+        statuses = [column.status(method) for column in self._counted for method in self.methods]
+        if not_run := statuses.count(NOT_RUN):
             parts.append(
                 f"The ranks are provisional, with {not_run} of {len(statuses)} cells not run."
             )
@@ -271,7 +241,7 @@ class Summary:
         table["mean rank", ""] = [self.ranks.get(method, np.nan) for method in self.methods]
         for column in self.columns:
             if column.absences:
-                table[column.dataset, "status"] = [_status(column, m) for m in self.methods]
+                table[column.dataset, "status"] = [column.status(m) for m in self.methods]
         return table
 
     def to_json(self) -> list[dict[str, Any]]:
@@ -295,76 +265,23 @@ class Summary:
                 "is_unbeaten": name in unbeaten,
                 **tests,
                 "cells": [
-                    self._cell_json(column, method)
+                    cell_json(column, method, in_mean_rank=any(column is c for c in self._counted))
                     for column in self.columns
                     if method in column.rows or method in column.absences
                 ],
             }
             for method in self.methods
         ]
-        if published := [_published_json(column) for column in self.columns if column.published]:
+        if published := [published_json(column) for column in self.columns if column.published]:
             about = {"name": PUBLISHED, "published": True, "cells": published}
             lines.append(dict.fromkeys(lines[0]) | about)
         return lines
-
-    def _cell_json(self, column: SummaryColumn, method: Method) -> dict[str, Any]:
-        cell: dict[str, Any] = _EMPTY_CELL | {
-            "dataset": column.source,
-            "metric": column.metric,
-            "status": _status(column, method),
-            "in_mean_rank": any(column is other for other in self._counted),
-        }
-        if absences := column.absences.get(method):
-            cause = " ".join(dict.fromkeys(own.cause for own in absences))
-            return cell | {"cause": cause, "runs": []}
-        row, score = column.rows[method], column.cells[method]
-        studies = [record.tuning for record in row.trained if record.tuning]
-        if studies:
-            cell["tuning_trials"] = sum(study.trials for study in studies) / len(studies)
-            cell["tuning_minutes"] = sum(study.minutes for study in studies) / len(studies)
-        return cell | {
-            "sample": row.evaluation.sample,
-            "mean": score.value,
-            "deviation": score.deviation,
-            "is_best": score.is_best,
-            "is_worse": score.standing == "lower",
-            "is_untested": score.standing == "untested",
-            "runs": [entry.record.run for entry in row.entries],
-            "calibrated": not row.is_uncalibrated,
-            "refit": row.is_refitted,
-            "rule": (rule := row.record.rule) and rule.model_dump(exclude_none=True),
-        }
 
     def __repr__(self) -> str:
         return self.to_markdown()
 
     def _repr_html_(self) -> str:
         return table_html(self.to_table())
-
-
-# Every cell in JSON has these keys.
-_EMPTY_CELL: dict[str, Any] = dict.fromkeys(
-    (
-        *("dataset", "sample", "metric", "status", "cause", "mean", "deviation", "is_best"),
-        *("is_worse", "is_untested", "in_mean_rank", "runs", "calibrated", "refit", "rule"),
-        *("tuning_trials", "tuning_minutes", "source"),
-    )
-)
-
-
-def _published_json(column: SummaryColumn) -> dict[str, Any]:
-    own = column.published
-    assert own
-    mean = round(own.metrics[column.metric] / metric_named(column.metric).scale, 9)
-    about = {"status": "published", "source": f"{own.method}: {own.source}", "runs": []}
-    place = {"dataset": column.source, "metric": column.metric, "in_mean_rank": False}
-    return _EMPTY_CELL | place | about | {"mean": mean}
-
-
-def _status(column: SummaryColumn, method: Method) -> str:
-    if method in column.absences:
-        return column.cell(method).text
-    return FINISHED if method in column.rows else _NOT_RUN
 
 
 def _has_training(column: SummaryColumn) -> bool:

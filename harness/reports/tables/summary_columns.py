@@ -12,7 +12,7 @@ from harness.data.names import TASKS
 from harness.data.plugin import PublishedResult
 from harness.data.registry import info_of
 from harness.metrics.names import ZERO_SHOT
-from harness.reports.tables.absences import Absence
+from harness.reports.tables.absences import FINISHED, Absence
 from harness.reports.tables.additions import homeless
 from harness.reports.tables.choice import best_on_validation
 from harness.reports.tables.entries import Row
@@ -22,6 +22,8 @@ from harness.reports.tables.ranking import scores_of
 from harness.reports.tables.selection import Selection
 from harness.reports.tables.table import NOTHING, Cell, Score
 from harness.store.tracks import Track
+
+NOT_RUN = "not run"
 
 
 class Method(NamedTuple):
@@ -59,6 +61,11 @@ class SummaryColumn:
         if absences := self.absences.get(method):
             return Cell(None, ", ".join(dict.fromkeys(own.first.status for own in absences)))
         return self.cells.get(method, NOTHING)
+
+    def status(self, method: Method) -> str:
+        if method in self.absences:
+            return self.cell(method).text
+        return FINISHED if method in self.rows else NOT_RUN
 
 
 def method_of(row: Row, selection: Selection) -> Method:
