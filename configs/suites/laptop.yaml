@@ -5,6 +5,7 @@ runs:
   - {approach: [dual_encoder, rerank], recipe: default}
   - {approach: auto, recipe: default, set: {minutes: 2}}
   - {approach: label_tree, recipe: eurlex57k}
+  - {approach: label_tree, recipe: wide, dataset: [eurlex57k, eurlex57k-chrono]}
   - {approach: embedding_similarity, recipe: paper}
   - {approach: dual_encoder, recipe: eurlex57k, dataset: eurlex57k-chrono}
   - {approach: rerank, recipe: default, dataset: eurlex57k-chrono}
