@@ -1,9 +1,6 @@
 description: For a CPU, with short fine-tuning of a small backbone on the start of each text
 backbone: minilm-l6
 
-features:
-  - {fields: [content]}
-  - {fields: [title], weight: 0.8, min_documents: 2}
 truncate_length: 32
 matcher:
   max_match_clusters: 512
