@@ -1,5 +1,6 @@
 """Call fastText. This runs in its environment."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,19 +23,31 @@ class Model:
     threads: int
     device: str
 
-    def train(self, inputs: list[str], gold: sparse.csr_matrix) -> None:
+    def train(
+        self, inputs: list[str], gold: sparse.csr_matrix, lower_rate: Callable[..., float]
+    ) -> None:
         with (data := Path("train.txt")).open("w", encoding="utf-8") as file:
             # fastText reads the lines in order, and a corpus is often sorted.
             for row in np.random.default_rng(self.seed).permutation(len(inputs)):
                 labels = gold.indices[slice(*gold.indptr[row : row + 2])]
                 print(*(f"{LABEL_PREFIX}{label}" for label in labels), inputs[row], file=file)
         own = {key: value for key, value in self.settings.items() if key != "fields"}
-        threads = max(self.threads, FEWEST_THREADS)
-        trained = fasttext.train_supervised(
-            str(data), loss="ova", label=LABEL_PREFIX, seed=self.seed, thread=threads, **own
-        )
+        while (trained := self._trained(data, own)) is None:
+            own["lr"] = lower_rate(rate=own["lr"])
         data.unlink()
         self._use(trained)
+
+    def _trained(self, data: Path, own: dict[str, Any]) -> Any | None:
+        """None if the training diverges."""
+        threads = max(self.threads, FEWEST_THREADS)
+        try:
+            return fasttext.train_supervised(
+                str(data), loss="ova", label=LABEL_PREFIX, seed=self.seed, thread=threads, **own
+            )
+        except RuntimeError as error:
+            if "Encountered NaN" not in str(error):
+                raise
+            return None
 
     def _use(self, model: Any) -> None:
         numbers = [int(label.removeprefix(LABEL_PREFIX)) for label in model.get_labels()]

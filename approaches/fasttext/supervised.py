@@ -4,11 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import regex
 from pydantic import Field
 
-from harness import ApproachInfo, Config, Document, Environment, LibraryApproach, Search, TextField
+from harness import (
+    ApproachInfo,
+    Config,
+    Document,
+    Environment,
+    HarnessError,
+    LibraryApproach,
+    Search,
+    Split,
+    TextField,
+)
 
 # Its authors publish the source alone, so this needs a C++ compiler.
 ENVIRONMENT = Environment(
@@ -19,6 +30,7 @@ ENVIRONMENT = Environment(
 # fastText divides at spaces. Chinese and Japanese have none, so each of their characters is a word.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _TOKEN = regex.compile(rf"[^\W{_UNSPACED}]+|[^\s\p{{C}}]")
+_LOWEST_RATE = 1e-3  # Below it, the rate is not what makes the training diverge.
 
 
 class FasttextConfig(Config):
@@ -27,7 +39,7 @@ class FasttextConfig(Config):
     fields: tuple[TextField, ...] = Field(default=("all",), min_length=1)
     """The text fields that are read."""
     lr: float = Field(default=0.5, gt=0)
-    """The learning rate at the start of training."""
+    """The learning rate at the start of training. It is halved whenever the training diverges."""
     epoch: int = Field(default=25, ge=1)
     """The number of passes over the training split."""
     dim: int = Field(default=50, ge=1)
@@ -72,3 +84,14 @@ class Fasttext(LibraryApproach[FasttextConfig]):
         """In lower case and with punctuation set apart, as the tutorial prepares its texts."""
         texts = (document.join(self.config.fields).lower() for document in documents)
         return [" ".join(_TOKEN.findall(text)) for text in texts]
+
+    def training_arguments(self, train: Split, validation: Split) -> dict[str, Any]:
+        return {"lower_rate": self._lower_rate}
+
+    def _lower_rate(self, rate: float) -> float:
+        """After the training diverged, as fastText's FAQ advises."""
+        if (lower := rate / 2) < _LOWEST_RATE:
+            raise HarnessError(f"fastText's training diverges even at a learning rate of {rate:g}.")
+        self.context.log(f"The training diverged at lr={rate:g}, and starts again at {lower:g}.")
+        self.context.log_choices({"lr": lower})
+        return lower

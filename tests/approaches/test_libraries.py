@@ -75,6 +75,13 @@ def test_it_trains_with_empty_and_unlabelled_documents_and_few_labels(approach):
     assert harness.score_densely(fitted, train.documents[:2]).argmax(axis=1).tolist() == [1, 0]
 
 
+@pytest.mark.parametrize("approach", with_marks(["fasttext"]))
+def test_a_training_that_diverges_starts_again_at_half_the_rate(approach):
+    run = run_demo(approach, overrides={"lr": 256, "bucket": 1000})
+    assert run.record.choices["lr"] in [2**power for power in range(8)]
+    assert run.metrics["RP@5"] > 0.5
+
+
 @pytest.mark.parametrize("approach", with_marks(SPARSE))
 def test_it_trains_where_more_labels_than_a_node_holds_have_the_same_documents(approach):
     texts = ["wine grape", "coal mine", "fish net"] * 10
