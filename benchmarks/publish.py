@@ -6,7 +6,6 @@ Usage: python benchmarks/publish.py
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from harness.experiments.suites import read_suite
 from harness.reports.figures.plots import chart_svg, plot
@@ -37,26 +36,16 @@ def summaries(results: Path, selection: Selection) -> dict[str, Summary]:
 
 
 def summary_page(by_track: dict[str, Summary]) -> str:
-    made_by = (
-        "Made by `make leaderboard`. The mean ranks leave out each data set on which the benchmark "
-        "has not yet run all its default recipes."
-    )
+    made_by = "Made by `make leaderboard`."
     tables = (replace(own.to_table(), title=f"Track {track}") for track, own in by_track.items())
     return "\n".join([f"# Summary\n\n{made_by}\n", *map(markdown, tables), _TIME_FIGURE])
 
 
-def complete_part(results: Path) -> dict[str, Any]:
-    """Filters for the benchmark's defaults, on the data sets where every one has been run.
-
-    A cell that was not run ranks last, which would favour the methods that were run first.
-    """
+def benchmark_defaults() -> Selection:
+    """The approaches and data sets that the suite `benchmark` compares in the track `defaults`."""
     wanted = [own.request for own in read_suite("benchmark", entries=("small", "large"))]
-    approaches = list(dict.fromkeys(own.approach for own in wanted))
-    rows = summary(results, approaches=approaches, track="defaults").to_json()
-    done = {(row["approach"], cell["dataset"]) for row in rows for cell in row["cells"]}
-    waiting = {own.dataset for own in wanted if (own.approach, own.dataset) not in done}
-    datasets = list(dict.fromkeys(own.dataset for own in wanted if own.dataset not in waiting))
-    return {"approaches": approaches, "datasets": datasets, "track": "defaults"}
+    datasets, approaches = [own.dataset for own in wanted], [own.approach for own in wanted]
+    return Selection.of(datasets, approaches, track="defaults")
 
 
 def readme_block(defaults: Summary) -> str:
@@ -71,9 +60,11 @@ def readme_block(defaults: Summary) -> str:
 
 def texts(results: Path) -> dict[str, str]:
     """By path in the repository, the text of each page that is checked against the records."""
-    complete = complete_part(results)
-    selection = Selection(ranked_datasets=tuple(complete["datasets"]))
-    block = readme_block(summary(results, **complete))
+    datasets = benchmark_defaults().datasets
+    # Otherwise a cell that was not run ranks last, which favours the methods that were run most.
+    selection = Selection(ranked_datasets=datasets)
+    for_readme = replace(selection, datasets=datasets, track="defaults")
+    block = readme_block(Summary(read_board(results, for_readme), for_readme))
     readme = _README_TABLE.sub(lambda _: block, (REPOSITORY / "README.md").read_text("utf-8"))
     reports = ("aslcb-report", "multi-answer-paper")
     return {
@@ -88,7 +79,9 @@ def texts(results: Path) -> dict[str, str]:
 def main() -> None:
     results = REPOSITORY / "results"
     share_documents(sorted(results.glob(f"[!.]*/{STATISTICS}")))
-    plot("ranks", results / "ranks.svg", results, **complete_part(results))
+    own = benchmark_defaults()
+    filters = {"datasets": own.datasets, "approaches": own.approaches, "track": own.track}
+    plot("ranks", results / "ranks.svg", results, **filters)
     rows = list(summary(results, track="defaults").columns[0].rows.values())
     picture = chart_svg("quality-time", rows, SeriesStyles(read_board(results).tables))
     for path, text in (texts(results) | {"results/quality-time.svg": picture or ""}).items():

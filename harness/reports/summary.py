@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,14 +13,11 @@ from harness.core.errors import HarnessError
 from harness.reports.formats.html import table_html
 from harness.reports.formats.latex import PREAMBLE, latex
 from harness.reports.formats.markdown import markdown
-from harness.reports.ranks import Ranking, rank_methods
 from harness.reports.tables.grouping import Board, read_board
 from harness.reports.tables.published import numbered, published_cell, sources_note
-from harness.reports.tables.ranking import machine_letters, marks_note
+from harness.reports.tables.ranking import marks_note
 from harness.reports.tables.selection import Names, Selection
-from harness.reports.tables.standings import oriented
 from harness.reports.tables.summary_columns import (
-    NOT_RUN,
     Method,
     SummaryColumn,
     method_of,
@@ -29,6 +26,7 @@ from harness.reports.tables.summary_columns import (
 )
 from harness.reports.tables.summary_json import cell_json, published_json
 from harness.reports.tables.summary_names import method_names
+from harness.reports.tables.summary_ranks import SummaryRanks
 from harness.reports.tables.table import NOTHING, AnyCell, Cell, Score, Table, number
 from harness.reports.tables.tracks import comparable
 from harness.store.tracks import TRACKS
@@ -53,7 +51,6 @@ class Summary:
         board, self._track_note = comparable(_board, _selection)
         self._selection, self.columns = _selection, summary_columns(board, _selection)
         self._names = method_names(self.columns, _selection)
-        methods = list(self._names)
         task = summary_task(board)
         by_table = [
             [method_of(row, _selection) for row in rows if row.record.task == task]
@@ -61,25 +58,10 @@ class Summary:
         ]
         self._has_chosen = any(len(set(own)) < len(own) for own in by_table)
         self._left_out = sorted({m.key for own in by_table for m in own if m not in self._names})
-        ranked = [column for column in self.columns if column.is_ranked]
-        if _selection.ranked_datasets:
-            ranked = [column for column in ranked if column.source in _selection.ranked_datasets]
-        # Labelling with no training documents is another problem, which few approaches attempt.
-        self._counted = [column for column in ranked if _has_training(column)] or ranked
-        self.ranking = self._ranking(methods)
-        ranks = self.ranking.mean_ranks
-        self.ranks = {method: ranks[self.name(method)] for method in methods if ranks}
-        self.methods = sorted(methods, key=lambda m: (self.ranks.get(m, 0), self.name(m)))
-
-    def _ranking(self, methods: list[Method]) -> Ranking:
-        quality, seconds = np.full((2, len(self._counted), len(methods)), np.nan)
-        for line, column in enumerate(self._counted):
-            for place, method in enumerate(methods):
-                if row := column.rows.get(method):
-                    quality[line, place] = oriented(row, column.metric)
-                    seconds[line, place] = np.nan if row.seconds is None else row.seconds
-        datasets = [column.dataset for column in self._counted]
-        return rank_methods(list(map(self.name, methods)), datasets, quality, seconds)
+        names = {method: self.name(method) for method in self._names}
+        self._ranks = SummaryRanks(self.columns, names, _selection.ranked_datasets)
+        self.ranking, self.ranks = self._ranks.ranking, self._ranks.by_method
+        self.methods = sorted(names, key=lambda m: (self.ranks.get(m, np.inf), names[m]))
 
     def name(self, method: Method, marks_import: bool = True) -> str:
         """What a table calls a `method`, one of `methods`. `marks_import` adds "(imported)"."""
@@ -105,33 +87,7 @@ class Summary:
     @property
     def rank_note(self) -> str:
         """Which data sets the mean rank covers, what the tests say, and the unbeaten methods."""
-        if not self._counted:
-            return "There is no mean rank, since no data set has a value."
-        covered = "all data sets"
-        if len(self._counted) < len({c.source for c in self.columns}) or self._has_samples():
-            covered = ", ".join(self.ranking.datasets)
-        parts = [f"The mean rank is over {covered}."]
-        if any(len(column.rows) < len(self.methods) for column in self._counted):
-            parts.append("A cell without a value ranks last, and - means not run.")
-        statuses = [column.status(method) for column in self._counted for method in self.methods]
-        if not_run := statuses.count(NOT_RUN):
-            parts.append(
-                f"The ranks are provisional, with {not_run} of {len(statuses)} cells not run."
-            )
-        rows = [row for column in self._counted for row in column.rows.values()]
-        if len(self.methods) > 1:
-            doubts = ["come from several machines"] if machine_letters(rows) else []
-            if any(record.warm_cache for row in rows for record in row.trained):
-                doubts.append("partly leave out cached work")
-            doubt = f", though the times {' and '.join(doubts)}" if doubts else ""
-            unbeaten = ", ".join(self.ranking.unbeaten)
-            parts.append(self.ranking.note)
-            parts.append(f"Unbeaten in mean rank by both quality and time{doubt}: {unbeaten}.")
-        return " ".join(filter(None, parts))
-
-    def _has_samples(self) -> bool:
-        """Whether a metric has several columns on one data set."""
-        return max(Counter((c.source, c.metric) for c in self.columns).values()) > 1
+        return self._ranks.note
 
     @property
     def published(self) -> list[Cell]:
@@ -198,7 +154,7 @@ class Summary:
         lines = [
             (
                 self.name(method),
-                number(self.ranks[method], 2) if self.ranks else NOTHING,
+                number(self.ranks[method], 2) if method in self.ranks else NOTHING,
                 [column.cell(method) for column in self.columns],
             )
             for method in self.methods
@@ -265,7 +221,7 @@ class Summary:
                 "is_unbeaten": name in unbeaten,
                 **tests,
                 "cells": [
-                    cell_json(column, method, in_mean_rank=any(column is c for c in self._counted))
+                    cell_json(column, method, in_mean_rank=self._ranks.counts(column, method))
                     for column in self.columns
                     if method in column.rows or method in column.absences
                 ],
@@ -282,10 +238,6 @@ class Summary:
 
     def _repr_html_(self) -> str:
         return table_html(self.to_table())
-
-
-def _has_training(column: SummaryColumn) -> bool:
-    return any(row.record.split_sizes["train"] for row in column.rows.values())
 
 
 def summary(

@@ -107,7 +107,7 @@ class Selection:
     names: Mapping[str, str] = field(default_factory=dict)
     task: str | None = None
     track: str | None = None
-    # A summary shows the other data sets too, but leaves them out of its mean ranks.
+    # A summary shows everything, but ranks only the methods that have run on all of these.
     ranked_datasets: tuple[str, ...] = ()
 
     @classmethod

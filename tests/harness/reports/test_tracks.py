@@ -66,6 +66,23 @@ def test_a_data_set_that_is_left_out_of_the_ranks_is_still_shown():
     assert summary.to_table().texts[1][-1] == "60.00*"
 
 
+def test_only_methods_that_have_run_on_all_the_ranked_data_sets_are_ranked():
+    run("a", 90), run("b", 50), run("c", 40), run("c", 60, "two")
+    selection = Selection(ranked_datasets=("one", "two"))
+    no_result("b", "over budget", dataset="two")
+    summary = Summary(read_board(RESULTS), selection)
+    assert [row[:2] for row in summary.to_table().texts] == [
+        ["b", "1.50"],
+        ["c", "1.50"],
+        ["a", "-"],
+    ]
+    assert "has none" in summary.note and "provisional" not in summary.note
+    assert [cell["in_mean_rank"] for cell in summary.to_json()[2]["cells"]] == [False]
+    run("d", 10, "three")
+    summary = Summary(read_board(RESULTS), Selection(ranked_datasets=("one", "three")))
+    assert summary.ranks == {} and "no method has run on every data set" in summary.note
+
+
 def test_a_submitted_run_is_marked_and_never_stands_for_ones_own(cli):
     run("a", 40)
     run("a", 90, seed=1, submitted=True)
