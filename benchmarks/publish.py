@@ -79,9 +79,10 @@ def texts(results: Path) -> dict[str, str]:
 def main() -> None:
     results = REPOSITORY / "results"
     share_documents(sorted(results.glob(f"[!.]*/{STATISTICS}")))
-    own = benchmark_defaults()
-    filters = {"datasets": own.datasets, "approaches": own.approaches, "track": own.track}
-    plot("ranks", results / "ranks.svg", results, **filters)
+    own, figure = benchmark_defaults(), results / "ranks.svg"
+    plot(
+        "ranks", figure, results, datasets=own.datasets, approaches=own.approaches, track=own.track
+    )
     rows = list(summary(results, track="defaults").columns[0].rows.values())
     picture = chart_svg("quality-time", rows, SeriesStyles(read_board(results).tables))
     for path, text in (texts(results) | {"results/quality-time.svg": picture or ""}).items():
