@@ -161,11 +161,16 @@ class Row:
     def stacked_on(self) -> str:
         """The one other approach whose scores it corrects, and that may do most of the work.
 
-        To combine several is a method of its own, so such a row has none.
+        Its helpers, such as one for unseen labels, follow after a "+". To combine several side by
+        side is a method of its own, so such a row has none.
         """
         config = self.trained[0].config if self.trained else {}
-        parts = {own["approach"] for own in sections(config) if own.keys() >= PART}
-        return parts.pop() if len(parts) == 1 and self.record.approach not in parts else ""
+        parts = [own for own in sections(config) if own.keys() >= PART]
+        names = list(dict.fromkeys(own["approach"] for own in parts))
+        if not names or self.record.approach in names:
+            return ""
+        within_first = {own["approach"] for own in sections(parts[0]) if own.keys() >= PART}
+        return " + ".join(names) if within_first.union(names[:1]) == set(names) else ""
 
     @property
     def overrides(self) -> dict[str, Any]:

@@ -182,3 +182,12 @@ def test_a_value_that_could_not_be_tested_does_not_pass_for_a_tie():
     assert summary.to_table().rows[1][2].mark == "‡"
     assert "could not be tested" in summary.note
     compile_latex(summary.to_latex())
+
+
+def test_a_stacked_row_names_the_helper_of_its_base_too():
+    lines = harness.summary(
+        REPOSITORY / "results", datasets="cve-libraries", track="free"
+    ).to_json()
+    statuses = {line["name"]: line["cells"][0]["status"] for line in lines}
+    assert statuses["label_tree + label_match + qa_multianswer"] == "finished"
+    assert statuses["qa_multianswer"] == "over budget"
