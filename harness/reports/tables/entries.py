@@ -170,7 +170,7 @@ class Row:
         if not names or self.record.approach in names:
             return ""
         within_first = {own["approach"] for own in sections(parts[0]) if own.keys() >= PART}
-        return " + ".join(names) if within_first.union(names[:1]) == set(names) else ""
+        return " + ".join(names) if within_first == set(names) else ""
 
     @property
     def overrides(self) -> dict[str, Any]:
