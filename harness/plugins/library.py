@@ -130,14 +130,14 @@ class LibraryApproach(Approach[ConfigT]):
     def fit(self, train: Split, validation: Split) -> None:
         """Have the library learn from `train`. It gets `validation` only if a subclass says so."""
         self.trained_labels = self.labels_to_train(train)
-        self.context.log(f"While it trains, the library's log is {self._script.process.log}.")
-        self.call(
-            "train",
-            inputs=self.inputs(train.documents),
-            gold=train.gold[:, self.trained_labels].astype(np.float32),
-            **self.further_inputs(train.documents),
-            **self.training_arguments(train, validation),
-        )
+        with self._script.process.showing_log("the library's"):
+            self.call(
+                "train",
+                inputs=self.inputs(train.documents),
+                gold=train.gold[:, self.trained_labels].astype(np.float32),
+                **self.further_inputs(train.documents),
+                **self.training_arguments(train, validation),
+            )
 
     def score(self, documents: Sequence[Document]) -> Scores:
         """The library's scores for the `documents`. Other labels than its own get none."""

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -18,11 +19,13 @@ import psutil
 
 from harness.core.errors import HarnessError
 from harness.plugins.separate import supervisor
+from harness.system import progress
 from harness.system.memory import killed, out_of_memory_in
 
 LOG_ENDS = "Its log ends:"  # Of what follows in a message, a suite keeps only the exception.
 _LOG_BYTES, _LOG_LINES, _LINE_CHARACTERS = 20_000, 12, 300
 _LINES_OF_AN_ERROR = 5  # Those of CUDA are the longest.
+_QUIET_SECONDS = 10
 _started: ContextVar[weakref.WeakSet[Process]] = ContextVar("started")
 
 
@@ -87,6 +90,18 @@ class Process:
             _end(self._running.pop())
         if status:
             raise self.failure(status)
+
+    @contextmanager
+    def showing_log(self, whose: str) -> Iterator[None]:
+        """Say where the log is, if training takes a while. A study has hundreds of short fits."""
+        message = f"While it trains, {whose} log is {self.log}."
+        timer = threading.Timer(_QUIET_SECONDS, progress.log.info, ["%s", message])
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
 
     def failure(self, status: int) -> HarnessError:
         outcome = f"ended with status {status}"

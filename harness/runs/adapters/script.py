@@ -68,13 +68,12 @@ class ScriptApproach(Approach[Config]):
         return min(len(self.labels), _USUAL_SCORES_A_DOCUMENT)
 
     def fit(self, train: Split, validation: Split) -> None:
-        self.context.log(f"While it trains, the script's log is {self._process.log}.")
         self._model.mkdir(exist_ok=True)
         inputs = {
             names.TRAIN: data.labelled_rows(train, self.labels),
             names.VALIDATION: data.labelled_rows(validation, self.labels),
         }
-        with self._step("train", inputs):
+        with self._process.showing_log("the script's"), self._step("train", inputs):
             pass
 
     def score(self, documents: Sequence[Document]) -> Scores:

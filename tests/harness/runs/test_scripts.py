@@ -13,6 +13,7 @@ import pytest
 
 import harness
 from harness.plugins.registry import load_approach, version_of
+from harness.plugins.separate import process
 from harness.reports.tables.commands import command_of
 from harness.runs.adapters.script_data import read_scores
 from tests import forks
@@ -183,3 +184,15 @@ def test_it_ends_when_the_run_is_killed(tmp_path):
         sleeper = psutil.Process(process_id)
         os.kill(run.pid, signal.SIGKILL)
         wait_until(lambda: not sleeper.is_running() or sleeper.status() == "zombie", 60)
+
+
+def test_only_long_training_shows_the_path_of_its_log(demo, caplog, monkeypatch):
+    caplog.set_level("INFO", "harness")
+    monkeypatch.setattr(process, "_QUIET_SECONDS", 3600)
+    fitted(script(), demo)
+    assert "log is" not in caplog.text
+
+    monkeypatch.setattr(process, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(process.Process, "run", lambda *_, **__: wait_until(lambda: caplog.text))
+    fitted(script(), demo)
+    assert re.search(r"the script's log is \S+log\.txt", caplog.text)
