@@ -54,9 +54,9 @@ class Estimator:
         near = [record for other, record in own if other == dataset]
         ratios = ((record, comparable.ratio(dataset, other)) for other, record in own)
         by_basis = {
-            _SAME: (record.seconds for record in near if _has_recipe(record, planned)),
-            _OTHER: (record.seconds for record in near),
-            _SCALED: (record.seconds * ratio for record, ratio in ratios if ratio),
+            _SAME: (_own_seconds(record) for record in near if _has_recipe(record, planned)),
+            _OTHER: (_own_seconds(record) for record in near),
+            _SCALED: (_own_seconds(record) * ratio for record, ratio in ratios if ratio),
             _LIMIT: [most] if most < math.inf else [],
         }
         tuning = 60 * (planned.tuning_minutes or 0)
@@ -87,6 +87,11 @@ class _Comparable:
             ratios = [here[approach] / there[approach] for approach in here.keys() & there.keys()]
             self._ratios[dataset, other] = median(ratios) if ratios else None
         return self._ratios[dataset, other]
+
+
+def _own_seconds(record: RunRecord) -> float:
+    """The runs that a blend builds on have estimates of their own, or are done."""
+    return record.seconds - record.stage_seconds.get("reused_runs", 0)
 
 
 def _has_sample(record: RunRecord, sample: str | int | None) -> bool:

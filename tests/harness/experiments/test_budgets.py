@@ -380,6 +380,13 @@ def test_a_time_on_another_data_set_is_scaled_as_other_approaches_are():
     assert Estimator(records).estimate(planned).seconds == 30
 
 
+def test_the_estimate_of_a_blend_does_not_count_its_members_again():
+    times = {"seconds": 120, "stage_seconds": {"fit": 20, "reused_runs": 100}}
+    record = run_demo("names").record.model_copy(update=times)
+    (planned,) = read_suite(suite({"approach": "names"}))
+    assert Estimator([record]).estimate(planned).seconds == 20
+
+
 def test_the_benchmark_has_each_cell_once_and_all_under_one_limit():
     planned = read_suite("benchmark")
     counts = {
