@@ -64,8 +64,7 @@ def test_a_migration_loses_no_setting():
 
 def test_the_recipe_of_each_committed_run_still_gives_its_settings():
     records = [harness.Run.open(folder).record for folder in COMMITTED]
-    stale = [r for r in records if isinstance(r, RunRecord) and not is_current(r)]
-    assert [(record.approach, record.approach_version) for record in stale] == [("ensemble", "1")]
+    assert [r.run for r in records if isinstance(r, RunRecord) and not is_current(r)] == []
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
