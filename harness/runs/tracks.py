@@ -45,13 +45,13 @@ def default_settings(
     """
     recipes = recipes_of(approach)
     name = next(key for key, recipe in recipes.items() if recipe.get("default"))
-    if not can_train and "zero-shot" in recipes:
-        config = resolve_settings(approach, recipes[name], {}, None, corpus).config
-        if protocols.learns_from(load_approach(approach), config) == "labels":
-            name = "zero-shot"
-    if name == "paper" or corpus.name in (recipes[name].get("on_datasets") or {}):
-        return None
     try:
+        if not can_train and "zero-shot" in recipes:
+            config = resolve_settings(approach, recipes[name], {}, None, corpus).config
+            if protocols.learns_from(load_approach(approach), config) == "labels":
+                name = "zero-shot"
+        if name == "paper" or corpus.name in (recipes[name].get("on_datasets") or {}):
+            return None
         return resolve_settings(approach, recipes[name], changes, None, corpus)
     except HarnessError:  # It lacks a value that only the user can give.
         return None

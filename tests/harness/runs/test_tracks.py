@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.runs.tracks import check_track
+from harness.runs.settings import CorpusFacts
+from harness.runs.tracks import check_track, track_of
 from harness.store.folders import readable_runs
-from harness.store.tracks import with_track
+from harness.store.tracks import has_own_conditions, with_track
 from harness.system.files import read_json
 from tests.support import REPOSITORY, plan_of
 
@@ -96,3 +97,12 @@ def test_no_committed_run_of_a_recipe_found_by_hand_is_in_the_defaults_track():
     recipes = Counter(record.recipe for record in records if record.track == "defaults")
     assert recipes.keys() <= {"default", "zero-shot"}
     assert recipes["default"] > 10
+
+
+@pytest.mark.parametrize("can_train", [True, False])
+def test_a_run_is_free_if_its_default_recipe_needs_the_users_values(can_train):
+    given = {"endpoint": "http://127.0.0.1:1/v1", "model": "any"}
+    plan = plan_of("llm_rerank", recipe="zero-shot", overrides=given | {"sample": "full"})
+    run, corpus = plan.identity.model_dump(mode="json"), CorpusFacts.of(plan.data)
+    assert not has_own_conditions(run)
+    assert track_of("llm_rerank", run, None, corpus, can_train) == "free"
