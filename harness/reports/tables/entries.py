@@ -326,7 +326,17 @@ class Row:
             e.record.imported.missing_documents if e.record.imported else 0 for e in self.entries
         ):
             marks.append(f"{missing:,} test documents lack a prediction")
+        # Those documents have the order of the candidates, which is not the language model's work.
+        if unanswered := self._counted("failed_requests") + self._counted("unusable_replies"):
+            marks.append(
+                f"no usable reply to {unanswered:,} of {self._counted('requests'):,} requests"
+            )
         return marks
+
+    def _counted(self, name: str) -> int:
+        """One of the counts of `llm_rerank`, over all seeds."""
+        own = (record for record in self.trained if record.approach == "llm_rerank")
+        return round(sum(record.approach_metrics.get(name, 0) for record in own))
 
     @cached_property
     def versions(self) -> list[tuple[str, str]]:

@@ -191,3 +191,8 @@ def test_a_stacked_row_names_the_helper_of_its_base_too():
     statuses = {line["name"]: line["cells"][0]["status"] for line in lines}
     assert statuses["label_tree + label_match + qa_multianswer"] == "finished"
     assert statuses["qa_multianswer"] == "over budget"
+
+
+def test_a_language_model_that_gave_no_usable_reply_is_marked():
+    summary = harness.summary(REPOSITORY / "results", datasets="esco-tech", track="free")
+    assert "no usable reply to 413 of 413 requests" in summary.to_markdown()

@@ -100,9 +100,9 @@ def test_no_committed_run_of_a_recipe_found_by_hand_is_in_the_defaults_track():
 
 
 @pytest.mark.parametrize("can_train", [True, False])
-def test_a_run_is_free_if_its_default_recipe_needs_the_users_values(can_train):
-    given = {"endpoint": "http://127.0.0.1:1/v1", "model": "any"}
-    plan = plan_of("llm_rerank", recipe="zero-shot", overrides=given | {"sample": "full"})
+def test_a_run_is_free_if_its_default_recipe_needs_the_users_values(can_train, tiny_bert):
+    given = {"endpoint": "http://127.0.0.1:1/v1", "model": "any", "sample": "full"}
+    plan = plan_of("llm_rerank", recipe="zero-shot", backbone=tiny_bert, overrides=given)
     run, corpus = plan.identity.model_dump(mode="json"), CorpusFacts.of(plan.data)
     assert not has_own_conditions(run)
     assert track_of("llm_rerank", run, None, corpus, can_train) == "free"
