@@ -326,12 +326,19 @@ class Row:
             e.record.imported.missing_documents if e.record.imported else 0 for e in self.entries
         ):
             marks.append(f"{missing:,} test documents lack a prediction")
-        # Those documents have the order of the candidates, which is not the language model's work.
-        if unanswered := self._counted("failed_requests") + self._counted("unusable_replies"):
-            marks.append(
-                f"no usable reply to {unanswered:,} of {self._counted('requests'):,} requests"
-            )
+        if unanswered := self._unanswered:
+            requests = self._counted("requests")
+            marks.append(f"no usable reply to {unanswered:,} of {requests:,} requests")
         return marks
+
+    @property
+    def has_no_usable_reply(self) -> bool:
+        """Whether its figures are those of its candidates, and none of a language model."""
+        return 0 < self._counted("requests") == self._unanswered
+
+    @property
+    def _unanswered(self) -> int:
+        return self._counted("failed_requests") + self._counted("unusable_replies")
 
     def _counted(self, name: str) -> int:
         """One of the counts of `llm_rerank`, over all seeds."""

@@ -29,6 +29,10 @@ def method_names(columns: Sequence[SummaryColumn], selection: Selection) -> dict
         for method, name in list(names.items()):
             if len(values[name, method.is_imported]) > 1:
                 names[method] += f" [{getattr(method, field)}]"
+    for method in names:
+        rows = [column.rows[method] for column in columns if method in column.rows]
+        if rows and all(row.has_no_usable_reply for row in rows):
+            names[method] += " (no usable reply)"
     return names
 
 

@@ -196,3 +196,4 @@ def test_a_stacked_row_names_the_helper_of_its_base_too():
 def test_a_language_model_that_gave_no_usable_reply_is_marked():
     summary = harness.summary(REPOSITORY / "results", datasets="esco-tech", track="free")
     assert "no usable reply to 413 of 413 requests" in summary.to_markdown()
+    assert "| dual_encoder + llm_rerank (no usable reply) |" in summary.to_markdown()
