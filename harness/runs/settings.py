@@ -25,7 +25,7 @@ from harness.evaluation.settings import EvaluationSettings
 from harness.plugins.recipes import apply_overrides, read_recipe
 from harness.plugins.registry import load_approach, version_of
 from harness.store.records import RunRecord
-from harness.store.tracks import Tuning
+from harness.store.tracks import TUNED_RECIPE, Tuning
 
 
 class WrittenFor(Config):
@@ -182,7 +182,7 @@ def _suits(values: dict[str, Any], corpus: CorpusFacts) -> bool:
     return has_section and language_code(meant.language) in ("", language_code(corpus.language))
 
 
-def follows_recipe(record: RunRecord, recipe: str, overrides: Mapping[str, Any]) -> bool:
+def follows_recipe(record: RunRecord, recipe: str | None, overrides: Mapping[str, Any]) -> bool:
     """Whether a run has the settings and versions that this recipe and changes give today."""
     corpus = CorpusFacts(record.task, record.dataset, record.language, record.corpus_fields)
     try:
@@ -197,4 +197,8 @@ def follows_recipe(record: RunRecord, recipe: str, overrides: Mapping[str, Any])
 
 def is_current(record: RunRecord) -> bool:
     """Whether the recipe and changes that a record names still give its settings."""
+    if record.tuning and record.recipe == TUNED_RECIPE:  # The default, as a study changed it.
+        return follows_recipe(
+            record.model_copy(update={"tuning": None}), None, record.tuning.settings
+        )
     return follows_recipe(record, record.recipe, record.overrides)

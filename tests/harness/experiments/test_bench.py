@@ -6,6 +6,7 @@ import pytest
 import harness
 from harness.experiments.suites import read_suite
 from harness.plugins.registry import approach_names, load_approach
+from harness.store.tracks import TUNED_RECIPE
 from harness.system.locations import shipped_suites
 from tests import forks
 from tests.services import kill_family, wait_until
@@ -71,8 +72,13 @@ def test_the_shipped_suites_make_the_committed_leaderboard():
 
     def listed(suite):
         return {
-            (own.approach, own.recipe or "default", own.task, own.dataset)
-            for own in (planned.request for planned in read_suite(suite))
+            (
+                own.approach,
+                TUNED_RECIPE if minutes else own.recipe or "default",
+                own.task,
+                own.dataset,
+            )
+            for own, minutes in ((run.request, run.tuning_minutes) for run in read_suite(suite))
         }
 
     assert listed("laptop") <= committed
