@@ -34,7 +34,7 @@ class OmikujiConfig(TfidfLibraryConfig):
     n_trees: int = Field(default=3, ge=1)
     """The number of trees whose scores are averaged."""
     min_branch_size: int = Field(default=100, ge=2)
-    """A node with fewer labels than this is not divided further."""
+    """A node with fewer labels than this, or than `cluster_k`, is not divided further."""
     max_depth: int = Field(default=20, ge=1)
     """The greatest depth of a tree."""
     collapse_every_n_layers: int = Field(default=0, ge=0)

@@ -35,6 +35,8 @@ class Model:
         for name, value in (self.settings | {"linear_loss_type": loss}).items():
             if name not in ("features", "beam_size", "top"):
                 setattr(parameters, name, value)
+        # Omikuji aborts if it has to divide a node into more clusters than the node has labels.
+        parameters.min_branch_size = max(parameters.min_branch_size, parameters.cluster_k)
         write_data(data := Path("train.txt"), inputs, gold)
         trained = omikuji.Model.train_on_data(str(data), parameters, self.threads)
         data.unlink()

@@ -96,6 +96,12 @@ def test_it_trains_where_more_labels_than_a_node_holds_have_the_same_documents(a
     assert (best // 50).tolist() == [0, 1, 2]
 
 
+@pytest.mark.parametrize("approach", with_marks(["bonsai", "parabel"]))
+def test_a_node_with_fewer_labels_than_clusters_stays_a_leaf(approach):
+    run = run_demo(approach, overrides={"min_branch_size": 8, "cluster_k": 100})
+    assert run.metrics["RP@5"] > 0.5
+
+
 def test_one_vs_rest_refuses_a_large_label_space_before_it_trains(demo):
     kind = load_approach("one_vs_rest")
     approach = kind(kind.config_type(max_labels=10), harness.Context(demo.labels))
