@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import threading
 import time
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,6 +22,7 @@ from harness.core.errors import HarnessError
 from harness.core.strings import one_line
 from harness.data.dataset import Dataset
 from harness.data.loading import load_dataset
+from harness.experiments.tuning.sampling import suggest_values
 from harness.metrics.names import Metrics
 from harness.metrics.registry import metric_named
 from harness.runs.execution import validate_settings
@@ -168,10 +168,7 @@ def run_trial(plan: StudyPlan) -> None:
 
 def try_next(plan: StudyPlan, study: optuna.Study) -> None:
     started, trial = time.time(), study.ask()
-    # One seed for the whole study would draw the same first values again after each restart.
-    seed = zlib.crc32(f"{plan.request.seed} {trial.number}".encode())
-    study.sampler = optuna.samplers.TPESampler(seed=seed)
-    values = {key: _suggest(trial, key, distribution) for key, distribution in plan.space.items()}
+    values = suggest_values(trial, plan.space, plan.request.seed)
 
     def report(epoch: int, value: float) -> None:
         trial.report(value, epoch)
@@ -198,14 +195,6 @@ def try_next(plan: StudyPlan, study: optuna.Study) -> None:
         state = TrialState.FAIL
     trial.set_user_attr("seconds", time.time() - started)
     study.tell(trial, value if state == TrialState.COMPLETE else None, state)
-
-
-def _suggest(trial: optuna.Trial, key: str, distribution: Any) -> Any:
-    if isinstance(distribution, optuna.distributions.CategoricalDistribution):
-        return trial.suggest_categorical(key, distribution.choices)
-    whole = isinstance(distribution, optuna.distributions.IntDistribution)
-    suggest: Any = trial.suggest_int if whole else trial.suggest_float
-    return suggest(key, distribution.low, distribution.high, log=distribution.log)
 
 
 def _measure(
