@@ -6,15 +6,18 @@ Each row changes one thing in the recipe `paper`. The test split is never read.
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
 import harness
 from eurovoc import Thesaurus
+from harness.neural import FrozenStates, TokenSequence
 from harness.reports.tables.table import percent
 from harness.runs.execution import validate_settings
 from harness.runs.plan import make_plan
@@ -41,9 +44,26 @@ def other_acts(data: harness.Dataset, seed: int) -> harness.Dataset:
     return replace(data, splits=splits)
 
 
+def dropout_in_frozen_layers() -> AbstractContextManager[Any]:
+    """As in a plain training script. Each step computes its states anew, so this is slow."""
+    cached = FrozenStates.get
+
+    def get(states: FrozenStates, sequences: Sequence[TokenSequence]) -> list[np.ndarray]:
+        encoder = states._encoder
+        if not encoder.training:
+            return cached(states, sequences)
+        encoder.model.train()
+        computed = states.compute(sequences)
+        encoder.model.eval()
+        return computed
+
+    return patch.object(FrozenStates, "get", get)
+
+
 class Reading(NamedTuple):
     settings: dict[str, Any]
     change_data: Callable[[harness.Dataset], harness.Dataset] = lambda data: data
+    change_training: Callable[[], AbstractContextManager[Any]] = nullcontext
 
 
 READINGS = {
@@ -52,6 +72,7 @@ READINGS = {
     "other-acts-2": Reading({"sample": "full"}, partial(other_acts, seed=2)),
     "batches-of-16": Reading({"batch_size": 16}),
     "no-clipping": Reading({"max_gradient_norm": None}),
+    "frozen-dropout": Reading({}, change_training=dropout_in_frozen_layers),
 }
 
 
@@ -64,10 +85,11 @@ def main() -> None:
     data = harness.load_dataset("eurlex57k", "domains")
     print(f"| Reading | {' | '.join(options.metrics)} |\n{'| --- ' * (len(options.metrics) + 1)}|")
     for name in options.only:
-        settings, change_data = READINGS[name]
+        settings, change_data, change_training = READINGS[name]
         overrides = settings | {"validate_every": 100}  # Only the last epoch counts.
         request = Request.of(options.approach, recipe="paper", overrides=overrides)
-        found = validate_settings(make_plan(request, change_data(data)), lambda *_: None)
+        with change_training():
+            found = validate_settings(make_plan(request, change_data(data)), lambda *_: None)
         figures = " | ".join(percent(found[metric]) for metric in options.metrics)
         print(f"| {name} | {figures} |", flush=True)
 
